@@ -1,0 +1,126 @@
+/** Why a call failed. Codes keep their meaning, and later versions can add more. */
+export type TeamsErrorCode =
+  | 'TEAM_NOT_FOUND'
+  | 'TEAM_EXISTS'
+  | 'TEAM_ACTIVE'
+  | 'AMBIGUOUS_TEAM'
+  | 'MEMBER_NOT_FOUND'
+  | 'MEMBER_EXISTS'
+  | 'INVALID_NAME'
+  | 'INVALID_INPUT'
+  | 'TASK_NOT_FOUND'
+  | 'TASK_BLOCKED'
+  | 'TASK_TAKEN'
+  | 'TASK_CYCLE'
+  | 'CLAIM_LOST'
+  | 'LOCK_TIMEOUT'
+  | 'MESSAGE_LOST'
+  | 'CORRUPT_FILE'
+  | 'TOO_LARGE'
+  | 'TIMEOUT'
+  | 'CLOSED'
+  | 'SPAWN_FAILED'
+  | 'IO_ERROR';
+
+/** Where in a file the JSON breaks. */
+export interface FilePosition {
+  /** From 1. */
+  line: number;
+  /** From 1, in characters. */
+  column: number;
+  /** From 0, in bytes of the text as UTF-8. */
+  offset: number;
+}
+
+/** What a {@link TeamsError} can carry beside its message. */
+export interface TeamsErrorDetails {
+  /** The error underneath. */
+  cause?: unknown;
+  /** The file or folder at fault. */
+  path?: string;
+  /** For `CORRUPT_FILE`: where the JSON breaks. */
+  position?: FilePosition;
+}
+
+const brand = Symbol.for('agent-teams-sdk.error');
+
+/** Every failure of the SDK. Branch on `code`; the message is for people. */
+export class TeamsError extends Error {
+  /** Always `TeamsError`. */
+  override readonly name = 'TeamsError';
+  /** Why the call failed. */
+  readonly code: TeamsErrorCode;
+  /** The file or folder at fault, where there is one. */
+  declare readonly path?: string;
+  /** For `CORRUPT_FILE`: where the JSON breaks. */
+  declare readonly position?: FilePosition;
+
+  /** Makes an error, for example to fail like the SDK in a test. */
+  constructor(code: TeamsErrorCode, message: string, { cause, path, position }: TeamsErrorDetails = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    if (path !== undefined) this.path = path;
+    if (position !== undefined) this.position = position;
+    Object.defineProperty(this, brand, { value: true });
+  }
+}
+
+/**
+ * Whether `error` is a {@link TeamsError}, with one of `codes` if any are given. Unlike `instanceof`, it also holds
+ * where a program has loaded both the ESM and the CommonJS build.
+ *
+ * @example
+ * ```ts
+ * if (isTeamsError(error, 'TASK_TAKEN')) return;
+ * ```
+ */
+export function isTeamsError<Code extends TeamsErrorCode = TeamsErrorCode>(
+  error: unknown,
+  ...codes: Code[]
+): error is TeamsError & { code: Code } {
+  if (typeof error !== 'object' || error === null || !(brand in error) || !('code' in error)) return false;
+  return codes.length === 0 || codes.some((code) => code === error.code);
+}
+
+/** What a warning is about. Later versions can add more. */
+export type TeamsWarningCode =
+  | 'INVALID_ENTRY'
+  | 'INVALID_TASK'
+  | 'INVALID_MEMBER'
+  | 'FILE_REPAIRED'
+  | 'FILE_SKIPPED'
+  | 'STALE_LOCK'
+  | 'SPLIT_TEAM'
+  | 'MESSAGE_LOST'
+  | 'LEAD_NOT_LISTENING'
+  | 'ARCHIVE_SKIPPED'
+  | 'BACKGROUND_ERROR';
+
+/** Something that the SDK skipped, repaired or could not be sure of. It goes to the store's `onWarning`. */
+export class TeamsWarning extends Error {
+  /** Always `TeamsWarning`. */
+  override readonly name = 'TeamsWarning';
+  /** What the warning is about. */
+  readonly code: TeamsWarningCode;
+  /** The file or folder concerned, where there is one. */
+  declare readonly path?: string;
+
+  /** Makes a warning, for example to try a handler in a test. */
+  constructor(code: TeamsWarningCode, message: string, { cause, path }: TeamsErrorDetails = {}) {
+    super(message, cause === undefined ? undefined : { cause });
+    this.code = code;
+    if (path !== undefined) this.path = path;
+  }
+}
+
+/** The `code` of a system error, such as `ENOENT`. */
+export function errnoOf(error: unknown): string | undefined {
+  const code = typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined;
+  return typeof code === 'string' ? code : undefined;
+}
+
+/** The message of anything that was thrown. */
+export function messageOf(error: unknown): string {
+  const message = typeof error === 'object' && error !== null && 'message' in error ? error.message : undefined;
+  return typeof message === 'string' ? message : String(error);
+}
