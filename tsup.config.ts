@@ -1,9 +1,8 @@
 import { defineConfig } from 'tsup';
 
 export default defineConfig({
-  entry: {
-    index: 'src/index.ts',
-  },
+  // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
+  entry: ['src/index.ts', 'src/{hooks,testing}/index.ts', 'src/{hooks,cli}/bin.ts'],
   format: ['esm', 'cjs'],
   target: 'node20',
   // Without it each CommonJS entry gets its own copy of every class.
