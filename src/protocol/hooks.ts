@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import { messageOf, TeamsError } from '../errors.js';
+
+/** What Claude Code tells every hook. A bot that runs the same gate gives only `cwd`. */
+export interface HookContext {
+  /** The session that fired the hook. */
+  session_id?: string;
+  /** That session's conversation, as JSON lines. */
+  transcript_path?: string;
+  /** The working directory of whoever fired the hook. */
+  cwd?: string;
+  /** From a teammate inside the lead's process: its name. */
+  agent_type?: string;
+}
+
+/** A teammate is about to go idle. Blocking gives it one more turn, and then the hook fires again. */
+export interface TeammateIdlePayload extends HookContext {
+  /** Which event this is. */
+  hook_event_name: 'TeammateIdle';
+  /** Who is going idle. */
+  teammate_name: string;
+  /** Its team. */
+  team_name: string;
+}
+
+/** What both task events carry. */
+export interface TaskHookPayload extends HookContext {
+  /** Any string: do not assume a number. */
+  task_id: string;
+  /** The task's title. */
+  task_subject: string;
+  /** The task's details. */
+  task_description?: string;
+  /** Absent when the lead, or a session with no team, acts. */
+  teammate_name?: string;
+  /** Absent when the lead, or a session with no team, acts. */
+  team_name?: string;
+}
+
+/** A task is being created. Blocking removes it. */
+export interface TaskCreatedPayload extends TaskHookPayload {
+  /** Which event this is. */
+  hook_event_name: 'TaskCreated';
+}
+
+/** A task is being completed. Blocking leaves its status as it was. */
+export interface TaskCompletedPayload extends TaskHookPayload {
+  /** Which event this is. */
+  hook_event_name: 'TaskCompleted';
+}
+
+/** What a team hook reads on stdin. Fields that are not listed are kept. */
+export type HookPayload = TeammateIdlePayload | TaskCreatedPayload | TaskCompletedPayload;
+
+/** A gate's refusal. */
+export interface GateBlock {
+  /** Why, and what to do about it. The model reads this. */
+  block: string;
+}
+
+/** A quality gate: it returns `{ block: reason }` to refuse, and nothing to allow. */
+// `void`, because a gate that only logs has no `return`.
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type
+export type Gate<Payload> = (payload: Payload) => GateBlock | undefined | void | Promise<GateBlock | undefined | void>;
+
+/** Gates by event, for `runHook` and for a `Teammate`. */
+export interface Gates {
+  /** Runs before a teammate goes idle. */
+  TeammateIdle?: Gate<TeammateIdlePayload>;
+  /** Runs when Claude Code creates a task. Bots do not run it. */
+  TaskCreated?: Gate<TaskCreatedPayload>;
+  /** Runs before a task is completed. */
+  TaskCompleted?: Gate<TaskCompletedPayload>;
+}
+
+const optional = z.string().optional();
+const context = { session_id: optional, transcript_path: optional, cwd: optional, agent_type: optional };
+const task = {
+  ...context,
+  task_id: z.string(),
+  task_subject: z.string(),
+  task_description: optional,
+  teammate_name: optional,
+  team_name: optional,
+};
+
+/** Checks a parsed {@link HookPayload}. */
+export const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('hook_event_name', [
+  z.looseObject({
+    hook_event_name: z.literal('TeammateIdle'),
+    ...context,
+    teammate_name: z.string(),
+    team_name: z.string(),
+  }),
+  z.looseObject({ hook_event_name: z.literal('TaskCreated'), ...task }),
+  z.looseObject({ hook_event_name: z.literal('TaskCompleted'), ...task }),
+]);
+
+export const hookEvents = ['TeammateIdle', 'TaskCreated', 'TaskCompleted'] as const;
+
+function broken(problem: string, cause?: unknown): TeamsError {
+  return new TeamsError('INVALID_INPUT', `The hook's payload ${problem}`, { cause });
+}
+
+/**
+ * Reads the JSON that Claude Code gives a team hook on stdin. A `null` field counts as absent.
+ *
+ * @throws `INVALID_INPUT`, naming what is wrong.
+ */
+export function parseHookPayload(text: string): HookPayload {
+  // `trim` also drops a byte-order mark.
+  const json = text.trim();
+  if (json === '') throw broken('is empty. Claude Code writes it to stdin; to try a gate by hand, pipe one in.');
+  let value: unknown;
+  try {
+    value = JSON.parse(json);
+  } catch (error) {
+    throw broken(`is not JSON: ${messageOf(error)}`, error);
+  }
+  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw broken('is not a JSON object.');
+
+  const fields = Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
+  const event: unknown = fields.hook_event_name;
+  if (!hookEvents.some((known) => known === event)) {
+    const found = event === undefined ? 'has no hook_event_name' : `is for ${JSON.stringify(event)}`;
+    throw broken(`${found}. A gate handles ${hookEvents.join(', ')}.`);
+  }
+  const parsed = hookPayloadSchema.safeParse(fields);
+  if (parsed.success) return parsed.data;
+  const faulty = parsed.error.issues.map(({ path }) => path.join('.')).join(', ');
+  throw broken(`for ${String(event)} needs a string in: ${faulty}.`, parsed.error);
+}

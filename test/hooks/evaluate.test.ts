@@ -1,0 +1,72 @@
+import { readdirSync } from 'node:fs';
+import { expect, test, vi } from 'vitest';
+import { evaluateHook } from '../../src/hooks/index.js';
+import { scratchFolder } from '../support/scratch.js';
+
+const payload = (fields) =>
+  JSON.stringify({ hook_event_name: 'TaskCompleted', task_id: '1', task_subject: 'Ship', ...fields });
+const refuse = () => ({ block: 'no' });
+
+test('only the gate of the event runs, and its block is exit 2 with the reason', async () => {
+  const gates = {
+    TaskCompleted: async ({ task_subject }) => ({ block: `Test ${task_subject}` }),
+    TaskCreated: vi.fn(),
+  };
+  expect(await evaluateHook(payload(), gates)).toEqual({ exitCode: 2, stderr: 'Test Ship' });
+  expect(gates.TaskCreated).not.toHaveBeenCalled();
+});
+
+test('a gate that returns nothing allows, as does an event with no gate', async () => {
+  expect(await evaluateHook(payload(), { TaskCompleted() {} })).toEqual({ exitCode: 0, stderr: '' });
+  expect(await evaluateHook(payload(), { TeammateIdle: refuse })).toEqual({ exitCode: 0, stderr: '' });
+});
+
+test('a block with an empty reason still blocks, and says so', async () => {
+  const outcome = await evaluateHook(payload(), { TaskCompleted: () => ({ block: ' ' }) });
+  expect(outcome).toEqual({ exitCode: 2, stderr: expect.stringContaining('empty reason') });
+});
+
+test.each([
+  ['a broken payload', '{', { TaskCompleted: refuse }, {}, /not JSON/],
+  ['a gate that throws', payload(), { TaskCompleted: () => Promise.reject(new Error('boom')) }, {}, /boom/],
+  ['a bare false', payload(), { TaskCompleted: () => false }, {}, /Return \{ block/],
+  ['a block with no reason', payload(), { TaskCompleted: () => ({ block: true }) }, {}, /no reason/],
+  ['a misspelt event', payload(), { taskCompleted: refuse }, {}, /"taskCompleted" is not a gate/],
+  ['a cap of zero', payload(), { TaskCompleted: refuse }, { maxBlocks: 0 }, /maxBlocks/],
+])('%s is an error that does not block', async (_, input, gates, options, message) => {
+  expect(await evaluateHook(input, gates, options)).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
+});
+
+function capped() {
+  const options = { maxBlocks: 2, stateDir: scratchFolder() };
+  const run = async (fields, gate = refuse) =>
+    (await evaluateHook(payload(fields), { TaskCompleted: gate, TaskCreated: gate }, options)).exitCode;
+  return { run, stateDir: options.stateDir };
+}
+
+test('after maxBlocks in a row one passes, and the count starts again', async () => {
+  const { run } = capped();
+  expect([await run(), await run(), await run(), await run()]).toEqual([2, 2, 0, 2]);
+});
+
+test('each task and each session has a count of its own', async () => {
+  const { run } = capped();
+  await run();
+  await run();
+  expect([await run({ task_id: '../2' }), await run({ session_id: 'other' }), await run()]).toEqual([2, 2, 0]);
+});
+
+test('a refused task that is created again counts as the same one', async () => {
+  const { run } = capped();
+  const create = (task_id) => run({ hook_event_name: 'TaskCreated', task_id });
+  expect([await create('1'), await create('2'), await create('3')]).toEqual([2, 2, 0]);
+});
+
+test('a pass clears the count and leaves no file', async () => {
+  const { run, stateDir } = capped();
+  await run();
+  await run();
+  await run({}, () => undefined);
+  expect(readdirSync(stateDir)).toEqual([]);
+  expect(await run()).toBe(2);
+});
