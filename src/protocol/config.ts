@@ -1,0 +1,145 @@
+import { z } from 'zod';
+import { isObject, readLeniently, SDK_KEY, type Reading } from './json.js';
+import { LEAD, USER } from './names.js';
+
+/** The colours that Claude Code gives teammates. */
+export const COLORS = ['blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan', 'red'];
+
+/** One entry of a team's roster. Fields that the SDK does not know are there too. */
+export interface Member {
+  /** What messages and tasks call the member. */
+  name: string;
+  /** Usually `name@team`. */
+  agentId: string;
+  agentType?: string;
+  /** blue, green, red, yellow, purple, cyan, orange or pink. */
+  color?: string;
+  model?: string;
+  prompt?: string;
+  /** The permission mode. */
+  mode?: string;
+  planModeRequired?: boolean;
+  /** Milliseconds since the epoch. */
+  joinedAt?: number;
+  tmuxPaneId?: string;
+  cwd?: string;
+  subscriptions?: unknown[];
+  /** How Claude Code runs the member: `in-process`, `tmux` or `iterm2`. */
+  backendType?: string;
+  /** Roughly "in a turn". It never means "alive". */
+  isActive?: boolean;
+  [field: string]: unknown;
+}
+
+/** Names one process, safely against reuse of its id. */
+export interface ProcessIdentity {
+  pid: number;
+  /** The host and the process namespace in which `pid` counts. */
+  pidSpace?: string;
+  /** When the process started, in the kernel's ticks since boot. */
+  procStart?: string;
+  /** Milliseconds since the epoch. */
+  claimedAt?: number;
+}
+
+/** A team's `config.json`. Fields that the SDK does not know are there too. */
+export interface TeamConfig {
+  /** The folder's name, if the file has none. */
+  name: string;
+  description?: string;
+  /** Milliseconds since the epoch. */
+  createdAt?: number;
+  leadAgentId?: string;
+  leadSessionId?: string;
+  /** The process that leads the team. Old Claude Code records none. */
+  leadProcess?: ProcessIdentity;
+  members: Member[];
+  [field: string]: unknown;
+}
+
+const maybe = z.string().optional();
+
+export const memberFields = {
+  agentType: maybe,
+  color: maybe,
+  model: maybe,
+  prompt: maybe,
+  mode: maybe,
+  planModeRequired: z.boolean().optional(),
+  joinedAt: z.number().optional(),
+  tmuxPaneId: maybe,
+  cwd: maybe,
+  subscriptions: z.array(z.unknown()).optional(),
+  backendType: maybe,
+  isActive: z.boolean().optional(),
+};
+
+/** Validates a roster entry, and keeps fields that it does not know. */
+export const memberSchema: z.ZodType<Member> = z.looseObject({
+  name: z.string().min(1),
+  agentId: z.string(),
+  ...memberFields,
+});
+
+export const processIdentitySchema: z.ZodType<ProcessIdentity> = z.looseObject({
+  pid: z.int().positive(),
+  pidSpace: maybe,
+  procStart: maybe,
+  claimedAt: z.number().optional(),
+});
+
+/** Validates a team's config, and keeps fields that it does not know. */
+export const teamConfigSchema: z.ZodType<TeamConfig> = z.looseObject({
+  name: z.string(),
+  description: maybe,
+  createdAt: z.number().optional(),
+  leadAgentId: maybe,
+  leadSessionId: maybe,
+  leadProcess: processIdentitySchema.optional(),
+  members: z.array(memberSchema),
+});
+
+function readMember(raw: unknown, team: string): Reading<Member> {
+  const lacksId = isObject(raw) && typeof raw.name === 'string' && typeof raw.agentId !== 'string';
+  return readLeniently(memberSchema, lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw);
+}
+
+/** Reads a config generously. A member that cannot be read goes to `onSkipped` and does not hide the others. */
+export function readConfig(raw: unknown, folder: string, onSkipped: (problem: string) => void): Reading<TeamConfig> {
+  if (!isObject(raw) || !Array.isArray(raw.members)) return { problem: 'it is not an object with a "members" array' };
+  const name = typeof raw.name === 'string' && raw.name !== '' ? raw.name : folder;
+  const members = raw.members.flatMap((entry, index) => {
+    const { value, problem } = readMember(entry, name);
+    if (problem !== undefined) onSkipped(`member ${index + 1} (${problem})`);
+    return value ?? [];
+  });
+  const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess).value;
+  return readLeniently(teamConfigSchema, { ...raw, name, leadProcess, members });
+}
+
+/** The lead's roster entry. Its `agentType` can be anything, so that is only the last clue. */
+export function leadOf({ members, leadAgentId }: TeamConfig): Member | undefined {
+  return (
+    members.find((member) => member.agentId === leadAgentId) ??
+    members.find((member) => member.name === LEAD) ??
+    members.find((member) => member.agentType === LEAD || member.agentType === 'leader')
+  );
+}
+
+/** Who takes messages out of an inbox, as far as the roster tells. */
+export function consumerOf(config: TeamConfig | undefined, name: string): 'claude' | 'other' | 'unknown' {
+  if (name === USER) return 'other';
+  const member = config?.members.find((candidate) => candidate.name === name);
+  if (!config || !member) return 'unknown';
+  if (member.tmuxPaneId || ['in-process', 'tmux', 'iterm2'].includes(member.backendType ?? '')) return 'claude';
+  if (member !== leadOf(config) || SDK_KEY in config || SDK_KEY in member) return 'other';
+  return config.leadSessionId === undefined ? 'unknown' : 'claude';
+}
+
+/** Whether `name` is a current Claude Code lead that has spawned no teammate, and so does not poll its inbox yet. */
+export function isDeafLead(config: TeamConfig, name: string): boolean {
+  const lead = leadOf(config);
+  const isSessionTeam = config.name.startsWith('session-') && lead?.backendType === 'in-process';
+  if (!isSessionTeam || lead.name !== name) return false;
+  return !config.members.some((member) => member !== lead && consumerOf(config, member.name) === 'claude');
+}

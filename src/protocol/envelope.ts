@@ -1,0 +1,123 @@
+import { createHash } from 'node:crypto';
+import { z } from 'zod';
+import { isObject, type JsonObject } from './json.js';
+import type { Payload } from './messages.js';
+import { parseMessage } from './parse-message.js';
+
+/** One entry of an inbox file, as Claude Code accepts it. */
+export interface Envelope {
+  from: string;
+  /** Plain text, or a structured message as JSON. */
+  text: string;
+  summary?: string;
+  timestamp: string;
+  color?: string;
+  /** The envelope's version. */
+  msgV?: number;
+  msg_id?: string;
+  /** The id under the name that other tools use. */
+  messageId?: string;
+  /** `message`, whatever `text` holds. */
+  type?: string;
+  read?: boolean;
+}
+
+/** Validates an inbox entry, and keeps fields that it does not know. */
+export const envelopeSchema: z.ZodType<Envelope> = z.looseObject({
+  from: z.string(),
+  text: z.string(),
+  summary: z.string().optional(),
+  timestamp: z.string(),
+  color: z.string().optional(),
+  msgV: z.number().optional(),
+  msg_id: z.string().optional(),
+  messageId: z.string().optional(),
+  type: z.string().optional(),
+  read: z.boolean().optional(),
+});
+
+/** A message as the SDK hands it out. */
+export interface InboxMessage<P extends Payload = Payload> {
+  /** The entry's own id, or else one made from its content and its rank among identical entries. */
+  id: string;
+  /** Who the sender says it is. Nothing checks that. */
+  from: string;
+  /** The text as it stands in the file. */
+  text: string;
+  /** What the sender wrote: `text`, or the content of a wrapped message. */
+  body: string;
+  /** ISO 8601, by the sender's clock; empty if the entry has none. */
+  timestamp: string;
+  /** Whether it was acked, or taken by old Claude Code. */
+  read: boolean;
+  /** A short preview. */
+  summary?: string;
+  /** The sender's colour. */
+  color?: string;
+  /** What `text` means. */
+  payload: P;
+  /** The entry as it stands in the file, with fields that the SDK does not know. */
+  raw: Record<string, unknown>;
+}
+
+export type ReadableEntry = JsonObject & { from: string; text: string };
+
+/** Whether an entry has enough to be a message. Checked by hand, since a cold read does it thousands of times. */
+export function isReadable(entry: unknown): entry is ReadableEntry {
+  return isObject(entry) && typeof entry.from === 'string' && typeof entry.text === 'string';
+}
+
+/** Why current Claude Code would erase this entry undelivered, if it would. */
+export function entryProblem(entry: unknown): string | undefined {
+  if (!isObject(entry)) return 'is not an object';
+  const missing = ['from', 'text', 'timestamp'].find((key) => typeof entry[key] !== 'string');
+  if (missing) return `has no string "${missing}"`;
+  const wrong = ['color', 'summary'].find((key) => entry[key] !== undefined && typeof entry[key] !== 'string');
+  return wrong && `has a "${wrong}" that is not a string`;
+}
+
+export function ownIdOf({ msg_id, messageId }: JsonObject): string | undefined {
+  return [msg_id, messageId].find((id): id is string => typeof id === 'string' && id !== '');
+}
+
+const textOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
+
+export function timestampOf(entry: JsonObject): string {
+  return textOf(entry.timestamp) ?? '';
+}
+
+/** Stands in for an id. It leaves out `read` and the layout, which change while the message stays the same. */
+export function contentHashOf(entry: ReadableEntry): string {
+  const content = JSON.stringify([entry.from, entry.text, timestampOf(entry), textOf(entry.summary)]);
+  return createHash('sha256').update(content).digest('hex').slice(0, 20);
+}
+
+export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
+  const { from, text, summary, color } = raw;
+  const payload = parseMessage(text);
+  return {
+    id,
+    from,
+    text,
+    body: payload.type === 'message' || payload.type === 'broadcast' ? payload.content : text,
+    timestamp: timestampOf(raw),
+    read: raw.read === true,
+    ...(typeof summary === 'string' && { summary }),
+    ...(typeof color === 'string' && { color }),
+    payload,
+    raw,
+  };
+}
+
+/** A message that is checked and ready to go. */
+export interface Draft {
+  id: string;
+  from: string;
+  text: string;
+  summary?: string | undefined;
+  timestamp: string;
+}
+
+export function toEnvelope({ id, from, text, summary, timestamp }: Draft, color: string | undefined): Envelope {
+  return { from, text, summary, timestamp, color, msgV: 1, msg_id: id, messageId: id, type: 'message', read: false };
+}

@@ -1,0 +1,73 @@
+import { TeamsError } from '../errors.js';
+
+/** The lead's name in every team that Claude Code makes. */
+export const LEAD = 'team-lead';
+/** The person at the keyboard: always a valid recipient, though on no roster. */
+export const USER = 'user';
+
+// Leaves room in a 255-byte file name for the suffixes of locks, copies and temporary files.
+const LONGEST_NAME = 180;
+
+/**
+ * Claude Code's first naming rule, for the folder of `config.json` and the task folder of an old lead:
+ * `My_Téam.v2` becomes `my-t-am-v2`.
+ */
+export function toSlug(name: string): string {
+  return name.replace(/[^A-Za-z0-9]/g, '-').toLowerCase();
+}
+
+/**
+ * Claude Code's second naming rule, for the folder of `inboxes/`, an inbox's file and other task folders:
+ * `My_Téam.v2` becomes `My_T-am-v2`.
+ */
+export function toFileName(name: string): string {
+  return name.replace(/[^A-Za-z0-9_-]/g, '-');
+}
+
+/** Whether some name maps to this file or folder. Locks, copies and half-deleted teams all hold a dot, so none does. */
+export function isFileName(name: string): boolean {
+  return /^[A-Za-z0-9_-]+$/.test(name);
+}
+
+/** The one or two folders that a team of this name can lie in, the folder of its inboxes first. */
+export function foldersOf(team: string): string[] {
+  return [...new Set([toFileName(team), toSlug(team)])];
+}
+
+/** A value from outside as it is safe to show in an error: quoted, short, and with no control characters. */
+export function quote(value: unknown): string {
+  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'string') return String(value);
+  const text = JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
+  return text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
+}
+
+/** Checks the name of something that may exist already. Any text will do, since both rules keep it in its folder. */
+export function checkName(name: unknown, what: string): string {
+  if (typeof name === 'string' && name.trim() !== '' && name.length <= LONGEST_NAME) return name;
+  throw new TeamsError(
+    'INVALID_NAME',
+    `${what} must be a name of 1 to ${LONGEST_NAME} characters, not ${quote(name)}.`,
+  );
+}
+
+/** Checks that both naming rules leave a new team's name as it is, so that the team cannot split over two folders. */
+export function checkNewTeamName(name: unknown): string {
+  if (typeof name === 'string' && /^[a-z0-9][a-z0-9-]{0,63}$/.test(name)) return name;
+  const slug = typeof name === 'string' ? toSlug(name.slice(0, 64)).replace(/^-+/, '') : '';
+  throw new TeamsError(
+    'INVALID_NAME',
+    `${quote(name)} cannot name a new team. Use up to 64 of a-z, 0-9 and "-", not starting with "-"` +
+      `${slug ? `, such as ${quote(slug)}` : ''}: Claude Code splits other names over two folders.`,
+  );
+}
+
+/** Checks a new member's name against what current Claude Code accepts. */
+export function checkNewMemberName(name: unknown): string {
+  if (typeof name === 'string' && /^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/.test(name)) return name;
+  throw new TeamsError(
+    'INVALID_NAME',
+    `${quote(name)} cannot name a new member. Use up to 64 of A-Z, a-z, 0-9, "_" and "-", starting with a letter or digit.`,
+  );
+}

@@ -1,0 +1,48 @@
+import { join } from 'node:path';
+import { isFileName, toFileName } from './names.js';
+
+/** Where the files lie under one root. Every name passes a naming rule here, so none can leave its folder. */
+export class Paths {
+  readonly teams: string;
+  readonly tasks: string;
+
+  constructor(readonly root: string) {
+    this.teams = join(root, 'teams');
+    this.tasks = join(root, 'tasks');
+  }
+
+  team(folder: string): string {
+    return join(this.teams, toFileName(folder));
+  }
+
+  config(folder: string): string {
+    return join(this.team(folder), 'config.json');
+  }
+
+  inboxes(folder: string): string {
+    return join(this.team(folder), 'inboxes');
+  }
+
+  inbox(folder: string, member: string): string {
+    return join(this.inboxes(folder), `${toFileName(member)}.json`);
+  }
+
+  archive(folder: string, member: string): string {
+    return join(this.team(folder), 'archive', toFileName(member));
+  }
+
+  taskList(folder: string): string {
+    return join(this.tasks, toFileName(folder));
+  }
+}
+
+/** The directory that Claude Code makes to lock a file. */
+export function lockOf(path: string): string {
+  return `${path}.lock`;
+}
+
+/** The member or task that a file in `inboxes/` or in a task list belongs to, if any. */
+export function stemOf(fileName: string): string | undefined {
+  const stem = fileName.slice(0, -'.json'.length);
+  return fileName.endsWith('.json') && isFileName(stem) ? stem : undefined;
+}

@@ -1,0 +1,85 @@
+import { z } from 'zod';
+import { TeamsError } from '../errors.js';
+import { isObject, readLeniently, SDK_KEY, withoutEmpty } from './json.js';
+
+export const DEFAULT_MAX_ATTEMPTS = 3;
+const VERSION = 1;
+
+/** A claim that runs out unless it is renewed. */
+export interface Lease {
+  /** Who holds it. */
+  owner: string;
+  /** Milliseconds since the epoch. After that, anyone may claim the task. */
+  expiresAt: number;
+  /** How far each renewal moves `expiresAt` from the present. */
+  durationMs: number;
+}
+
+/** The latest failed attempt at a task. */
+export interface TaskFailure {
+  /** What went wrong. */
+  error: string;
+  /** When, in ISO 8601. */
+  at: string;
+  /** Who owned the task. */
+  by?: string;
+}
+
+/** What the SDK knows about a task beyond Claude Code's own fields. */
+export interface TaskState {
+  /** Present only while the task is in progress and the holder is its owner. */
+  lease?: Lease;
+  /** How often it has failed since it was created or retried. */
+  attempts: number;
+  /** How many failures make claims skip it. */
+  maxAttempts: number;
+  /** Whether it is given up on: `pending`, with its attempts used up. */
+  failed: boolean;
+  /** The latest failure. */
+  failure?: TaskFailure;
+  /** What `complete` was given. */
+  result?: unknown;
+}
+
+const storedSchema = z.looseObject({
+  v: z.literal(VERSION),
+  lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
+  attempts: z.int().nonnegative().optional(),
+  maxAttempts: z.int().positive().optional(),
+  failure: z.looseObject({ error: z.string(), at: z.string(), by: z.string().optional() }).optional(),
+});
+
+export function readTaskState(stored: unknown, { status, owner }: { status: string; owner?: string }): TaskState {
+  const state = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
+  const { lease, attempts = 0, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure } = state ?? {};
+  // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
+  const counts = status === 'in_progress' && lease?.owner === owner;
+  const failed = status === 'pending' && attempts >= maxAttempts;
+  return {
+    ...withoutEmpty({ lease: counts ? lease : undefined, attempts, maxAttempts, failed, failure }),
+    // `null` is a result too.
+    ...(state && isObject(stored) && 'result' in stored && { result: stored.result }),
+  };
+}
+
+/** What goes under the SDK's key: nothing, for a task that uses none of it. */
+export function writeTaskState(task: TaskState & { id: string }, stored: unknown): unknown {
+  const fields = {
+    lease: task.lease,
+    attempts: task.attempts || undefined,
+    maxAttempts: task.maxAttempts === DEFAULT_MAX_ATTEMPTS ? undefined : task.maxAttempts,
+    failure: task.failure,
+    result: task.result,
+  };
+  const previous = stored ?? { v: VERSION };
+  if (isObject(previous) && previous.v === VERSION) {
+    const state = { ...previous, ...fields };
+    return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
+  }
+  if (Object.values(fields).every((field) => field === undefined)) return stored;
+  throw new TeamsError(
+    'CORRUPT_FILE',
+    `Task ${task.id} holds metadata.${SDK_KEY} in a form that this version does not know, and will not overwrite. ` +
+      'Upgrade agent-teams-sdk, or remove that key.',
+  );
+}
