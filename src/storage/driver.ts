@@ -1,0 +1,43 @@
+import type * as NodeFs from 'node:fs';
+import type { Clock } from './clock.js';
+
+/** The calls that `node:fs` and memfs have in common, as far as the SDK needs them. */
+export type SyncFs = Pick<
+  typeof NodeFs,
+  | 'closeSync'
+  | 'fstatSync'
+  | 'lstatSync'
+  | 'mkdirSync'
+  | 'openSync'
+  | 'readSync'
+  | 'readdirSync'
+  | 'renameSync'
+  | 'rmSync'
+  | 'rmdirSync'
+  | 'statSync'
+  | 'unlinkSync'
+  | 'utimesSync'
+>;
+
+export type Operation =
+  'stat' | 'read' | 'list' | 'mkdir' | 'write' | 'rename' | 'remove' | 'lock' | 'check-lock' | 'touch-lock' | 'unlock';
+
+/** Runs before each file operation. It can wait, to let another writer go first, or throw, to fail the operation. */
+export type Step = (operation: Operation, path: string) => Promise<void> | void;
+
+/** Reports an entry of a watched folder. `moved` means that it came or went, and did not only change. */
+export type FolderListener = (name: string | undefined, moved: boolean) => void;
+
+/** What differs between the disk and memory. */
+export interface Driver {
+  fs: SyncFs;
+  clock: Clock;
+  step?: Step | undefined;
+  /** Whether the change time shows every write. On memfs it does not. */
+  hasChangeTimes: boolean;
+  /** Writes a new file, with the mode and owner of the one that it will replace. */
+  writeNew(path: string, bytes: Buffer, like: NodeFs.Stats | undefined): Promise<void> | void;
+  syncFolder?: ((path: string) => Promise<void>) | undefined;
+  /** Watches one folder that exists, and resolves to a way to stop. */
+  watchFolder(path: string, listener: FolderListener): Promise<() => Promise<void> | void>;
+}

@@ -1,0 +1,119 @@
+import { randomUUID } from 'node:crypto';
+import { dirname, join } from 'node:path';
+import { errnoOf, TeamsWarning } from '../errors.js';
+import type { Clock } from './clock.js';
+import type { Driver } from './driver.js';
+import { Io } from './io.js';
+import { acquire } from './lock.js';
+import { fileHolds, readFile } from './read.js';
+import { rename, stage, sweep } from './stage.js';
+import { breakIfStale } from './stale-lock.js';
+import type { FileContent, FileInfo, Hint, Lock, Staged, Storage, Watch } from './storage.js';
+import { WatchTree } from './watch-tree.js';
+
+const SWEEP_EVERY_MS = 30_000;
+const SWEPT_FOLDERS_KEPT = 1000;
+const DELETED = '.deleted-sdk-';
+
+export interface StorageOptions {
+  root: string;
+  warn: (warning: TeamsWarning) => void;
+}
+
+/** `Storage` on anything like `node:fs`, so that memory runs the very code that the disk does. */
+export class FsStorage implements Storage {
+  readonly clock: Clock;
+  private readonly io: Io;
+  private readonly watches: WatchTree;
+  private readonly sweptAt = new Map<string, number>();
+
+  constructor(
+    driver: Driver,
+    private readonly options: StorageOptions,
+  ) {
+    this.clock = driver.clock;
+    this.io = new Io(driver);
+    this.watches = new WatchTree(this.io, options.root);
+  }
+
+  async stat(path: string): Promise<FileInfo | undefined> {
+    const lookedAt = this.clock.now();
+    const stats = await this.io.stat(path);
+    return stats && this.io.infoOf(stats, lookedAt);
+  }
+
+  read(path: string, maxBytes: number): Promise<FileContent | undefined> {
+    return readFile(this.io, path, maxBytes);
+  }
+
+  holds(path: string, bytes: Buffer, offset?: number): Promise<boolean> {
+    return fileHolds(this.io, path, bytes, offset);
+  }
+
+  list(folder: string): Promise<string[] | undefined> {
+    return this.io.runIfThere('list', folder, () => this.io.fs.readdirSync(folder));
+  }
+
+  makeFolder(path: string, { parents = false } = {}): Promise<void> {
+    return this.io.run('mkdir', path, () => {
+      try {
+        this.io.fs.mkdirSync(path, { recursive: parents });
+      } catch (error) {
+        if (errnoOf(error) !== 'EEXIST' || !this.io.fs.statSync(path).isDirectory()) throw error;
+      }
+    });
+  }
+
+  stage(path: string, bytes: Buffer): Promise<Staged> {
+    return stage(this.io, path, bytes);
+  }
+
+  async replace(path: string, bytes: Buffer): Promise<void> {
+    const staged = await this.stage(path, bytes);
+    try {
+      await staged.commit();
+    } finally {
+      await staged.discard();
+    }
+  }
+
+  rename(from: string, to: string): Promise<void> {
+    return rename(this.io, from, to);
+  }
+
+  async remove(path: string): Promise<void> {
+    await this.io.runIfThere('remove', path, () => this.io.fs.unlinkSync(path));
+  }
+
+  async removeFolder(path: string): Promise<void> {
+    // Renamed first, as Claude Code does it: a writer that comes late finds no folder, and not half of one.
+    const parent = dirname(path);
+    if (await this.stat(path)) await this.rename(path, `${path}${DELETED}${randomUUID()}`);
+    // This also takes what an earlier, interrupted removal left.
+    for (const name of (await this.list(parent)) ?? []) {
+      if (!name.includes(DELETED)) continue;
+      const doomed = join(parent, name);
+      await this.io.runIfThere('remove', doomed, () => this.io.fs.rmSync(doomed, { recursive: true, force: true }));
+    }
+  }
+
+  async finishWrites(folder: string): Promise<void> {
+    await this.io.driver.syncFolder?.(folder);
+    const now = this.clock.now();
+    if (now - (this.sweptAt.get(folder) ?? -Infinity) < SWEEP_EVERY_MS) return;
+    if (this.sweptAt.size >= SWEPT_FOLDERS_KEPT) this.sweptAt.clear();
+    this.sweptAt.set(folder, now);
+    await sweep(this.io, folder);
+  }
+
+  async tryLock(path: string): Promise<Lock | undefined> {
+    const lock = await acquire(this.io, path);
+    if (lock || !(await breakIfStale(this.io, path))) return lock;
+    this.options.warn(new TeamsWarning('STALE_LOCK', `Removed the stale lock ${path}: its holder is gone.`, { path }));
+    return acquire(this.io, path);
+  }
+
+  watch(folder: string, hint: Hint): Watch {
+    return this.watches.watch(folder, (name) => hint(name));
+  }
+}

@@ -1,0 +1,84 @@
+import type { Stats } from 'node:fs';
+import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
+import { nextTurn, type Clock } from './clock.js';
+import type { Driver, Operation, SyncFs } from './driver.js';
+import type { FileInfo } from './storage.js';
+
+const BREATH_MS = 4;
+const BREATH_UNDER_LOCK_MS = 100;
+// The kernel stamps files from a clock that ticks every 1 to 10 ms; some file systems keep only 1 or 2 seconds.
+const FINE_TICK_MS = 20;
+const COARSE_TICK_MS = 2100;
+
+export function isMissing(error: unknown): boolean {
+  const code = errnoOf(isTeamsError(error) ? error.cause : error);
+  return code === 'ENOENT' || code === 'ENOTDIR';
+}
+
+export function identityOf(stats: Stats): string {
+  // ext4 hands a freed inode straight to the next file.
+  return `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
+}
+
+/**
+ * Runs single file operations. They are synchronous, because a trip through Node's thread pool costs ten times the
+ * call itself, and under a lock Claude Code pays for it. In return the event loop gets a turn every few milliseconds.
+ */
+export class Io {
+  readonly fs: SyncFs;
+  readonly clock: Clock;
+  locksHeld = 0;
+  private lastBreath = 0;
+
+  constructor(readonly driver: Driver) {
+    this.fs = driver.fs;
+    this.clock = driver.clock;
+  }
+
+  async run<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T> {
+    try {
+      const pause = this.driver.step ? this.driver.step(operation, path) : this.breathe();
+      if (pause) await pause;
+      return await action();
+    } catch (cause) {
+      if (isTeamsError(cause)) throw cause;
+      throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path });
+    }
+  }
+
+  /** As `run`, with `undefined` for a path that does not exist. */
+  async runIfThere<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T | undefined> {
+    try {
+      return await this.run(operation, path, action);
+    } catch (error) {
+      if (isMissing(error)) return undefined;
+      throw error;
+    }
+  }
+
+  stat(path: string): Promise<Stats | undefined> {
+    return this.runIfThere('stat', path, () => this.fs.statSync(path, { throwIfNoEntry: false }));
+  }
+
+  breathe(): Promise<void> | undefined {
+    if (this.clock.elapsed() - this.lastBreath < (this.locksHeld > 0 ? BREATH_UNDER_LOCK_MS : BREATH_MS)) return;
+    return nextTurn().then(() => {
+      this.lastBreath = this.clock.elapsed();
+    });
+  }
+
+  /** `lookedAt` must be from before `stats` were taken. */
+  infoOf(stats: Stats, lookedAt: number): FileInfo {
+    const { size, mtimeMs, ctimeMs } = stats;
+    const identity = identityOf(stats);
+    const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
+    const isSettled = this.driver.hasChangeTimes && lookedAt - ctimeMs > tick;
+    return {
+      kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other',
+      size,
+      modifiedAt: mtimeMs,
+      identity,
+      version: isSettled ? `${identity}:${size}:${mtimeMs}:${ctimeMs}` : undefined,
+    };
+  }
+}

@@ -1,0 +1,77 @@
+import type { Stats } from 'node:fs';
+import { errnoOf, TeamsError } from '../errors.js';
+import { identityOf, type Io } from './io.js';
+import { TEMPORARY } from './stage.js';
+
+/** Claude Code's own threshold. Anything lower would break locks that it still counts on. */
+export const STALE_MS = 10_000;
+const GUARD_STALE_MS = 4000;
+// Some tools lock by making a file and removing it again; give them the time to.
+const PLAIN_FILE_GRACE_MS = 1000;
+
+/** Tells one state of a lock from any other: a new lock in its place, or the same one kept alive. */
+export function markOf(stats: Stats): string {
+  return `${identityOf(stats)}:${stats.mtimeMs}`;
+}
+
+export function statLock(io: Io, path: string): Promise<Stats | undefined> {
+  return io.runIfThere('check-lock', path, () => io.fs.lstatSync(path, { throwIfNoEntry: false }));
+}
+
+function makeGuard(io: Io, path: string): Promise<boolean> {
+  return io.run('mkdir', path, () => {
+    try {
+      io.fs.mkdirSync(path);
+      return true;
+    } catch (error) {
+      if (errnoOf(error) === 'EEXIST') return false;
+      throw error;
+    }
+  });
+}
+
+/**
+ * Takes the right to break one stale lock, and returns the guards to remove afterwards. A guard whose maker died is
+ * passed by and not removed, since removing it would be the very race that guards are for.
+ */
+async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] | undefined> {
+  const guards: string[] = [];
+  for (;;) {
+    const guard = `${path}${TEMPORARY}guard-${Math.round(stale.mtimeMs)}-${guards.length}`;
+    guards.push(guard);
+    if (await makeGuard(io, guard)) return guards;
+    const stats = await statLock(io, guard);
+    if (!stats || io.clock.now() - stats.mtimeMs < GUARD_STALE_MS) return undefined;
+  }
+}
+
+/**
+ * Removes a lock whose holder is gone, and says whether it did. Left to proper-lockfile, two waiters can both find the
+ * lock stale, and the slower one then removes the lock that the faster one has just taken.
+ */
+export async function breakIfStale(io: Io, path: string): Promise<boolean> {
+  const seen = await statLock(io, path);
+  if (!seen) return false;
+  const age = io.clock.now() - seen.mtimeMs;
+  if (!seen.isDirectory()) {
+    if (Math.abs(age) < PLAIN_FILE_GRACE_MS) return false;
+    throw plainFileError(path);
+  }
+  const guards = age > STALE_MS ? await takeGuard(io, path, seen) : undefined;
+  if (!guards) return false;
+  try {
+    const fresh = await statLock(io, path);
+    if (!fresh || markOf(fresh) !== markOf(seen)) return false;
+    await io.runIfThere('remove', path, () => io.fs.rmdirSync(path));
+    return true;
+  } finally {
+    for (const guard of guards) await io.runIfThere('remove', guard, () => io.fs.rmdirSync(guard));
+  }
+}
+
+export function plainFileError(path: string): TeamsError {
+  const message =
+    `${path} is a plain file where a lock directory belongs, so neither the SDK nor Claude Code can write. ` +
+    'A tool that uses flock() may have left it: stop that tool and remove the file.';
+  return new TeamsError('IO_ERROR', message, { path });
+}
