@@ -4,6 +4,7 @@ import writeFileAtomic from 'write-file-atomic';
 import { errnoOf } from '../errors.js';
 import { systemClock } from './clock.js';
 import { watchOnDisk } from './disk-watch.js';
+import type { Step } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
 import type { Storage } from './storage.js';
 
@@ -29,11 +30,12 @@ async function syncFolder(path: string): Promise<void> {
   }
 }
 
-export function diskStorage({ fsync }: { fsync: boolean }, options: StorageOptions): Storage {
+export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, options: StorageOptions): Storage {
   return new FsStorage(
     {
       fs,
       clock: systemClock,
+      step,
       hasChangeTimes: true,
       writeNew: (path, bytes, like) => writeNew(path, bytes, like, fsync),
       syncFolder: fsync ? syncFolder : undefined,

@@ -37,7 +37,7 @@ export class Io {
 
   async run<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T> {
     try {
-      const pause = this.driver.step ? this.driver.step(operation, path) : this.breathe();
+      const pause = this.driver.step?.(operation, path) ?? this.breathe();
       if (pause) await pause;
       return await action();
     } catch (cause) {
