@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { StructuredMessage } from './messages.js';
+import type { Payload, StructuredMessage } from './messages.js';
 
 const text = z.string();
 const maybe = text.optional();
@@ -65,3 +65,28 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discrimin
   message('sandbox_permission_request', { requestId: text }),
   message('sandbox_permission_response', { requestId: text }),
 ]);
+
+// As keys, so that the compiler misses any that is left out.
+const payloadTypes: Record<Payload['type'], null> = {
+  text: null,
+  unknown: null,
+  task_assignment: null,
+  idle_notification: null,
+  shutdown_request: null,
+  shutdown_approved: null,
+  shutdown_rejected: null,
+  shutdown_response: null,
+  plan_approval_request: null,
+  plan_approval_response: null,
+  permission_request: null,
+  permission_response: null,
+  mode_set_request: null,
+  message: null,
+  broadcast: null,
+  task_completed: null,
+  teammate_terminated: null,
+  sandbox_permission_request: null,
+  sandbox_permission_response: null,
+};
+
+export const PAYLOAD_TYPES = Object.keys(payloadTypes);

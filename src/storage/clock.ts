@@ -1,4 +1,5 @@
 import timers from 'node:timers';
+import { onAbort } from './abort.js';
 
 /** Time and chance, as the storage sees them. The testing kit puts seeded ones in their place. */
 export interface Clock {
@@ -45,11 +46,11 @@ export async function sleep(clock: Clock, ms: number, signal?: AbortSignal): Pro
   await new Promise<void>((resolve) => {
     const wake = () => {
       cancel();
-      signal?.removeEventListener('abort', wake);
+      unhook();
       resolve();
     };
     const cancel = clock.timer(ms, wake);
-    signal?.addEventListener('abort', wake);
+    const unhook = onAbort(signal, wake);
   });
   signal?.throwIfAborted();
 }

@@ -1,0 +1,127 @@
+import { TeamsError, TeamsWarning } from '../errors.js';
+import { isDeafLead } from '../protocol/config.js';
+import { toEnvelope } from '../protocol/envelope.js';
+import { quote, toFileName, USER } from '../protocol/names.js';
+import { suggestNames } from '../protocol/near-names.js';
+import { isMissing } from '../storage/io.js';
+import type { TeamPlace } from './config-files.js';
+import type { Files } from './files.js';
+import { pieceOf } from './inbox-edit.js';
+import { Lane } from './lane.js';
+import { Parcel, type Letter, type Written } from './parcel.js';
+import type { Receipt } from './receipt.js';
+import type { WaitOptions } from './waiting.js';
+
+const LANES_KEPT = 100;
+
+/** A message that is in its inbox. */
+export interface Sent extends Written {
+  receipt: Receipt;
+}
+
+interface Roster {
+  place: TeamPlace;
+  /** The members, or with no config, the inboxes. */
+  names: string[];
+}
+
+/** Sends to one team's inboxes, in the order of the calls. */
+export class Outbox {
+  private readonly lanes = new Map<string, Lane>();
+  private nextRoster: Promise<Roster> | undefined;
+  private lastRoster: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly files: Files,
+    private readonly team: string,
+    private readonly minWriteIntervalMs = 0,
+  ) {}
+
+  send(to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
+    const parcel = new Parcel(this.files, to, letter, options);
+    this.roster()
+      .then((roster) => this.post(roster, to, parcel))
+      .catch((error: unknown) => parcel.reject(error));
+    return this.receiptFor(to, parcel);
+  }
+
+  /** Starts a send to everyone but the sender. */
+  broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
+    return this.roster().then((roster) => {
+      // Two names can share a file, which must not get the message twice.
+      const byFile = new Map(roster.names.map((name) => [toFileName(name), name]));
+      byFile.delete(toFileName(letter.from));
+      if (!roster.place.config) byFile.delete(USER);
+      return [...byFile.values()].map((to) => {
+        const parcel = new Parcel(this.files, to, letter, options);
+        this.post(roster, to, parcel);
+        return { to, sent: this.receiptFor(to, parcel) };
+      });
+    });
+  }
+
+  /** Fails as a send to this name would. */
+  async checkRecipient(to: string): Promise<void> {
+    this.checkName(await this.roster(), to);
+  }
+
+  /** One reading of the roster serves all who ask before it starts, and readings end in the order they were asked. */
+  private roster(): Promise<Roster> {
+    if (this.nextRoster) return this.nextRoster;
+    this.nextRoster = this.lastRoster.then(async () => {
+      this.nextRoster = undefined;
+      const place = await this.files.configs.locate(this.team);
+      if (place.damage) throw place.damage;
+      const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
+      return { place, names };
+    });
+    this.lastRoster = this.nextRoster.catch(() => undefined);
+    return this.nextRoster;
+  }
+
+  private checkName({ place, names }: Roster, to: string): void {
+    if (to === USER || names.includes(to) || (!place.config && names.includes(toFileName(to)))) return;
+    const what = place.config ? 'member' : 'config, and no inbox for';
+    const message = `Team ${quote(this.team)} has no ${what} ${quote(to)}. ${suggestNames(to, names)}`;
+    throw new TeamsError('MEMBER_NOT_FOUND', message);
+  }
+
+  private post(roster: Roster, to: string, parcel: Parcel): void {
+    this.checkName(roster, to);
+    const { config, folders, home } = roster.place;
+    const [folder = home] = folders;
+    const path = this.files.paths.inbox(folder, to);
+    if (config && isDeafLead(config, to)) {
+      const message =
+        `The lead of ${quote(config.name)} is a Claude Code session that has no teammate of its own. ` +
+        'It reads its inbox only once it has spawned one; until then messages wait there.';
+      this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
+    }
+    if (this.lanes.size > LANES_KEPT)
+      for (const lane of this.lanes.values()) if (lane.isSpent) this.lanes.delete(lane.path);
+    const lane = this.lanes.get(path) ?? new Lane(this.files, path, this.minWriteIntervalMs);
+    this.lanes.set(path, lane);
+    const envelope = toEnvelope(parcel.draft, config?.members.find(({ name }) => name === parcel.draft.from)?.color);
+    lane.add({ parcel, envelope, piece: pieceOf(envelope) }, () => this.makeInboxes(folder, home));
+  }
+
+  private async makeInboxes(folder: string, home: string): Promise<void> {
+    const { storage, paths, configs } = this.files;
+    try {
+      if (folder !== home) {
+        await storage.makeFolder(paths.team(folder));
+        // The team was deleted meanwhile, and its second folder must not bring it back.
+        if (!(await storage.stat(paths.team(home)))) await storage.removeFolder(paths.team(folder));
+      }
+      await storage.makeFolder(paths.inboxes(folder));
+    } catch (error) {
+      throw isMissing(error) ? await configs.notFound(this.team) : error;
+    }
+  }
+
+  private async receiptFor(to: string, parcel: Parcel): Promise<Sent> {
+    const written = await parcel.written;
+    const { timestamp, witnesses } = written;
+    return { ...written, receipt: { id: parcel.draft.id, to, team: this.team, timestamp, witnesses } };
+  }
+}

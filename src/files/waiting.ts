@@ -1,0 +1,43 @@
+import { TeamsError } from '../errors.js';
+import { checkDuration } from '../protocol/input.js';
+import { isObject } from '../protocol/json.js';
+import { quote } from '../protocol/names.js';
+
+/** What every call that can wait takes. */
+export interface WaitOptions {
+  /** Ends the wait. The call rejects with the signal's reason, and a write that has not begun does not happen. */
+  signal?: AbortSignal | undefined;
+  /** How long to wait. Default: the store's `lockTimeoutMs` for a lock, and no limit for a message or a task. */
+  timeoutMs?: number | undefined;
+}
+
+/** Checks a call's options, and that its signal has not aborted. */
+export function checkWait(options: WaitOptions): WaitOptions {
+  const given: unknown = options;
+  if (!isObject(given)) throw new TeamsError('INVALID_INPUT', `Options must be an object, not ${quote(given)}.`);
+  const { signal, timeoutMs } = given;
+  if (signal !== undefined && !(isObject(signal) && typeof signal.throwIfAborted === 'function')) {
+    throw new TeamsError('INVALID_INPUT', `signal must be an AbortSignal, not ${quote(signal)}.`);
+  }
+  options.signal?.throwIfAborted();
+  return { signal: options.signal, timeoutMs: checkDuration(timeoutMs, 'timeoutMs') };
+}
+
+/** Says "let go of every lock and try again". It never reaches a user: `final` does, once the time is up. */
+export class Retry extends Error {
+  override readonly name = 'TeamsRetry';
+
+  constructor(readonly final: TeamsError) {
+    super(final.message);
+  }
+}
+
+/** By name, since a store from the ESM build can serve a client from the CommonJS one. */
+export function isRetry(error: unknown): error is Retry {
+  return isObject(error) && error.name === 'TeamsRetry';
+}
+
+export function lockTimeout(path: string): TeamsError {
+  const message = `Gave up waiting for the lock ${path}: another process keeps it. Try again, or raise lockTimeoutMs.`;
+  return new TeamsError('LOCK_TIMEOUT', message, { path });
+}
