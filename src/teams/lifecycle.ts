@@ -1,0 +1,92 @@
+import { TeamsError } from '../errors.js';
+import type { TeamPlace } from '../files/config-files.js';
+import type { Files } from '../files/files.js';
+import { encodeJson } from '../files/json-file.js';
+import type { WaitOptions } from '../files/waiting.js';
+import { leadOf, type TeamConfig } from '../protocol/config.js';
+import { SDK_KEY, withoutEmpty } from '../protocol/json.js';
+import { LEAD, quote, toFileName, USER } from '../protocol/names.js';
+import { lockOf } from '../protocol/paths.js';
+import { isThisProcess, livenessOf } from './liveness.js';
+
+function newConfig(name: string, description: string | undefined, now: number): TeamConfig {
+  const agentId = `${LEAD}@${name}`;
+  const lead = {
+    agentId,
+    name: LEAD,
+    agentType: LEAD,
+    joinedAt: now,
+    tmuxPaneId: '',
+    cwd: process.cwd(),
+    subscriptions: [],
+  };
+  return withoutEmpty({
+    name,
+    description,
+    createdAt: now,
+    leadAgentId: agentId,
+    members: [lead],
+    [SDK_KEY]: { v: 1 },
+  });
+}
+
+export async function createTeam(files: Files, name: string, description: string | undefined, options: WaitOptions) {
+  const { storage, paths, locker, limits, taskLists } = files;
+  const path = paths.config(name);
+  const config = newConfig(name, description, storage.clock.now());
+  const bytes = encodeJson(path, config, limits.fileBytes);
+  await storage.makeFolder(paths.team(name), { parents: true });
+  await locker.with(lockOf(path), options, async (hold) => {
+    if (await storage.stat(path)) {
+      throw new TeamsError('TEAM_EXISTS', `Team ${quote(name)} exists already. Use it, or delete it first.`, { path });
+    }
+    await storage.makeFolder(paths.taskList(name), { parents: true });
+    await taskLists.at(name).addMarker();
+    await storage.makeFolder(paths.inboxes(name));
+    // Last, so that whoever sees the team sees all of it.
+    await hold.replace(path, bytes);
+    for (const parent of [paths.teams, paths.tasks]) hold.written.add(parent);
+  });
+  taskLists.deleted.delete(name);
+  return config;
+}
+
+function refuseIfActive({ name, config, damage }: TeamPlace): void {
+  if (damage) throw damage;
+  if (!config) return;
+  const active = (why: string) => new TeamsError('TEAM_ACTIVE', `Team ${quote(name)} ${why}, or delete it with force.`);
+  const lead = livenessOf(config.leadProcess);
+  if (lead === 'alive' && !isThisProcess(config.leadProcess)) {
+    throw active(`is led by the running process ${config.leadProcess?.pid ?? ''}. End that first`);
+  }
+  const teammates = config.members.filter((member) => member !== leadOf(config) && member.name !== USER);
+  if (lead === 'dead' || teammates.length === 0) return;
+  throw active(
+    `still has the teammates ${teammates.map((member) => quote(member.name)).join(', ')}. Remove them first`,
+  );
+}
+
+export async function deleteTeam(files: Files, team: string, force: boolean, options: WaitOptions): Promise<void> {
+  const { storage, paths, locker, configs, taskLists } = files;
+  const seen = await configs.find(team, options);
+  if (!seen) {
+    // A list with no team may be a live session's own, and nothing tells.
+    if (!force || !(await storage.stat(paths.taskList(team)))) throw await configs.notFound(team);
+    return storage.removeFolder(paths.taskList(toFileName(team)));
+  }
+  const remove = async ({ home, folders }: TeamPlace) => {
+    // The config's folder first: a writer that finds its own folder gone asks the config whether to make it again.
+    for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
+    for (const folder of folders) {
+      taskLists.deleted.set(folder, true);
+      await storage.removeFolder(paths.taskList(folder));
+    }
+  };
+  if (force) return remove(seen);
+  await locker.with(lockOf(paths.config(seen.home)), options, async () => {
+    const place = await configs.lookFor(team);
+    if (!place) throw await configs.notFound(team);
+    refuseIfActive(place);
+    await remove(place);
+  });
+}

@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import type { Files } from '../files/files.js';
+import { checkWait, type WaitOptions } from '../files/waiting.js';
+import type { Member, TeamConfig } from '../protocol/config.js';
+import { checkInput } from '../protocol/input.js';
+import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
+import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './discovery.js';
+import { createTeam, deleteTeam } from './lifecycle.js';
+import { FILES, filesFor, type TeamStoreOptions } from './options.js';
+import {
+  checkFields,
+  leaverOf,
+  memberOf,
+  withMember,
+  withoutMember,
+  withPatch,
+  type MemberPatch,
+  type NewMember,
+} from './roster.js';
+
+const optionsSchema = z.object({
+  description: z.string().optional(),
+  force: z.boolean().optional(),
+  cwd: z.string().optional(),
+  sessionId: z.string().optional(),
+});
+
+/**
+ * The teams under one root. Every other class takes a store; share one within a process, since it holds the caches
+ * and lines up that process's writes.
+ *
+ * @example
+ * ```ts
+ * const store = new TeamStore();
+ * await store.create('review');
+ * await store.addMember('review', { name: 'bot' });
+ * ```
+ */
+export class TeamStore {
+  /** The folder that holds `teams/` and `tasks/`, as an absolute path. */
+  readonly root: string;
+  readonly #files: Files;
+
+  /** Touches no file. */
+  constructor(options: TeamStoreOptions = {}) {
+    this.#files = filesFor(options);
+    this.root = this.#files.paths.root;
+    Object.defineProperty(this, FILES, { value: this.#files });
+  }
+
+  /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
+  async create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
+    const { description } = checkInput(optionsSchema, options, 'options');
+    return createTeam(this.#files, checkNewTeamName(team), description, checkWait(options));
+  }
+
+  /** A team's config. */
+  async get(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
+    return this.#files.configs.read(checkName(team, 'team'), checkWait(options));
+  }
+
+  /** Every team, with or without a config, in the order of their folders. */
+  async list(options: WaitOptions = {}): Promise<TeamSummary[]> {
+    return listTeams(this.#files, checkWait(options));
+  }
+
+  /**
+   * The team of a session or a folder. One whose lead is alive goes before one where that is unknown, and one whose
+   * lead is dead is never found. A tie is `AMBIGUOUS_TEAM`.
+   */
+  async find(query: TeamQuery = {}): Promise<TeamSummary | undefined> {
+    const { cwd, sessionId } = checkInput(optionsSchema, query, 'query');
+    return bestTeam(await this.list(query), { cwd, sessionId });
+  }
+
+  /** The id of every task list, with or without a team. A `TaskQueue` takes one as its `team`. */
+  async taskLists(): Promise<string[]> {
+    return this.#files.configs.foldersIn(this.#files.paths.tasks);
+  }
+
+  /** Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, unique in any case. */
+  async addMember(team: string, member: NewMember, options: WaitOptions = {}): Promise<Member> {
+    const { configs, limits, storage } = this.#files;
+    const fields = checkFields(member, limits.depth);
+    const name = checkNewMemberName(fields.name);
+    const config = await configs.change(
+      checkName(team, 'team'),
+      (raw, current) => withMember(raw, current, fields, storage.clock.now()),
+      checkWait(options),
+    );
+    return memberOf(config, name);
+  }
+
+  /** Changes some of a member's fields, and returns the member. */
+  async updateMember(team: string, name: string, patch: MemberPatch, options: WaitOptions = {}): Promise<Member> {
+    const fields = checkFields(patch, this.#files.limits.depth);
+    checkName(name, 'member');
+    const config = await this.#files.configs.change(
+      checkName(team, 'team'),
+      (raw, current) => withPatch(raw, current, name, fields),
+      checkWait(options),
+    );
+    return memberOf(config, name);
+  }
+
+  /** Takes a member off the roster and frees its unfinished tasks. Its inbox stays. */
+  async removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
+    const { configs, taskLists } = this.#files;
+    const wait = checkWait(options);
+    const member = leaverOf(await this.get(team, wait), checkName(name, 'member'));
+    const { folders } = await configs.locate(team, wait);
+    // Before, so that a crash leaves a member who can be removed again; after, for a claim that came in between.
+    await taskLists.free(folders, member, wait);
+    await configs.change(team, (raw, current) => withoutMember(raw, current, name), wait);
+    await taskLists.free(folders, member, {});
+  }
+
+  /**
+   * Deletes a team with its inboxes and tasks. Without `force` it is `TEAM_ACTIVE` while another live process leads the
+   * team, or while teammates remain and the lead is not known to be dead. With `force` it also deletes a team whose
+   * config is damaged, and a task list that has no team.
+   */
+  async delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
+    const { force = false } = checkInput(optionsSchema, options, 'options');
+    await deleteTeam(this.#files, checkName(team, 'team'), force, checkWait(options));
+  }
+}
