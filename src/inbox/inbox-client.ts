@@ -1,0 +1,224 @@
+import { EventEmitter } from 'eventemitter3';
+import { z } from 'zod';
+import { isTeamsError, TeamsError } from '../errors.js';
+import type { Files } from '../files/files.js';
+import { Lifetime } from '../files/lifetime.js';
+import { tell } from '../files/listeners.js';
+import { toLetter } from '../files/parcel.js';
+import type { Receipt } from '../files/receipt.js';
+import type { WaitOptions } from '../files/waiting.js';
+import type { InboxMessage } from '../protocol/envelope.js';
+import { checkDuration, checkInput } from '../protocol/input.js';
+import type { Payload, PayloadOf } from '../protocol/messages.js';
+import { checkName, quote } from '../protocol/names.js';
+import { internalsIn } from '../teams/internals.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { firstMatch, unreadMessages } from './arrivals.js';
+import { describeFilter, matcherOf, type MessageFilter, type ReadOptions } from './filter.js';
+import { Mailbox } from './mailbox.js';
+import { Sender, type LostEvent } from './sender.js';
+import { receiptSchema, statusOf, type MessageStatus } from './status.js';
+
+/** Who an {@link InboxClient} is, and how it sends. */
+export interface InboxClientOptions {
+  /** Where the team lies. */
+  store: TeamStore;
+  /** The team's name. */
+  team: string;
+  /** The sender of what is sent, and the owner of the inbox that is read. It need not be on the roster. */
+  name: string;
+  /** Sends an overwritten message again under its id. Off by default, since it may have been delivered first. */
+  resendLost?: boolean | undefined;
+  /** The least time between two writes to one inbox. Sends that come in between go out together. Default: 0. */
+  minWriteIntervalMs?: number | undefined;
+}
+
+/** What `send` and `broadcast` take. */
+export interface SendOptions extends WaitOptions {
+  /** A few words for Claude Code to show as a preview. */
+  summary?: string | undefined;
+  /** Default: a new UUID. Sending an id that is still in the inbox adds nothing, so a send can be repeated safely. */
+  id?: string | undefined;
+}
+
+/** Whom a broadcast reached. */
+export interface BroadcastResult {
+  /** One for each inbox that has the message. */
+  sent: Receipt[];
+  /** One for each that has not. */
+  failed: { to: string; error: TeamsError }[];
+}
+
+const idsSchema = z.array(
+  z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
+);
+
+/**
+ * Sends as one member of a team, and reads that member's inbox.
+ *
+ * @example
+ * ```ts
+ * const inbox = new InboxClient({ store, team: 'review', name: 'bot' });
+ * for await (const message of inbox.messages()) {
+ *   await inbox.send(message.from, `You said: ${message.body}`);
+ *   await inbox.ack(message);
+ * }
+ * ```
+ */
+export class InboxClient {
+  /** The team's name. */
+  readonly team: string;
+  /** Whose inbox this is. */
+  readonly name: string;
+  readonly #files: Files;
+  readonly #life: Lifetime;
+  readonly #sender: Sender;
+  readonly #mailbox: Mailbox;
+  readonly #events = new EventEmitter<{ lost: [LostEvent] }>();
+
+  /** Touches no file. */
+  constructor(options: InboxClientOptions) {
+    const files = (this.#files = internalsIn(options));
+    this.team = checkName(options.team, 'team');
+    this.name = checkName(options.name, 'name');
+    this.#life = new Lifetime(files.storage.clock, 'InboxClient');
+    this.#mailbox = new Mailbox(files, this.team, this.name);
+    this.#sender = new Sender(files, {
+      team: this.team,
+      resendLost: checkInput(z.boolean().default(false), options.resendLost, 'resendLost'),
+      minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
+      isHeard: () => this.#events.listenerCount('lost') > 0,
+      onLost: (event) => tell(this.#events, 'lost', event, files.warn),
+    });
+  }
+
+  /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
+  send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
+    return this.#life.call(options, (wait) =>
+      this.#sender.send(checkName(to, 'The recipient'), toLetter(this.#files, this.name, message, options), wait),
+    );
+  }
+
+  /** Sends to every other member. One inbox that fails does not stop the rest. */
+  broadcast(message: string | Payload, options: SendOptions = {}): Promise<BroadcastResult> {
+    return this.#life.call(options, async (wait) => {
+      const sends = await this.#sender.broadcast(toLetter(this.#files, this.name, message, options), wait);
+      const result: BroadcastResult = { sent: [], failed: [] };
+      await Promise.allSettled(sends.map(({ receipt }) => receipt));
+      for (const { to, receipt } of sends) {
+        try {
+          result.sent.push(await receipt);
+        } catch (error) {
+          if (!isTeamsError(error)) throw error;
+          result.failed.push({ to, error });
+        }
+      }
+      return result;
+    });
+  }
+
+  /** What became of a message, by its receipt from this client or any other. */
+  status(receipt: Receipt, options: WaitOptions = {}): Promise<MessageStatus> {
+    return this.#checked(options, (wait) => statusOf(this.#files, checkInput(receiptSchema, receipt, 'receipt'), wait));
+  }
+
+  /** The messages in this member's inbox, in file order. It changes nothing. */
+  read<Type extends Payload['type'] = Payload['type']>(
+    options: ReadOptions<Type> = {},
+  ): Promise<InboxMessage<PayloadOf<Type>>[]> {
+    return this.#checked(options, (wait) => this.#mailbox.read(options, wait));
+  }
+
+  /** Marks exactly these messages read. One that is no longer in the inbox is passed over. */
+  ack(
+    messages: string | { id: string } | readonly (string | { id: string })[],
+    options: WaitOptions = {},
+  ): Promise<void> {
+    return this.#checked(options, (wait) =>
+      this.#mailbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
+    );
+  }
+
+  /**
+   * Each unread message once, the old ones and then those that arrive. What is not acked comes again in the next loop.
+   * `close` ends it; the signal, `timeoutMs` and the team's deletion make it throw.
+   */
+  async *messages(options: WaitOptions = {}): AsyncGenerator<InboxMessage, void, undefined> {
+    const wait = this.#life.wait(options, () => `messages to ${quote(this.name)}`);
+    try {
+      yield* unreadMessages(this.#mailbox, wait.signal, () => this.#sender.check());
+    } catch (error) {
+      if (!isTeamsError(error, 'CLOSED')) throw error;
+    } finally {
+      wait.end();
+    }
+  }
+
+  /** The first unread message that matches, or else the first such to arrive. It does not ack. */
+  async waitFor<Type extends Payload['type'] = Payload['type']>(
+    filter: MessageFilter<Type> = {},
+  ): Promise<InboxMessage<PayloadOf<Type>>> {
+    const matches = matcherOf(filter);
+    const wait = this.#life.wait(filter, () => `${describeFilter(filter)} in the inbox of ${quote(this.name)}`);
+    try {
+      const [message] = await Promise.all([firstMatch(this.#mailbox, matches, wait.signal), this.#sender.check()]);
+      return message;
+    } finally {
+      wait.end();
+    }
+  }
+
+  /**
+   * Moves the read messages out of the inbox, and returns how many. `read({ archived: true })` still has them. An inbox
+   * that may be Claude Code's is left alone, with a warning, while it holds unread messages.
+   */
+  archive(options: WaitOptions = {}): Promise<number> {
+    return this.#checked(options, (wait) => this.#mailbox.archive(wait));
+  }
+
+  /** Hears of messages that were overwritten. While there is a listener, each message is watched for a minute. */
+  on(event: 'lost', listener: (event: LostEvent) => void): this {
+    this.#events.on(checkEvent(event), listener);
+    this.#sender.poll();
+    return this;
+  }
+
+  /** As `on`, for one event. */
+  once(event: 'lost', listener: (event: LostEvent) => void): this {
+    this.#events.once(checkEvent(event), listener);
+    this.#sender.poll();
+    return this;
+  }
+
+  /** Removes a listener. */
+  off(event: 'lost', listener: (event: LostEvent) => void): this {
+    this.#events.off(event, listener);
+    return this;
+  }
+
+  /** Ends every wait, lets the sends under way finish, and checks the recent ones a last time. */
+  async close(): Promise<void> {
+    await this.#life.close();
+    await this.#sender.close();
+  }
+
+  /** The same as `close`, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #checked<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>): Promise<T> {
+    return this.#life.call(options, async (wait) => {
+      await this.#sender.check();
+      return work(wait);
+    });
+  }
+}
+
+function checkEvent(event: unknown): 'lost' {
+  if (event === 'lost') return event;
+  throw new TeamsError(
+    'INVALID_INPUT',
+    `An InboxClient emits only "lost", not ${quote(event)}. Use messages() or a TeamWatcher.`,
+  );
+}
