@@ -1,0 +1,207 @@
+import { z } from 'zod';
+import { messageOf } from '../errors.js';
+import type { Files } from '../files/files.js';
+import { Lifetime } from '../files/lifetime.js';
+import type { TaskList } from '../files/task-list.js';
+import { changeTask } from '../files/task-lists.js';
+import type { WaitOptions } from '../files/waiting.js';
+import { checkInput, copyJson } from '../protocol/input.js';
+import { checkName, LEAD } from '../protocol/names.js';
+import { isInternal, type Task } from '../protocol/task.js';
+import { internalsIn } from '../teams/internals.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { assignTask } from './assign.js';
+import { deleteTask, updateTask } from './change.js';
+import { claimNextTask, claimTask } from './claim.js';
+import { createTasks, toBatch } from './create.js';
+import {
+  checkId,
+  checkOptions,
+  keyedTasksSchema,
+  newTaskSchema,
+  patchSchema,
+  withOwnMetadata,
+  type ClaimNextOptions,
+  type ClaimOptions,
+  type NewTask,
+  type OwnerOptions,
+  type TaskFilter,
+  type TaskPatch,
+} from './input.js';
+import { ListFinder } from './list-finder.js';
+import * as rules from './rules.js';
+import { TaskWait, type TaskOutcome } from './wait.js';
+
+/** Which list a {@link TaskQueue} works on. */
+export interface TaskQueueOptions {
+  /** Where the list lies. */
+  store: TeamStore;
+  /** A team's name, or the id of any task list. */
+  team: string;
+}
+
+/**
+ * A team's tasks, shared safely with Claude Code and with other processes.
+ *
+ * @example
+ * ```ts
+ * const tasks = new TaskQueue({ store, team: 'review' });
+ * await tasks.create({ subject: 'Lint' });
+ * const task = await tasks.claimNext('bot', { leaseMs: 60_000 });
+ * if (task) await tasks.complete(task.id, { owner: 'bot', result: 'clean' });
+ * ```
+ */
+export class TaskQueue {
+  /** The team's name, or the list's id. */
+  readonly team: string;
+  readonly #files: Files;
+  readonly #life: Lifetime;
+  readonly #finder: ListFinder;
+
+  /** Touches no file. */
+  constructor(options: TaskQueueOptions) {
+    this.#files = internalsIn(options);
+    this.team = checkName(options.team, 'team');
+    this.#life = new Lifetime(this.#files.storage.clock, 'TaskQueue');
+    this.#finder = new ListFinder(this.#files, this.team);
+  }
+
+  /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
+  async create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
+    // No reference can be mistaken for this key, since it is no id.
+    const key = 'the new task';
+    return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
+  }
+
+  /** Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. */
+  createMany<Key extends string>(
+    tasks: readonly (NewTask & { key: Key })[],
+    options: WaitOptions = {},
+  ): Promise<Record<Key, Task>> {
+    return this.#life.call(options, async (wait) => {
+      const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
+      const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
+      const created =
+        specs.length > 0 ? await createTasks(await this.#finder.make(batch.outsiders, wait), batch, wait) : [];
+      return Object.fromEntries(created) as Record<Key, Task>;
+    });
+  }
+
+  /** One task. */
+  get(id: string, options: WaitOptions = {}): Promise<Task> {
+    return this.#call(
+      options,
+      async (list, wait) => (await this.#files.locker.settle(wait, () => list.require(checkId(id)))).task,
+    );
+  }
+
+  /** The tasks, in numeric order. One that cannot be read is left out, with a warning. */
+  list(filter: TaskFilter = {}): Promise<Task[]> {
+    return this.#call(filter, async (list, wait) =>
+      [...(await list.readAll(wait)).values()]
+        .flatMap((task) => (task && (filter.internal || !isInternal(task)) ? task : []))
+        .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner)),
+    );
+  }
+
+  /** The tasks that anyone could start: pending, unowned, unblocked and not given up on. */
+  ready(options: WaitOptions = {}): Promise<Task[]> {
+    return this.#call(options, async (list, wait) => rules.readyAmong(await list.readAll(wait)));
+  }
+
+  /** Changes a task, whoever owns it. Edges are written on both their ends. */
+  async update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
+    const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
+    return this.#call(options, (list, wait) => updateTask(list, checkId(id), checked, wait));
+  }
+
+  /** Makes a member the owner and sends them a `task_assignment`, from `by` or else `team-lead`. */
+  assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
+    return this.#call(options, (list, wait) => {
+      const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
+      return assignTask(this.#files, list, checkId(id), names, wait);
+    });
+  }
+
+  /** Starts one task for `owner`. Fails with `TASK_TAKEN` or `TASK_BLOCKED`; claiming one's own task again is fine. */
+  claim(id: string, owner: string, options: ClaimOptions = {}): Promise<Task> {
+    return this.#call(options, (list, wait) => claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait));
+  }
+
+  /** Starts the lowest unblocked task that is free, is assigned to `owner`, or has a lease that ran out. */
+  claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
+    return this.#call(options, (list, wait) => claimNextTask(list, checkName(owner, 'owner'), options, wait));
+  }
+
+  /** Completes a task, with any JSON as its result. */
+  async complete(id: string, options: OwnerOptions & { result?: unknown } = {}): Promise<Task> {
+    checkOptions(options);
+    const result = copyJson(options.result, 'result', this.#files.limits.depth);
+    return this.#change(id, options, (task) => rules.completed(task, options.owner, result));
+  }
+
+  /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
+  fail(id: string, options: OwnerOptions & { error: unknown }): Promise<Task> {
+    return this.#change(id, options, (task, now) =>
+      rules.failed(task, options.owner, messageOf(options.error ?? 'Failed'), now),
+    );
+  }
+
+  /** Extends a lease from now, by `leaseMs` or else by as much as before. */
+  renew(id: string, options: OwnerOptions & ClaimOptions = {}): Promise<Task> {
+    return this.#change(id, options, (task, now) => rules.renewed(task, options.owner, options.leaseMs, now));
+  }
+
+  /** Frees a task without counting an attempt. */
+  release(id: string, options: OwnerOptions = {}): Promise<Task> {
+    return this.#change(id, options, (task) => rules.released(task, options.owner));
+  }
+
+  /** Forgets a task's failures, so that claims take it again. */
+  retry(id: string, options: WaitOptions = {}): Promise<Task> {
+    return this.#change(id, options, rules.retried);
+  }
+
+  /** Deletes a task and its edges. Its id is never used again. */
+  delete(id: string, options: WaitOptions = {}): Promise<void> {
+    return this.#call(options, (list, wait) => deleteTask(list, checkId(id), wait));
+  }
+
+  /** Waits until a task is completed, or can no longer be without help. */
+  async waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
+    return ((await this.waitForAll([id], options)) as [TaskOutcome])[0];
+  }
+
+  /** An outcome for each id, in their order. Start it before the work, since Claude Code wipes a finished list. */
+  async waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
+    const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
+    const wait = this.#life.wait(options, () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`);
+    try {
+      return await tasks.run(await this.#finder.open({ signal: wait.signal }), wait.signal);
+    } finally {
+      wait.end();
+    }
+  }
+
+  /** Ends every wait with `CLOSED`, and lets the calls under way finish. A queue that never waits needs no closing. */
+  close(): Promise<void> {
+    return this.#life.close();
+  }
+
+  /** The same as `close`, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  #call<T>(options: WaitOptions, work: (list: TaskList, wait: WaitOptions) => Promise<T>): Promise<T> {
+    return this.#life.call(options, async (wait) => {
+      checkOptions(options);
+      return work(await this.#finder.open(wait), wait);
+    });
+  }
+
+  #change(id: string, options: WaitOptions, edit: (task: Task, now: number) => Task): Promise<Task> {
+    const { clock } = this.#files.storage;
+    return this.#call(options, (list, wait) => changeTask(list, checkId(id), wait, (task) => edit(task, clock.now())));
+  }
+}
