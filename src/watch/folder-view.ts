@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { isTeamsError, type TeamsError } from '../errors.js';
+import { isRetry } from '../files/waiting.js';
+import { stemOf } from '../protocol/paths.js';
+import { compareIds } from '../protocol/task.js';
+import type { Storage, Watch } from '../storage/storage.js';
+
+export interface ViewOptions<State> {
+  path: string;
+  /** Only this file, without its `.json`. */
+  only?: string;
+  /** Resolves to `undefined` for a missing file, and throws for one that cannot be read. */
+  read: (stem: string) => Promise<State | undefined>;
+  onStale: () => void;
+  onError: (error: TeamsError) => void;
+}
+
+interface Seen<State> {
+  state: State | undefined;
+  version?: string | undefined;
+  failure?: string;
+}
+
+/** The JSON files of one folder as last seen, and which of them may have changed since. */
+export class FolderView<State> {
+  readonly watch: Watch;
+  private readonly files = new Map<string, Seen<State>>();
+  private stale = new Set<string>();
+  private isAllStale = true;
+  private listFailure: string | undefined;
+
+  constructor(
+    private readonly storage: Storage,
+    private readonly options: ViewOptions<State>,
+  ) {
+    this.watch = storage.watch(options.path, (name) => {
+      const stem = name === undefined ? undefined : stemOf(name);
+      if (name === undefined) this.isAllStale = true;
+      else if (stem !== undefined && stem === (options.only ?? stem)) this.stale.add(stem);
+      else return;
+      options.onStale();
+    });
+  }
+
+  get isStale(): boolean {
+    return this.isAllStale || this.stale.size > 0;
+  }
+
+  get isEmpty(): boolean {
+    return this.files.size === 0;
+  }
+
+  distrust(): void {
+    this.isAllStale = true;
+  }
+
+  /** Reads what may have changed. Returns whether that settled all of it, which a write in progress prevents. */
+  async refresh(
+    onChange: (stem: string, before: State | undefined, after: State | undefined) => void,
+  ): Promise<boolean> {
+    const { stale, isAllStale } = this;
+    [this.stale, this.isAllStale] = [new Set(), false];
+    await this.watch.ready;
+    const stems = isAllStale ? new Set([...stale, ...this.files.keys(), ...(await this.list())]) : stale;
+    let isSettled = true;
+    for (const stem of [...stems].sort(compareIds)) {
+      const before = this.files.get(stem);
+      try {
+        const version = (await this.storage.stat(join(this.options.path, `${stem}.json`)))?.version;
+        if (version !== undefined && version === before?.version) continue;
+        const state = await this.options.read(stem);
+        if (state === undefined) this.files.delete(stem);
+        else this.files.set(stem, { state, version });
+        if (state !== before?.state) onChange(stem, before?.state, state);
+      } catch (error) {
+        if (isRetry(error)) {
+          this.stale.add(stem);
+          isSettled = false;
+        } else {
+          this.files.set(stem, { state: before?.state, failure: this.report(error, before?.failure) });
+        }
+      }
+    }
+    return isSettled;
+  }
+
+  private async list(): Promise<string[]> {
+    const { only, path } = this.options;
+    try {
+      const stems = only ? [only] : ((await this.storage.list(path)) ?? []).flatMap((name) => stemOf(name) ?? []);
+      this.listFailure = undefined;
+      return stems;
+    } catch (error) {
+      this.listFailure = this.report(error, this.listFailure);
+      return [];
+    }
+  }
+
+  /** Reports a failure once, however many polls find it. */
+  private report(error: unknown, known: string | undefined): string {
+    if (!isTeamsError(error)) throw error;
+    if (error.message !== known) this.options.onError(error);
+    return error.message;
+  }
+}

@@ -1,0 +1,112 @@
+import { EventEmitter } from 'eventemitter3';
+import { z } from 'zod';
+import { TeamsError, TeamsWarning } from '../errors.js';
+import type { Files } from '../files/files.js';
+import { tell } from '../files/listeners.js';
+import { checkInput } from '../protocol/input.js';
+import { checkName } from '../protocol/names.js';
+import { internalsIn } from '../teams/internals.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { EventQueue } from './event-queue.js';
+import type { TeamEvent, TeamWatcherEvents } from './events.js';
+import { Feed } from './feed.js';
+
+/** What a {@link TeamWatcher} watches. */
+export interface TeamWatcherOptions {
+  /** Where the teams lie. */
+  store: TeamStore;
+  /** One team or task list, which need not exist yet. Default: all of them. */
+  team?: string | undefined;
+  /** How often to look without a file event. Lower it on mounts that give none. Default: 5000. */
+  pollMs?: number | undefined;
+}
+
+/**
+ * Emits the changes to teams, inboxes and tasks. It never locks, writes or consumes. It compares states, so changes
+ * between two reads merge: a message that Claude Code removes within milliseconds can escape it.
+ *
+ * @example
+ * ```ts
+ * const watcher = new TeamWatcher({ store, team: 'review' });
+ * watcher.on('message', ({ to, message }) => console.log(`${message.from} to ${to}: ${message.body}`));
+ * await watcher.start();
+ * ```
+ */
+export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
+  readonly #files: Files;
+  readonly #team: string | undefined;
+  readonly #pollMs: number;
+  readonly #loops = new Set<EventQueue>();
+  #running: { feed: Feed; started: Promise<void> } | undefined;
+  #isStartedByLoop = false;
+  #closing: Promise<void> | undefined;
+
+  /** Touches no file until `start`. */
+  constructor(options: TeamWatcherOptions) {
+    super();
+    this.#files = internalsIn(options);
+    this.#team = options.team === undefined ? undefined : checkName(options.team, 'team');
+    this.#pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
+  }
+
+  /** Takes in the state now. Events are the changes from it. The watcher keeps the process alive until `close`. */
+  async start(): Promise<void> {
+    this.#isStartedByLoop = false;
+    await this.#run().started;
+  }
+
+  /** Resolves once everything that is on disk by now has been emitted. */
+  async flush(): Promise<void> {
+    const { feed, started } = this.#run();
+    await started;
+    await feed.flush();
+  }
+
+  /** Stops the events and ends every loop. */
+  close(): Promise<void> {
+    for (const loop of this.#loops) loop.end();
+    return (this.#closing ??= this.#running?.feed.close() ?? Promise.resolve());
+  }
+
+  /** The same as `close`, for `await using`. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  /** Every event from now on. A loop starts a watcher that is not running, and then closes it when it is left. */
+  [Symbol.asyncIterator](): AsyncIterableIterator<TeamEvent> {
+    const loop = new EventQueue(async () => {
+      this.#loops.delete(loop);
+      if (this.#isStartedByLoop && this.#loops.size === 0) await this.close();
+    });
+    this.#loops.add(loop);
+    if (this.#closing) {
+      loop.end();
+    } else if (!this.#running) {
+      this.#isStartedByLoop = true;
+      this.#run();
+    }
+    return loop;
+  }
+
+  #run(): { feed: Feed; started: Promise<void> } {
+    if (this.#closing) throw new TeamsError('CLOSED', 'This TeamWatcher is closed. Make a new one.');
+    if (this.#running) return this.#running;
+    const feed = new Feed(this.#files, { team: this.#team, pollMs: this.#pollMs, emit: (event) => this.#tell(event) });
+    return (this.#running = { feed, started: feed.start() });
+  }
+
+  #tell(event: TeamEvent): void {
+    const { warn } = this.#files;
+    for (const loop of this.#loops) loop.push(event);
+    if (event.type !== 'error') {
+      tell(this, event.type, event, warn);
+      return;
+    }
+    const { error } = event;
+    // eventemitter3 drops an error that no one listens for.
+    if (this.listenerCount('error') > 0) tell(this, 'error', error, warn);
+    else if (this.#loops.size === 0)
+      warn(new TeamsWarning('FILE_SKIPPED', error.message, { cause: error, path: error.path }));
+  }
+}
