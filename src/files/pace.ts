@@ -1,5 +1,5 @@
 // Current Claude Code tries a lock 11 times in 0.7 s, at most 100 ms apart, so it cannot miss such a window.
-const PERIOD_MS = 650;
+export const PERIOD_MS = 650;
 const QUIET_MS = 130;
 // Below this share, each of its tries is more likely to get in than not.
 const CROWDED = 0.5;

@@ -1,0 +1,41 @@
+import { TeamsError } from '../../errors.js';
+import { quote } from '../../protocol/names.js';
+import { POLL_MS, type Session } from '../session.js';
+
+/** Runs a stand-in's turns, one after another. It keeps no process alive. */
+export class Loop {
+  private run: { cancel?: () => void } | undefined;
+  private turn = Promise.resolve();
+
+  constructor(
+    private readonly session: Session,
+    private readonly name: string,
+  ) {}
+
+  start(turn: () => Promise<void>): void {
+    const { session } = this;
+    session.checkOpen();
+    if (this.run) throw new TeamsError('INVALID_INPUT', `${quote(this.name)} is started already. Call stop() first.`);
+    const run: { cancel?: () => void } = (this.run = {});
+    const next = () => {
+      this.turn = this.turn.then(async () => {
+        try {
+          if (this.run === run) await turn();
+          if (this.run === run) run.cancel = session.files.world.clock.timer(POLL_MS, next, { background: true });
+        } catch (error) {
+          if (this.run === run) this.run = undefined;
+          // A turn that the team's end cut short is no fault of the script.
+          if (!session.isClosed && session.hasTeam()) session.fail(this.name, error);
+        }
+      });
+    };
+    next();
+  }
+
+  /** Resolves once the present turn is over. */
+  stop(): Promise<void> {
+    this.run?.cancel?.();
+    this.run = undefined;
+    return this.turn;
+  }
+}

@@ -1,0 +1,156 @@
+import { TeamsError } from '../../errors.js';
+import { patched } from '../../protocol/json.js';
+import { quote } from '../../protocol/names.js';
+import { isNumericId, taskSchema, type TaskFile } from '../../protocol/task.js';
+import type { StandInTaskPatch, StandInTask } from '../stand-in-types.js';
+import { toJson } from '../team-files.js';
+import type { ClaudeProcess } from './process.js';
+
+const union = (ids: string[], more: string[] = []) => [...new Set([...ids, ...more])];
+
+/** A task list as Claude Code's task tools treat it. */
+export class ClaudeTaskList {
+  constructor(private readonly claude: ClaudeProcess) {}
+
+  /** Claude Code does not see a task that fails its schema, and strips the fields that it does not know. */
+  async get(id: string): Promise<TaskFile | undefined> {
+    const { data } = taskSchema.safeParse(await this.claude.read(this.claude.files.task(id)));
+    if (!data) return undefined;
+    const { subject, description, activeForm, status, blocks, blockedBy, metadata, owner } = data;
+    const known = { id: data.id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };
+    return patched({}, known) as unknown as TaskFile;
+  }
+
+  async list(): Promise<TaskFile[]> {
+    const tasks: TaskFile[] = [];
+    for (const id of await this.ids()) {
+      const task = await this.get(id);
+      if (task && !task.metadata?._internal) tasks.push(task);
+    }
+    return tasks;
+  }
+
+  async create({ subject, description = '', activeForm, metadata, blockedBy }: StandInTask): Promise<TaskFile> {
+    const { files } = this.claude;
+    await this.claude.run(files.tasks, (fs) => fs.mkdirSync(files.tasks, { recursive: true }));
+    await this.claude.createIfMissing(files.taskMarker, '');
+    const id = await this.claude.locked(files.taskMarker, 'long', async () => {
+      const next = String((await this.highestId()) + 1);
+      const task = {
+        id: next,
+        subject,
+        description,
+        activeForm,
+        status: 'pending',
+        blocks: [],
+        blockedBy: [],
+        metadata,
+      };
+      await this.claude.writeInPlace(files.task(next), toJson(task));
+      return next;
+    });
+    return blockedBy?.length ? this.update(id, { addBlockedBy: blockedBy }) : this.existing(id);
+  }
+
+  async update(id: string, { addBlockedBy = [], metadata, ...fields }: StandInTaskPatch): Promise<TaskFile> {
+    for (const blocker of addBlockedBy) await this.change(blocker, (task) => ({ blocks: union(task.blocks, [id]) }));
+    return this.change(id, (task) => ({
+      ...fields,
+      blockedBy: union(task.blockedBy, addBlockedBy),
+      metadata: metadata && patched(task.metadata ?? {}, metadata),
+    }));
+  }
+
+  /** Takes the free task with the lowest id, or else one that is assigned to `owner` and not begun. */
+  async claimNext(owner: string): Promise<TaskFile | undefined> {
+    const isOpen = (task: TaskFile) => task.status === 'pending' && (!task.owner || task.owner === owner);
+    const tasks = await this.list();
+    // A blocker that Claude Code does not see stops no one.
+    const unfinished = new Set(tasks.filter(({ status }) => status !== 'completed').map(({ id }) => id));
+    const isReady = (task: TaskFile) => isOpen(task) && !task.blockedBy.some((id) => unfinished.has(id));
+    for (const { id } of tasks.filter(isReady)) {
+      const path = this.claude.files.task(id);
+      const claimed = await this.claude.tryLocked(path, 'long', async () => {
+        const fresh = await this.get(id);
+        if (!fresh || !isOpen(fresh)) return undefined;
+        return this.write(fresh, this.claude.isOld ? { owner } : { owner, status: 'in_progress' });
+      });
+      // Old Claude Code sets the status in a second write, with no lock.
+      if (claimed?.value) return this.claude.isOld ? this.change(id, () => ({ status: 'in_progress' })) : claimed.value;
+    }
+    return undefined;
+  }
+
+  async delete(id: string): Promise<void> {
+    const { files } = this.claude;
+    await this.existing(id);
+    await this.underTaskLock(id, async () => {
+      await this.claude.writeInPlace(files.highWaterMark, String(await this.highestId()));
+      await this.claude.remove(files.task(id));
+    });
+    const without = (ids: string[]) => ids.filter((other) => other !== id);
+    for (const other of await this.list()) {
+      if (![...other.blocks, ...other.blockedBy].includes(id)) continue;
+      await this.change(other.id, (task) => ({ blocks: without(task.blocks), blockedBy: without(task.blockedBy) }));
+    }
+  }
+
+  async freeTasksOf(owner: string): Promise<void> {
+    for (const task of await this.list()) {
+      if (task.owner === owner && task.status !== 'completed')
+        await this.update(task.id, { status: 'pending', owner: null });
+    }
+  }
+
+  async isFinished(): Promise<boolean> {
+    const tasks = await this.list();
+    return tasks.length > 0 && tasks.every(({ status }) => status === 'completed');
+  }
+
+  async wipeIfFinished(): Promise<boolean> {
+    const { files } = this.claude;
+    if (!(await this.isFinished())) return false;
+    return this.claude.locked(files.taskMarker, 'long', async () => {
+      if (!(await this.isFinished())) return false;
+      await this.claude.writeInPlace(files.highWaterMark, String(await this.highestId()));
+      for (const id of await this.ids()) await this.claude.remove(files.task(id));
+      return true;
+    });
+  }
+
+  private ids(): Promise<string[]> {
+    const { files } = this.claude;
+    return this.claude.run(files.tasks, () => files.stems(files.tasks));
+  }
+
+  private async highestId(): Promise<number> {
+    const ids = (await this.ids()).filter(isNumericId).map(Number);
+    const mark = await this.claude.read(this.claude.files.highWaterMark);
+    return ids.reduce((highest, id) => Math.max(highest, id), typeof mark === 'number' ? mark : 0);
+  }
+
+  private async existing(id: string): Promise<TaskFile> {
+    const task = await this.get(id);
+    if (task) return task;
+    const path = this.claude.files.task(id);
+    const message = `The stand-in sees no task ${quote(id)}: ${path} is missing, or is not as Claude Code needs it.`;
+    throw new TeamsError('TASK_NOT_FOUND', message, { path });
+  }
+
+  private change(id: string, patch: (task: TaskFile) => object): Promise<TaskFile> {
+    return this.underTaskLock(id, async () => {
+      const task = await this.existing(id);
+      return this.write(task, patch(task));
+    });
+  }
+
+  private underTaskLock<T>(id: string, action: () => Promise<T>): Promise<T> {
+    return this.claude.isOld ? action() : this.claude.locked(this.claude.files.task(id), 'long', action);
+  }
+
+  private async write(task: TaskFile, patch: object): Promise<TaskFile> {
+    const next = patched({ ...task }, patch) as unknown as TaskFile;
+    await this.claude.replace(this.claude.files.task(task.id), toJson(next));
+    return next;
+  }
+}

@@ -1,0 +1,57 @@
+import type { TeamsWarning } from '../errors.js';
+import type { Payload } from '../protocol/messages.js';
+import type { Task } from '../protocol/task.js';
+import type { TeamStoreOptions } from '../teams/options.js';
+import type { TeamStore } from '../teams/team-store.js';
+import type { Faults } from './faults.js';
+import type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './filter.js';
+import type { ArrivedMessage } from './history.js';
+import type { TeamSnapshot } from './snapshot.js';
+import type { LeadStandIn, TeammateStandIn } from './stand-in-types.js';
+import type { FileSystem } from './world.js';
+
+/** A team for tests, made by {@link createFakeTeam}. */
+export interface FakeTeam extends AsyncDisposable {
+  /** The team's name. */
+  readonly team: string;
+  /** The folder that holds `teams/` and `tasks/`, within `fs`. On disk, give it to tools as `CLAUDE_CONFIG_DIR`. */
+  readonly root: string;
+  /** The file system that the team is in, for code that reads the files itself: memfs, or else `node:fs`. */
+  readonly fs: FileSystem;
+  /** A store over those files, for the code under test. */
+  readonly store: TeamStore;
+  /** What the stores have warned of, unless they were opened with an `onWarning` of their own. */
+  readonly warnings: readonly TeamsWarning[];
+  /** The stand-in for the Claude Code lead. */
+  readonly lead: LeadStandIn;
+  /** Things that go wrong, on demand. */
+  readonly faults: Faults;
+  /** The stand-in for a Claude Code teammate on the roster; the same one each time. */
+  member(name: string): TeammateStandIn;
+  /** One more store over the same files. It shares nothing else with the others, so it acts as another process. */
+  openStore(options?: Omit<TeamStoreOptions, 'root'>): TeamStore;
+  /** Every matching message that has arrived so far, also those that were delivered and removed since. */
+  messages<Type extends Payload['type'] = Payload['type']>(
+    filter?: ArrivalFilter<Type>,
+  ): ArrivedMessage<Extract<Payload, { type: Type }>>[];
+  /**
+   * The first matching message, or with `count` the second, third and so on, whether it has arrived already or has yet
+   * to. A timeout lists what did arrive.
+   */
+  waitForMessage<Type extends Payload['type'] = Payload['type']>(
+    filter?: ArrivalFilter<Type>,
+    options?: FakeWaitOptions & { count?: number },
+  ): Promise<ArrivedMessage<Extract<Payload, { type: Type }>>>;
+  /** The first matching state that any task has had or comes to have, even if the task was wiped since. */
+  waitForTask(filter?: TaskStateFilter, options?: FakeWaitOptions): Promise<Task>;
+  /** Returns the one matching message so far. With none, or with several, it throws and lists what did arrive. */
+  expectMessage<Type extends Payload['type'] = Payload['type']>(
+    filter?: ArrivalFilter<Type>,
+  ): ArrivedMessage<Extract<Payload, { type: Type }>>;
+  /** Throws, and lists them, if any matching messages have arrived so far. */
+  expectNoMessage<Type extends Payload['type'] = Payload['type']>(filter?: ArrivalFilter<Type>): void;
+  /** The files as they are now, with placeholders for ids, times and the root. */
+  snapshot(): TeamSnapshot;
+  /** Stops the stand-ins, ends the faults and removes a temporary folder. Rejects if a script threw unnoticed. */
+  close(): Promise<void>;
+}

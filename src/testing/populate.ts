@@ -1,0 +1,132 @@
+import { randomUUID } from 'node:crypto';
+import { dirname } from 'node:path';
+import { TeamsError } from '../errors.js';
+import { leadOf, readConfig } from '../protocol/config.js';
+import { isObject } from '../protocol/json.js';
+import { LEAD, quote, USER } from '../protocol/names.js';
+import { suggestNames } from '../protocol/near-names.js';
+import { isNumericId } from '../protocol/task.js';
+import { thisProcess } from '../teams/liveness.js';
+import { toEntry } from './claude/inbox.js';
+import { isFirst } from './claude/process.js';
+import { checkNameIsFree, teammateEntry } from './claude/roster.js';
+import type { Settings } from './options.js';
+import { TeamFiles, toJson } from './team-files.js';
+import type { World } from './world.js';
+
+const DEFAULT_TEAM = 'test-team';
+
+/** Makes the team's folder, unless that or its task list is there. `mkdir` decides between parallel tests. */
+export function claimFolder({ world: { fs }, folder, tasks }: TeamFiles): boolean {
+  fs.mkdirSync(dirname(folder), { recursive: true });
+  return !fs.existsSync(tasks) && isFirst(() => fs.mkdirSync(folder));
+}
+
+export function teamExists({ team, world }: TeamFiles): TeamsError {
+  const message = `${world.root} already has a team or a task list ${quote(team)}. Use an empty folder, or onDisk: true.`;
+  return new TeamsError('TEAM_EXISTS', message, { path: world.root });
+}
+
+export function createTeam(world: World, { team, generation }: Settings): TeamFiles {
+  let files = new TeamFiles(world, team ?? DEFAULT_TEAM);
+  for (let count = 2; !claimFolder(files); count++) {
+    if (team !== undefined) throw teamExists(files);
+    files = new TeamFiles(world, `${DEFAULT_TEAM}-${count}`);
+  }
+  const createdAt = world.clock.now();
+  const agentId = `${LEAD}@${files.team}`;
+  const pane = { tmuxPaneId: 'leader', cwd: world.root, subscriptions: [], backendType: 'in-process' };
+  const members = [{ agentId, name: LEAD, agentType: LEAD, joinedAt: createdAt, ...pane }];
+  const leadProcess = generation === 'old' ? undefined : thisProcess();
+  const config = {
+    name: files.team,
+    createdAt,
+    leadAgentId: agentId,
+    leadSessionId: randomUUID(),
+    leadProcess,
+    members,
+  };
+  world.fs.writeFileSync(files.config, toJson(config));
+  return files;
+}
+
+export function leadNameOf(files: TeamFiles): string {
+  const config = readConfig(files.json(files.config), files.team, () => undefined).value;
+  return (config && leadOf(config)?.name) ?? LEAD;
+}
+
+function addMembers(files: TeamFiles, { members, bots }: Settings): void {
+  const config = files.json(files.config);
+  if (members.length + bots.length === 0 || !isObject(config)) return;
+  const roster = files.members();
+  const asBot = (name: string) => ({ name, agentType: 'bot', tmuxPaneId: '', backendType: undefined });
+  for (const member of [...members, ...bots.map(asBot)]) {
+    checkNameIsFree(roster, member.name);
+    roster.push({ ...teammateEntry(files, member.name, roster), ...member });
+  }
+  files.world.fs.writeFileSync(files.config, toJson({ ...config, members: roster }));
+}
+
+function addTasks(files: TeamFiles, { tasks }: Settings): void {
+  const { fs } = files.world;
+  const present = files.stems(files.tasks);
+  const highest = Math.max(Number(files.text(files.highWaterMark)) || 0, ...present.filter(isNumericId).map(Number));
+  const added = tasks.map(
+    ({ subject, description = '', activeForm, status = 'pending', blockedBy = [], ...rest }, index) => {
+      return {
+        id: String(highest + index + 1),
+        subject,
+        description,
+        activeForm,
+        status,
+        blocks: [],
+        blockedBy,
+        ...rest,
+      };
+    },
+  );
+  fs.mkdirSync(files.tasks, { recursive: true });
+  fs.writeFileSync(files.taskMarker, '');
+  for (const task of added) fs.writeFileSync(files.task(task.id), toJson(task));
+  for (const { id, subject, blockedBy } of added) {
+    for (const blockerId of blockedBy) {
+      const blocker = files.json(files.task(blockerId));
+      if (!isObject(blocker) || blockerId === id) {
+        const message = `The task ${quote(subject)} has the id "${id}" and waits for ${quote(blockerId)}, which is no other task's id.`;
+        throw new TeamsError('TASK_NOT_FOUND', message);
+      }
+      const blocks: unknown[] = Array.isArray(blocker.blocks) ? blocker.blocks : [];
+      fs.writeFileSync(files.task(blockerId), toJson({ ...blocker, blocks: [...blocks, id] }));
+    }
+  }
+}
+
+function addMessages(files: TeamFiles, { messages, generation }: Settings): void {
+  const { fs, clock } = files.world;
+  const roster = files.members();
+  const names = [...roster.map(({ name }) => String(name)), USER];
+  const lead = leadNameOf(files);
+  fs.mkdirSync(files.inboxes, { recursive: true });
+  for (const to of new Set(messages.map((message) => message.to))) {
+    if (!names.includes(to)) {
+      const problem = `A message is for ${quote(to)}, who is not in "members" or "bots".`;
+      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
+    }
+    const added = messages
+      .filter((message) => message.to === to)
+      .map(({ from = lead, text, summary, read }) => {
+        const color = roster.find(({ name }) => name === from)?.color;
+        const timestamp = new Date(clock.now()).toISOString();
+        return { ...toEntry({ from, text, summary, timestamp, color }, generation === 'old'), read };
+      });
+    const present = files.json(files.inbox(to));
+    fs.writeFileSync(files.inbox(to), toJson([...(Array.isArray(present) ? (present as unknown[]) : []), ...added]));
+  }
+}
+
+/** Adds what the options list to a new team, or to a copy. */
+export function populate(files: TeamFiles, settings: Settings): void {
+  addMembers(files, settings);
+  addTasks(files, settings);
+  addMessages(files, settings);
+}

@@ -1,0 +1,83 @@
+import { join } from 'node:path';
+import { isObject, type JsonObject } from '../protocol/json.js';
+import { toSlug } from '../protocol/names.js';
+import { Paths, stemOf } from '../protocol/paths.js';
+import { compareIds } from '../protocol/task.js';
+import { isMissing } from '../storage/io.js';
+import type { World } from './world.js';
+
+export const toJson = (value: unknown): string => JSON.stringify(value, null, 2);
+
+/** `undefined` for a file that is missing, cut short or has a BOM: Claude Code reads none of them. */
+export function fromJson(text: string | undefined): unknown {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+export function ifThere<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export function membersOf(config: unknown): JsonObject[] {
+  return isObject(config) && Array.isArray(config.members) ? config.members.filter(isObject) : [];
+}
+
+/** The files of one team, read directly. The kit uses none of the SDK's clients, since it is there to judge them. */
+export class TeamFiles {
+  readonly folder: string;
+  readonly config: string;
+  readonly inboxes: string;
+  readonly tasks: string;
+  /** The permanent marker. The list's lock is this path with `.lock` added. */
+  readonly taskMarker: string;
+  readonly highWaterMark: string;
+  private readonly paths: Paths;
+
+  constructor(
+    readonly world: World,
+    readonly team: string,
+    taskFolder = team,
+  ) {
+    this.paths = new Paths(world.root);
+    this.folder = this.paths.team(toSlug(team));
+    this.config = this.paths.config(toSlug(team));
+    this.inboxes = this.paths.inboxes(team);
+    this.tasks = this.paths.taskList(taskFolder);
+    this.taskMarker = join(this.tasks, '.lock');
+    this.highWaterMark = join(this.tasks, '.highwatermark');
+  }
+
+  inbox(member: string): string {
+    return this.paths.inbox(this.team, member);
+  }
+
+  task(id: string): string {
+    return join(this.tasks, `${id}.json`);
+  }
+
+  text(path: string): string | undefined {
+    return ifThere(() => this.world.fs.readFileSync(path, 'utf8'));
+  }
+
+  json(path: string): unknown {
+    return fromJson(this.text(path));
+  }
+
+  /** The inboxes or tasks in a folder, in order. */
+  stems(folder: string): string[] {
+    const names = ifThere(() => this.world.fs.readdirSync(folder)) ?? [];
+    return names.flatMap((name) => stemOf(name) ?? []).sort(compareIds);
+  }
+
+  members(): JsonObject[] {
+    return membersOf(this.json(this.config));
+  }
+}
