@@ -10,6 +10,10 @@ const KEEP_ALIVE_MS = 1000;
 const failure = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
 
+// Node ignores this signal, so that a write past `ulimit -f` just fails. Loading proper-lockfile makes it fatal, through
+// signal-exit, unless someone else listens too.
+process.on('SIGXFSZ', () => undefined);
+
 /**
  * The file system as proper-lockfile sees it during one acquisition. It touches the lock only while it is still the
  * one that we made; proper-lockfile itself would refresh or remove whoever's lock is there.
