@@ -1,6 +1,17 @@
 import { appended, type Piece } from './inbox-edit.js';
 import { EMPTY_INBOX, entryOf, type Snapshot } from './inbox-snapshot.js';
-import { COLON, COMMA, isSpace, OPEN_ARRAY, OPEN_OBJECT, scanValue, skipSpace } from './json-scan.js';
+import {
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  COLON,
+  COMMA,
+  isSpace,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  scanValue,
+  skipSpace,
+} from './json-scan.js';
 
 // Each try at an entry can run to the end of the file, so a file made to mislead could take for ever.
 const MOST_PASSES = 16;
@@ -17,25 +28,42 @@ function indentAt(bytes: Buffer, at: number): string | undefined {
   return bytes[from - 1] === 0x0a ? bytes.toString('latin1', from, at) : undefined;
 }
 
-/** The whole entries from the start up to the first break. */
-function leadingPieces(bytes: Buffer): { pieces: Piece[]; resumeAt: number; isCutShort: boolean } {
+/** The indent of the entries: no object that starts a line is further left. */
+function leastIndent(bytes: Buffer): number {
+  let least = Infinity;
+  for (let at = bytes.indexOf(OPEN_OBJECT); at >= 0; at = bytes.indexOf(OPEN_OBJECT, at + 1)) {
+    least = Math.min(least, indentAt(bytes, at)?.length ?? Infinity);
+  }
+  return least;
+}
+
+/** Whole values with commas between them. */
+interface Run {
+  pieces: Piece[];
+  /** Just past the last piece; or, if a value is broken, where that one starts. */
+  end: number;
+  brokenAt?: number;
+}
+
+function runFrom(bytes: Buffer, start: number): Run {
   const pieces: Piece[] = [];
-  let at = skipSpace(bytes, 0);
-  if (bytes[at] !== OPEN_ARRAY) return { pieces, resumeAt: at, isCutShort: false };
-  do {
-    at = skipSpace(bytes, at + 1);
+  for (let at = start; ; at = skipSpace(bytes, at + 1)) {
     const end = scanValue(bytes, at);
-    if (typeof end !== 'number') {
-      // A cut inside `false` or an escape shows as a break a few bytes before the end.
-      const isCutShort = /^[\w+.-]*\s*$/.test(bytes.toString('latin1', end.brokenAt, end.brokenAt + 32));
-      return { pieces, resumeAt: at + 1, isCutShort: isCutShort && bytes.length - end.brokenAt <= 32 };
-    }
+    if (typeof end !== 'number') return { pieces, end: at, brokenAt: end.brokenAt };
     // A number at the very end may have lost digits.
     if (end < bytes.length || !/\d/.test(String.fromCharCode(bytes[end - 1] ?? 0)))
       pieces.push(pieceAt(bytes, at, end));
     at = skipSpace(bytes, end);
-  } while (bytes[at] === COMMA);
-  return { pieces, resumeAt: at, isCutShort: at === bytes.length };
+    if (bytes[at] !== COMMA) return { pieces, end: at };
+  }
+}
+
+/** Whether what follows a run shows that it lies within an entry: a key, the entry's end, or more after a `]`. */
+function endsInsideEntry(bytes: Buffer, { end }: Run): boolean {
+  const next = bytes[skipSpace(bytes, end + 1)];
+  if (bytes[end] !== CLOSE_ARRAY) return bytes[end] === COLON || bytes[end] === CLOSE_OBJECT;
+  const isKeyNext = next === COMMA && bytes[skipSpace(bytes, skipSpace(bytes, end + 1) + 1)] === QUOTE;
+  return isKeyNext || next === CLOSE_OBJECT;
 }
 
 /**
@@ -43,23 +71,31 @@ function leadingPieces(bytes: Buffer): { pieces: Piece[]; resumeAt: number; isCu
  * entries do, so that one nested in another entry is not taken for mail.
  */
 export function salvage(bytes: Buffer): Snapshot {
-  const { pieces, resumeAt, isCutShort } = leadingPieces(bytes);
-  const indent = indentAt(bytes, bytes.indexOf(OPEN_OBJECT));
+  const opening = skipSpace(bytes, 0);
+  const head: Run =
+    bytes[opening] === OPEN_ARRAY ? runFrom(bytes, skipSpace(bytes, opening + 1)) : { pieces: [], end: opening };
+  const { pieces } = head;
+  const indent = leastIndent(bytes);
   // A short write over a longer file leaves the old tail, with entries that the head has too.
   const known = new Set(pieces.map(({ entry }) => entry.id ?? entry.hash));
-  let budget = isCutShort ? 0 : bytes.length * MOST_PASSES;
-  for (let at = bytes.indexOf(OPEN_OBJECT, resumeAt); at >= 0 && budget > 0; at = bytes.indexOf(OPEN_OBJECT, at + 1)) {
+  /** Up to here the bytes are the sound beginning of an entry that breaks, so what is whole in them is nested. */
+  let brokenAt = head.brokenAt ?? 0;
+  let budget = bytes.length * MOST_PASSES;
+  for (let at = bytes.indexOf(OPEN_OBJECT, head.end); at >= 0 && budget > 0; at = bytes.indexOf(OPEN_OBJECT, at + 1)) {
     let before = at - 1;
     while (isSpace(bytes[before])) before--;
-    if (bytes[before] === COLON || (indent !== undefined && indentAt(bytes, at) !== indent)) continue;
-    const end = scanValue(bytes, at);
-    budget -= (typeof end === 'number' ? end : end.brokenAt) - at;
-    if (typeof end !== 'number') continue;
-    const piece = pieceAt(bytes, at, end);
-    const identity = piece.entry.id ?? piece.entry.hash;
-    if (identity === undefined) continue;
-    if (!known.has(identity)) pieces.push(piece);
-    at = end - 1;
+    const ownIndent = indentAt(bytes, at)?.length;
+    if (bytes[before] === COLON || (ownIndent ?? indent) > indent) continue;
+    const run = runFrom(bytes, at);
+    budget -= (run.brokenAt ?? run.end) - at;
+    const messages = run.pieces.filter(({ entry }) => (entry.id ?? entry.hash) !== undefined);
+    const isInBrokenEntry = ownIndent === undefined && (run.pieces[0]?.entry.end ?? 0) <= brokenAt;
+    if (messages.length > 0 && !isInBrokenEntry && !endsInsideEntry(bytes, run)) {
+      for (const piece of messages) if (!known.has(piece.entry.id ?? piece.entry.hash)) pieces.push(piece);
+      brokenAt = run.brokenAt ?? brokenAt;
+    }
+    // Not past a string: in a run that began inside one, what looks like a string can hold the start of an entry.
+    at = (run.pieces.findLast((piece) => piece.bytes[0] === OPEN_OBJECT)?.entry.end ?? at + 1) - 1;
   }
   return appended(EMPTY_INBOX, pieces);
 }
