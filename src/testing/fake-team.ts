@@ -1,5 +1,5 @@
 import type { TeamsWarning } from '../errors.js';
-import type { Payload } from '../protocol/messages.js';
+import type { Payload, PayloadOf } from '../protocol/messages.js';
 import type { Task } from '../protocol/task.js';
 import type { TeamStoreOptions } from '../teams/options.js';
 import type { TeamStore } from '../teams/team-store.js';
@@ -33,7 +33,7 @@ export interface FakeTeam extends AsyncDisposable {
   /** Every matching message that has arrived so far, also those that were delivered and removed since. */
   messages<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type>,
-  ): ArrivedMessage<Extract<Payload, { type: Type }>>[];
+  ): ArrivedMessage<PayloadOf<Type>>[];
   /**
    * The first matching message, or with `count` the second, third and so on, whether it has arrived already or has yet
    * to. A timeout lists what did arrive.
@@ -41,13 +41,13 @@ export interface FakeTeam extends AsyncDisposable {
   waitForMessage<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type>,
     options?: FakeWaitOptions & { count?: number },
-  ): Promise<ArrivedMessage<Extract<Payload, { type: Type }>>>;
+  ): Promise<ArrivedMessage<PayloadOf<Type>>>;
   /** The first matching state that any task has had or comes to have, even if the task was wiped since. */
   waitForTask(filter?: TaskStateFilter, options?: FakeWaitOptions): Promise<Task>;
   /** Returns the one matching message so far. With none, or with several, it throws and lists what did arrive. */
   expectMessage<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type>,
-  ): ArrivedMessage<Extract<Payload, { type: Type }>>;
+  ): ArrivedMessage<PayloadOf<Type>>;
   /** Throws, and lists them, if any matching messages have arrived so far. */
   expectNoMessage<Type extends Payload['type'] = Payload['type']>(filter?: ArrivalFilter<Type>): void;
   /** The files as they are now, with placeholders for ids, times and the root. */

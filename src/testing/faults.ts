@@ -13,7 +13,17 @@ import type { Session } from './session.js';
 import { ifThere, toJson } from './team-files.js';
 
 /** One of a team's files. `task-list` stands for the lock under which tasks are created, and for any task's write. */
-export type FaultTarget = { inbox: string } | { task: string } | 'config' | 'task-list';
+export type FaultTarget =
+  | {
+      /** A member's name. */
+      inbox: string;
+    }
+  | {
+      /** A task's id. */
+      task: string;
+    }
+  | 'config'
+  | 'task-list';
 
 /** Things that go wrong on real machines, on demand. */
 export interface Faults {

@@ -1,7 +1,7 @@
 import { inspect, types } from 'node:util';
 import { z } from 'zod';
 import { checkInput } from '../protocol/input.js';
-import type { Payload } from '../protocol/messages.js';
+import type { Payload, PayloadOf } from '../protocol/messages.js';
 import { quote, toFileName } from '../protocol/names.js';
 import { requestIdOf } from '../protocol/parse-message.js';
 import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task.js';
@@ -28,7 +28,7 @@ export interface ArrivalFilter<Type extends Payload['type'] = Payload['type']> {
   /** The id of a request, or of the request that it answers. */
   requestId?: string;
   /** Any other test. */
-  where?: (message: ArrivedMessage<Extract<Payload, { type: Type }>>) => boolean;
+  where?: (message: ArrivedMessage<PayloadOf<Type>>) => boolean;
 }
 
 /** Picks a state of a task. Every field that is given must match. */
@@ -75,7 +75,7 @@ function fits(wanted: string | RegExp | undefined, actual: string | undefined): 
 
 export function messageMatcher<Type extends Payload['type']>(filter: ArrivalFilter<Type>) {
   checkInput(messageFilter, filter, 'message filter');
-  type Match = ArrivedMessage<Extract<Payload, { type: Type }>>;
+  type Match = ArrivedMessage<PayloadOf<Type>>;
   return (message: ArrivedMessage): message is Match =>
     fits(filter.to && toFileName(filter.to), message.to) &&
     fits(filter.from, message.from) &&

@@ -3,10 +3,11 @@ export type { FakeTeam } from './fake-team.js';
 export type { Faults, FaultTarget } from './faults.js';
 export type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './filter.js';
 export type { ArrivedMessage } from './history.js';
-export type { FakeMessage, FakeTask, FakeTeamOptions, Generation } from './options.js';
+export type { FakeMember, FakeMessage, FakeTask, FakeTeamOptions, Generation } from './options.js';
 export type { TeamSnapshot } from './snapshot.js';
 export type {
   Answer,
+  FullAnswer,
   LeadScript,
   LeadStandIn,
   Reply,

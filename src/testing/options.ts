@@ -11,6 +11,12 @@ import type { StandInTask } from './stand-in-types.js';
 /** Which Claude Code to act like: `current` removes what it delivers, and `old` (up to 2.1.159) marks it read. */
 export type Generation = 'current' | 'old';
 
+/** A Claude Code teammate, with the fields of its roster entry that should differ from the usual ones. */
+export interface FakeMember extends Partial<Member> {
+  /** What messages and tasks call the member. */
+  name: string;
+}
+
 /** A task that a fake team starts with. Ids count up in the order given, from `"1"` in a new team. */
 export interface FakeTask extends StandInTask {
   /** The default is `pending`. */
@@ -37,8 +43,8 @@ export interface FakeMessage {
 export interface FakeTeamOptions {
   /** The team's name. The default is `test-team`, numbered if `root` has one already. */
   team?: string;
-  /** Claude Code teammates, beside `team-lead`: names, or roster entries with the fields that should differ. */
-  members?: (string | (Partial<Member> & { name: string }))[];
+  /** Claude Code teammates, beside `team-lead`: roster entries, or just their names. */
+  members?: (string | FakeMember)[];
   /** Members that your own code plays. Their roster entries do not claim to be Claude Code. */
   bots?: string[];
   /** Tasks, or just their subjects. */

@@ -17,9 +17,9 @@ import type { World } from './world.js';
 const DEFAULT_TEAM = 'test-team';
 
 /** Makes the team's folder, unless that or its task list is there. `mkdir` decides between parallel tests. */
-export function claimFolder({ world: { fs }, folder, tasks }: TeamFiles): boolean {
+export function claimFolder({ world: { fs }, folder, inboxes, tasks }: TeamFiles): boolean {
   fs.mkdirSync(dirname(folder), { recursive: true });
-  return !fs.existsSync(tasks) && isFirst(() => fs.mkdirSync(folder));
+  return !fs.existsSync(tasks) && !fs.existsSync(inboxes) && isFirst(() => fs.mkdirSync(folder));
 }
 
 export function teamExists({ team, world }: TeamFiles): TeamsError {
@@ -126,7 +126,14 @@ function addMessages(files: TeamFiles, { messages, generation }: Settings): void
 
 /** Adds what the options list to a new team, or to a copy. */
 export function populate(files: TeamFiles, settings: Settings): void {
-  addMembers(files, settings);
-  addTasks(files, settings);
-  addMessages(files, settings);
+  try {
+    addMembers(files, settings);
+    addTasks(files, settings);
+    addMessages(files, settings);
+  } catch (error) {
+    // Half a team would stand in the way of the next try. `claimFolder` has shown that these are ours.
+    for (const path of [files.inboxes, files.folder, files.tasks])
+      files.world.fs.rmSync(path, { recursive: true, force: true });
+    throw error;
+  }
 }

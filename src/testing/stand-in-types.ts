@@ -10,8 +10,16 @@ import type {
 import type { TaskFile, TaskStatus } from '../protocol/task.js';
 import type { FakeWaitOptions } from './filter.js';
 
-/** A script's answer to a request: yes or no, perhaps with a reason. */
-export type Answer = boolean | { approved: boolean; reason?: string };
+/** An answer to a request, in full. */
+export interface FullAnswer {
+  /** Yes or no. */
+  approved: boolean;
+  /** Why not. */
+  reason?: string;
+}
+
+/** A script's answer to a request. */
+export type Answer = boolean | FullAnswer;
 
 /** A script's reply to a message. It goes to the sender, and a current teammate repeats it in its idle notice. */
 export type Reply = string | Payload;
@@ -119,10 +127,7 @@ export interface LeadStandIn extends StandIn {
   /** Puts a teammate on the roster, with `prompt` as its first message. */
   spawn(name: string, options?: { prompt?: string }): Promise<TeammateStandIn>;
   /** Asks a member to exit, and waits for the answer. Only a Claude Code teammate is then taken off the roster. */
-  requestShutdown(
-    name: string,
-    options?: FakeWaitOptions & { reason?: string },
-  ): Promise<{ approved: boolean; reason?: string }>;
+  requestShutdown(name: string, options?: FakeWaitOptions & { reason?: string }): Promise<FullAnswer>;
   /** Deletes every task now, if all are completed, and says whether it did. */
   wipeTasks(): Promise<boolean>;
   /** Ends the session and stops every stand-in. Current Claude Code deletes the team's folder; the tasks stay. */

@@ -64,6 +64,12 @@ test('a named team that is there already is never overwritten', async () => {
   expect(rosterOf(first)).toContain('alice');
 });
 
+test('a team that is refused leaves nothing in the way of the next try', async () => {
+  const options = { root: scratchFolder(), team: 'review' };
+  await expect(createFakeTeam({ ...options, tasks: [{ subject: 'a', blockedBy: ['7'] }] })).rejects.toThrow('"7"');
+  expect((await fakeTeam(options)).snapshot().tasks).toEqual({});
+});
+
 test.each([
   [{ member: ['a'] }, /"member"/],
   [{ members: ['a b'] }, /"a b" cannot name a new member/],

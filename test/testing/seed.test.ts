@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { InboxClient } from '../../src/index.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
 import { fakeTeam, inboxPath, textsOf } from './support.js';
@@ -36,11 +36,18 @@ test('with a seed, a reader can catch an in-place write empty and half done', as
 });
 
 test('seeded time does not run ahead while the test waits for something else', async () => {
-  const fake = await fakeTeam({ seed: 1 });
-  const waiting = fake.waitForMessage();
+  const members = Array.from({ length: 20 }, (_, index) => `m${index}`);
+  const fake = await fakeTeam({ seed: 1, members, tasks: [{ subject: 'taken', owner: 'team-lead' }] });
+  for (const name of members) fake.member(name).start({ onTask: () => 'done' });
+  fake.lead.start();
+  const step = vi.spyOn(Scheduler.prototype, 'step');
+  onTestFinished(() => step.mockRestore());
+  const waiting = fake.waitForMessage({ type: 'idle_notification' });
   await setTimeout(50);
-  await fake.lead.send('alice', 'late');
-  expect((await waiting).body).toBe('late');
+  expect(step).not.toHaveBeenCalled();
+  await fake.lead.send('m0', 'late');
+  expect((await waiting).from).toBe('m0');
+  expect(step).toHaveBeenCalled();
 });
 
 test('timers fire in the order of their times, and a cancelled one never', async () => {

@@ -14,7 +14,7 @@ import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../options
 import type { Session } from '../session.js';
 import type { Reply, StandIn, StandInTask, StandInTaskPatch } from '../stand-in-types.js';
 import { membersOf } from '../team-files.js';
-import { append, take, toEntry } from './inbox.js';
+import { append, hasMail, take, toEntry } from './inbox.js';
 import { Loop } from './loop.js';
 import { ClaudeProcess } from './process.js';
 import { carryOn } from './script.js';
@@ -144,6 +144,11 @@ export abstract class Agent implements StandIn {
     return poll;
   }
 
+  /** An idle stand-in takes no steps, or they would drive a seeded clock on while the test waits for something else. */
+  protected async pollIfAny(): Promise<void> {
+    await (this.isListening() && hasMail(this.claude, this.name) ? this.poll() : this.lastPoll);
+  }
+
   protected isInProcess(): boolean {
     return false;
   }
@@ -162,7 +167,7 @@ export abstract class Agent implements StandIn {
       types.some((type) => type === payload.type) && requestIdOf(payload) === requestIdOf(request);
     const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
     const look = async () => {
-      if (!this.session.isClosed) await this.poll();
+      if (!this.session.isClosed) await this.pollIfAny();
       return this.received.map(({ payload }) => payload).find(isAnswer);
     };
     const explain = (): [string, string] => [

@@ -87,6 +87,12 @@ async function takeAndRemove(claude: ClaudeProcess, path: string, isInProcess: b
   return removed ? batch : [];
 }
 
+/** Whether a poll could find anything to take or to erase. It costs no turn of the scheduler. */
+export function hasMail({ files }: ClaudeProcess, name: string): boolean {
+  const entries = files.json(files.inbox(name));
+  return Array.isArray(entries) && entries.some((entry) => !isValid(entry) || isUnread(entry));
+}
+
 /** One poll of an inbox. */
 export function take(claude: ClaudeProcess, name: string, isInProcess: boolean): Promise<ReadableEntry[]> {
   const path = claude.files.inbox(name);

@@ -8,6 +8,7 @@ import type { LeadScript, LeadStandIn, TeammateStandIn } from '../stand-in-types
 import { Agent } from './agent.js';
 import { changeRoster, checkNameIsFree, isSpawned, teammateEntry } from './roster.js';
 import { answerOf, carryOn, leadScriptSchema } from './script.js';
+import { isFinished } from './task-rules.js';
 import { ClaudeTeammate } from './teammate.js';
 
 const WIPE_AFTER_MS = 5000;
@@ -27,7 +28,7 @@ export class ClaudeLead extends Agent implements LeadStandIn {
   start(script: LeadScript = {}): void {
     checkInput(leadScriptSchema, script, "lead's script");
     this.loop.start(async () => {
-      await this.poll();
+      await this.pollIfAny();
       for (const message of this.queue.splice(0)) await this.answer(message, script);
       await this.wipeWhenDue(script.wipeAfterMs ?? WIPE_AFTER_MS);
     });
@@ -117,7 +118,7 @@ export class ClaudeLead extends Agent implements LeadStandIn {
 
   private async wipeWhenDue(afterMs: number): Promise<void> {
     if (afterMs === Infinity) return;
-    this.finishedAt = (await this.tasks.isFinished()) ? (this.finishedAt ?? this.claude.now()) : undefined;
+    this.finishedAt = isFinished(this.tasks.glance()) ? (this.finishedAt ?? this.claude.now()) : undefined;
     if (this.finishedAt === undefined || this.claude.now() - this.finishedAt < afterMs) return;
     this.finishedAt = undefined;
     await this.tasks.wipeIfFinished().catch(carryOn);

@@ -1,10 +1,11 @@
 import { TeamsError } from '../../errors.js';
 import { patched } from '../../protocol/json.js';
 import { quote } from '../../protocol/names.js';
-import { isNumericId, taskSchema, type TaskFile } from '../../protocol/task.js';
+import { isNumericId, type TaskFile } from '../../protocol/task.js';
 import type { StandInTaskPatch, StandInTask } from '../stand-in-types.js';
 import { toJson } from '../team-files.js';
 import type { ClaudeProcess } from './process.js';
+import { isFinished, isListed, isOpenTo, readyFor, seenByClaude } from './task-rules.js';
 
 const union = (ids: string[], more: string[] = []) => [...new Set([...ids, ...more])];
 
@@ -12,22 +13,23 @@ const union = (ids: string[], more: string[] = []) => [...new Set([...ids, ...mo
 export class ClaudeTaskList {
   constructor(private readonly claude: ClaudeProcess) {}
 
-  /** Claude Code does not see a task that fails its schema, and strips the fields that it does not know. */
   async get(id: string): Promise<TaskFile | undefined> {
-    const { data } = taskSchema.safeParse(await this.claude.read(this.claude.files.task(id)));
-    if (!data) return undefined;
-    const { subject, description, activeForm, status, blocks, blockedBy, metadata, owner } = data;
-    const known = { id: data.id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };
-    return patched({}, known) as unknown as TaskFile;
+    return seenByClaude(await this.claude.read(this.claude.files.task(id)));
   }
 
   async list(): Promise<TaskFile[]> {
-    const tasks: TaskFile[] = [];
-    for (const id of await this.ids()) {
-      const task = await this.get(id);
-      if (task && !task.metadata?._internal) tasks.push(task);
-    }
-    return tasks;
+    const tasks = [];
+    for (const id of await this.ids()) tasks.push(await this.get(id));
+    return tasks.filter(isListed);
+  }
+
+  /** As `list`, with no turn of the scheduler: for an idle stand-in to see whether there is anything to do. */
+  glance(): TaskFile[] {
+    const { files } = this.claude;
+    return files
+      .stems(files.tasks)
+      .map((id) => seenByClaude(files.json(files.task(id))))
+      .filter(isListed);
   }
 
   async create({ subject, description = '', activeForm, metadata, blockedBy }: StandInTask): Promise<TaskFile> {
@@ -61,18 +63,13 @@ export class ClaudeTaskList {
     }));
   }
 
-  /** Takes the free task with the lowest id, or else one that is assigned to `owner` and not begun. */
+  /** Starts the ready task with the lowest id that is free or is assigned to `owner`. */
   async claimNext(owner: string): Promise<TaskFile | undefined> {
-    const isOpen = (task: TaskFile) => task.status === 'pending' && (!task.owner || task.owner === owner);
-    const tasks = await this.list();
-    // A blocker that Claude Code does not see stops no one.
-    const unfinished = new Set(tasks.filter(({ status }) => status !== 'completed').map(({ id }) => id));
-    const isReady = (task: TaskFile) => isOpen(task) && !task.blockedBy.some((id) => unfinished.has(id));
-    for (const { id } of tasks.filter(isReady)) {
+    for (const { id } of readyFor(owner, await this.list())) {
       const path = this.claude.files.task(id);
       const claimed = await this.claude.tryLocked(path, 'long', async () => {
         const fresh = await this.get(id);
-        if (!fresh || !isOpen(fresh)) return undefined;
+        if (!fresh || !isOpenTo(owner, fresh)) return undefined;
         return this.write(fresh, this.claude.isOld ? { owner } : { owner, status: 'in_progress' });
       });
       // Old Claude Code sets the status in a second write, with no lock.
@@ -102,16 +99,11 @@ export class ClaudeTaskList {
     }
   }
 
-  async isFinished(): Promise<boolean> {
-    const tasks = await this.list();
-    return tasks.length > 0 && tasks.every(({ status }) => status === 'completed');
-  }
-
   async wipeIfFinished(): Promise<boolean> {
     const { files } = this.claude;
-    if (!(await this.isFinished())) return false;
+    if (!isFinished(await this.list())) return false;
     return this.claude.locked(files.taskMarker, 'long', async () => {
-      if (!(await this.isFinished())) return false;
+      if (!isFinished(await this.list())) return false;
       await this.claude.writeInPlace(files.highWaterMark, String(await this.highestId()));
       for (const id of await this.ids()) await this.claude.remove(files.task(id));
       return true;

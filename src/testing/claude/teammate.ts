@@ -10,6 +10,7 @@ import type { Session } from '../session.js';
 import type { TeammateScript, TeammateStandIn } from '../stand-in-types.js';
 import { Agent } from './agent.js';
 import { answerOf, carryOn, teammateScriptSchema } from './script.js';
+import { readyFor } from './task-rules.js';
 
 type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason'>;
 
@@ -28,7 +29,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
   start(script: TeammateScript = {}): void {
     checkInput(teammateScriptSchema, script, "teammate's script");
     this.loop.start(async () => {
-      await this.poll();
+      await this.pollIfAny();
       const messages = this.queue.splice(0).filter(({ payload }) => !UNSEEN.includes(payload.type));
       if (messages.length > 0) await this.answer(messages, script);
       else if (script.onTask) await this.work(script.onTask);
@@ -115,6 +116,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
   }
 
   private async work(onTask: NonNullable<TeammateScript['onTask']>): Promise<void> {
+    if (readyFor(this.name, this.tasks.glance()).length === 0) return;
     const task = await this.claimTask().catch(carryOn);
     if (!task) return;
     const result = await onTask(task);
