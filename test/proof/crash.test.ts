@@ -65,7 +65,7 @@ async function survives({ prepare, write, look, states, again }, at, trouble, se
 }
 
 describe.each(['crash', 'error'])(
-  'with a %s at each file operation, the team reads and can be used after',
+  'with one %s at each file operation, the team reads and can be used after',
   (trouble) => {
     test.for(Object.keys(writes))('%s', async (name, { annotate }) => {
       const { states } = writes[name];
