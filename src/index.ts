@@ -38,3 +38,5 @@ export type { TaskOutcome } from './tasks/wait.js';
 export type * from './watch/events.js';
 export { TeamWatcher } from './watch/team-watcher.js';
 export type { TeamWatcherOptions } from './watch/team-watcher.js';
+
+export * from './agents/index.js';

@@ -1,0 +1,41 @@
+import type { InboxClient } from '../inbox/inbox-client.js';
+import { withoutEmpty } from '../protocol/json.js';
+import type { PermissionRequest, PlanApprovalRequest } from '../protocol/messages.js';
+import type { Verdict } from './decision.js';
+import type { Seat } from './seat.js';
+
+/** What a bot asks its lead to allow. */
+export interface ToolCall {
+  /** The tool, or any name for what the bot is about to do. */
+  toolName: string;
+  /** Its arguments. */
+  input?: Record<string, unknown>;
+  /** One line for whoever decides. */
+  description?: string;
+}
+
+/** Sends a request to the lead, and waits for the lead's own answer to it. */
+export async function askLead(
+  { seat, inbox, awaited }: { seat: Seat; inbox: InboxClient; awaited: Set<string> },
+  request: PlanApprovalRequest | PermissionRequest,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const isPlan = request.type === 'plan_approval_request';
+  const requestId = isPlan ? request.requestId : request.request_id;
+  const type = isPlan ? 'plan_approval_response' : 'permission_response';
+  awaited.add(requestId);
+  try {
+    await inbox.send(seat.lead, request);
+    const answer = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
+    await inbox.ack(answer);
+    const { payload } = answer;
+    if (payload.type === 'plan_approval_response') {
+      const { approved, feedback: reason, permissionMode } = payload;
+      return withoutEmpty({ approved, reason, permissionMode });
+    }
+    if (payload.subtype === 'error') return { approved: false, reason: payload.error };
+    return withoutEmpty({ approved: true, updatedInput: payload.response?.updated_input });
+  } finally {
+    awaited.delete(requestId);
+  }
+}

@@ -1,0 +1,120 @@
+import { messageOf, TeamsError } from '../errors.js';
+import type { Task } from '../protocol/task.js';
+import { sleep } from '../storage/clock.js';
+import type { Pulse } from './pulse.js';
+import { attemptTask, keepLease, rethrowUnlessLost, type Workbench } from './task-attempt.js';
+import { availableAt, isHeldBy } from './task-choice.js';
+
+interface Job {
+  controller: AbortController;
+  stopRenewing: () => void;
+  done?: Promise<void>;
+}
+
+/** The tasks that a bot is working on, and the choice of the next. */
+export class BotTasks {
+  readonly #jobs = new Map<string, Job>();
+  /** Tasks that it was told to stop. It takes one again only if it is assigned. */
+  readonly #interrupted = new Set<string>();
+
+  constructor(
+    private readonly bench: Workbench,
+    private readonly pulse: Pulse,
+  ) {}
+
+  get isBusy(): boolean {
+    return this.#jobs.size > 0;
+  }
+
+  /** Drops work that is no longer the bot's, and starts what there is room for. */
+  async look(): Promise<void> {
+    const { seat, settings, tasks, turn } = this.bench;
+    if (!settings.onTask) return;
+    const all = await tasks.list();
+    for (const [id, { controller }] of this.#jobs) {
+      const task = all.find((listed) => listed.id === id);
+      if (isHeldBy(task, seat.name)) continue;
+      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${task ? 'is no longer yours' : 'was deleted'}.`));
+    }
+    if (this.#jobs.size >= settings.concurrency) return;
+
+    const now = seat.clock.now();
+    const times = all.map((task) => this.#availableAt(task));
+    this.pulse.beatIn(
+      times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
+    );
+    if (!times.some((time) => time <= now)) return;
+    const filter = (task: Task) => this.#availableAt(task) <= seat.clock.now();
+    // What it had begun before a crash, or a lead put in progress in its name, goes first. `claimNext` passes over those.
+    const begun = all.filter((task) => isHeldBy(task, seat.name) && filter(task));
+    const { leaseMs } = settings;
+    while (this.#jobs.size < settings.concurrency && !seat.signal.aborted) {
+      const resumed = begun.shift();
+      const task = resumed
+        ? await tasks.claim(resumed.id, seat.name, { leaseMs }).catch(rethrowUnlessLost)
+        : await tasks.claimNext(seat.name, { filter, leaseMs });
+      if (!task) {
+        if (resumed) continue;
+        return;
+      }
+      const job: Job = { controller: new AbortController(), stopRenewing: keepLease(this.bench, task.id) };
+      this.#jobs.set(task.id, job);
+      this.#interrupted.delete(task.id);
+      await turn.begin();
+      job.done = this.#run(task, job);
+    }
+  }
+
+  interrupt(reason: Error): void {
+    for (const [id, { controller }] of this.#jobs) {
+      if (!controller.signal.aborted) this.#interrupted.add(id);
+      controller.abort(reason);
+    }
+  }
+
+  /** Aborts all work, and resolves once the handlers have ended. */
+  async stop(): Promise<void> {
+    const jobs = [...this.#jobs.values()];
+    for (const { controller, stopRenewing } of jobs) {
+      controller.abort(this.bench.seat.signal.reason);
+      stopRenewing();
+    }
+    await Promise.all(jobs.map(async ({ done }) => done));
+  }
+
+  async #run(task: Task, { controller, stopRenewing }: Job): Promise<void> {
+    const { seat, settings, tasks, turn } = this.bench;
+    const { signal } = controller;
+    if (seat.signal.aborted) controller.abort(seat.signal.reason);
+    try {
+      await attemptTask(this.bench, task, signal);
+      if (this.#interrupted.has(task.id)) {
+        const released = await tasks.release(task.id, { owner: seat.name }).catch(rethrowUnlessLost);
+        if (released) turn.note(`Stopped and freed task ${task.id}`);
+      }
+    } catch (error) {
+      if (error !== signal.reason) seat.warn(`could not put down task ${task.id}: ${messageOf(error)}`, error);
+      // The task is still the bot's own, so it would be taken up again at once.
+      await sleep(seat.clock, settings.retryDelayMs, seat.signal).catch(() => null);
+    }
+    stopRenewing();
+    this.#jobs.delete(task.id);
+    void this.pulse.beat();
+  }
+
+  #availableAt(task: Task): number {
+    const { seat, settings } = this.bench;
+    if (this.#jobs.has(task.id) || (this.#interrupted.has(task.id) && task.owner !== seat.name)) return Infinity;
+    return availableAt(task, settings, () => {
+      try {
+        const answer: unknown = settings.claim?.(task);
+        // A promise is truthy, and would take every task.
+        if (answer instanceof Promise) throw new Error('it returned a promise, and must answer at once');
+        return Boolean(answer);
+      } catch (error) {
+        seat.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
+        return false;
+      }
+    });
+  }
+}

@@ -1,0 +1,14 @@
+export type { Gate, GateBlock, Gates } from '../protocol/hooks.js';
+export type { HookContext, TaskCompletedPayload, TaskCreatedPayload } from '../protocol/hooks.js';
+export type { TaskHookPayload, TeammateIdlePayload } from '../protocol/hooks.js';
+export type { ToolCall } from './ask-lead.js';
+export type { Decision, RequestContext, RequestHandler, Verdict } from './decision.js';
+export type { MessageContext, MessageHandler } from './handle-message.js';
+export { launchCommand } from './launch.js';
+export type { ClaudeOptions, LaunchCommand, LaunchOptions, PermissionMode } from './launch.js';
+export type { TeamLeadOptions } from './lead-options.js';
+export type { ShutdownOutcome } from './lead-waits.js';
+export type { SpawnedTeammate, SpawnOptions } from './spawn.js';
+export { TeamLead } from './team-lead.js';
+export type { TaskContext, TeammateOptions } from './teammate-options.js';
+export { Teammate } from './teammate.js';

@@ -1,0 +1,38 @@
+import { TeamsError } from '../errors.js';
+import { consumerOf, leadOf, type Member, type TeamConfig } from '../protocol/config.js';
+import { SDK_KEY } from '../protocol/json.js';
+import { LEAD, quote } from '../protocol/names.js';
+import { internalsOf } from '../teams/internals.js';
+import { livenessOf, thisProcess } from '../teams/liveness.js';
+import { memberOf, withMember, withPatch } from '../teams/roster.js';
+import { findMember, stateOf } from './roster.js';
+import type { Seat } from './seat.js';
+
+function whyTaken(config: TeamConfig, member: Member): string | undefined {
+  if (member === leadOf(config)) return 'is the lead. Choose another name.';
+  if (consumerOf(config, member.name) === 'claude') return 'is a Claude Code teammate. Choose another name.';
+  const holder = stateOf(member)?.process;
+  if (!holder) return undefined;
+  const liveness = livenessOf(holder);
+  if (liveness === 'dead') return undefined;
+  return liveness === 'alive'
+    ? `is running already, as process ${holder.pid}. Stop it, or choose another name.`
+    : `was started on another host or in another container, so it may still be running. If it is not, take it off the roster with store.removeMember().`;
+}
+
+/** Puts a bot on the roster, or takes over the entry that a crashed bot or `addMember` left under its name. */
+export async function join(seat: Seat, profile: { agentType?: string; color?: string }): Promise<Member> {
+  const { store, team, name } = seat;
+  const now = seat.clock.now();
+  const own = { ...profile, isActive: true, joinedAt: now, cwd: process.cwd(), [SDK_KEY]: { process: thisProcess() } };
+  // All under the lock, so that of two restarts which both find the holder dead only one gets the name.
+  const joined = await internalsOf(store).configs.change(team, (raw, config) => {
+    const found = findMember(config, name);
+    if (!found) return withMember(raw, config, { name, agentType: 'bot', ...own }, now);
+    const reason = whyTaken(config, found);
+    if (reason) throw new TeamsError('MEMBER_EXISTS', `${quote(name)} of team ${quote(team)} ${reason}`);
+    return withPatch(raw, config, name, own);
+  });
+  seat.lead = leadOf(joined)?.name ?? LEAD;
+  return memberOf(joined, name);
+}

@@ -1,0 +1,75 @@
+import { isTeamsError, TeamsError } from '../errors.js';
+import { leadOf, type ProcessIdentity, type TeamConfig } from '../protocol/config.js';
+import { patched, SDK_KEY } from '../protocol/json.js';
+import { LEAD, quote } from '../protocol/names.js';
+import { internalsOf } from '../teams/internals.js';
+import { livenessOf, thisProcess } from '../teams/liveness.js';
+import { withMember, withPatch } from '../teams/roster.js';
+import { readMarker, sessionFile } from './markers.js';
+import type { Seat } from './seat.js';
+import { ignoreGone } from './waiting.js';
+
+/** `launched` is a lead that `launchCommand` started. It leaves only its id, which may be another process's by now. */
+function whyLed(config: TeamConfig, launched: number, takeOver: boolean): string | undefined {
+  const { leadProcess } = config;
+  const liveness = livenessOf(leadProcess);
+  if (leadProcess && liveness === 'alive')
+    return `is led by process ${leadProcess.pid}. End it, or join as a Teammate.`;
+  if (takeOver) return undefined;
+  const unsure = 'If it has ended, pass takeOver: true.';
+  if (launched > 0 && livenessOf({ pid: launched }) === 'alive')
+    return `is led by Claude Code, as process ${launched}. ${unsure}`;
+  if (leadProcess) return liveness === 'dead' ? undefined : `is led from another host or container. ${unsure}`;
+  if (config.leadSessionId === undefined || SDK_KEY in config) return undefined;
+  return `was made by a Claude Code that does not record its process, so it may still be leading. ${unsure}`;
+}
+
+async function getOrCreate({ store, team }: Seat, description: string | undefined): Promise<TeamConfig> {
+  const found = await store.get(team).catch(ignoreGone);
+  if (found) return found;
+  return store.create(team, { description }).catch((error: unknown) => {
+    if (!isTeamsError(error, 'TEAM_EXISTS')) throw error;
+    return store.get(team);
+  });
+}
+
+/** Makes this process the team's lead, and gives the mark by which the config says so. */
+export async function takeLead(
+  seat: Seat,
+  options: { description?: string; takeOver?: boolean },
+): Promise<ProcessIdentity> {
+  const { store, team } = seat;
+  const leadProcess = thisProcess();
+  await getOrCreate(seat, options.description);
+  const launched = Number(await readMarker(seat, sessionFile(seat.paths, team, LEAD)));
+  const { members } = await internalsOf(store).configs.change(team, (raw, config) => {
+    const reason = whyLed(config, launched, options.takeOver ?? false);
+    if (reason) throw new TeamsError('TEAM_ACTIVE', `Team ${quote(team)} ${reason}`);
+    const name = leadOf(config)?.name;
+    if (name !== undefined && name !== LEAD) {
+      const problem = `Team ${quote(team)} calls its lead ${quote(name)}, and a TeamLead is always "${LEAD}".`;
+      throw new TeamsError('INVALID_INPUT', `${problem} Lead a new team, or use an InboxClient under that name.`);
+    }
+    // These two fields would tell senders that Claude Code still takes from the lead's inbox.
+    const seated = name
+      ? withPatch(raw, config, LEAD, { backendType: null, tmuxPaneId: '' })
+      : withMember(raw, config, { name: LEAD, agentType: LEAD }, seat.clock.now());
+    return { ...(seated ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
+  });
+  // They ran inside the lead that has ended.
+  for (const { name } of members.filter(({ backendType }) => backendType === 'in-process')) {
+    await seat.attempt(`take ${name} off the team`, () => store.removeMember(team, name).catch(ignoreGone));
+  }
+  return leadProcess;
+}
+
+export function isLedBy({ leadProcess }: TeamConfig, mark: ProcessIdentity | undefined): boolean {
+  return leadProcess?.pid === mark?.pid && leadProcess?.claimedAt === mark?.claimedAt;
+}
+
+/** Leaves the team for the next lead, which may be in this same process. */
+export async function giveUpLead({ store, team }: Seat, mark: ProcessIdentity | undefined): Promise<void> {
+  await internalsOf(store)
+    .configs.change(team, (raw, config) => (isLedBy(config, mark) ? patched(raw, { leadProcess: null }) : undefined))
+    .catch(ignoreGone);
+}

@@ -1,0 +1,68 @@
+import { isTeamsError } from '../errors.js';
+import type { InboxClient } from '../inbox/inbox-client.js';
+import type { InboxMessage } from '../protocol/envelope.js';
+import { internalsOf } from '../teams/internals.js';
+import type { Seat } from './seat.js';
+
+const REMEMBERED_IDS = 1000;
+
+/** An agent's own inbox: hands out each unread message once, and acks those that were dealt with. */
+export class Mailbox {
+  #open = new Set<string>();
+  readonly #done = new Set<string>();
+  readonly #unacked = new Set<string>();
+
+  constructor(
+    private readonly seat: Seat,
+    private readonly inbox: InboxClient,
+  ) {}
+
+  /** The unread messages that were not handed out before, in order. */
+  async take(): Promise<InboxMessage[]> {
+    const before = this.#open;
+    const open = new Set<string>();
+    const fresh: InboxMessage[] = [];
+    for (const message of await this.#unread()) {
+      const { id } = message;
+      // A resend of something that was handled, or an ack that is still to be written.
+      if (this.#done.has(id)) this.#unacked.add(id);
+      else if (!before.has(id) && !open.has(id)) fresh.push(message);
+      open.add(id);
+    }
+    this.#open = open;
+    return fresh;
+  }
+
+  done({ id }: InboxMessage): void {
+    this.#unacked.add(id);
+    this.#done.add(id);
+    for (const oldest of this.#done) {
+      if (this.#done.size <= REMEMBERED_IDS) break;
+      this.#done.delete(oldest);
+    }
+  }
+
+  get owesAcks(): boolean {
+    return this.#unacked.size > 0;
+  }
+
+  /** Acks, in one write, all that is done. After a failure the next call tries again. */
+  async ack(): Promise<void> {
+    const ids = [...this.#unacked];
+    if (ids.length > 0) await this.inbox.ack(ids);
+    for (const id of ids) this.#unacked.delete(id);
+  }
+
+  async #unread(): Promise<InboxMessage[]> {
+    try {
+      return await this.inbox.read({ unread: true });
+    } catch (error) {
+      const { store, paths, team, name } = this.seat;
+      const path = paths.inbox(team, name);
+      if (!isTeamsError(error, 'CORRUPT_FILE') || error.path !== path) throw error;
+      // Any change to a damaged inbox repairs it, and keeps the old bytes beside it.
+      await internalsOf(store).inboxes.change(path, {}, { plan: (next) => ({ next }) });
+      return this.inbox.read({ unread: true });
+    }
+  }
+}

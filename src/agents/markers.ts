@@ -1,0 +1,30 @@
+import { join } from 'node:path';
+import { toFileName } from '../protocol/names.js';
+import type { Paths } from '../protocol/paths.js';
+import type { Seat } from './seat.js';
+
+const LARGEST_MARKER = 1024 * 1024;
+
+/** Holds the reason for an interrupt, until the member takes it. */
+export function interruptFile(paths: Paths, team: string, member: string): string {
+  return join(paths.team(team), `.interrupt-${toFileName(member)}`);
+}
+
+/** Holds the process id of a Claude Code that `launchCommand` started, from when it is past its first-run questions. */
+export function sessionFile(paths: Paths, team: string, member: string): string {
+  return join(paths.team(team), `.session-${toFileName(member)}`);
+}
+
+export async function readMarker({ storage }: Seat, path: string): Promise<string | undefined> {
+  return (await storage.read(path, LARGEST_MARKER))?.bytes.toString();
+}
+
+/** Takes the reason of an interrupt that waits for this agent, if one does. */
+export async function takeInterrupt(seat: Seat): Promise<string | undefined> {
+  const path = interruptFile(seat.paths, seat.team, seat.name);
+  if (!(await seat.storage.stat(path))) return undefined;
+  // Moved aside first, so that a newer interrupt is not removed unread.
+  const taken = `${path}.taken`;
+  await seat.storage.rename(path, taken);
+  return readMarker(seat, taken).finally(() => seat.storage.remove(taken));
+}

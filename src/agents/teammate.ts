@@ -1,0 +1,164 @@
+import type { InboxClient } from '../inbox/inbox-client.js';
+import { build } from '../protocol/build.js';
+import type { Member } from '../protocol/config.js';
+import { withoutEmpty } from '../protocol/json.js';
+import { foldersOf } from '../protocol/names.js';
+import { TaskQueue } from '../tasks/task-queue.js';
+import type { WaitOptions } from '../files/waiting.js';
+import { askLead, type ToolCall } from './ask-lead.js';
+import { BotMail } from './bot-mail.js';
+import { BotTasks } from './bot-tasks.js';
+import type { Verdict } from './decision.js';
+import { join } from './join.js';
+import { takeInterrupt } from './markers.js';
+import { ObservedInbox } from './observed-inbox.js';
+import { Pulse } from './pulse.js';
+import { findMember, isSameMember } from './roster.js';
+import { Seat } from './seat.js';
+import { rethrowUnlessLost } from './task-attempt.js';
+import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
+import { Turn } from './turn.js';
+import { atMost, bounded, HANDLER_GRACE_MS, ignoreGone } from './waiting.js';
+
+/**
+ * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
+ *
+ * @example
+ * ```ts
+ * const bot = new Teammate({
+ *   store: new TeamStore(),
+ *   team: 'review',
+ *   name: 'lint-bot',
+ *   onTask: (task) => `Linted ${task.subject}`,
+ *   onMessage: (message, { reply }) => reply(`You said: ${message.body}`),
+ * });
+ * await bot.run();
+ * ```
+ */
+export class Teammate implements AsyncDisposable {
+  /** Its name on the roster. */
+  readonly name: string;
+  /** Its team. */
+  readonly team: string;
+  /** Sends as the bot. */
+  readonly inbox: InboxClient;
+  /** The team's tasks. */
+  readonly tasks: TaskQueue;
+  /** Resolves once the bot has left, for whatever reason. It never rejects. */
+  readonly closed: Promise<void>;
+  readonly #settings: BotSettings;
+  readonly #seat: Seat;
+  readonly #pulse: Pulse;
+  readonly #turn: Turn;
+  readonly #mail: BotMail;
+  readonly #work: BotTasks;
+  #entry: Member | undefined;
+
+  /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
+  constructor(options: TeammateOptions) {
+    const settings = (this.#settings = checkTeammateOptions(options));
+    const seat = (this.#seat = new Seat(settings.store, settings.team, settings.name));
+    ({ name: this.name, team: this.team, closed: this.closed } = seat);
+    this.inbox = new ObservedInbox(seat, (sending) => void this.#turn.noteSend(sending));
+    this.tasks = new TaskQueue({ store: seat.store, team: seat.team });
+    this.#pulse = new Pulse(seat, () => this.#look());
+    this.#turn = new Turn(seat, settings, this.inbox);
+    const bench = { seat, settings, tasks: this.tasks, turn: this.#turn };
+    this.#work = new BotTasks(bench, this.#pulse);
+    this.#mail = new BotMail(bench, this.inbox, this.#pulse, () => this.#end('was shut down'));
+  }
+
+  /**
+   * Joins the team and starts working. After a crash it takes its old place and resumes its tasks.
+   *
+   * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if a live process has this name.
+   */
+  start(): Promise<void> {
+    return this.#seat.start(async () => {
+      const { paths, team } = this.#seat;
+      const { agentType, color } = this.#settings;
+      this.#entry = await join(this.#seat, withoutEmpty({ agentType, color }));
+      const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
+      await this.#pulse.start(folders);
+    });
+  }
+
+  /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or at the team's end. */
+  async run({ signal }: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
+    if (signal?.aborted) return this.close();
+    const close = () => void this.close();
+    signal?.addEventListener('abort', close);
+    try {
+      await this.start();
+      await this.closed;
+    } finally {
+      signal?.removeEventListener('abort', close);
+    }
+  }
+
+  /** Asks the lead to approve a plan, and waits for the answer. */
+  requestPlanApproval(plan: string, options: WaitOptions = {}): Promise<Verdict> {
+    return this.#ask(() => build.planApprovalRequest({ from: this.name, team: this.team, planContent: plan }), options);
+  }
+
+  /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. */
+  requestPermission(call: ToolCall, options: WaitOptions = {}): Promise<Verdict> {
+    return this.#ask(() => build.permissionRequest({ ...call, from: this.name }), options);
+  }
+
+  /** Aborts its handlers, gives them five seconds to end, frees its tasks and takes it off the roster. */
+  close(): Promise<void> {
+    return this.#seat.close(() => this.#leave());
+  }
+
+  /** The same as {@link Teammate.close}. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
+    const asker = { seat: this.#seat, inbox: this.inbox, awaited: this.#mail.awaited };
+    this.#seat.checkStarted();
+    return bounded(this.#seat, "the lead's answer", options, (signal) => askLead(asker, request(), signal));
+  }
+
+  #end(why: string): void {
+    void this.#seat.close(() => this.#leave(), why);
+  }
+
+  async #isOnRoster(): Promise<boolean> {
+    const config = await this.#seat.store.get(this.team).catch(ignoreGone);
+    return isSameMember(findMember(config, this.name), this.#entry);
+  }
+
+  async #look(): Promise<void> {
+    const seat = this.#seat;
+    if (!(await this.#isOnRoster())) {
+      this.#end('is no longer on the roster');
+      return;
+    }
+    const reason = await takeInterrupt(seat);
+    if (reason !== undefined) {
+      this.#turn.noteInterrupt();
+      for (const part of [this.#mail, this.#work]) part.interrupt(new DOMException(reason, 'AbortError'));
+    }
+    // A handler that ends during this look may have left more work, which only the next look is sure to see.
+    const isBusy = () => this.#mail.isBusy || this.#work.isBusy;
+    const wasBusy = isBusy();
+    await seat.attempt('read its inbox', () => this.#mail.look());
+    await seat.attempt('look for tasks', () => this.#work.look().catch(rethrowUnlessLost));
+    if (!wasBusy && !isBusy() && !seat.signal.aborted) await this.#turn.end();
+  }
+
+  async #leave(): Promise<void> {
+    const seat = this.#seat;
+    const stopped = Promise.all([this.#mail.stop(), this.#work.stop()]);
+    await this.#pulse.stop();
+    await atMost(seat.clock, HANDLER_GRACE_MS, stopped);
+    await this.#mail.confirmShutdown();
+    // The name may be a successor's by now.
+    await seat.attempt('leave the roster', async () => {
+      if (await this.#isOnRoster()) await seat.store.removeMember(this.team, this.name).catch(ignoreGone);
+    });
+  }
+}

@@ -1,0 +1,100 @@
+import type { InboxClient } from '../inbox/inbox-client.js';
+import { build } from '../protocol/build.js';
+import type { Payload } from '../protocol/messages.js';
+import { askGate } from './gates.js';
+import type { Sending } from './observed-inbox.js';
+import type { Seat } from './seat.js';
+import type { BotSettings } from './teammate-options.js';
+import { unlessAborted } from './waiting.js';
+
+const MOST_IDLE_BLOCKS = 3;
+const MOST_RESULT_LINES = 20;
+
+/** The first line of a text, short enough for a notice. */
+export function preview(text: string): string {
+  const characters = Array.from(text.trim().split('\n', 1)[0]?.slice(0, 400) ?? '');
+  return characters.length > 120 ? `${characters.slice(0, 119).join('')}…` : characters.join('');
+}
+
+interface Notes {
+  lines: string[];
+  summary?: string;
+  idleReason?: string;
+}
+
+/** A bot's turn lasts from its first piece of work until it has none left. It keeps `isActive` and the idle notice. */
+export class Turn {
+  #notes: Notes | undefined;
+  // The roster's word, which a bot sets to true as it joins.
+  #isActive = true;
+  #blocks = 0;
+
+  constructor(
+    private readonly seat: Seat,
+    private readonly settings: BotSettings,
+    private readonly inbox: InboxClient,
+  ) {}
+
+  async begin(): Promise<void> {
+    this.#notes ??= { lines: [] };
+    await this.#setActive(true);
+  }
+
+  /** Adds a line to the `result` of the turn's idle notice. */
+  note(line: string): void {
+    if (this.#notes) this.#notes.lines = [...this.#notes.lines, line].slice(-MOST_RESULT_LINES);
+  }
+
+  noteInterrupt(): void {
+    if (this.#notes) this.#notes.idleReason = 'interrupted';
+  }
+
+  async noteSend({ to, message, options, receipt }: Sending): Promise<void> {
+    if (!(await receipt)) return;
+    const text = typeof message === 'string' ? message : message.type === 'text' ? message.text : undefined;
+    if (!this.#notes || text === undefined || to === this.seat.lead || to === this.seat.name) return;
+    this.#notes.summary = `[to ${to}] ${options?.summary ?? preview(text)}`;
+  }
+
+  /** Goes idle, unless the gate gives the bot more to do. */
+  async end(): Promise<void> {
+    if (this.#notes) {
+      if (await this.#isBlocked()) return;
+      const { lines, ...notes } = this.#notes;
+      this.#notes = undefined;
+      const notice = build.idleNotification({ from: this.seat.name, ...notes, result: lines.join('\n') || undefined });
+      if (this.settings.idleNotices) await this.tellLead(notice);
+    }
+    await this.#setActive(false);
+  }
+
+  async tellLead(message: string | Payload, options?: { summary: string; id?: string }): Promise<void> {
+    await this.seat.attempt('write to the lead', () => this.inbox.send(this.seat.lead, message, options));
+  }
+
+  async #isBlocked(): Promise<boolean> {
+    const { name, team, signal } = this.seat;
+    const payload = { hook_event_name: 'TeammateIdle', teammate_name: name, team_name: team } as const;
+    const reason = await this.seat.attempt('run its TeammateIdle gate', () =>
+      unlessAborted(askGate(this.settings.gates, { ...payload, cwd: process.cwd() }), signal),
+    );
+    signal.throwIfAborted();
+    if (reason !== undefined && ++this.#blocks <= MOST_IDLE_BLOCKS) {
+      await this.inbox.send(name, reason, { summary: 'The TeammateIdle gate blocked' });
+      return true;
+    }
+    this.#blocks = 0;
+    const summary = `Going idle after ${MOST_IDLE_BLOCKS} blocks`;
+    if (reason !== undefined) await this.tellLead(`${summary}. The gate still says: ${reason}`, { summary });
+    return false;
+  }
+
+  async #setActive(isActive: boolean): Promise<void> {
+    if (this.#isActive === isActive) return;
+    const { store, team, name } = this.seat;
+    await this.seat.attempt('update isActive', async () => {
+      await store.updateMember(team, name, { isActive });
+      this.#isActive = isActive;
+    });
+  }
+}

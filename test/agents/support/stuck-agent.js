@@ -1,0 +1,14 @@
+// An agent to be killed: `stuck-agent.js ROOT TEAM bot`, or `… lead [EXECUTABLE]`. It prints once it is under way.
+import { TeamLead, Teammate, TeamStore } from 'agent-teams-sdk';
+
+const [root, team, role, executable] = process.argv.slice(2);
+const store = new TeamStore({ root, fsync: false });
+const hang = () => new Promise(() => console.log('stuck'));
+
+if (role === 'bot') {
+  await new Teammate({ store, team, name: 'bot', claim: () => true, onTask: hang, onMessage: hang }).run();
+} else {
+  const lead = new TeamLead({ store, team });
+  await lead.start();
+  console.log(JSON.stringify(executable ? await lead.spawn({ name: 'alice', executable }) : {}));
+}
