@@ -1,0 +1,70 @@
+import { execFile, spawnSync } from 'node:child_process';
+import { existsSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { promisify } from 'node:util';
+import { expect, onTestFinished, test } from 'vitest';
+import { createTeam } from '../agents/support/team.js';
+import { scratchFolder } from '../support/scratch.js';
+
+function runExample(name, args = [], options = {}) {
+  const running = promisify(execFile)(process.execPath, [resolve('examples', name), ...args], options);
+  onTestFinished(() => void running.child.kill());
+  return running;
+}
+
+test('the demo runs a graph on three processes that message each other, and cleans up', async () => {
+  const { stdout, stderr } = await runExample('demo.js');
+
+  expect(stderr).toBe('');
+  expect(stdout).toContain('6 of 6 tasks completed.');
+  expect(new Set(stdout.match(/done by process \d+/g)).size).toBe(3);
+  expect(stdout).toContain('backend → frontend: "Design the schema" is done');
+  expect(stdout).toContain('tester → team-lead: Task 5 failed');
+  expect(stdout).toContain('tester → team-lead: I completed #5 and #6');
+  expect(stdout.match(/ left {2}/g)).toHaveLength(3);
+  expect(existsSync(/are in (.*) until/.exec(stdout)[1])).toBe(false);
+});
+
+test('the orchestrator runs its graph to the end, retries the failure and collects every result', async () => {
+  const { stdout, stderr } = await runExample('orchestrator.js');
+
+  expect(stderr).toBe('');
+  expect(stdout).toContain('attempt 1 of 3: The connection was reset');
+  expect(stdout.match(/^completed .*/gm)).toEqual([
+    'completed #1 Design the schema: done at attempt 1',
+    'completed #2 Write the API: done at attempt 2',
+    'completed #3 Write the UI: done at attempt 1',
+    'completed #4 Ship it: done at attempt 1',
+  ]);
+});
+
+test('the bot checks files, answers questions and exits when asked', async () => {
+  const { root, team, tasks, startLead } = await createTeam();
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'good.js'), 'let a = 1;');
+  writeFileSync(join(cwd, 'bad.js'), 'let = = 1;');
+  const lead = await startLead();
+  await tasks.create({ subject: 'Check good.js' });
+  await tasks.create({ subject: 'Check bad.js', maxAttempts: 1 });
+  const bot = runExample('bot.js', [root, team], { cwd });
+
+  const [good, bad] = await tasks.waitForAll(['1', '2']);
+  expect(good.task.result).toBe('good.js parses');
+  expect(bad.task.failure.error).toContain('SyntaxError');
+  expect(await lead.ask('syntax-bot', 'What do you do?')).toContain('Check FILE');
+  expect(await lead.requestShutdown('syntax-bot')).toEqual({ approved: true });
+  expect((await bot).stderr).toBe('');
+});
+
+test.each([
+  ['blocks while a test fails', 'throw new Error("broken")', 2, /"Fix it" is not done while tests fail/],
+  ['allows once the tests pass', '', 0, /^$/],
+])('the gate %s', (_, source, status, stderr) => {
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'a.test.js'), source);
+  const input = JSON.stringify({ hook_event_name: 'TaskCompleted', task_id: '1', task_subject: 'Fix it', cwd });
+  const env = { ...process.env, TMPDIR: scratchFolder() };
+
+  const outcome = spawnSync(process.execPath, ['examples/gate.js'], { input, env, encoding: 'utf8' });
+  expect(outcome).toMatchObject({ status, stderr: expect.stringMatching(stderr) });
+});
