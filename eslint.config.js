@@ -9,7 +9,7 @@ const layers = [
   ['files'],
   ['teams'],
   ['inbox', 'tasks'],
-  ['watch'],
+  ['watch', 'doctor'],
   ['agents'],
   ['hooks', 'testing', 'cli'],
 ];

@@ -40,3 +40,4 @@ export { TeamWatcher } from './watch/team-watcher.js';
 export type { TeamWatcherOptions } from './watch/team-watcher.js';
 
 export * from './agents/index.js';
+export * from './doctor/index.js';

@@ -1,0 +1,115 @@
+import { dirname } from 'node:path';
+import { TeamsError } from '../errors.js';
+import type { TeamPlace } from '../files/config-files.js';
+import { openFiles, type Files } from '../files/files.js';
+import { checkWait, lockTimeout, Retry, type WaitOptions } from '../files/waiting.js';
+import { checkName, foldersOf, toFileName } from '../protocol/names.js';
+import { sleep } from '../storage/clock.js';
+import { STALE_MS } from '../storage/stale-lock.js';
+import { internalsIn } from '../teams/internals.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { Exam } from './exam.js';
+import type { Finding, Suspicion } from './finding.js';
+import { checkTaskList } from './tasks.js';
+import { checkTeam } from './team.js';
+
+const WRITE_TAKES_MS = 1000;
+
+/** What {@link doctor} looks at. */
+export interface DoctorOptions extends WaitOptions {
+  /** Where the teams lie. */
+  store: TeamStore;
+  /** One team or task list. Default: all of them. */
+  team?: string | undefined;
+}
+
+async function placesOf(exam: Exam, folders: string[]): Promise<TeamPlace[]> {
+  const { configs, paths } = exam.files;
+  const places: TeamPlace[] = [];
+  for (const home of folders) {
+    const bare = { name: home, folders: [home], home };
+    const path = paths.config(home);
+    const place = await exam.read<TeamPlace>(path, async () => (await configs.lookAt(home)) ?? bare);
+    if (place?.damage) exam.reportError(path, place.damage);
+    // With a roster that cannot be read, no inbox is known to be an orphan.
+    places.push(place ?? { ...bare, damage: new TeamsError('IO_ERROR', `Cannot read ${path}.`) });
+  }
+  const claimed = new Set(places.flatMap(({ config, folders }) => (config ? folders : [])));
+  return places.filter(({ config, home }) => config ?? !claimed.has(home));
+}
+
+async function examine(files: Files, team: string | undefined, wait: WaitOptions): Promise<Exam> {
+  const { configs, paths } = files;
+  const exam = new Exam(files, wait);
+  const foldersIn = async (path: string) => (await exam.read(path, () => configs.foldersIn(path))) ?? [];
+  let teams = await foldersIn(paths.teams);
+  let lists = await foldersIn(paths.tasks);
+  if (team !== undefined) {
+    // A config that cannot be read is a finding below.
+    const place = await configs.find(team, wait).catch(() => ({ folders: foldersOf(team) }));
+    const wanted = place?.folders ?? [toFileName(team)];
+    teams = teams.filter((folder) => wanted.includes(folder));
+    lists = lists.filter((folder) => wanted.includes(folder));
+    if (teams.length + lists.length + exam.findings.length === 0) throw await configs.notFound(team);
+  }
+  for (const place of await placesOf(exam, teams)) await checkTeam(exam, place);
+  for (const folder of lists) await checkTaskList(exam, folder);
+  return exam;
+}
+
+/** Waits for the writes that a look ran into, and returns the folders in which one is still going on. */
+async function outwait({ files: { storage, locker }, heldLocks, wait }: Exam, folders: Set<string>) {
+  await sleep(storage.clock, WRITE_TAKES_MS, wait.signal);
+  const busy = new Set<string>();
+  for (const [path, identity] of heldLocks) {
+    if (!folders.has(dirname(path))) continue;
+    const isOver = async () => {
+      const info = await storage.stat(path);
+      const isLive = info?.identity === identity && storage.clock.now() - info.modifiedAt <= STALE_MS;
+      if (isLive) throw new Retry(lockTimeout(path));
+    };
+    await locker.settle(wait, isOver).catch(() => busy.add(dirname(path)));
+    wait.signal?.throwIfAborted();
+  }
+  return busy;
+}
+
+const keyOf = ({ code, path, sign }: Suspicion) => JSON.stringify([code, path, sign]);
+
+/** Looks again where a write in progress could explain a finding: an edge, for one, is written on two files in turn. */
+async function confirmed(first: Exam, again: () => Promise<Exam>): Promise<Suspicion[]> {
+  const suspicions = first.findings.filter(({ sign }) => sign !== undefined);
+  if (suspicions.length === 0) return first.findings;
+  const busy = await outwait(first, new Set(suspicions.map(({ path }) => dirname(path))));
+  const second = await again();
+  for (const folder of busy) second.reportBusy(folder);
+  const before = new Set(suspicions.filter(({ path }) => !busy.has(dirname(path))).map(keyOf));
+  return second.findings.filter((finding) => finding.sign === undefined || before.has(keyOf(finding)));
+}
+
+/**
+ * Finds what is damaged, stuck or about to be lost under a store's root, faults first. It changes nothing and takes no
+ * lock, so it is safe beside a running Claude Code; it waits for a write in progress, and does not report it.
+ *
+ * @example
+ * ```ts
+ * for (const { path, problem, cure } of await doctor({ store })) console.log(`${path}: ${problem} ${cure}`);
+ * ```
+ */
+export async function doctor(options: DoctorOptions): Promise<Finding[]> {
+  const { storage, paths, limits, locker } = internalsIn(options);
+  const team = options.team === undefined ? undefined : checkName(options.team, 'team');
+  const wait = checkWait(options);
+  // Readers of its own on the same storage: what the store's would warn of is a finding here, and said only once.
+  const files = openFiles(storage, {
+    root: paths.root,
+    limits,
+    lockTimeoutMs: locker.timeoutMs,
+    warn: () => undefined,
+  });
+  const look = () => examine(files, team, wait);
+  const findings = (await confirmed(await look(), look)).map(({ sign, ...finding }) => finding);
+  // An unreadable path can fail more than one kind of read.
+  const distinct = [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
+  return distinct.sort((a, b) => Number(a.severity === 'note') - Number(b.severity === 'note'));
+}
