@@ -1,0 +1,24 @@
+// npm run bench [-- SECTION...]
+import { mkdtempSync, rmSync } from 'node:fs';
+import { cpus, tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+const home = mkdtempSync(join(tmpdir(), 'agent-teams-bench-'));
+process.env.BENCH_HOME = process.env.HOME = process.env.USERPROFILE = home;
+for (const name of Object.keys(process.env)) if (/^(CLAUDE|ANTHROPIC)/.test(name)) delete process.env[name];
+process.on('exit', () => rmSync(home, { recursive: true, force: true }));
+process.on('SIGINT', () => process.exit(130));
+
+// Only now, since the peer must see the scratch home.
+const { append, cold } = await import('./append.js');
+const { burst, contention, fairness } = await import('./writers.js');
+const { latency, idle, stream } = await import('./readers.js');
+const { claims } = await import('./claims.js');
+const { footprint } = await import('./footprint.js');
+const sections = { append, cold, burst, contention, fairness, latency, claims, idle, stream, footprint };
+
+const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
+const unknown = wanted.find((name) => !Object.hasOwn(sections, name));
+if (unknown) throw new Error(`There is no section ${unknown}. Pick from: ${Object.keys(sections).join(', ')}.`);
+console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0].model}`);
+for (const name of wanted) await sections[name]();
