@@ -1,3 +1,4 @@
+import { vi } from 'vitest';
 import { storeOn } from '../../src/teams/internals.js';
 import { fakeTeamIn } from '../../src/testing/create.js';
 import { checkOptions } from '../../src/testing/options.js';
@@ -8,6 +9,7 @@ import { memoryWorld } from '../../src/testing/world.js';
 const only = process.env.PROOF_SEED;
 const scale = Number(process.env.PROOF_SCALE ?? 1);
 export const isReplay = only !== undefined;
+if (scale > 1) vi.setConfig({ testTimeout: 120_000 * scale });
 
 /** Runs `schedule` for each seed, and names the seed of a failure. */
 export async function forSeeds(count, schedule) {

@@ -13,6 +13,16 @@ describe.each(generations)('a stand-in of the %s generation', (generation) => {
     expect(readJson(fake, taskPath(fake, '1')).blocks).toEqual(['2']);
   });
 
+  test('returns the task that it created, whatever has become of the file since', async () => {
+    const fake = await teamWith([]);
+    const { rmdirSync } = fake.fs;
+    vi.spyOn(fake.fs, 'rmdirSync').mockImplementation((lock) => {
+      rmdirSync(lock);
+      fake.faults.tear({ task: '1' });
+    });
+    expect(await fake.lead.createTask({ subject: 'one' })).toMatchObject({ id: '1', status: 'pending' });
+  });
+
   test('removes the edges of a deleted task, and never uses its id again', async () => {
     const fake = await teamWith([{ subject: 'one', blockedBy: ['2'] }, 'two']);
     await fake.lead.deleteTask('2');

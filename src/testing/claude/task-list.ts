@@ -1,5 +1,5 @@
 import { TeamsError } from '../../errors.js';
-import { patched } from '../../protocol/json.js';
+import { patched, withoutEmpty } from '../../protocol/json.js';
 import { quote } from '../../protocol/names.js';
 import { isNumericId, type TaskFile } from '../../protocol/task.js';
 import type { StandInTaskPatch, StandInTask } from '../stand-in-types.js';
@@ -36,22 +36,14 @@ export class ClaudeTaskList {
     const { files } = this.claude;
     await this.claude.run(files.tasks, (fs) => fs.mkdirSync(files.tasks, { recursive: true }));
     await this.claude.createIfMissing(files.taskMarker, '');
-    const id = await this.claude.locked(files.taskMarker, 'long', async () => {
-      const next = String((await this.highestId()) + 1);
-      const task = {
-        id: next,
-        subject,
-        description,
-        activeForm,
-        status: 'pending',
-        blocks: [],
-        blockedBy: [],
-        metadata,
-      };
-      await this.claude.writeInPlace(files.task(next), toJson(task));
-      return next;
+    const task = await this.claude.locked(files.taskMarker, 'long', async () => {
+      const id = String((await this.highestId()) + 1);
+      const fields = { id, subject, description, activeForm, status: 'pending' as const };
+      const created: TaskFile = withoutEmpty({ ...fields, blocks: [], blockedBy: [], metadata });
+      await this.claude.writeInPlace(files.task(id), toJson(created));
+      return created;
     });
-    return blockedBy?.length ? this.update(id, { addBlockedBy: blockedBy }) : this.existing(id);
+    return blockedBy?.length ? this.update(task.id, { addBlockedBy: blockedBy }) : task;
   }
 
   async update(id: string, { addBlockedBy = [], metadata, ...fields }: StandInTaskPatch): Promise<TaskFile> {
