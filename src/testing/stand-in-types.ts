@@ -116,7 +116,7 @@ export interface TeammateStandIn extends StandIn {
     input?: Record<string, unknown>,
     options?: FakeWaitOptions,
   ): Promise<PermissionResponse>;
-  /** Asks the lead to approve a plan, and waits for the answer. */
+  /** Asks the lead to approve a plan, sends an idle notice, and waits for the answer. */
   requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse>;
 }
 

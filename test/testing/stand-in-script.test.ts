@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { bodies, configPath, fakeTeam, generations, rosterOf } from './support.js';
+import { bodies, configPath, fakeTeam, generations, readJson, rosterOf } from './support.js';
 
 describe.each(generations)('with scripts of the %s generation', (generation) => {
   const team = (options) => fakeTeam({ generation, ...options });
@@ -16,7 +16,7 @@ describe.each(generations)('with scripts of the %s generation', (generation) => 
   });
 
   test('a reply reaches the user only from an old teammate', async () => {
-    const fake = await team({ messages: [{ to: 'alice', from: 'user', text: 'ping' }] });
+    const fake = await team({ bots: ['user'], messages: [{ to: 'alice', from: 'user', text: 'ping' }] });
     fake.member('alice').start({ onMessage: () => 'pong' });
     await fake.waitForMessage({ type: 'idle_notification' });
     expect(bodies(fake.messages({ to: 'user' }))).toEqual(generation === 'old' ? ['pong'] : []);
@@ -35,6 +35,47 @@ describe.each(generations)('with scripts of the %s generation', (generation) => 
     ]);
   });
 
+  test('an idle notice follows the agreement only from an old teammate', async () => {
+    const fake = await team();
+    fake.member('alice').start();
+    await fake.lead.requestShutdown('alice');
+    await fake.member('alice').stop();
+    const types = fake.messages({ from: 'alice' }).map(({ payload }) => payload.type);
+    expect(types).toEqual(['shutdown_approved', ...(generation === 'old' ? ['idle_notification'] : [])]);
+  });
+
+  test('a teammate takes mail in mid-turn, and then has one more turn for all of it', async () => {
+    const fake = await team({ messages: [{ to: 'alice', text: 'first' }] });
+    const alice = fake.member('alice');
+    const isActive = () => readJson(fake, configPath(fake)).members[1].isActive;
+    const seen = [];
+    alice.start({
+      async onMessage({ body }) {
+        seen.push([body, isActive()]);
+        for (const text of body === 'first' ? ['second', 'third'] : []) {
+          while (!(await fake.lead.send('alice', text)));
+          while (!bodies(alice.received).includes(text)) await new Promise(setImmediate);
+        }
+      },
+    });
+    await fake.waitForMessage({ type: 'idle_notification' }, { count: 2 });
+    await alice.stop();
+    expect(seen).toEqual(['first', 'second', 'third'].map((body) => [body, generation === 'current']));
+    expect([fake.messages({ type: 'idle_notification' }).length, isActive()]).toEqual([2, false]);
+  });
+
+  test.each(['script', 'test'])('a plan from the %s ends a turn, and its answer starts one', async (asker) => {
+    const fake = await team({ messages: asker === 'script' ? [{ to: 'alice', text: 'plan' }] : [] });
+    const alice = fake.member('alice');
+    fake.lead.start();
+    alice.start({ onMessage: async () => void (await alice.requestPlanApproval('Do it')) });
+    if (asker === 'test') await alice.requestPlanApproval('Do it');
+    await fake.waitForMessage({ type: 'idle_notification' }, { count: 2 });
+    await alice.stop();
+    const types = fake.messages({ from: 'alice' }).map(({ payload }) => payload.type);
+    expect(types).toEqual(['plan_approval_request', 'idle_notification', 'idle_notification']);
+  });
+
   test('a teammate can refuse to shut down', async () => {
     const fake = await team();
     fake.member('alice').start({ onShutdown: ({ reason }) => ({ approved: false, reason: `not for ${reason}` }) });
@@ -50,6 +91,7 @@ describe.each(generations)('with scripts of the %s generation', (generation) => 
     fake.member('bot').start();
     expect(await fake.lead.requestShutdown('bot')).toEqual({ approved: true });
     expect(rosterOf(fake)).toContain('bot');
+    expect(fake.expectMessage({ type: 'shutdown_approved' }).payload).not.toHaveProperty('paneId');
   });
 
   test('the lead answers permission requests and plans', async () => {

@@ -4,7 +4,7 @@ import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import { checkInput } from '../../protocol/input.js';
 import type { JsonObject } from '../../protocol/json.js';
 import type { Payload, PayloadOf } from '../../protocol/messages.js';
-import { checkName, quote } from '../../protocol/names.js';
+import { checkName, quote, USER } from '../../protocol/names.js';
 import { suggestNames } from '../../protocol/near-names.js';
 import { requestIdOf } from '../../protocol/parse-message.js';
 import type { TaskFile } from '../../protocol/task.js';
@@ -17,7 +17,7 @@ import { membersOf } from '../team-files.js';
 import { append, hasMail, take, toEntry } from './inbox.js';
 import { Loop } from './loop.js';
 import { ClaudeProcess } from './process.js';
-import { carryOn } from './script.js';
+import { carryOn, summaryOf } from './script.js';
 import { ClaudeTaskList } from './task-list.js';
 
 /** What a lead and a teammate have in common. */
@@ -49,7 +49,7 @@ export abstract class Agent implements StandIn {
     const text = textOf(message);
     if (!this.canReach(to)) {
       const names = this.members().map(({ name }) => String(name));
-      const problem = `Current Claude Code writes only to members, and ${quote(to)} is not one.`;
+      const problem = `Current Claude Code writes only to agents on the roster, and ${quote(to)} is not one.`;
       throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
     }
     const fields = { from: this.name, text, summary, timestamp: this.claude.timestamp(), color: this.entry()?.color };
@@ -119,7 +119,7 @@ export abstract class Agent implements StandIn {
   }
 
   protected canReach(name: string): boolean {
-    return this.claude.isOld || this.entry(name) !== undefined;
+    return this.claude.isOld || (name !== USER && this.entry(name) !== undefined);
   }
 
   /** The time in a request's id. Two requests within one millisecond must still differ. */
@@ -154,7 +154,7 @@ export abstract class Agent implements StandIn {
   }
 
   protected async reply(to: string, reply: Reply): Promise<void> {
-    await this.send(to, reply).catch(carryOn);
+    await this.send(to, reply, typeof reply === 'string' ? { summary: summaryOf(reply) } : {}).catch(carryOn);
   }
 
   protected async ask<Type extends Payload['type']>(
@@ -162,10 +162,12 @@ export abstract class Agent implements StandIn {
     request: Payload,
     types: Type[],
     options?: FakeWaitOptions,
+    afterSending?: () => Promise<void>,
   ): Promise<PayloadOf<Type>> {
     const isAnswer = (payload: Payload): payload is PayloadOf<Type> =>
       types.some((type) => type === payload.type) && requestIdOf(payload) === requestIdOf(request);
     const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
+    await afterSending?.();
     const look = async () => {
       if (!this.session.isClosed) await this.pollIfAny();
       return this.received.map(({ payload }) => payload).find(isAnswer);

@@ -29,7 +29,12 @@ export class ClaudeLead extends Agent implements LeadStandIn {
     checkInput(leadScriptSchema, script, "lead's script");
     this.loop.start(async () => {
       await this.pollIfAny();
-      for (const message of this.queue.splice(0)) await this.answer(message, script);
+      for (const message of this.queue.splice(0)) {
+        await this.loop.pollDuring(
+          () => this.pollIfAny(),
+          () => this.answer(message, script),
+        );
+      }
       await this.wipeWhenDue(script.wipeAfterMs ?? WIPE_AFTER_MS);
     });
   }

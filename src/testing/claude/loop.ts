@@ -6,6 +6,7 @@ import { POLL_MS, type Session } from '../session.js';
 export class Loop {
   private run: { cancel?: () => void } | undefined;
   private turn = Promise.resolve();
+  private inner: Loop | undefined;
 
   constructor(
     private readonly session: Session,
@@ -32,8 +33,16 @@ export class Loop {
     next();
   }
 
+  /** Keeps calling `poll` while `work` runs: Claude Code takes its mail also while it is busy. */
+  async pollDuring(poll: () => Promise<void>, work: () => Promise<void>): Promise<void> {
+    const inner = (this.inner = new Loop(this.session, this.name));
+    if (this.run) inner.start(poll);
+    await work().finally(() => inner.stop());
+  }
+
   /** Resolves once the present turn is over. */
   stop(): Promise<void> {
+    void this.inner?.stop();
     this.run?.cancel?.();
     this.run = undefined;
     return this.turn;

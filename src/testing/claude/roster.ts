@@ -1,4 +1,4 @@
-import { TeamsError } from '../../errors.js';
+import { isTeamsError, TeamsError } from '../../errors.js';
 import { COLORS } from '../../protocol/config.js';
 import { isObject, type JsonObject } from '../../protocol/json.js';
 import { quote } from '../../protocol/names.js';
@@ -41,4 +41,16 @@ export async function changeRoster(claude: ClaudeProcess, change: (members: Json
     await claude.writeInPlace(path, toJson({ ...config, members: change(membersOf(config)) }));
   };
   await (claude.isOld ? write() : claude.locked(path, 'short', write));
+}
+
+/** Only a current teammate in a process of its own keeps `isActive` in step with its turns. */
+export async function setActive(claude: ClaudeProcess, name: string, isActive: boolean): Promise<void> {
+  const entry = claude.files.members().find((member) => member.name === name);
+  if (claude.isOld || entry?.backendType === 'in-process') return;
+  const change = (members: JsonObject[]) =>
+    members.map((member) => (member.name === name ? { ...member, isActive } : member));
+  await changeRoster(claude, change).catch((error: unknown) => {
+    // The turn goes on all the same.
+    if (!isTeamsError(error)) throw error;
+  });
 }

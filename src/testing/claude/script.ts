@@ -29,3 +29,8 @@ export async function answerOf<Request>(handler: Scripted<Request, Answer> | und
 export function carryOn(error: unknown): undefined {
   if (!isTeamsError(error, 'MEMBER_NOT_FOUND', 'TASK_NOT_FOUND', 'LOCK_TIMEOUT')) throw error;
 }
+
+/** The preview that a model would write. */
+export function summaryOf(text: string): string {
+  return Array.from(text).slice(0, 50).join('');
+}

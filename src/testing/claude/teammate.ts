@@ -1,23 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
+import type { Member } from '../../protocol/config.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { checkInput } from '../../protocol/input.js';
 import type { PermissionResponse, PlanApprovalResponse, ShutdownRequest } from '../../protocol/messages.js';
-import type { IdleNotification } from '../../protocol/messages.js';
+import type { IdleNotification, Payload } from '../../protocol/messages.js';
 import type { TaskFile } from '../../protocol/task.js';
 import type { FakeWaitOptions } from '../filter.js';
 import type { Session } from '../session.js';
 import type { TeammateScript, TeammateStandIn } from '../stand-in-types.js';
 import { Agent } from './agent.js';
-import { answerOf, carryOn, teammateScriptSchema } from './script.js';
+import { isSpawned, setActive } from './roster.js';
+import { answerOf, carryOn, summaryOf, teammateScriptSchema } from './script.js';
 import { readyFor } from './task-rules.js';
 
 type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason'>;
 
 /** Claude Code handles these itself, and they start no turn. */
-const UNSEEN = ['permission_response', 'plan_approval_response', 'mode_set_request'];
+const UNSEEN = ['permission_response', 'mode_set_request'];
 
 export class ClaudeTeammate extends Agent implements TeammateStandIn {
+  private isInTurn = false;
+
   constructor(
     session: Session,
     name: string,
@@ -31,7 +35,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
     this.loop.start(async () => {
       await this.pollIfAny();
       const messages = this.queue.splice(0).filter(({ payload }) => !UNSEEN.includes(payload.type));
-      if (messages.length > 0) await this.answer(messages, script);
+      if (messages.length > 0) await this.takeTurn(() => this.answer(messages, script));
       else if (script.onTask) await this.work(script.onTask);
     });
   }
@@ -63,7 +67,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
     return this.ask(this.lead, request, ['permission_response'], options);
   }
 
-  requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse> {
+  async requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse> {
     const { team, world } = this.session.files;
     const request = {
       type: 'plan_approval_request' as const,
@@ -73,7 +77,12 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
       planFilePath: join(world.root, 'plans', `${this.name}.md`),
       planContent: plan,
     };
-    return this.ask(this.lead, request, ['plan_approval_response'], options);
+    // The request ends a turn, and the answer starts the next. Within a script, that next turn is the rest of it.
+    const isInTurn = this.isInTurn;
+    const notify = () => this.reply(this.lead, this.idleNotice({}));
+    const answer = await this.ask(this.lead, request, ['plan_approval_response'], options, notify);
+    if (isInTurn) this.queue = this.queue.filter(({ payload }) => payload !== answer);
+    return answer;
   }
 
   protected override isInProcess(): boolean {
@@ -85,42 +94,56 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
     return { type: 'idle_notification', ...fields, result: this.claude.isOld ? undefined : result };
   }
 
-  private async answer(messages: InboxMessage[], script: TeammateScript): Promise<void> {
-    const notice: Notice = {};
-    for (const message of messages) {
-      if (message.payload.type === 'shutdown_request') {
-        if (await this.answerShutdown(message.payload, script)) return;
-        continue;
-      }
-      const reply = await script.onMessage?.(message);
-      if (!reply) continue;
-      await this.reply(message.from, reply);
-      if (typeof reply !== 'string') continue;
-      notice.result = reply;
-      if (message.from !== this.lead) notice.summary = `[to ${message.from}] ${reply}`;
-    }
-    await this.reply(this.lead, this.idleNotice(notice));
+  /** Runs one turn of the script. `turn` gives the messages for the lead with which it ends. */
+  private async takeTurn(turn: () => Promise<Payload[]>): Promise<void> {
+    let closing: Payload[] = [];
+    await setActive(this.claude, this.name, true);
+    this.isInTurn = true;
+    const run = async () => void (closing = await turn());
+    await this.loop.pollDuring(() => this.pollIfAny(), run).finally(() => (this.isInTurn = false));
+    this.session.checkOpen();
+    await setActive(this.claude, this.name, false);
+    for (const message of closing) await this.reply(this.lead, message);
   }
 
-  private async answerShutdown(request: ShutdownRequest, script: TeammateScript): Promise<boolean> {
+  private async answer(messages: InboxMessage[], script: TeammateScript): Promise<Payload[]> {
+    const notice: Notice = {};
+    for (const message of messages) {
+      const { from, payload } = message;
+      if (payload.type === 'shutdown_request') {
+        const answer = await this.answerShutdown(payload, script);
+        if (answer.type === 'shutdown_approved') return this.claude.isOld ? [answer, this.idleNotice({})] : [answer];
+        await this.reply(this.lead, answer);
+      } else if (payload.type !== 'plan_approval_response') {
+        const reply = await script.onMessage?.(message);
+        if (reply) await this.reply(from, reply);
+        if (!reply || typeof reply !== 'string') continue;
+        notice.result = reply;
+        if (from !== this.lead && this.canReach(from)) notice.summary = `[to ${from}] ${summaryOf(reply)}`;
+      }
+    }
+    return [this.idleNotice(notice)];
+  }
+
+  private async answerShutdown(request: ShutdownRequest, script: TeammateScript): Promise<Payload> {
     const { approved, reason } = await answerOf(script.onShutdown, request);
     const fields = { requestId: request.requestId, from: this.name, timestamp: this.claude.timestamp() };
-    if (!approved) {
-      await this.reply(this.lead, { type: 'shutdown_rejected', ...fields, reason });
-      return false;
-    }
-    const { tmuxPaneId, backendType } = (this.entry() ?? {}) as { tmuxPaneId?: string; backendType?: string };
-    await this.reply(this.lead, { type: 'shutdown_approved', ...fields, paneId: tmuxPaneId, backendType });
+    if (!approved) return { type: 'shutdown_rejected', ...fields, reason };
     void this.loop.stop();
-    return true;
+    const entry = this.entry() ?? {};
+    // A teammate that someone else launched names no pane.
+    const { tmuxPaneId, backendType } = (isSpawned(entry) ? entry : {}) as Partial<Member>;
+    return { type: 'shutdown_approved', ...fields, paneId: tmuxPaneId, backendType };
   }
 
   private async work(onTask: NonNullable<TeammateScript['onTask']>): Promise<void> {
     if (readyFor(this.name, this.tasks.glance()).length === 0) return;
     const task = await this.claimTask().catch(carryOn);
     if (!task) return;
-    const result = await onTask(task);
-    await this.updateTask(task.id, { status: 'completed' }).catch(carryOn);
-    await this.reply(this.lead, this.idleNotice(typeof result === 'string' ? { result } : {}));
+    await this.takeTurn(async () => {
+      const result = await onTask(task);
+      await this.updateTask(task.id, { status: 'completed' }).catch(carryOn);
+      return [this.idleNotice(typeof result === 'string' ? { result } : {})];
+    });
   }
 }
