@@ -38,6 +38,8 @@ export interface Driver {
   /** Writes a new file, with the mode and owner of the one that it will replace. */
   writeNew(path: string, bytes: Buffer, like: NodeFs.Stats | undefined): Promise<void> | void;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
+  /** Runs an action that removes or replaces what is at `path`. */
+  displace(path: string, action: () => void): void;
   /** Watches one folder that exists, and resolves to a way to stop. */
   watchFolder(path: string, listener: FolderListener): Promise<() => Promise<void> | void>;
 }
