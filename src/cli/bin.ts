@@ -1,0 +1,28 @@
+#!/usr/bin/env node
+import { readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { main } from './main.js';
+
+function version(): string {
+  // npm starts the command through a link; the file itself is dist/cli/bin.js.
+  const path = join(realpathSync(process.argv[1] ?? ''), '..', '..', '..', 'package.json');
+  return (JSON.parse(readFileSync(path, 'utf8')) as { version: string }).version;
+}
+
+void main(process.argv.slice(2), {
+  // Only on demand: opening stdin changes its mode for every process that shares it.
+  get stdin() {
+    return process.stdin;
+  },
+  stdout: process.stdout,
+  stderr: process.stderr,
+  env: process.env,
+  cwd: () => process.cwd(),
+  version,
+  onInterrupt(listener) {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, listener);
+  },
+}).then((code) => {
+  // Not `process.exit`, which would cut off what a pipe has not taken yet.
+  process.exitCode = code;
+});

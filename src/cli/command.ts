@@ -1,0 +1,31 @@
+import type { TeamStore } from '../index.js';
+import type { Args } from './args.js';
+import type { Input } from './input.js';
+import type { OptionName } from './options.js';
+import type { Host, Output } from './output.js';
+
+/** What a command runs with. */
+export interface Context {
+  args: Args;
+  store: TeamStore;
+  /** The name from `--as`. */
+  me: string;
+  input: Input;
+  out: Output;
+  host: Host;
+}
+
+export interface Command {
+  /** One word, or a group and a word. */
+  name: string;
+  /** As the help shows them. One in brackets can be left out. */
+  operands?: string[];
+  options?: OptionName[];
+  /** One line, for the list of commands. */
+  summary: string;
+  /** What the command's own help adds. */
+  details?: string;
+  examples: string[];
+  /** Resolves to `'failed'` to exit with 1 and no error. */
+  run: (context: Context, ...operands: string[]) => Promise<unknown>;
+}

@@ -1,0 +1,49 @@
+/** Every option of every command. One with a `value` takes one; `help` is its line in the help. */
+export const OPTIONS = {
+  root: { value: 'DIR', help: 'Holds teams/ and tasks/. Default: $CLAUDE_CONFIG_DIR, or ~/.claude' },
+  team: { value: 'TEAM', help: "Default: this folder's team, or the only live one" },
+  as: { value: 'NAME', help: 'Who you are. Default: user' },
+  json: { help: 'Print JSON, one value a line' },
+  help: { help: 'Show help (also -h)' },
+  version: { help: 'Show the version' },
+
+  summary: { value: 'TEXT', help: 'A few words for Claude Code to show as a preview' },
+  id: { value: 'ID', help: "The message's id" },
+  payload: { help: 'TEXT is a structured message, as JSON' },
+  ack: { help: 'Show the unread messages, and then mark them read' },
+  unread: { help: 'Only unread messages' },
+  from: { value: 'NAME', help: 'Only messages from this sender' },
+  type: { value: 'TYPE', help: 'Only messages of this type, such as text or idle_notification' },
+  last: { value: 'N', help: 'Only the newest N' },
+  archived: { help: 'Archived messages too' },
+  poll: { value: 'TIME', help: 'How often to look, on a mount with no file events. Default: 5s' },
+
+  status: { value: 'STATUS', help: 'Only pending, in_progress or completed tasks' },
+  owner: { value: 'NAME', help: "Only this member's tasks" },
+  ready: { help: 'Only tasks that anyone could start' },
+  description: { value: 'TEXT', help: 'A description; - reads it from stdin' },
+  'blocked-by': { value: 'IDS', help: 'Tasks to complete first, such as 1,2' },
+  metadata: { value: 'JSON', help: 'An object of your own; - reads it from stdin' },
+  'max-attempts': { value: 'N', help: 'How many failures make claims skip it. Default: 3' },
+  lease: { value: 'TIME', help: 'Anyone may take the task after so long with no renewal: 90s, 5m, 2h' },
+  result: { value: 'TEXT', help: 'The result; - reads it from stdin' },
+  'result-json': { value: 'JSON', help: 'The result as any JSON; - reads it from stdin' },
+  error: { value: 'TEXT', help: 'What went wrong; - reads it from stdin' },
+  force: { help: 'Do it even if someone else is using it' },
+
+  color: { value: 'COLOR', help: 'blue, green, yellow, purple, orange, pink, cyan or red' },
+  'agent-type': { value: 'TYPE', help: 'Default: general-purpose' },
+} satisfies Record<string, { value?: string; help: string }>;
+
+export type OptionName = keyof typeof OPTIONS;
+
+export const COMMON: OptionName[] = ['root', 'team', 'as', 'json', 'help', 'version'];
+
+export function isOption(name: string): name is OptionName {
+  return Object.hasOwn(OPTIONS, name);
+}
+
+export function valueOf(name: OptionName): string | undefined {
+  const option = OPTIONS[name];
+  return 'value' in option ? option.value : undefined;
+}
