@@ -18,7 +18,7 @@ test('50 writers killed with SIGKILL leave no damaged file, and lose nothing tha
   const random = seededRandom(1);
   const told = { message: [], task: [], warning: [] };
   const launch = (round) => {
-    const writer = start(program, [root, team, `w${round}`]);
+    const writer = start(program, [root, team, String(round)]);
     return { ...writer, ready: writer.next(), output: text(writer.child.stdout) };
   };
   let killedWithLock = 0;
@@ -30,7 +30,7 @@ test('50 writers killed with SIGKILL leave no damaged file, and lose nothing tha
     await ready;
     child.send('go');
     await next();
-    await setTimeout(random() * 40);
+    await setTimeout(random() * 10);
     child.kill('SIGKILL');
     expect((await closed)[1]).toBe('SIGKILL');
     for (const [, kind, id] of (await output).matchAll(/(\w+) (.*)\n/g)) told[kind].push(id);
