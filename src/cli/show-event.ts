@@ -18,6 +18,7 @@ function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   const { status, owner, attempts, maxAttempts } = task;
   if (status === 'completed' && previous.status !== 'completed') return undefined;
   if (attempts > previous.attempts) return [styled('red', `failed, attempt ${attempts} of ${maxAttempts}`)];
+  if (attempts < previous.attempts && status === 'pending') return ['retried'];
   if (status !== previous.status || owner !== previous.owner) {
     if (status === 'in_progress') return [styled('yellow', 'started'), ...(owner ? [' by ', who(owner)] : [])];
     if (previous.status === 'completed' && status === 'pending') return ['reopened'];

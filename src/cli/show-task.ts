@@ -2,6 +2,8 @@ import type { Member, Task, TaskQueue } from '../index.js';
 import { table } from './table.js';
 import { dim, quoted, styled, wrap, type Line } from './text.js';
 
+const NARROW = 60;
+
 /** The states that a person tells apart, in the order of a summary, with their styles. */
 export const STATES = {
   working: 'yellow',
@@ -71,13 +73,12 @@ export function taskTable(tasks: Task[], board: Board, width: number, members: M
     const { id, owner = '', subject } = task;
     const state = board.stateOf(task);
     const color = members.find(({ name }) => name === owner)?.color;
-    return [
-      [`#${id}`],
-      [styled(STATES[state], state)],
-      [styled(color, owner)],
-      [subject],
-      [dim(remarksOn(task, board))],
-    ];
+    const head = [[`#${id}`], [styled(STATES[state], state)], [styled(color, owner)]];
+    const remarks = remarksOn(task, board);
+    // In one cell, the remarks give way first. As a column they would squeeze the state and every subject.
+    return width < NARROW
+      ? [...head, [subject, dim(remarks && ` (${remarks})`)]]
+      : [...head, [subject], [dim(remarks)]];
   });
   return table(rows, width, indent);
 }

@@ -3,6 +3,8 @@ import type { Command, Context } from './command.js';
 import { idOf, queueOf, report } from './task.js';
 import { quoted } from './text.js';
 
+const YOURS = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
+
 /** Changes a task as its owner, or with `--force`, as the lead does. */
 async function asOwner({ args, me }: Context, change: (owner: string | undefined) => Promise<Task>): Promise<Task> {
   try {
@@ -56,6 +58,7 @@ const done: Command = {
   operands: ['ID'],
   options: ['result', 'result-json', 'force'],
   summary: 'Complete your task',
+  details: YOURS,
   examples: [
     'agent-teams task done 3 --as bot --result "No errors"',
     `agent-teams task done 3 --as bot --result-json '{"errors":0}'`,
@@ -75,6 +78,7 @@ const fail: Command = {
   operands: ['ID'],
   options: ['error', 'force'],
   summary: 'Count a failed attempt at your task, and free it',
+  details: YOURS,
   examples: ['agent-teams task fail 3 --as bot --error - < build.log'],
   async run(context, id) {
     const queue = await queueOf(context);
@@ -90,6 +94,7 @@ const release: Command = {
   operands: ['ID'],
   options: ['force'],
   summary: 'Free your task, and count no attempt',
+  details: YOURS,
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
   async run(context, id) {
     const queue = await queueOf(context);

@@ -85,3 +85,11 @@ test('wrapping fits and drops only spaces; a table fits', () => {
 test('safe JSON parses to the same value', () => {
   fc.assert(fc.property(fc.string({ unit: 'binary' }), (text) => JSON.parse(toJson(text + NASTY)) === text + NASTY));
 });
+
+test("in a narrow terminal a task's remarks give way before its state and subject", async () => {
+  const { run, tasks } = await reviewTeam();
+  await tasks.create({ subject: 'Lint the code' });
+  await tasks.create({ subject: 'Ship it today', blockedBy: ['1'] });
+  const { stdout } = await run('task list', { columns: 32, env: { NO_COLOR: '1' } });
+  expect(stdout).toBe('#1  ready    Lint the code\n#2  blocked  Ship it today (wai…\n');
+});

@@ -13,6 +13,7 @@ test("watch tells each change in words, in members' colours, until it is interru
     [() => tasks.create({ subject: 'Lint' }), 'added'],
     [() => tasks.claim('1', 'bob'), ` by ${green}: Lint`],
     [() => tasks.fail('1', { error: 'broke' }), 'broke'],
+    [() => tasks.retry('1'), '#1 retried'],
     [() => tasks.complete('1', { result: { ok: 1 } }), '{"ok":1}'],
     [() => store.create('later'), 'team later created'],
   ]) {
