@@ -8,7 +8,6 @@ import { handleMessage, idFrom, isConversation } from './handle-message.js';
 import { Mailbox } from './mailbox.js';
 import type { Pulse } from './pulse.js';
 import type { Workbench } from './task-attempt.js';
-import { ignoreGone } from './waiting.js';
 
 /** A bot's messages, handled one at a time and in order. */
 export class BotMail {
@@ -117,6 +116,6 @@ export class BotMail {
   }
 
   async #ack(): Promise<void> {
-    await this.bench.seat.attempt('ack its messages', () => this.#mailbox.ack().catch(ignoreGone));
+    await this.bench.seat.attempt('ack its messages', () => this.#mailbox.ack());
   }
 }

@@ -7,7 +7,6 @@ import { findMember, isBot, isSameMember, predates, stateOf } from './roster.js'
 import type { Seat } from './seat.js';
 import { removeMarkers, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn.js';
 import { closeTerminal, screenOf, type Terminal } from './terminal.js';
-import { ignoreGone } from './waiting.js';
 
 /** How long a teammate that agreed to shut down has to exit by itself. */
 const EXIT_GRACE_MS = 5000;
@@ -82,7 +81,7 @@ export class Crew {
     while (this.#changing.size > 0) await Promise.all(this.#changing.values());
     const end = async ([name, terminal]: [string, Terminal]) => {
       await closeTerminal(terminal);
-      const member = findMember(await this.seat.store.get(this.seat.team).catch(ignoreGone), name);
+      const member = await this.seat.roster.find(name);
       if (member && stateOf(member)?.process.pid === terminal.process.pid) await this.#remove(member, 0);
     };
     await Promise.all([...this.#terminals].map((entry) => this.seat.attempt(`end ${entry[0]}`, () => end(entry))));
@@ -90,7 +89,8 @@ export class Crew {
 
   #checkProcess(member: Member): void {
     const { name } = member;
-    const state = stateOf(member);
+    // Old Claude Code can undo a change to the roster by writing it at the same moment.
+    const state = stateOf(member) ?? this.#terminals.get(name);
     if (!state || this.isChanging(name)) return;
     const terminal = state.tmux && { process: state.process, tmux: state.tmux };
     if (terminal) this.#terminals.set(name, terminal);
@@ -108,20 +108,20 @@ export class Crew {
 
   /** Whether it was this call that took the member off the roster. */
   async #remove(member: Member, graceMs: number): Promise<boolean> {
-    const { store, team } = this.seat;
-    const isListed = async () => isSameMember(findMember(await store.get(team).catch(ignoreGone), member.name), member);
+    const { roster } = this.seat;
+    const isListed = async () => isSameMember(await roster.find(member.name), member);
     const terminal = this.#terminals.get(member.name);
     if (!(await isListed())) return false;
     if (terminal) await closeTerminal(terminal, graceMs);
     this.#terminals.delete(member.name);
     await removeMarkers(this.seat, member.name);
-    await store.removeMember(team, member.name).catch(ignoreGone);
+    await roster.remove(member.name);
     return true;
   }
 
   /** Someone else took a spawned teammate off the roster, and nobody would ever stop it. */
   async #closeStray(name: string, terminal: Terminal): Promise<void> {
-    if (findMember(await this.seat.store.get(this.seat.team).catch(ignoreGone), name)) return;
+    if (await this.seat.roster.find(name)) return;
     await closeTerminal(terminal);
     this.#terminals.delete(name);
   }

@@ -2,7 +2,6 @@ import { TeamsError } from '../errors.js';
 import { consumerOf, leadOf, type Member, type TeamConfig } from '../protocol/config.js';
 import { SDK_KEY } from '../protocol/json.js';
 import { LEAD, quote } from '../protocol/names.js';
-import { internalsOf } from '../teams/internals.js';
 import { livenessOf, thisProcess } from '../teams/liveness.js';
 import { memberOf, withMember, withPatch } from '../teams/roster.js';
 import { findMember, stateOf } from './roster.js';
@@ -22,11 +21,11 @@ function whyTaken(config: TeamConfig, member: Member): string | undefined {
 
 /** Puts a bot on the roster, or takes over the entry that a crashed bot or `addMember` left under its name. */
 export async function join(seat: Seat, profile: { agentType?: string; color?: string }): Promise<Member> {
-  const { store, team, name } = seat;
+  const { team, name } = seat;
   const now = seat.clock.now();
   const own = { ...profile, isActive: true, joinedAt: now, cwd: process.cwd(), [SDK_KEY]: { process: thisProcess() } };
   // All under the lock, so that of two restarts which both find the holder dead only one gets the name.
-  const joined = await internalsOf(store).configs.change(team, (raw, config) => {
+  const joined = await seat.roster.change((raw, config) => {
     const found = findMember(config, name);
     if (!found) return withMember(raw, config, { name, agentType: 'bot', ...own }, now);
     const reason = whyTaken(config, found);

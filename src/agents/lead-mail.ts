@@ -76,7 +76,7 @@ export class LeadMail {
   }
 
   async ack(): Promise<void> {
-    await this.seat.attempt('ack its messages', () => this.#mailbox.ack().catch(ignoreGone));
+    await this.seat.attempt('ack its messages', () => this.#mailbox.ack());
   }
 
   async #ackWhenQuiet(): Promise<void> {

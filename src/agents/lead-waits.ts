@@ -62,7 +62,7 @@ export class LeadWaits {
       // bot that writes to another and goes idle in between.
       if (bots.some(({ isActive }) => isActive)) return undefined;
       for (const { name } of bots) if ((await this.#unreadOf(name)).length > 0) return undefined;
-      const after = await this.seat.store.get(this.seat.team);
+      const after = await this.seat.roster.get();
       return bots.some(({ name }) => findMember(after, name)?.isActive) ? undefined : true;
     }, signal);
   }
@@ -101,7 +101,7 @@ export class LeadWaits {
   }
 
   async #teammate(name: string): Promise<Member> {
-    return requireTeammate(await this.seat.store.get(this.seat.team), this.seat.name, name);
+    return requireTeammate(await this.seat.roster.get(), this.seat.name, name);
   }
 
   #isPresent(member: Member): boolean {

@@ -2,7 +2,6 @@ import { isTeamsError, TeamsError } from '../errors.js';
 import { leadOf, type ProcessIdentity, type TeamConfig } from '../protocol/config.js';
 import { patched, SDK_KEY } from '../protocol/json.js';
 import { LEAD, quote } from '../protocol/names.js';
-import { internalsOf } from '../teams/internals.js';
 import { livenessOf, thisProcess } from '../teams/liveness.js';
 import { withMember, withPatch } from '../teams/roster.js';
 import { readMarker, sessionFile } from './markers.js';
@@ -24,12 +23,12 @@ function whyLed(config: TeamConfig, launched: number, takeOver: boolean): string
   return `was made by a Claude Code that does not record its process, so it may still be leading. ${unsure}`;
 }
 
-async function getOrCreate({ store, team }: Seat, description: string | undefined): Promise<TeamConfig> {
-  const found = await store.get(team).catch(ignoreGone);
+async function getOrCreate({ store, team, roster }: Seat, description: string | undefined): Promise<TeamConfig> {
+  const found = await roster.get().catch(ignoreGone);
   if (found) return found;
   return store.create(team, { description }).catch((error: unknown) => {
     if (!isTeamsError(error, 'TEAM_EXISTS')) throw error;
-    return store.get(team);
+    return roster.get();
   });
 }
 
@@ -38,11 +37,11 @@ export async function takeLead(
   seat: Seat,
   options: { description?: string; takeOver?: boolean },
 ): Promise<ProcessIdentity> {
-  const { store, team } = seat;
+  const { team } = seat;
   const leadProcess = thisProcess();
   await getOrCreate(seat, options.description);
   const launched = Number(await readMarker(seat, sessionFile(seat.paths, team, LEAD)));
-  const { members } = await internalsOf(store).configs.change(team, (raw, config) => {
+  const { members } = await seat.roster.change((raw, config) => {
     const reason = whyLed(config, launched, options.takeOver ?? false);
     if (reason) throw new TeamsError('TEAM_ACTIVE', `Team ${quote(team)} ${reason}`);
     const name = leadOf(config)?.name;
@@ -58,7 +57,7 @@ export async function takeLead(
   });
   // They ran inside the lead that has ended.
   for (const { name } of members.filter(({ backendType }) => backendType === 'in-process')) {
-    await seat.attempt(`take ${name} off the team`, () => store.removeMember(team, name).catch(ignoreGone));
+    await seat.attempt(`take ${name} off the team`, () => seat.roster.remove(name));
   }
   return leadProcess;
 }
@@ -68,8 +67,8 @@ export function isLedBy({ leadProcess }: TeamConfig, mark: ProcessIdentity | und
 }
 
 /** Leaves the team for the next lead, which may be in this same process. */
-export async function giveUpLead({ store, team }: Seat, mark: ProcessIdentity | undefined): Promise<void> {
-  await internalsOf(store)
-    .configs.change(team, (raw, config) => (isLedBy(config, mark) ? patched(raw, { leadProcess: null }) : undefined))
+export async function giveUpLead({ roster }: Seat, mark: ProcessIdentity | undefined): Promise<void> {
+  await roster
+    .change((raw, config) => (isLedBy(config, mark) ? patched(raw, { leadProcess: null }) : undefined))
     .catch(ignoreGone);
 }

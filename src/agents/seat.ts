@@ -1,11 +1,12 @@
 import { setMaxListeners } from 'node:events';
-import { messageOf, TeamsError, TeamsWarning } from '../errors.js';
+import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../errors.js';
 import { LEAD, quote } from '../protocol/names.js';
 import type { Paths } from '../protocol/paths.js';
 import type { Clock } from '../storage/clock.js';
 import type { Storage } from '../storage/storage.js';
 import { internalsOf } from '../teams/internals.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { RosterFile } from './roster-file.js';
 
 const REPEAT_WARNING_MS = 60_000;
 
@@ -14,6 +15,7 @@ export class Seat {
   readonly storage: Storage;
   readonly clock: Clock;
   readonly paths: Paths;
+  readonly roster: RosterFile;
   /** What the lead is called, known once the roster was read. */
   lead = LEAD;
   /** Aborts as soon as the agent begins to close. */
@@ -31,6 +33,7 @@ export class Seat {
   ) {
     ({ storage: this.storage, paths: this.paths } = internalsOf(store));
     this.clock = this.storage.clock;
+    this.roster = new RosterFile(store, team);
     this.signal = this.#life.signal;
     // Every wait and every running task listens.
     setMaxListeners(0, this.signal);
@@ -68,7 +71,9 @@ export class Seat {
     try {
       return await work();
     } catch (error) {
-      if (error !== this.signal.reason) this.warn(`could not ${what}: ${messageOf(error)}`, error);
+      // The end of the agent or of its team cuts short whatever is under way, and is no fault.
+      const isEnd = error === this.signal.reason || isTeamsError(error, 'TEAM_NOT_FOUND');
+      if (!isEnd) this.warn(`could not ${what}: ${messageOf(error)}`, error);
       return undefined;
     }
   }

@@ -77,7 +77,7 @@ export async function spawnTeammate(
   const planned = launchCommand({ ...options, store, team });
   await findPrograms(planned);
   const profile = { agentType, model, mode, planModeRequired, color: options.color, cwd: planned.cwd };
-  const { color } = await store.addMember(team, withoutEmpty({ name, ...profile, backendType: 'tmux' }));
+  const { color } = await seat.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
 
   const inbox = new InboxClient({ store, team, name });
   const unread = async () => (await inbox.read({ unread: true })).map(({ id }) => id);
@@ -90,7 +90,7 @@ export async function spawnTeammate(
     if (options.prompt !== undefined) promptId = await prompt(name, options.prompt);
     const { paneId, ...opened } = await openTerminal(launchCommand({ ...options, color, store, team }), name);
     onOpened((terminal = opened));
-    await store.updateMember(team, name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
+    await seat.roster.update(name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
     await awaitStart(seat, terminal, options, async () => {
       if (await storage.stat(sessionFile(paths, team, name))) return true;
       // Settings can switch hooks off, and then this is the only sign.
@@ -100,7 +100,7 @@ export async function spawnTeammate(
   } catch (error) {
     await seat.attempt(`undo the start of ${name}`, async () => {
       if (terminal) await closeTerminal(terminal);
-      await store.removeMember(team, name).catch(ignoreGone);
+      await seat.roster.remove(name);
       // Or the next try would get the prompt twice.
       if (promptId !== undefined) await inbox.ack(promptId).catch(ignoreGone);
       await removeMarkers(seat, name);

@@ -123,10 +123,10 @@ export class TeamLead implements AsyncDisposable {
    * `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
    */
   async interrupt(name: string, reason: string): Promise<void> {
-    const { store, storage, paths, team } = this.#seat;
+    const { roster, storage, paths, team } = this.#seat;
     this.#seat.checkStarted();
     checkInput(words.max(10_000), reason, 'reason');
-    requireTeammate(await store.get(team), LEAD, name);
+    requireTeammate(await roster.get(), LEAD, name);
     await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
   }
 
@@ -151,11 +151,11 @@ export class TeamLead implements AsyncDisposable {
   }
 
   async #look(): Promise<void> {
-    const { store, team } = this.#seat;
+    const { roster } = this.#seat;
     // Mail first: whoever wrote it is then on the roster that is read next, unless it has left.
-    const mail = await this.#seat.attempt('read its inbox', () => this.#mail.take().catch(ignoreGone));
+    const mail = await this.#seat.attempt('read its inbox', () => this.#mail.take());
     this.#unseen = this.#unseen.concat(mail ?? []);
-    const config = await store.get(team).catch(ignoreGone);
+    const config = await roster.get().catch(ignoreGone);
     if (!config) return void this.#seat.close(() => this.#leave(), 'has lost its team, which was deleted');
     if (config.leadProcess && !isLedBy(config, this.#mark))
       return void this.#seat.close(() => this.#leave(), 'was replaced');

@@ -13,12 +13,11 @@ import { join } from './join.js';
 import { takeInterrupt } from './markers.js';
 import { ObservedInbox } from './observed-inbox.js';
 import { Pulse } from './pulse.js';
-import { findMember, isSameMember } from './roster.js';
+import { isSameMember } from './roster.js';
 import { Seat } from './seat.js';
-import { rethrowUnlessLost } from './task-attempt.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 import { Turn } from './turn.js';
-import { atMost, bounded, HANDLER_GRACE_MS, ignoreGone } from './waiting.js';
+import { atMost, bounded, HANDLER_GRACE_MS } from './waiting.js';
 
 /**
  * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
@@ -126,17 +125,20 @@ export class Teammate implements AsyncDisposable {
     void this.#seat.close(() => this.#leave(), why);
   }
 
-  async #isOnRoster(): Promise<boolean> {
-    const config = await this.#seat.store.get(this.team).catch(ignoreGone);
-    return isSameMember(findMember(config, this.name), this.#entry);
+  /** The bot's entry, unless it is gone or a successor's by now. */
+  async #ownEntry(): Promise<Member | undefined> {
+    const member = await this.#seat.roster.find(this.name);
+    return isSameMember(member, this.#entry) ? member : undefined;
   }
 
   async #look(): Promise<void> {
     const seat = this.#seat;
-    if (!(await this.#isOnRoster())) {
+    const entry = await this.#ownEntry();
+    if (!entry) {
       this.#end('is no longer on the roster');
       return;
     }
+    this.#turn.listedAsActive = entry.isActive;
     const reason = await takeInterrupt(seat);
     if (reason !== undefined) {
       this.#turn.noteInterrupt();
@@ -146,7 +148,7 @@ export class Teammate implements AsyncDisposable {
     const isBusy = () => this.#mail.isBusy || this.#work.isBusy;
     const wasBusy = isBusy();
     await seat.attempt('read its inbox', () => this.#mail.look());
-    await seat.attempt('look for tasks', () => this.#work.look().catch(rethrowUnlessLost));
+    await seat.attempt('look for tasks', () => this.#work.look());
     if (!wasBusy && !isBusy() && !seat.signal.aborted) await this.#turn.end();
   }
 
@@ -156,9 +158,8 @@ export class Teammate implements AsyncDisposable {
     await this.#pulse.stop();
     await atMost(seat.clock, HANDLER_GRACE_MS, stopped);
     await this.#mail.confirmShutdown();
-    // The name may be a successor's by now.
     await seat.attempt('leave the roster', async () => {
-      if (await this.#isOnRoster()) await seat.store.removeMember(this.team, this.name).catch(ignoreGone);
+      if (await this.#ownEntry()) await seat.roster.remove(this.name);
     });
   }
 }

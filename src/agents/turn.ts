@@ -24,9 +24,9 @@ interface Notes {
 
 /** A bot's turn lasts from its first piece of work until it has none left. It keeps `isActive` and the idle notice. */
 export class Turn {
+  /** What the roster says. It is read at each look, since old Claude Code can undo a change to it. */
+  listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
-  // The roster's word, which a bot sets to true as it joins.
-  #isActive = true;
   #blocks = 0;
 
   constructor(
@@ -90,11 +90,11 @@ export class Turn {
   }
 
   async #setActive(isActive: boolean): Promise<void> {
-    if (this.#isActive === isActive) return;
-    const { store, team, name } = this.seat;
+    if (this.listedAsActive === isActive) return;
+    const { roster, name } = this.seat;
     await this.seat.attempt('update isActive', async () => {
-      await store.updateMember(team, name, { isActive });
-      this.#isActive = isActive;
+      await roster.update(name, { isActive });
+      this.listedAsActive = isActive;
     });
   }
 }

@@ -1,0 +1,89 @@
+import { isTeamsError, TeamsWarning } from '../errors.js';
+import { encodeJson, isBlank, keepCopy } from '../files/json-file.js';
+import type { Member, TeamConfig } from '../protocol/config.js';
+import type { JsonObject } from '../protocol/json.js';
+import { foldersOf } from '../protocol/names.js';
+import { lockOf } from '../protocol/paths.js';
+import { internalsOf } from '../teams/internals.js';
+import type { MemberPatch, NewMember } from '../teams/roster.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { findMember } from './roster.js';
+import { ignoreGone } from './waiting.js';
+
+/** The whole config at the start of `bytes`, if all that follows is the end of a longer one. */
+function withoutTail(bytes: Buffer): Buffer | undefined {
+  const whole = bytes.subarray(0, bytes.indexOf('\n}') + 2);
+  if (whole.length === bytes.length || bytes.at(-1) !== '}'.charCodeAt(0)) return undefined;
+  try {
+    JSON.parse(whole.toString());
+    return whole;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * An agent's way to its team's config. Old Claude Code writes that file in place and without its lock at both ends of
+ * every turn. Two such writes can overlap and leave a tail, and an exit in the middle leaves nothing at all. Those two
+ * kinds of damage are mended here, since the whole team would otherwise stall; any other is left to a person.
+ */
+export class RosterFile {
+  #last: TeamConfig | undefined;
+
+  constructor(
+    private readonly store: TeamStore,
+    private readonly team: string,
+  ) {}
+
+  async get(): Promise<TeamConfig> {
+    return (this.#last = await this.#mending(() => this.store.get(this.team)));
+  }
+
+  /** The member, unless it or the team is gone. */
+  async find(name: string): Promise<Member | undefined> {
+    return findMember(await this.get().catch(ignoreGone), name);
+  }
+
+  async change(edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined): Promise<TeamConfig> {
+    return (this.#last = await this.#mending(() => internalsOf(this.store).configs.change(this.team, edit)));
+  }
+
+  add(member: NewMember): Promise<Member> {
+    return this.#mending(() => this.store.addMember(this.team, member));
+  }
+
+  update(name: string, patch: MemberPatch): Promise<Member> {
+    return this.#mending(() => this.store.updateMember(this.team, name, patch));
+  }
+
+  /** Also frees the member's tasks. One who is gone already is no error. */
+  async remove(name: string): Promise<void> {
+    await this.#mending(() => this.store.removeMember(this.team, name)).catch(ignoreGone);
+  }
+
+  async #mending<T>(work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      const configs = foldersOf(this.team).map((folder) => internalsOf(this.store).paths.config(folder));
+      if (!isTeamsError(error, 'CORRUPT_FILE') || !error.path || !configs.includes(error.path)) throw error;
+      await this.#mend(error.path, error);
+      return work();
+    }
+  }
+
+  async #mend(path: string, cause: Error): Promise<void> {
+    const { storage, locker, limits, warn } = internalsOf(this.store);
+    await locker.with(lockOf(path), {}, async (hold) => {
+      const { bytes } = (await storage.read(path, limits.fileBytes)) ?? {};
+      if (!bytes) return;
+      const mended = isBlank(bytes) ? this.#last && encodeJson(path, this.#last, limits.fileBytes) : withoutTail(bytes);
+      if (!mended) return;
+      const what = isBlank(bytes)
+        ? 'was left empty, and is now as it was last read.'
+        : `had the end of an older version after its own, now cut off. Its bytes are kept in ${await keepCopy(storage, path, bytes)}.`;
+      await hold.replace(path, mended);
+      warn(new TeamsWarning('FILE_REPAIRED', `${path} ${what} Claude Code 2.1.47 does this.`, { path, cause }));
+    });
+  }
+}

@@ -1,0 +1,44 @@
+import { appendFileSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { createTeam, eventually } from './support/team.js';
+
+async function withAgents() {
+  const made = await createTeam();
+  const lead = await made.startLead();
+  await made.startBot({ onMessage: (_, { reply }) => reply('Still here') });
+  await lead.waitForIdle();
+  return { ...made, lead, path: join(made.root, 'teams', made.team, 'config.json') };
+}
+
+test.each([
+  ['with the tail of a longer write', (path) => appendFileSync(path, '}')],
+  ['empty', (path) => writeFileSync(path, '')],
+])('a config that old Claude Code left %s is mended once, and the team goes on', async (_, damage) => {
+  const { store, team, lead, path, warnings } = await withAgents();
+  const before = await store.get(team);
+  damage(path);
+
+  expect(await lead.ask('bot', 'Are you there?')).toBe('Still here');
+  await lead.waitForIdle();
+  expect(await store.get(team)).toEqual(before);
+  expect(warnings).toMatchObject([{ code: 'FILE_REPAIRED', path }]);
+});
+
+test('other damage is reported and left for a person, and the team goes on once it is mended', async () => {
+  const { lead, path, warnings } = await withAgents();
+  const whole = readFileSync(path, 'utf8');
+  writeFileSync(path, whole.replace('"members"', 'members'));
+
+  await expect(lead.ask('bot', 'Are you there?')).rejects.toMatchObject({ code: 'CORRUPT_FILE', path });
+  await eventually(() => expect(warnings[0].message).toContain('is damaged at line'));
+  writeFileSync(path, whole);
+  expect(await lead.ask('bot', 'And now?')).toBe('Still here');
+});
+
+test('a bot puts isActive right when someone has undone it', async () => {
+  const { store, team, lead, member } = await withAgents();
+  await store.updateMember(team, 'bot', { isActive: true });
+  await lead.waitForIdle();
+  expect((await member('bot')).isActive).toBe(false);
+});
