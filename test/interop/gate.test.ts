@@ -1,0 +1,34 @@
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { scratchFolder } from '../support/scratch.js';
+import { use } from './support/model.js';
+import { createSandbox, quote } from './support/sandbox.js';
+import { releases } from './support/versions.js';
+
+test.each(releases)(
+  'the example gate blocks a completion by Claude Code $version until the tests pass',
+  async (release) => {
+    const command = `TMPDIR=${[scratchFolder(), process.execPath, resolve('examples/gate.js')].map(quote).join(' ')}`;
+    const settings = { hooks: { TaskCompleted: [{ hooks: [{ type: 'command', command }] }] } };
+    const sandbox = await createSandbox(release, { settings });
+    const lead = await sandbox.startLead();
+    await lead.tasks.createMany(
+      ['Fix it', 'Keeps the list from being wiped'].map((subject) => ({ key: subject, subject })),
+    );
+    await sandbox.spawn(lead);
+    async function completeWith(cue, source) {
+      writeFileSync(join(sandbox.cwd, 'a.test.js'), source);
+      const script = sandbox.model.on(cue, use('TaskUpdate', { taskId: '1', status: 'completed' }));
+      await lead.ask('alice', cue);
+      return (await script.results())[0];
+    }
+
+    expect(await completeWith('First try', 'throw new Error("broken")')).toContain(
+      '"Fix it" is not done while tests fail',
+    );
+    expect((await lead.tasks.get('1')).status).toBe('pending');
+    await completeWith('Second try', '');
+    expect((await lead.tasks.get('1')).status).toBe('completed');
+  },
+);

@@ -1,0 +1,123 @@
+import { execFileSync, execSync, spawnSync } from 'node:child_process';
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { onTestFinished } from 'vitest';
+import { InboxClient, launchCommand, TeamLead, Teammate, TeamStore } from '../../../src/index.js';
+import { isRunning } from '../../agents/support/team.js';
+import { scratchFolder } from '../../support/scratch.js';
+import { commandOf } from './install.js';
+import { startModel } from './model.js';
+import { until } from './until.js';
+
+const madeUpKey = 'sk-ant-made-up-for-the-interop-suite-0000';
+const enclose = fileURLToPath(new URL('enclose.js', import.meta.url));
+
+/** The prefix that runs a command with loopback as its only network, where this machine allows one. */
+const offline =
+  [['-n'], ['-rn']]
+    .map((flags) => ['unshare', ...flags, 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'])
+    .find(([command, ...args]) => spawnSync(command, [...args, 'true']).status === 0) ?? [];
+
+export const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** Everything that one real client needs: a scratch home, a scripted model, and an executable that uses only those. */
+export async function createSandbox(release, { settings } = {}) {
+  const folder = scratchFolder();
+  const [home, root, cwd] = ['home', 'config', 'project'].map((name) => join(folder, name));
+  for (const path of [home, root, cwd]) mkdirSync(path);
+  const firstRun = {
+    hasCompletedOnboarding: true,
+    customApiKeyResponses: { approved: [madeUpKey.slice(-20)], rejected: [] },
+    projects: { [cwd]: { hasTrustDialogAccepted: true } },
+  };
+  writeFileSync(join(root, '.claude.json'), JSON.stringify(firstRun));
+  if (settings) writeFileSync(join(root, 'settings.json'), JSON.stringify(settings));
+
+  const modelSocket = join(folder, 'model');
+  const model = await startModel(modelSocket);
+  onTestFinished(() => model.close());
+
+  const executable = join(folder, 'client');
+  const words = [...offline, process.execPath, enclose, modelSocket, ...commandOf(release)];
+  writeFileSync(executable, `#!/bin/sh\nexec ${words.map(quote).join(' ')} "$@"\n`, { mode: 0o755 });
+
+  const env = {
+    HOME: home,
+    ANTHROPIC_API_KEY: madeUpKey,
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+    DISABLE_AUTOUPDATER: '1',
+    CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
+    ENABLE_TOOL_SEARCH: 'false',
+  };
+
+  let terminals = 0;
+  /** Starts the client in a terminal of its own, as a person would, and resolves once it shows its prompt. */
+  async function open({ args = ['--permission-mode', 'default'], env: extra } = {}) {
+    const socket = join(folder, `tmux-${++terminals}`);
+    const teams = { CLAUDE_CONFIG_DIR: root, CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: '1' };
+    const options = { cwd, encoding: 'utf8', env: { PATH: process.env.PATH, ...env, ...teams, ...extra } };
+    const tmux = (...words) => execFileSync('tmux', ['-u', '-S', socket, '-f', '/dev/null', ...words], options);
+    const session = ['new-session', '-d', '-x', '200', '-y', '50', '-P', '-F', '#{pane_pid}', executable, ...args];
+    const pid = Number(tmux('start-server', ';', 'set', '-g', 'remain-on-exit', 'on', ';', ...session));
+    const screen = () => tmux('capture-pane', '-p');
+    const exited = () => until('the client to exit', () => !isRunning(pid));
+    onTestFinished(async ({ task }) => {
+      if (task.result?.state === 'fail') console.error(`The terminal of ${release.version} showed:\n${screen()}`);
+      if (isRunning(pid)) process.kill(-pid, 'SIGKILL');
+      tmux('kill-server');
+      await exited();
+    });
+    await until('the prompt', () => screen().includes('❯'));
+    return {
+      async end() {
+        process.kill(pid, 'SIGTERM');
+        await exited();
+      },
+      async type(text) {
+        tmux('send-keys', '-l', text);
+        // Enter in the same burst as the text counts as part of a paste.
+        await until(`"${text}" to show`, () => screen().includes(text));
+        tmux('send-keys', 'Enter');
+      },
+    };
+  }
+
+  const warnings = [];
+  const store = new TeamStore({ root, onWarning: (warning) => warnings.push(warning) });
+  async function start(agent) {
+    onTestFinished(() => agent.close());
+    await agent.start();
+    return agent;
+  }
+  const inboxOf = (team, name) => new InboxClient({ store, team, name });
+
+  return {
+    ...{ root, cwd, model, store, warnings, open, inboxOf },
+    startBot: (options) => start(new Teammate({ store, name: 'bot', ...options })),
+    startLead: (options) => start(new TeamLead({ store, team: 'interop', ...options })),
+    /** Resolves once a member has taken all of its mail. */
+    emptied: (team, name) =>
+      until(`${name} to take its mail`, async () => (await inboxOf(team, name).read({ unread: true })).length === 0),
+    /** Starts the client as `launchCommand` says. */
+    launch(team, name) {
+      const launch = launchCommand({ store, team, name, env, permissionMode: 'default' });
+      return open({ args: launch.args, env: { ...launch.env, TMUX: undefined } });
+    },
+    async spawn(lead, options) {
+      const spawned = await lead.spawn({ name: 'alice', executable, cwd, env, timeoutMs: 120_000, ...options });
+      onTestFinished(async ({ task }) => {
+        if (task.result?.state !== 'fail' || !isRunning(spawned.pid)) return;
+        for (const name of ['team-lead', spawned.name]) {
+          const messages = await inboxOf(lead.team, name).read();
+          console.error(
+            name,
+            messages.map(({ timestamp, read, text }) => `${timestamp} ${read} ${text}`),
+          );
+        }
+        console.error(execSync(spawned.attach.replace(/attach$/, 'capture-pane -p'), { encoding: 'utf8' }));
+      });
+      return spawned;
+    },
+  };
+}
