@@ -22,7 +22,7 @@ export class ListFinder {
     const { storage, configs, taskLists } = this.files;
     const seen = await this.open(options);
     if (await storage.stat(seen.path)) return seen;
-    // Asked again, because a delete takes the team first and its tasks after.
+    // Asked again, because the folder may be missing through a delete that has only just taken the team.
     const { list, hasTeam } = await this.find(options);
     if (!hasTeam && (this.hadTeam || taskLists.deleted.get(list.folder))) throw await configs.notFound(this.team);
     if (!hasTeam && /[/\\]|^\.+$/.test(this.team)) {

@@ -75,8 +75,10 @@ export async function deleteTeam(files: Files, team: string, force: boolean, opt
     return storage.removeFolder(paths.taskList(toFileName(team)));
   }
   const remove = async ({ home, folders }: TeamPlace) => {
-    // The config's folder first: a writer that finds its own folder gone asks the config whether to make it again.
+    // The tasks go before the team, so that a crash leaves none for a new team of this name to inherit,
+    for (const folder of folders) await storage.removeFolder(paths.taskList(folder));
     for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
+    // and again after it, since a writer makes its folder anew for as long as the config is there.
     for (const folder of folders) {
       taskLists.deleted.set(folder, true);
       await storage.removeFolder(paths.taskList(folder));

@@ -215,6 +215,23 @@ describe.each(KINDS)('TeamStore on %s', (kind) => {
   });
 });
 
+it('leaves no tasks for a new team to inherit, wherever a delete fails', async () => {
+  for (let failAt = 0, hasFailed = true; hasFailed; failAt++) {
+    let left = Infinity;
+    const step = () => {
+      if (left-- <= 0) throw new Error('crashed');
+    };
+    const { store, tasks, exists } = await crewWorld('memory', { step });
+    await tasks().create({ subject: 'old' });
+    left = failAt;
+    await store.delete('crew', { force: true }).then(
+      () => (hasFailed = false),
+      () => undefined,
+    );
+    expect(exists('tasks/crew/1.json') && !exists(CONFIG)).toBe(false);
+  }
+});
+
 describe('options', () => {
   it('take the root from CLAUDE_CONFIG_DIR, or else the home folder', () => {
     onTestFinished(() => vi.unstubAllEnvs());
