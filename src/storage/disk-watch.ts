@@ -1,20 +1,27 @@
-import { realpathSync } from 'node:fs';
+import { realpathSync, watch } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { FolderListener } from './driver.js';
 
 /** Watches the entries of one folder, and resolves to a way to stop. */
-export async function watchOnDisk(folder: string, listener: FolderListener): Promise<() => Promise<void>> {
+export async function watchOnDisk(folder: string, listener: FolderListener): Promise<() => Promise<void> | void> {
   // Loaded here, so that a program that only sends does not pay for it.
-  const { watch } = await import('chokidar');
+  const chokidar = await import('chokidar').catch(() => undefined);
   const path = realpathSync(folder);
+  const onEvent = (event: string, name: string | null) =>
+    listener(name ? basename(name) : undefined, event === 'rename');
+  if (!chokidar) {
+    // chokidar is ESM only, which Jest cannot load from CommonJS.
+    const plain = watch(path, { persistent: false }, onEvent).on('error', () => undefined);
+    return () => plain.close();
+  }
   // Only the raw events are used: chokidar's own are throttled by 50 ms and more, and need a stat of every entry.
-  const watcher = watch(path, {
+  const watcher = chokidar.watch(path, {
     depth: 0,
     ignoreInitial: true,
     persistent: false,
     ignored: (candidate) => resolve(candidate) !== path,
   });
-  watcher.on('raw', (event, name) => listener(name ? basename(name) : undefined, event === 'rename'));
+  watcher.on('raw', onEvent);
   await new Promise<void>((done) => {
     watcher.once('ready', done);
     // Out of watches, say. The safety poll still finds every change.
