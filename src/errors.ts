@@ -77,7 +77,7 @@ export class TeamsError extends Error {
 export function isTeamsError<Code extends TeamsErrorCode = TeamsErrorCode>(
   error: unknown,
   ...codes: Code[]
-): error is TeamsError & { code: Code } {
+): error is TeamsError & Record<'code', Code> {
   if (typeof error !== 'object' || error === null || !(brand in error) || !('code' in error)) return false;
   return codes.length === 0 || codes.some((code) => code === error.code);
 }

@@ -46,7 +46,12 @@ export interface BroadcastResult {
   /** One for each inbox that has the message. */
   sent: Receipt[];
   /** One for each that has not. */
-  failed: { to: string; error: TeamsError }[];
+  failed: {
+    /** The recipient. */
+    to: string;
+    /** Why it failed. */
+    error: TeamsError;
+  }[];
 }
 
 const idsSchema = z.array(

@@ -11,18 +11,25 @@ export interface Member {
   name: string;
   /** Usually `name@team`. */
   agentId: string;
+  /** The kind of agent, such as `general-purpose`. A lead's can be anything. */
   agentType?: string;
   /** blue, green, red, yellow, purple, cyan, orange or pink. */
   color?: string;
+  /** The model that it runs on. */
   model?: string;
+  /** Its first instructions. Only old Claude Code records them. */
   prompt?: string;
   /** The permission mode. */
   mode?: string;
+  /** Whether it needs an approved plan before it changes anything. */
   planModeRequired?: boolean;
   /** Milliseconds since the epoch. */
   joinedAt?: number;
+  /** Its terminal pane; empty for a bot. */
   tmuxPaneId?: string;
+  /** The folder in which it works. */
   cwd?: string;
+  /** Claude Code writes it, and it has only been seen empty. */
   subscriptions?: unknown[];
   /** How Claude Code runs the member: `in-process`, `tmux` or `iterm2`. */
   backendType?: string;
@@ -33,6 +40,7 @@ export interface Member {
 
 /** Names one process, safely against reuse of its id. */
 export interface ProcessIdentity {
+  /** The process id. */
   pid: number;
   /** The host and the process namespace in which `pid` counts. */
   pidSpace?: string;
@@ -46,13 +54,17 @@ export interface ProcessIdentity {
 export interface TeamConfig {
   /** The folder's name, if the file has none. */
   name: string;
+  /** What the team is for. */
   description?: string;
   /** Milliseconds since the epoch. */
   createdAt?: number;
+  /** The lead's `agentId`. */
   leadAgentId?: string;
+  /** The id of the lead's Claude Code session. */
   leadSessionId?: string;
   /** The process that leads the team. Old Claude Code records none. */
   leadProcess?: ProcessIdentity;
+  /** The roster, with the lead on it. */
   members: Member[];
   [field: string]: unknown;
 }

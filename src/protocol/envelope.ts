@@ -6,19 +6,25 @@ import { parseMessage } from './parse-message.js';
 
 /** One entry of an inbox file, as Claude Code accepts it. */
 export interface Envelope {
+  /** Who the sender says it is. */
   from: string;
   /** Plain text, or a structured message as JSON. */
   text: string;
+  /** A short preview. */
   summary?: string;
+  /** ISO 8601, by the sender's clock. */
   timestamp: string;
+  /** The sender's colour. */
   color?: string;
   /** The envelope's version. */
   msgV?: number;
+  /** The entry's id, as current Claude Code writes it. */
   msg_id?: string;
   /** The id under the name that other tools use. */
   messageId?: string;
   /** `message`, whatever `text` holds. */
   type?: string;
+  /** Whether it was acked, or taken by old Claude Code. */
   read?: boolean;
 }
 

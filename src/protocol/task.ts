@@ -9,10 +9,13 @@ export type TaskStatus = 'pending' | 'in_progress' | 'completed';
 export interface TaskFile {
   /** Numbers as strings, from `"1"`. */
   id: string;
+  /** The task's title. */
   subject: string;
+  /** What is to be done. */
   description: string;
   /** What a spinner shows while the task runs, such as "Running tests". */
   activeForm?: string;
+  /** How far the task is. */
   status: TaskStatus;
   /** The tasks that wait for this one. */
   blocks: string[];
