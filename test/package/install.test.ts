@@ -1,0 +1,83 @@
+import { execFile } from 'node:child_process';
+import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, dirname, join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import { promisify } from 'node:util';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+
+const checkout = fileURLToPath(new URL('../..', import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), 'agent-teams-package-'));
+const NODES = [process.execPath, ...(process.env.OTHER_NODES?.split(delimiter) ?? [])];
+const exec = promisify(execFile);
+const npm = async (cwd, ...args) => (await exec('npm', [...args, '--no-audit', '--no-fund'], { cwd })).stdout;
+
+async function projectWith(...packages) {
+  const folder = mkdtempSync(join(scratch, 'project-'));
+  cpSync(join(checkout, 'test/package/user'), folder, { recursive: true });
+  writeFileSync(join(folder, 'package.json'), '{"private": true}');
+  await npm(folder, 'install', ...packages);
+  return folder;
+}
+
+/** Runs a program with a home of its own, which is where the SDK's default root then lies. */
+function run(node, cwd, program, ...args) {
+  const env = {
+    PATH: `${dirname(node)}${delimiter}${process.env.PATH}`,
+    HOME: mkdtempSync(join(scratch, 'home-')),
+    NO_COLOR: '1',
+  };
+  return exec(program, args, { cwd, env });
+}
+
+let packed, bare, withRunners;
+beforeAll(async () => {
+  [packed] = JSON.parse(await npm(checkout, 'pack', '--json', '--pack-destination', scratch));
+  const tarball = join(scratch, packed.filename);
+  bare = await projectWith(tarball);
+  withRunners = await projectWith(tarball, 'memfs@4.80.1', 'vitest@4.1.12', 'jest@29.7.0');
+});
+afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+it('the tarball holds only the build and what describes it', () => {
+  const others = packed.files.map(({ path }) => path).filter((path) => !/^dist\/.*\.(c?js|d\.c?ts)$/.test(path));
+  expect(others.sort()).toEqual(['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json']);
+});
+
+it('internals cannot be imported', async () => {
+  const importing = run(process.execPath, bare, 'node', '-e', "require('agent-teams-sdk/dist/index.cjs')");
+  await expect(importing).rejects.toThrow(/ERR_PACKAGE_PATH_NOT_EXPORTED/);
+});
+
+it('the kit says what to install where memfs is missing', async () => {
+  expect(existsSync(join(bare, 'node_modules/memfs'))).toBe(false);
+  const faking = run(process.execPath, bare, 'node', '-e', "require('agent-teams-sdk/testing').createFakeTeam()");
+  await expect(faking).rejects.toThrow(/npm install --save-dev memfs/);
+});
+
+it('an install from a git URL sends and reads through import and require', async () => {
+  const folder = await projectWith(`git+${pathToFileURL(checkout)}`);
+  for (const program of ['import.mjs', 'require.cjs']) {
+    expect((await run(process.execPath, folder, 'node', program)).stdout).toBe('hello\n');
+  }
+});
+
+describe.each(NODES)('the tarball on %s', (node) => {
+  it.each(['import.mjs', 'require.cjs', 'mixed.cjs'])('sends and reads in %s', async (program) => {
+    expect((await run(node, bare, node, program)).stdout).toBe('hello\n');
+  });
+
+  it('has the command', async () => {
+    const { stdout } = await run(node, bare, 'node_modules/.bin/agent-teams', 'team', 'create', 'crew', '--json');
+    expect(JSON.parse(stdout).name).toBe('crew');
+  });
+
+  it.each([
+    ['node:test', ['--test', '--test-reporter=tap', 'with-node.mjs'], /# pass 2/],
+    ['vitest', ['node_modules/vitest/vitest.mjs', 'run', '--testTimeout=60000'], /2 passed/],
+    ['Jest', ['node_modules/jest/bin/jest.js', '--testRegex=with-jest.cjs', '--testTimeout=60000'], /2 passed/],
+  ])('runs the kit under %s', async (_, args, passed) => {
+    const { stdout, stderr } = await run(node, withRunners, node, ...args);
+    expect(stdout + stderr).toMatch(passed);
+  });
+});
