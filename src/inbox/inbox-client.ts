@@ -8,7 +8,7 @@ import { toLetter } from '../files/parcel.js';
 import type { Receipt } from '../files/receipt.js';
 import type { WaitOptions } from '../files/waiting.js';
 import type { InboxMessage } from '../protocol/envelope.js';
-import { checkDuration, checkInput } from '../protocol/input.js';
+import { checkDuration, checkInput, merged } from '../protocol/input.js';
 import type { Payload, PayloadOf } from '../protocol/messages.js';
 import { checkName, quote } from '../protocol/names.js';
 import { internalsIn } from '../teams/internals.js';
@@ -162,9 +162,11 @@ export class InboxClient {
   /** The first unread message that matches, or else the first such to arrive. It does not ack. */
   async waitFor<Type extends Payload['type'] = Payload['type']>(
     filter: MessageFilter<Type> = {},
+    options: WaitOptions = {},
   ): Promise<InboxMessage<PayloadOf<Type>>> {
-    const matches = matcherOf(filter);
-    const wait = this.#life.wait(filter, () => `${describeFilter(filter)} in the inbox of ${quote(this.name)}`);
+    const all = merged(filter, options);
+    const matches = matcherOf(all);
+    const wait = this.#life.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`);
     try {
       const [message] = await Promise.all([firstMatch(this.#mailbox, matches, wait.signal), this.#sender.check()]);
       return message;

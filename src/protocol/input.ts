@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { describeIssue } from './json.js';
+import { describeIssue, isObject } from './json.js';
 import { quote } from './names.js';
 
 /** Checks what a caller passed against a schema, and returns it with the schema's conversions. */
@@ -58,4 +58,16 @@ export function copyJson<T>(value: T, what: string, maxDepth: number): T {
     return result;
   };
   return copy(value, '') as T;
+}
+
+/** A wait's filter and its options as one, since callers put `timeoutMs` in either. */
+export function merged<Filter extends object, Options extends object>(
+  filter: Filter,
+  options: Options,
+): Filter & Options {
+  for (const given of [filter, options] as unknown[]) {
+    if (!isObject(given))
+      throw new TeamsError('INVALID_INPUT', `A filter and options must be objects, not ${quote(given)}.`);
+  }
+  return { ...filter, ...options };
 }

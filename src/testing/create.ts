@@ -1,7 +1,7 @@
 import { AssertionError } from 'node:assert';
 import { z } from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
-import { checkInput } from '../protocol/input.js';
+import { checkInput, merged } from '../protocol/input.js';
 import { quote } from '../protocol/names.js';
 import { suggestNames } from '../protocol/near-names.js';
 import type { Step } from '../storage/driver.js';
@@ -29,23 +29,25 @@ function observe(session: Session): Pick<FakeTeam, Observing> {
   };
   return {
     messages,
-    async waitForMessage(filter = {}, { count = 1, ...options } = {}) {
+    async waitForMessage(first = {}, second = {}) {
+      const { count = 1, timeoutMs, signal, ...filter } = merged(first, second);
       checkInput(z.int().positive(), count, 'count');
       const matches = messageMatcher(filter);
       const wanted = `${count === 1 ? 'a message' : `${count} messages`} like ${describeFilter(filter)}`;
       return session.until(
         () => history.messages.filter(matches)[count - 1],
         () => [wanted, arrived()],
-        options,
+        { timeoutMs, signal },
       );
     },
-    async waitForTask(filter = {}, options?) {
+    async waitForTask(first = {}, second = {}) {
+      const { timeoutMs, signal, ...filter } = merged(first, second);
       const matches = taskMatcher(filter);
       const wanted = `a task like ${describeFilter(filter)}`;
       return session.until(
         () => history.tasks.find(matches),
         () => [wanted, describeTasks(history.tasks)],
-        options,
+        { timeoutMs, signal },
       );
     },
     expectMessage(filter = {}) {

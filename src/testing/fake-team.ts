@@ -39,11 +39,11 @@ export interface FakeTeam extends AsyncDisposable {
    * to. A timeout lists what did arrive.
    */
   waitForMessage<Type extends Payload['type'] = Payload['type']>(
-    filter?: ArrivalFilter<Type>,
+    filter?: ArrivalFilter<Type> & FakeWaitOptions,
     options?: FakeWaitOptions & { count?: number },
   ): Promise<ArrivedMessage<PayloadOf<Type>>>;
   /** The first matching state that any task has had or comes to have, even if the task was wiped since. */
-  waitForTask(filter?: TaskStateFilter, options?: FakeWaitOptions): Promise<Task>;
+  waitForTask(filter?: TaskStateFilter & FakeWaitOptions, options?: FakeWaitOptions): Promise<Task>;
   /** Returns the one matching message so far. With none, or with several, it throws and lists what did arrive. */
   expectMessage<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type>,

@@ -78,6 +78,7 @@ describe.each(KINDS)('consuming on %s', (kind) => {
       await expect(waiting).rejects.toEqual(
         withCode('TIMEOUT', /type shutdown_request from "bob" in the inbox of "alice"/),
       );
+      await expect(alice.waitFor({ from: 'bob' }, { timeoutMs: 10 })).rejects.toEqual(withCode('TIMEOUT'));
       await alice.close();
       expect(await closed).toEqual(withCode('CLOSED'));
     });
