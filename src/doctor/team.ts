@@ -19,8 +19,8 @@ async function checkConfigFile(exam: Exam, home: string): Promise<void> {
     exam.report({ code: 'WRONG_ENCODING', severity: 'note', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
   }
   readConfig(look.value, home, (skipped) => {
-    const problem = `The SDK cannot read ${skipped}, so nothing can be sent to it.`;
-    const cure = 'Mend or remove the entry in an editor.';
+    const problem = `The SDK cannot read ${skipped}, and acts as if it were not there.`;
+    const cure = 'Mend or remove it in an editor.';
     exam.report({ code: 'INVALID_MEMBER', severity: 'fault', path, problem, cure });
   });
 }

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { TeamsError, type FilePosition } from '../errors.js';
+import { quote } from '../protocol/names.js';
 import type { Storage } from '../storage/storage.js';
 import { findBreak, skipSpace } from './json-scan.js';
 
@@ -31,7 +32,8 @@ function positionOf(bytes: Buffer, offset: number): FilePosition {
 
 export function corrupt(path: string, bytes: Buffer, offset: number, problem?: string, cause?: unknown): TeamsError {
   const position = positionOf(bytes, offset);
-  const what = problem ?? (isBlank(bytes) ? 'it is empty' : offset < bytes.length ? 'invalid JSON' : 'it is cut short');
+  const found = `invalid JSON at ${quote(bytes.toString('utf8', offset, offset + 16).split(/[\r\n]/)[0] || 'a line break')}`;
+  const what = problem ?? (isBlank(bytes) ? 'it is empty' : offset < bytes.length ? found : 'it is cut short');
   const message = `${path} is damaged at line ${position.line}, column ${position.column}: ${what}. Mend it or move it away.`;
   return new TeamsError('CORRUPT_FILE', message, { path, position, cause });
 }

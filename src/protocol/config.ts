@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isObject, readLeniently, SDK_KEY, type Reading } from './json.js';
+import { isObject, readLeniently, SDK_KEY, withoutEmpty, type JsonObject, type Reading } from './json.js';
 import { LEAD, USER } from './names.js';
 
 /** The colours that Claude Code gives teammates. */
@@ -116,6 +116,11 @@ function readMember(raw: unknown, team: string): Reading<Member> {
   return readLeniently(memberSchema, lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw);
 }
 
+/** The fields that had a value, and were dropped in reading. */
+function misfits(raw: unknown, read: JsonObject): string[] {
+  return isObject(raw) ? Object.keys(withoutEmpty(raw)).filter((key) => read[key] === undefined) : [];
+}
+
 /** Reads a config generously. A member that cannot be read goes to `onSkipped` and does not hide the others. */
 export function readConfig(raw: unknown, folder: string, onSkipped: (problem: string) => void): Reading<TeamConfig> {
   if (!isObject(raw) || !Array.isArray(raw.members)) return { problem: 'it is not an object with a "members" array' };
@@ -123,10 +128,14 @@ export function readConfig(raw: unknown, folder: string, onSkipped: (problem: st
   const members = raw.members.flatMap((entry, index) => {
     const { value, problem } = readMember(entry, name);
     if (problem !== undefined) onSkipped(`member ${index + 1} (${problem})`);
+    if (value)
+      for (const key of misfits(entry, value)) onSkipped(`"${key}" of member ${index + 1} (it has the wrong type)`);
     return value ?? [];
   });
   const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess).value;
-  return readLeniently(teamConfigSchema, { ...raw, name, leadProcess, members });
+  const config = readLeniently(teamConfigSchema, { ...raw, name, leadProcess, members });
+  if (config.value) for (const key of misfits(raw, config.value)) onSkipped(`"${key}" (it has the wrong type)`);
+  return config;
 }
 
 /** The lead's roster entry. Its `agentType` can be anything, so that is only the last clue. */

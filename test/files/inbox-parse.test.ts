@@ -69,7 +69,7 @@ describe('parsing an inbox', () => {
   });
 
   it.each([
-    ['[\n  {"from": "é",, }\n]', { line: 2, column: 16, offset: 18 }, /invalid JSON/],
+    ['[\n  {"from": "é",, }\n]', { line: 2, column: 16, offset: 18 }, /invalid JSON at ", }"/],
     ['[{"from":', { line: 1, column: 10, offset: 9 }, /cut short/],
     ['[1,]', { line: 1, column: 4, offset: 3 }, /invalid JSON/],
     ['[][]', { line: 1, column: 3, offset: 2 }, /invalid JSON/],

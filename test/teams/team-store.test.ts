@@ -61,6 +61,13 @@ describe.each(KINDS)('TeamStore on %s', (kind) => {
       expect(warned()).toEqual(['INVALID_MEMBER']);
     });
 
+    it('warns of a field with the wrong type, and reads the rest', async () => {
+      const { store, write, warnings } = emptyWorld(kind);
+      write(CONFIG, { createdAt: 'today', members: [{ name: 'a', agentId: 'a', isActive: 'false' }] });
+      expect(await store.get('crew')).toEqual({ name: 'crew', members: [{ name: 'a', agentId: 'a' }] });
+      expect(warnings.map(({ message }) => /"(\w+)"/.exec(message)[1])).toEqual(['isActive', 'createdAt']);
+    });
+
     it('waits out a write in place', async () => {
       const { store, write } = emptyWorld(kind);
       write(CONFIG, '', { ageMs: 0 });
