@@ -6,7 +6,7 @@ import type { Seat } from './seat.js';
 
 /** What a bot asks its lead to allow. */
 export interface ToolCall {
-  /** The tool, or any name for what the bot is about to do. */
+  /** The tool, or any name for what the bot is about to do. An old Claude Code lead ignores names not its own. */
   toolName: string;
   /** Its arguments. */
   input?: Record<string, unknown>;

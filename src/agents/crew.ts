@@ -82,7 +82,7 @@ export class Crew {
     const end = async ([name, terminal]: [string, Terminal]) => {
       await closeTerminal(terminal);
       const member = await this.seat.roster.find(name);
-      if (member && stateOf(member)?.process.pid === terminal.process.pid) await this.#remove(member, 0);
+      if (member && (stateOf(member) ?? terminal).process.pid === terminal.process.pid) await this.#remove(member, 0);
     };
     await Promise.all([...this.#terminals].map((entry) => this.seat.attempt(`end ${entry[0]}`, () => end(entry))));
   }
@@ -106,17 +106,15 @@ export class Crew {
     });
   }
 
-  /** Whether it was this call that took the member off the roster. */
+  /** Whether the member was there to remove. */
   async #remove(member: Member, graceMs: number): Promise<boolean> {
     const { roster } = this.seat;
-    const isListed = async () => isSameMember(await roster.find(member.name), member);
     const terminal = this.#terminals.get(member.name);
-    if (!(await isListed())) return false;
+    if (!isSameMember(await roster.find(member.name), member)) return false;
     if (terminal) await closeTerminal(terminal, graceMs);
     this.#terminals.delete(member.name);
     await removeMarkers(this.seat, member.name);
-    await roster.remove(member.name);
-    return true;
+    return roster.remove(member);
   }
 
   /** Someone else took a spawned teammate off the roster, and nobody would ever stop it. */

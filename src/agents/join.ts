@@ -1,10 +1,11 @@
 import { TeamsError } from '../errors.js';
+import type { InboxClient } from '../inbox/inbox-client.js';
 import { consumerOf, leadOf, type Member, type TeamConfig } from '../protocol/config.js';
 import { SDK_KEY } from '../protocol/json.js';
 import { LEAD, quote } from '../protocol/names.js';
 import { livenessOf, thisProcess } from '../teams/liveness.js';
 import { memberOf, withMember, withPatch } from '../teams/roster.js';
-import { findMember, stateOf } from './roster.js';
+import { findMember, predates, stateOf } from './roster.js';
 import type { Seat } from './seat.js';
 
 function whyTaken(config: TeamConfig, member: Member): string | undefined {
@@ -19,11 +20,22 @@ function whyTaken(config: TeamConfig, member: Member): string | undefined {
     : `was started on another host or in another container, so it may still be running. If it is not, take it off the roster with store.removeMember().`;
 }
 
+/** An inbox outlasts its member. A request to shut down that an earlier holder of the name never read is void. */
+export async function dropOldOrders(inbox: InboxClient, member: Member): Promise<void> {
+  const requests = await inbox.read({ unread: true, type: 'shutdown_request' });
+  await inbox.ack(requests.filter((request) => predates(request, member)));
+}
+
 /** Puts a bot on the roster, or takes over the entry that a crashed bot or `addMember` left under its name. */
-export async function join(seat: Seat, profile: { agentType?: string; color?: string }): Promise<Member> {
+export async function join(
+  seat: Seat,
+  inbox: InboxClient,
+  profile: { agentType?: string; color?: string },
+): Promise<Member> {
   const { team, name } = seat;
   const now = seat.clock.now();
   const own = { ...profile, isActive: true, joinedAt: now, cwd: process.cwd(), [SDK_KEY]: { process: thisProcess() } };
+  const isNew = !(await seat.roster.find(name));
   // All under the lock, so that of two restarts which both find the holder dead only one gets the name.
   const joined = await seat.roster.change((raw, config) => {
     const found = findMember(config, name);
@@ -33,5 +45,7 @@ export async function join(seat: Seat, profile: { agentType?: string; color?: st
     return withPatch(raw, config, name, own);
   });
   seat.lead = leadOf(joined)?.name ?? LEAD;
-  return memberOf(joined, name);
+  const member = memberOf(joined, name);
+  if (isNew) await seat.attempt('read its inbox', () => dropOldOrders(inbox, member));
+  return member;
 }

@@ -1,3 +1,4 @@
+import { RecentMap } from '../files/recent-map.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { Member, TeamConfig } from '../protocol/config.js';
 import type { InboxMessage } from '../protocol/envelope.js';
@@ -17,6 +18,7 @@ import { ignoreGone, insist } from './waiting.js';
 // and then an idle notice. So the lead acks when its inbox has been quiet for a moment, or else after a while.
 const QUIET_MS = 300;
 const LONGEST_ACK_DELAY_MS = 5000;
+const REMEMBERED_REQUESTS = 10_000;
 
 /** How a teammate answered a request to shut down, if that is what this is. */
 export function shutdownAnswerOf(payload: Payload): { approved: boolean; reason?: string } | undefined {
@@ -32,7 +34,7 @@ export class LeadMail {
   readonly #mailbox: Mailbox;
   #talk: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
-  readonly #answered = new Set<string>();
+  readonly #answered = new RecentMap<string, true>(REMEMBERED_REQUESTS);
   #lastMailAt = 0;
   #owingSince: number | undefined;
 
@@ -117,7 +119,7 @@ export class LeadMail {
   #answer(message: InboxMessage, request: PermissionRequest | PlanApprovalRequest, member: Member): void {
     const { seat, settings } = this;
     const id = idFrom(member.name, member.joinedAt, requestIdOf(request));
-    if (this.#requests.has(id) || this.#answered.has(id)) {
+    if (this.#requests.has(id) || this.#answered.get(id)) {
       this.#mailbox.done(message);
       return;
     }
@@ -130,7 +132,7 @@ export class LeadMail {
         seat.signal.throwIfAborted();
         const send = () => this.parts.inbox.send(member.name, response, { id }).catch(ignoreGone);
         if (!signal.aborted) await insist(seat, `answer ${member.name}`, send, seat.signal);
-        this.#answered.add(id);
+        this.#answered.set(id, true);
         this.#finish(message);
       } finally {
         this.#requests.delete(id);

@@ -4,7 +4,7 @@ import { InboxClient } from '../inbox/inbox-client.js';
 import { build } from '../protocol/build.js';
 import type { Member } from '../protocol/config.js';
 import { withoutEmpty } from '../protocol/json.js';
-import { quote } from '../protocol/names.js';
+import { quote, USER } from '../protocol/names.js';
 import { requestIdOf } from '../protocol/parse-message.js';
 import type { Crew } from './crew.js';
 import { isConversation } from './handle-message.js';
@@ -53,7 +53,9 @@ export class LeadWaits {
     for (const name of names ?? []) await this.#teammate(name);
     await this.pulse.until(async () => {
       const { config } = this.crew;
-      const members = config?.members.filter(({ name }) => name !== this.seat.name && (names?.includes(name) ?? true));
+      const members = config?.members.filter(
+        ({ name }) => name !== this.seat.name && (names?.includes(name) ?? name !== USER),
+      );
       if (!config || !members) return undefined;
       const bots = members.filter((member) => isBot(config, member));
       if (members.some((member) => !bots.includes(member) && !this.crew.activityOf(member.name)?.isIdle))

@@ -56,8 +56,8 @@ export async function takeLead(
     return { ...(seated ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
   });
   // They ran inside the lead that has ended.
-  for (const { name } of members.filter(({ backendType }) => backendType === 'in-process')) {
-    await seat.attempt(`take ${name} off the team`, () => seat.roster.remove(name));
+  for (const member of members.filter(({ backendType }) => backendType === 'in-process')) {
+    await seat.attempt(`take ${member.name} off the team`, () => seat.roster.remove(member));
   }
   return leadProcess;
 }

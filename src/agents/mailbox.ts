@@ -1,15 +1,16 @@
 import { isTeamsError } from '../errors.js';
+import { RecentMap } from '../files/recent-map.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { internalsOf } from '../teams/internals.js';
 import type { Seat } from './seat.js';
 
-const REMEMBERED_IDS = 1000;
+const REMEMBERED_IDS = 10_000;
 
 /** An agent's own inbox: hands out each unread message once, and acks those that were dealt with. */
 export class Mailbox {
   #open = new Set<string>();
-  readonly #done = new Set<string>();
+  readonly #done = new RecentMap<string, true>(REMEMBERED_IDS);
   readonly #unacked = new Set<string>();
 
   constructor(
@@ -25,7 +26,7 @@ export class Mailbox {
     for (const message of await this.#unread()) {
       const { id } = message;
       // A resend of something that was handled, or an ack that is still to be written.
-      if (this.#done.has(id)) this.#unacked.add(id);
+      if (this.#done.get(id)) this.#unacked.add(id);
       else if (!before.has(id) && !open.has(id)) fresh.push(message);
       open.add(id);
     }
@@ -35,11 +36,7 @@ export class Mailbox {
 
   done({ id }: InboxMessage): void {
     this.#unacked.add(id);
-    this.#done.add(id);
-    for (const oldest of this.#done) {
-      if (this.#done.size <= REMEMBERED_IDS) break;
-      this.#done.delete(oldest);
-    }
+    this.#done.set(id, true);
   }
 
   get owesAcks(): boolean {

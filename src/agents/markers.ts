@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { toFileName } from '../protocol/names.js';
 import type { Paths } from '../protocol/paths.js';
+import { isBot, requireTeammate } from './roster.js';
 import type { Seat } from './seat.js';
 
 const LARGEST_MARKER = 1024 * 1024;
@@ -17,6 +18,17 @@ export function sessionFile(paths: Paths, team: string, member: string): string 
 
 export async function readMarker({ storage }: Seat, path: string): Promise<string | undefined> {
   return (await storage.read(path, LARGEST_MARKER))?.bytes.toString();
+}
+
+export async function leaveInterrupt(seat: Seat, name: string, reason: string): Promise<void> {
+  const { roster, storage, paths, team } = seat;
+  const config = await roster.get();
+  const member = requireTeammate(config, seat.name, name);
+  await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
+  if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
+  seat.warn(
+    `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
+  );
 }
 
 /** Takes the reason of an interrupt that waits for this agent, if one does. */

@@ -5,9 +5,9 @@ import type { JsonObject } from '../protocol/json.js';
 import { foldersOf } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
 import { internalsOf } from '../teams/internals.js';
-import type { MemberPatch, NewMember } from '../teams/roster.js';
+import { withoutMember, type MemberPatch, type NewMember } from '../teams/roster.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { findMember } from './roster.js';
+import { findMember, isSameMember } from './roster.js';
 import { ignoreGone } from './waiting.js';
 
 /** The whole config at the start of `bytes`, if all that follows is the end of a longer one. */
@@ -56,9 +56,22 @@ export class RosterFile {
     return this.#mending(() => this.store.updateMember(this.team, name, patch));
   }
 
-  /** Also frees the member's tasks. One who is gone already is no error. */
-  async remove(name: string): Promise<void> {
-    await this.#mending(() => this.store.removeMember(this.team, name)).catch(ignoreGone);
+  /**
+   * As `store.removeMember`, but never of a successor: a supervisor can restart a bot just as the lead finds it dead.
+   * Says whether the member was there to remove.
+   */
+  async remove(member: Member): Promise<boolean> {
+    const { configs, taskLists } = internalsOf(this.store);
+    if (!isSameMember(await this.find(member.name), member)) return false;
+    const { folders } = await configs.locate(this.team);
+    await taskLists.free(folders, member, {});
+    const { members } = await this.change((raw, config) =>
+      isSameMember(findMember(config, member.name), member) ? withoutMember(raw, config, member.name) : undefined,
+    );
+    if (members.some(({ name }) => name === member.name)) return false;
+    // For a claim that came in between.
+    await taskLists.free(folders, member, {});
+    return true;
   }
 
   async #mending<T>(work: () => Promise<T>): Promise<T> {
@@ -83,7 +96,12 @@ export class RosterFile {
         ? 'was left empty, and is now as it was last read.'
         : `had the end of an older version after its own, now cut off. Its bytes are kept in ${await keepCopy(storage, path, bytes)}.`;
       await hold.replace(path, mended);
-      warn(new TeamsWarning('FILE_REPAIRED', `${path} ${what} Claude Code 2.1.47 does this.`, { path, cause }));
+      warn(
+        new TeamsWarning('FILE_REPAIRED', `${path} ${what} Claude Code writes it in place, which can do this.`, {
+          path,
+          cause,
+        }),
+      );
     });
   }
 }

@@ -5,6 +5,7 @@ import { SDK_KEY, withoutEmpty } from '../protocol/json.js';
 import { checkNewMemberName, quote } from '../protocol/names.js';
 import { sleep } from '../storage/clock.js';
 import { livenessOf } from '../teams/liveness.js';
+import { dropOldOrders } from './join.js';
 import { launchCommand, type ClaudeOptions } from './launch.js';
 import { interruptFile, sessionFile } from './markers.js';
 import type { Seat } from './seat.js';
@@ -77,7 +78,8 @@ export async function spawnTeammate(
   const planned = launchCommand({ ...options, store, team });
   await findPrograms(planned);
   const profile = { agentType, model, mode, planModeRequired, color: options.color, cwd: planned.cwd };
-  const { color } = await seat.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
+  const member = await seat.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
+  const { color } = member;
 
   const inbox = new InboxClient({ store, team, name });
   const unread = async () => (await inbox.read({ unread: true })).map(({ id }) => id);
@@ -85,8 +87,7 @@ export async function spawnTeammate(
   let terminal: Terminal | undefined;
   try {
     await removeMarkers(seat, name);
-    // An earlier holder of the name may have left its order to shut down unread.
-    await inbox.ack(await inbox.read({ unread: true, type: 'shutdown_request' }));
+    await dropOldOrders(inbox, member);
     if (options.prompt !== undefined) promptId = await prompt(name, options.prompt);
     const { paneId, ...opened } = await openTerminal(launchCommand({ ...options, color, store, team }), name);
     onOpened((terminal = opened));
@@ -100,7 +101,7 @@ export async function spawnTeammate(
   } catch (error) {
     await seat.attempt(`undo the start of ${name}`, async () => {
       if (terminal) await closeTerminal(terminal);
-      await seat.roster.remove(name);
+      await seat.roster.remove(member);
       // Or the next try would get the prompt twice.
       if (promptId !== undefined) await inbox.ack(promptId).catch(ignoreGone);
       await removeMarkers(seat, name);

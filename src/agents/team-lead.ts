@@ -11,10 +11,9 @@ import { LeadMail } from './lead-mail.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { LeadWaits, type ShutdownOutcome } from './lead-waits.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
-import { interruptFile } from './markers.js';
+import { leaveInterrupt } from './markers.js';
 import { ObservedInbox } from './observed-inbox.js';
 import { Pulse } from './pulse.js';
-import { requireTeammate } from './roster.js';
 import { Seat } from './seat.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn.js';
 import { atMost, bounded, HANDLER_GRACE_MS, ignoreGone, unlessAborted } from './waiting.js';
@@ -123,11 +122,8 @@ export class TeamLead implements AsyncDisposable {
    * `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
    */
   async interrupt(name: string, reason: string): Promise<void> {
-    const { roster, storage, paths, team } = this.#seat;
     this.#seat.checkStarted();
-    checkInput(words.max(10_000), reason, 'reason');
-    requireTeammate(await roster.get(), LEAD, name);
-    await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
+    await leaveInterrupt(this.#seat, name, checkInput(words.max(10_000), reason, 'reason'));
   }
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */

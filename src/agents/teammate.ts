@@ -76,7 +76,7 @@ export class Teammate implements AsyncDisposable {
     return this.#seat.start(async () => {
       const { paths, team } = this.#seat;
       const { agentType, color } = this.#settings;
-      this.#entry = await join(this.#seat, withoutEmpty({ agentType, color }));
+      this.#entry = await join(this.#seat, this.inbox, withoutEmpty({ agentType, color }));
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
       await this.#pulse.start(folders);
     });
@@ -158,8 +158,6 @@ export class Teammate implements AsyncDisposable {
     await this.#pulse.stop();
     await atMost(seat.clock, HANDLER_GRACE_MS, stopped);
     await this.#mail.confirmShutdown();
-    await seat.attempt('leave the roster', async () => {
-      if (await this.#ownEntry()) await seat.roster.remove(this.name);
-    });
+    if (this.#entry) await seat.roster.remove(this.#entry);
   }
 }

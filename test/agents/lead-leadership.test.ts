@@ -102,3 +102,12 @@ test('says what is wrong with a call', async () => {
   await expect(lead.ask('alice', 'Hi', { timeoutMs: -1 })).rejects.toMatchObject({ code: 'INVALID_INPUT' });
   await expect(lead.ask('alice', 'Hi', { timeoutMs: 1 })).rejects.toMatchObject({ code: 'TIMEOUT' });
 });
+
+test('warns that an interrupt may not reach a teammate that has no hook', async () => {
+  const { store, team, startLead, startBot, warnings } = await createTeam();
+  await store.addMember(team, { name: 'alice', backendType: 'tmux' });
+  await startBot();
+  const lead = await startLead();
+  for (const name of ['alice', 'bot']) await lead.interrupt(name, 'Stop');
+  expect(warnings).toMatchObject([{ message: expect.stringContaining('may not reach alice') }]);
+});

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, Teammate } from '../../src/index.js';
-import { aborted, createTeam } from './support/team.js';
+import { aborted, createTeam, eventually } from './support/team.js';
 
 const holdTask = { claim: () => true, onTask: (_, { signal }) => aborted(signal) };
 
@@ -129,4 +129,25 @@ test.each([
 ])('refuses the options %o', async (options, message) => {
   const { store, team } = await createTeam();
   expect(() => new Teammate({ store, team, name: 'bot', ...options })).toThrow(message);
+});
+
+test('a new bot is not shut down by a request that an earlier one of its name left unread', async () => {
+  const { store, team, startBot, leadInbox, idle } = await createTeam();
+  await store.addMember(team, { name: 'bot' });
+  const { timestamp } = await leadInbox.send('bot', build.shutdownRequest({ from: 'team-lead', to: 'bot' }));
+  await store.removeMember(team, 'bot');
+  await eventually(() => expect(Date.now()).toBeGreaterThan(Date.parse(timestamp)));
+  await startBot();
+  await idle();
+  expect(await leadInbox.read()).toEqual([]);
+});
+
+test('a bot that closes leaves its successor on the roster, with its tasks', async () => {
+  const { store, team, tasks, startBot, member } = await createTeam();
+  const first = await startBot();
+  await store.updateMember(team, 'bot', { joinedAt: 1 });
+  await tasks.create({ subject: 'a' });
+  await tasks.claim('1', 'bot');
+  await first.close();
+  expect([(await member('bot')).joinedAt, (await tasks.get('1')).owner]).toEqual([1, 'bot']);
 });

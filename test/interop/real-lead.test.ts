@@ -8,7 +8,7 @@ import { until } from './support/until.js';
 import { releases } from './support/versions.js';
 
 describe.each(releases)('Claude Code $version as the lead', (release) => {
-  const { tell, askToShutDown } = toolsOf(release);
+  const { tell, askToShutDown, approvePlanOf } = toolsOf(release);
 
   const startBot = (sandbox, team) =>
     sandbox.startBot({
@@ -64,6 +64,25 @@ describe.each(releases)('Claude Code $version as the lead', (release) => {
     await workWithBot(sandbox, client, bot);
     await expectRefusal(sandbox, 'interop');
     expect(sandbox.warnings).toEqual([]);
+  });
+
+  test("answers a bot's requests for permission and for approval of a plan", async () => {
+    const sandbox = await createSandbox(release);
+    await sandbox.store.create('interop');
+    const bot = await startBot(sandbox, 'interop');
+    const client = await sandbox.launch('interop', 'team-lead');
+
+    const permission = bot.requestPermission({
+      toolName: 'Bash',
+      input: { command: './deploy' },
+      description: 'Deploy',
+    });
+    await client.confirm('./deploy');
+    expect(await permission).toMatchObject({ approved: true });
+    await sandbox.emptied('interop', 'team-lead');
+    // Old approves every plan by itself. Current leaves it to the model.
+    if (!release.old) sandbox.model.on('Deploy to staging', approvePlanOf('bot'));
+    expect(await bot.requestPlanApproval('Deploy to staging')).toMatchObject({ approved: true });
   });
 
   test.runIf(release.old)('does the same in a team that it made', async () => {

@@ -74,6 +74,12 @@ export async function createSandbox(release, { settings } = {}) {
         process.kill(pid, 'SIGTERM');
         await exited();
       },
+      /** Takes the first choice of a dialog that shows `text`. */
+      async confirm(text) {
+        await until(`a dialog about "${text}"`, () => screen().includes(text) && screen().includes('1. Yes'));
+        // A dialog ignores keys for its first moments.
+        await until('the dialog to close', () => !screen().includes('1. Yes') || void tmux('send-keys', 'Enter'));
+      },
       async type(text) {
         tmux('send-keys', '-l', text);
         // Enter in the same burst as the text counts as part of a paste.
@@ -84,7 +90,9 @@ export async function createSandbox(release, { settings } = {}) {
   }
 
   const warnings = [];
-  const store = new TeamStore({ root, onWarning: (warning) => warnings.push(warning) });
+  // Whether a client damages the config, which it writes in place, is a matter of chance. The mending is no fault.
+  const isMending = ({ code, path }) => code === 'FILE_REPAIRED' && path.endsWith('config.json');
+  const store = new TeamStore({ root, onWarning: (warning) => isMending(warning) || warnings.push(warning) });
   async function start(agent) {
     onTestFinished(() => agent.close());
     await agent.start();

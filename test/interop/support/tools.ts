@@ -19,6 +19,11 @@ export function toolsOf({ old }) {
       const response = { type: 'shutdown_response', request_id: /shutdown-\d+@[\w-]+/.exec(input)[0], approve };
       return send({ ...response, content: reason }, { to: 'team-lead', message: { ...response, reason } });
     },
+    /** A step of a current lead that approves the plan in its input. */
+    approvePlanOf: (to) => (input) => {
+      const request_id = /plan_approval-\d+@[\w-]+@[\w-]+/.exec(input)[0];
+      return use('SendMessage', { to, message: { type: 'plan_approval_response', request_id, approve: true } });
+    },
     /** Three steps. The first fails, and so learns the file in which the plan is expected. */
     submitPlan: (content) => [
       use('ExitPlanMode', {}),
