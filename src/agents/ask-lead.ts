@@ -26,9 +26,7 @@ export async function askLead(
   awaited.add(requestId);
   try {
     await inbox.send(seat.lead, request);
-    const answer = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
-    await inbox.ack(answer);
-    const { payload } = answer;
+    const { payload } = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
     if (payload.type === 'plan_approval_response') {
       const { approved, feedback: reason, permissionMode } = payload;
       return withoutEmpty({ approved, reason, permissionMode });
@@ -37,5 +35,7 @@ export async function askLead(
     return withoutEmpty({ approved: true, updatedInput: payload.response?.updated_input });
   } finally {
     awaited.delete(requestId);
+    // Also an answer that came just as the wait ended, which the bot's own loop has passed over.
+    await seat.attempt('ack an answer', async () => inbox.ack(await inbox.read({ unread: true, type, requestId })));
   }
 }
