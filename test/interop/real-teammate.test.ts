@@ -5,6 +5,7 @@ import { isRunning, latch } from '../agents/support/team.js';
 import { say, use } from './support/model.js';
 import { createSandbox } from './support/sandbox.js';
 import { toolsOf } from './support/tools.js';
+import { until } from './support/until.js';
 import { releases } from './support/versions.js';
 
 describe.each(releases)('Claude Code $version as the teammate of a TeamLead', (release) => {
@@ -103,6 +104,24 @@ describe.each(releases)('Claude Code $version as the teammate of a TeamLead', (r
 
     expect(await answer).toBe('Quick answer');
     expect(await idle).toHaveLength(2);
+  });
+
+  test('is killed, and the lead frees its task and starts another under its name', async () => {
+    const sandbox = await createSandbox(release);
+    const lead = await sandbox.startLead();
+    const [alice, bob] = await Promise.all(['alice', 'bob'].map((name) => sandbox.spawn(lead, { name })));
+    await lead.tasks.create({ subject: 'Unfinished' });
+    await lead.tasks.claim('1', 'alice');
+    process.kill(-alice.pid, 'SIGKILL');
+    await until('the warning', () => sandbox.warnings.length > 0);
+    expect(sandbox.warnings).toMatchObject([{ message: expect.stringContaining('lost alice') }]);
+    expect(await lead.tasks.ready()).toHaveLength(1);
+
+    const again = await sandbox.spawn(lead);
+    sandbox.model.on('Are you new?', tell('team-lead', 'Brand new'));
+    expect(await lead.ask('alice', 'Are you new?')).toBe('Brand new');
+    await lead.close();
+    expect([again.pid, bob.pid].filter(isRunning)).toEqual([]);
   });
 
   test('that waits at a first-run question fails to start, and the error shows the question', async () => {
