@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 /** Why a call failed. Codes keep their meaning, and later versions can add more. */
 export type TeamsErrorCode =
   | 'TEAM_NOT_FOUND'
@@ -92,6 +94,7 @@ export type TeamsWarningCode =
   | 'STALE_LOCK'
   | 'SPLIT_TEAM'
   | 'MESSAGE_LOST'
+  | 'DUPLICATE_ID'
   | 'LEAD_NOT_LISTENING'
   | 'ARCHIVE_SKIPPED'
   | 'BACKGROUND_ERROR';
@@ -122,5 +125,6 @@ export function errnoOf(error: unknown): string | undefined {
 /** The message of anything that was thrown. */
 export function messageOf(error: unknown): string {
   const message = typeof error === 'object' && error !== null && 'message' in error ? error.message : undefined;
-  return typeof message === 'string' ? message : String(error);
+  if (typeof message === 'string') return message;
+  return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
 }

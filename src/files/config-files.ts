@@ -4,6 +4,7 @@ import type { JsonObject } from '../protocol/json.js';
 import { foldersOf, isFileName, quote, toFileName } from '../protocol/names.js';
 import { suggestNames } from '../protocol/near-names.js';
 import { lockOf, stemOf } from '../protocol/paths.js';
+import { isOwnFault } from '../storage/io.js';
 import type { FileContext } from './context.js';
 import { cloneJson, corrupt, encodeJson, parseJson } from './json-file.js';
 import type { Look } from './reader.js';
@@ -109,7 +110,11 @@ export class ConfigFiles {
     const { storage } = this.context;
     const folders = [];
     for (const name of ((await storage.list(parent)) ?? []).filter(isFileName).sort()) {
-      if ((await storage.stat(`${parent}/${name}`))?.kind === 'folder') folders.push(name);
+      const info = await storage.stat(`${parent}/${name}`).catch((cause: unknown) => {
+        if (!isOwnFault(cause)) throw cause;
+        this.context.warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
+      });
+      if (info?.kind === 'folder') folders.push(name);
     }
     return folders;
   }

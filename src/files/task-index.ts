@@ -1,4 +1,5 @@
 import { compareIds, isNumericId, type Task } from '../protocol/task.js';
+import type { FileInfo } from '../storage/storage.js';
 import type { TaskList } from './task-list.js';
 
 // A full scan costs one look at each task, so one every (tasks / 32) claims costs each claim 32, however long the list.
@@ -77,13 +78,17 @@ export class TaskIndex {
   }
 
   private async isUnchanged(id: string, version: string | undefined): Promise<boolean> {
-    return version !== undefined && version === (await this.list.context.storage.stat(this.list.pathOf(id)))?.version;
+    return version !== undefined && version === (await this.stat(id))?.version;
+  }
+
+  /** A failure here only means that the file is read, which reports it. */
+  private stat(id: string): Promise<FileInfo | undefined> {
+    return this.list.context.storage.stat(this.list.pathOf(id)).catch(() => undefined);
   }
 
   /** Finds the tasks created since, without listing the folder: ids count up. */
   private async addNewest(): Promise<void> {
-    const { storage } = this.list.context;
-    for (let next = this.highest + 1n; await storage.stat(this.list.pathOf(String(next))); this.highest = next++) {
+    for (let next = this.highest + 1n; await this.stat(String(next)); this.highest = next++) {
       this.add(String(next));
     }
   }

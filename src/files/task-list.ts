@@ -4,6 +4,7 @@ import type { JsonObject } from '../protocol/json.js';
 import { quote } from '../protocol/names.js';
 import { lockOf, stemOf } from '../protocol/paths.js';
 import { compareIds, isNumericId, readTask, writeTask, type Task } from '../protocol/task.js';
+import { isOwnFault } from '../storage/io.js';
 import type { FileContext } from './context.js';
 import type { Hold } from './hold.js';
 import { corrupt, decode, encodeJson, keepCopy, parseJson } from './json-file.js';
@@ -71,8 +72,7 @@ export class TaskList {
         ? { ...file, task, raw: raw as JsonObject }
         : { ...file, damage: corrupt(path, look.bytes, 0, problem) };
     } catch (damage) {
-      // Too large, or not a file. A failing disk, which has a cause, is no fault of this one task.
-      if (isTeamsError(damage) && damage.cause === undefined) return { damage };
+      if (isOwnFault(damage)) return { damage };
       throw damage;
     }
   }
@@ -149,7 +149,7 @@ export class TaskList {
   }
 
   warnOf(cause: TeamsError): void {
-    const message = `Skipped a task; what waits for it stays blocked. ${cause.message}`;
+    const message = `Skipped a task. ${cause.message}`;
     this.context.warnOnce(new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path }));
   }
 

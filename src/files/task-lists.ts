@@ -46,6 +46,10 @@ export class TaskLists {
   /** The list of a team, or with this id. A team with an odd name can have two: the one in use is taken. */
   async open(team: string, options: WaitOptions): Promise<{ list: TaskList; hasTeam: boolean }> {
     const place = await this.configs.find(team, options);
+    // Many names share a folder, and a near miss must not reach another team's tasks.
+    if (!place && toFileName(team) !== team && (await this.configs.find(toFileName(team), options))) {
+      throw await this.configs.notFound(team);
+    }
     const folders = [...new Set([toFileName(team), ...(place?.folders ?? [])])];
     const folder = folders.length > 1 ? await this.choose(team, folders) : undefined;
     return { list: this.at(folder ?? toFileName(team)), hasTeam: place !== undefined };

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { describeIssue, isObject } from './json.js';
+import { describeIssue, isObject, withoutEmpty } from './json.js';
 import { quote } from './names.js';
 
 /** Checks what a caller passed against a schema, and returns it with the schema's conversions. */
@@ -69,5 +69,11 @@ export function merged<Filter extends object, Options extends object>(
     if (!isObject(given))
       throw new TeamsError('INVALID_INPUT', `A filter and options must be objects, not ${quote(given)}.`);
   }
-  return { ...filter, ...options };
+  return { ...filter, ...withoutEmpty(options) };
+}
+
+/** The answer of a caller's test. A promise is truthy, so an async one would say yes to everything. */
+export function checkAnswer(answer: unknown, what: string): boolean {
+  if (isObject(answer) && 'then' in answer) throw new TeamsError('INVALID_INPUT', `${what} must not be async.`);
+  return Boolean(answer);
 }

@@ -15,6 +15,14 @@ export function isMissing(error: unknown): boolean {
   return code === 'ENOENT' || code === 'ENOTDIR';
 }
 
+/** Whether a failure is the fault of one file, and not of the disk: it is too large, no file, or not ours to read. */
+export function isOwnFault(error: unknown): error is TeamsError {
+  return (
+    isTeamsError(error) &&
+    (error.cause === undefined || ['EACCES', 'EPERM', 'ELOOP'].includes(errnoOf(error.cause) ?? ''))
+  );
+}
+
 export function identityOf(stats: Stats): string {
   // ext4 hands a freed inode straight to the next file.
   return `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;

@@ -2,9 +2,10 @@ import { isTeamsError, TeamsError } from '../errors.js';
 import type { Hold } from '../files/hold.js';
 import { cloneJson } from '../files/json-file.js';
 import type { StoredTask, TaskList } from '../files/task-list.js';
-import type { WaitOptions } from '../files/waiting.js';
-import { isObject } from '../protocol/json.js';
+import { isRetry, type Retry, type WaitOptions } from '../files/waiting.js';
+import { checkAnswer } from '../protocol/input.js';
 import type { Task } from '../protocol/task.js';
+import { isOwnFault } from '../storage/io.js';
 import { isId, type ClaimNextOptions, type ClaimOptions } from './input.js';
 import { checkClaim, claimed, isOpenTo } from './rules.js';
 
@@ -45,11 +46,19 @@ function remembering(filter: ClaimNextOptions['filter']): (task: Task) => boolea
   const answers = new Map<string, boolean>();
   return (task) => {
     const key = JSON.stringify(task);
-    const answer: unknown = answers.get(key) ?? filter(cloneJson(task));
-    if (isObject(answer) && 'then' in answer) throw new TeamsError('INVALID_INPUT', 'filter must not be async.');
-    answers.set(key, Boolean(answer));
-    return Boolean(answer);
+    const answer = answers.get(key) ?? checkAnswer(filter(cloneJson(task)), 'filter');
+    answers.set(key, answer);
+    return answer;
   };
+}
+
+/** Locks and reads a task, and fails if the outcome of working on it could not be written. */
+async function lockForWork(list: TaskList, hold: Hold, id: string): Promise<StoredTask | undefined> {
+  await list.lockTasks(hold, [id]);
+  const look = await list.look(id);
+  if (look?.damage) throw look.damage;
+  if (look) list.encode({ ...look.task, attempts: 1 }, look.raw);
+  return look;
 }
 
 export async function claimNextTask(
@@ -64,21 +73,35 @@ export async function claimNextTask(
     isOpenTo(task, owner, context.storage.clock.now()) &&
     (await openBlocker(list, task, how)) === undefined &&
     isWanted(task);
-  const find = () => index.find((task) => isClaimable(task, 'refresh'));
+  const unusable = new Set<string>();
+  const isCandidate = async (task: Task) => !unusable.has(task.id) && isClaimable(task, 'refresh');
+  const find = () => index.find(isCandidate);
   // Without a lock, so that idle workers cost Claude Code nothing, and under the lock there is little left to read.
   const isAnyThere = async () => {
     if (!index.isScanDue() && (await find())) return true;
     await index.scan();
     return (await find()) !== undefined;
   };
+  // One task that is locked, or that cannot be written, must not hold up the others.
   const claimOne = async (hold: Hold) => {
-    const candidate = await find();
-    if (!candidate) return undefined;
-    await list.lockTasks(hold, [candidate.id]);
-    const look = await list.look(candidate.id);
-    if (look?.task && (await isClaimable(look.task, 'read'))) return take(list, hold, look, owner, leaseMs);
-    await index.read(candidate.id);
-    return undefined;
+    const attempt: { task?: Task; busy?: Retry } = {};
+    await index.find(async (candidate) => {
+      if (!(await isCandidate(candidate))) return false;
+      const stored = await lockForWork(list, hold, candidate.id).catch((error: unknown) => {
+        if (isRetry(error)) attempt.busy = error;
+        else if (!isOwnFault(error)) throw error;
+        else {
+          unusable.add(candidate.id);
+          list.warnOf(error);
+        }
+      });
+      if (stored && (await isClaimable(stored.task, 'read')))
+        attempt.task = await take(list, hold, stored, owner, leaseMs);
+      else if (stored) await index.read(candidate.id);
+      return stored !== undefined;
+    });
+    if (!attempt.task && attempt.busy) throw attempt.busy;
+    return attempt.task;
   };
   while (await context.locker.settle(options, isAnyThere)) {
     const task = await context.locker.with(list.lock, options, claimOne).catch((error: unknown) => {

@@ -100,11 +100,13 @@ async function planAndReserve(list: TaskList, batch: Batch, hold: Hold, created:
   // Once anything names an id, a crash must not free that id for another task.
   if (files.length > 1 || first.length > 0) await list.reserve(hold, highest + BigInt(files.length));
   await list.write(hold, first);
-  // An older task whose new blocker has no file yet looks ready, so no claim may come in between.
-  const now = files.length <= TASKS_PER_HOLD || first.length > 0 ? files : [];
-  await writeFiles(list, now, created, (write) => write(hold));
+  // An older task whose new blocker has no file yet looks ready, so no claim may come before those and their blockers.
+  const urgent = new Set(intoOlder.map(({ blocker }) => blocker));
+  for (const id of urgent) for (const blocker of work.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
+  const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_HOLD || urgent.has(id);
+  await writeFiles(list, files.filter(isNow), created, (write) => write(hold));
   await list.write(hold, last);
-  return { files, later: files.slice(now.length), keys };
+  return { files, later: files.filter((file) => !isNow(file)), keys };
 }
 
 /** Creates tasks, blockers first, and returns them by key. */

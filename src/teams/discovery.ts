@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning } from '../errors.js';
 import type { TeamPlace } from '../files/config-files.js';
@@ -6,6 +7,7 @@ import { cloneJson } from '../files/json-file.js';
 import type { WaitOptions } from '../files/waiting.js';
 import { leadOf, type TeamConfig } from '../protocol/config.js';
 import { quote } from '../protocol/names.js';
+import { isOwnFault } from '../storage/io.js';
 import { livenessOf, type Liveness } from './liveness.js';
 
 /** One team, at a glance. */
@@ -48,7 +50,11 @@ export async function listTeams(files: Files, options: WaitOptions): Promise<Tea
   for (const place of places.filter(({ config, home }) => config ?? !claimed.has(home))) {
     const { name, config, damage } = place;
     if (damage) warnOnce(new TeamsWarning('FILE_SKIPPED', damage.message, { cause: damage, path: damage.path }));
-    const inboxes = await configs.inboxesOf(place);
+    const inboxes = await configs.inboxesOf(place).catch((cause: unknown) => {
+      if (!isOwnFault(cause)) throw cause;
+      warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
+      return [];
+    });
     summaries.push({
       name,
       ...(config && { config: cloneJson(config) }),
@@ -59,6 +65,14 @@ export async function listTeams(files: Files, options: WaitOptions): Promise<Tea
   return summaries;
 }
 
+function realPathOf(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return resolve(path);
+  }
+}
+
 /** How well a team fits: 0 is not at all. */
 function fitOf({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuery): number {
   if (!config || lead === 'dead') return 0;
@@ -66,7 +80,7 @@ function fitOf({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuer
   if (sessionId !== undefined && config.leadSessionId !== sessionId && name !== `session-${sessionId.slice(0, 8)}`)
     return 0;
   const isThere = (member?: { cwd?: string }) =>
-    cwd === undefined || (!!member?.cwd && resolve(member.cwd) === resolve(cwd));
+    cwd === undefined || (!!member?.cwd && realPathOf(member.cwd) === realPathOf(cwd));
   if (cwd !== undefined && !config.members.some(isThere)) return 0;
   return (
     1 +

@@ -71,9 +71,12 @@ export async function deleteTeam(files: Files, team: string, force: boolean, opt
   const seen = await configs.find(team, options);
   if (!seen) {
     // A list with no team may be a live session's own, and nothing tells.
-    if (!force || !(await storage.stat(paths.taskList(team)))) throw await configs.notFound(team);
-    return storage.removeFolder(paths.taskList(toFileName(team)));
+    if (!force || toFileName(team) !== team || !(await storage.stat(paths.taskList(team))))
+      throw await configs.notFound(team);
+    return storage.removeFolder(paths.taskList(team));
   }
+  // A damaged config cannot say whose it is, so only the folder's own name will do.
+  if (seen.damage && seen.home !== team) throw seen.damage;
   const remove = async ({ home, folders }: TeamPlace) => {
     // The tasks go before the team, so that a crash leaves none for a new team of this name to inherit,
     for (const folder of folders) await storage.removeFolder(paths.taskList(folder));

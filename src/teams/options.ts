@@ -35,7 +35,9 @@ const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 
 const DEEPEST = 1000;
 
 const size = z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional();
-const optionsSchema = z.object({
+// Strict, since a misspelt `root` would lead to the user's real teams.
+const optionsSchema = z.strictObject({
+  lockTimeoutMs: z.unknown().optional(),
   root: z
     .string()
     .regex(/^[^\0]+$/, 'expected a path')
@@ -55,7 +57,7 @@ export function defaultRoot(): string {
 export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
   const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
   const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
-  const root = given === undefined ? defaultRoot() : resolve(given);
+  const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
   const warn = (warning: TeamsWarning) => {
     try {
       onWarning(warning);

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import { COLORS, leadOf, memberFields, type Member, type TeamConfig } from '../protocol/config.js';
 import { checkInput, copyJson } from '../protocol/input.js';
-import { isObject, patched, type JsonObject } from '../protocol/json.js';
+import { isObject, patched, withoutEmpty, type JsonObject } from '../protocol/json.js';
 import { checkNewMemberName, quote, toFileName } from '../protocol/names.js';
 import { suggestNames } from '../protocol/near-names.js';
 
@@ -57,7 +57,7 @@ export function withMember(raw: JsonObject, config: TeamConfig, fields: JsonObje
     cwd: process.cwd(),
     subscriptions: [],
   };
-  return { ...raw, members: [...entriesOf(raw), patched(defaults, fields)] };
+  return { ...raw, members: [...entriesOf(raw), patched(defaults, withoutEmpty(fields))] };
 }
 
 export function withPatch(

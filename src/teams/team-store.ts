@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Files } from '../files/files.js';
-import { checkWait, type WaitOptions } from '../files/waiting.js';
+import { checkCall, type WaitOptions } from '../files/waiting.js';
 import type { Member, TeamConfig } from '../protocol/config.js';
 import { checkInput } from '../protocol/input.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
@@ -51,17 +51,17 @@ export class TeamStore {
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
   async create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
     const { description } = checkInput(optionsSchema, options, 'options');
-    return createTeam(this.#files, checkNewTeamName(team), description, checkWait(options));
+    return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
   }
 
   /** A team's config. */
   async get(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
-    return this.#files.configs.read(checkName(team, 'team'), checkWait(options));
+    return this.#files.configs.read(checkName(team, 'team'), checkCall(options));
   }
 
   /** Every team, with or without a config, in the order of their folders. */
   async list(options: WaitOptions = {}): Promise<TeamSummary[]> {
-    return listTeams(this.#files, checkWait(options));
+    return listTeams(this.#files, checkCall(options));
   }
 
   /**
@@ -70,7 +70,7 @@ export class TeamStore {
    */
   async find(query: TeamQuery = {}): Promise<TeamSummary | undefined> {
     const { cwd, sessionId } = checkInput(optionsSchema, query, 'query');
-    return bestTeam(await this.list(query), { cwd, sessionId });
+    return bestTeam(await this.list(checkCall(query, ['cwd', 'sessionId'])), { cwd, sessionId });
   }
 
   /** The id of every task list, with or without a team. A `TaskQueue` takes one as its `team`. */
@@ -86,7 +86,7 @@ export class TeamStore {
     const config = await configs.change(
       checkName(team, 'team'),
       (raw, current) => withMember(raw, current, fields, storage.clock.now()),
-      checkWait(options),
+      checkCall(options),
     );
     return memberOf(config, name);
   }
@@ -98,7 +98,7 @@ export class TeamStore {
     const config = await this.#files.configs.change(
       checkName(team, 'team'),
       (raw, current) => withPatch(raw, current, name, fields),
-      checkWait(options),
+      checkCall(options),
     );
     return memberOf(config, name);
   }
@@ -106,7 +106,7 @@ export class TeamStore {
   /** Takes a member off the roster and frees its unfinished tasks. Its inbox stays. */
   async removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
     const { configs, taskLists } = this.#files;
-    const wait = checkWait(options);
+    const wait = checkCall(options);
     const member = leaverOf(await this.get(team, wait), checkName(name, 'member'));
     const { folders } = await configs.locate(team, wait);
     // Before, so that a crash leaves a member who can be removed again; after, for a claim that came in between.
@@ -122,6 +122,6 @@ export class TeamStore {
    */
   async delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
     const { force = false } = checkInput(optionsSchema, options, 'options');
-    await deleteTeam(this.#files, checkName(team, 'team'), force, checkWait(options));
+    await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));
   }
 }

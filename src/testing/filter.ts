@@ -1,6 +1,6 @@
 import { inspect, types } from 'node:util';
 import { z } from 'zod';
-import { checkInput } from '../protocol/input.js';
+import { checkAnswer, checkInput } from '../protocol/input.js';
 import type { Payload, PayloadOf } from '../protocol/messages.js';
 import { quote, toFileName } from '../protocol/names.js';
 import { requestIdOf } from '../protocol/parse-message.js';
@@ -82,7 +82,7 @@ export function messageMatcher<Type extends Payload['type']>(filter: ArrivalFilt
     fits(filter.type, message.payload.type) &&
     fits(filter.body, message.body) &&
     fits(filter.requestId, requestIdOf(message.payload)) &&
-    (!filter.where || filter.where(message as Match));
+    (!filter.where || checkAnswer(filter.where(message as Match), 'where'));
 }
 
 export function taskMatcher(filter: TaskStateFilter): (task: Task) => boolean {
@@ -92,7 +92,7 @@ export function taskMatcher(filter: TaskStateFilter): (task: Task) => boolean {
     fits(filter.subject, task.subject) &&
     fits(filter.status, task.status) &&
     fits(filter.owner, task.owner) &&
-    (!filter.where || filter.where(task));
+    (!filter.where || checkAnswer(filter.where(task), 'where'));
 }
 
 export function describeFilter(filter: object): string {

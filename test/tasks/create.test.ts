@@ -167,3 +167,21 @@ describe.each(KINDS)('creating and changing tasks on %s', (kind) => {
     expect(ids(await tasks({ team: 'my-team' }).list())).toEqual(['1', '2']);
   });
 });
+
+it('lets go of the list during a large graph, but not before an older task has its new blockers', async () => {
+  const steps = [];
+  const step = (operation, path) =>
+    void (['rename', 'unlock'].includes(operation) && steps.push(path.split('/').at(-1)));
+  const queue = (await crewWorld('memory', { step })).tasks();
+  await queue.create({ subject: 'older' });
+  const graph = Array.from({ length: 50 }, (_, n) => ({ key: `k${n}`, subject: 'x' }));
+  steps.length = 0;
+  await queue.createMany([...graph, { key: 'last', subject: 'x', blockedBy: ['k49'], blocks: ['1'] }]);
+  expect(steps.slice(0, steps.indexOf('.lock.lock'))).toEqual([
+    '.highwatermark',
+    '1.json',
+    '51.json',
+    '52.json',
+    '1.json.lock',
+  ]);
+});

@@ -204,6 +204,17 @@ describe.each(KINDS)('TeamStore on %s', (kind) => {
       expect([list('teams'), list('tasks')]).toEqual([[], ['other']]);
     });
 
+    it("never takes a near name for another team's tasks", async () => {
+      const { store, tasks, list, write } = emptyWorld(kind);
+      await store.create('my-team');
+      await tasks({ team: 'my-team' }).create({ subject: 'x' });
+      await expect(store.delete('my team', { force: true })).rejects.toEqual(withCode('TEAM_NOT_FOUND'));
+      await expect(tasks({ team: 'my.team' }).list()).rejects.toEqual(withCode('TEAM_NOT_FOUND', /"my-team"/));
+      write('teams/my-team/config.json', '{');
+      await expect(store.delete('my team', { force: true })).rejects.toEqual(withCode('CORRUPT_FILE'));
+      expect(list('tasks/my-team')).toContain('1.json');
+    });
+
     it('is final: no later write brings the team back', async () => {
       const world = await crewWorld(kind);
       const [inbox, elsewhere] = [world.inbox('bob'), world.tasks({ store: world.newStore() })];
@@ -239,16 +250,27 @@ it('leaves no tasks for a new team to inherit, wherever a delete fails', async (
   }
 });
 
+it('finds a team through a link to its folder, and past a folder that cannot be read', async () => {
+  const { store, write, mkdir, fs, path, warned } = emptyWorld('disk');
+  mkdir('app');
+  write(CONFIG, config('crew', {}, path('app')));
+  fs.symlinkSync(path('app'), path('link'));
+  fs.symlinkSync(path('teams/loop'), path('teams/loop'));
+  expect([(await store.find({ cwd: path('link') })).name, warned()]).toEqual(['crew', ['FILE_SKIPPED']]);
+});
+
 describe('options', () => {
   it('take the root from CLAUDE_CONFIG_DIR, or else the home folder', () => {
     onTestFinished(() => vi.unstubAllEnvs());
     expect(new TeamStore().root).toBe(join(process.env.HOME, '.claude'));
+    expect(new TeamStore({ root: '~/mine' }).root).toBe(join(process.env.HOME, 'mine'));
     vi.stubEnv('CLAUDE_CONFIG_DIR', '/elsewhere');
     expect(new TeamStore().root).toBe('/elsewhere');
   });
 
   it.each([
     { root: '' },
+    { rootDir: '/x' },
     { lockTimeoutMs: -1 },
     { limits: { fileBytes: 0 } },
     { limits: { typo: 1 } },
