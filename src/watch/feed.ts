@@ -47,7 +47,14 @@ export class Feed {
     const { storage, locker } = this.files;
     const deadline = storage.clock.elapsed() + locker.timeoutMs;
     this.distrust();
-    while (!(await this.pass()) && storage.clock.elapsed() < deadline) await sleep(storage.clock, UNSETTLED_RETRY_MS);
+    while (!(await this.pass())) {
+      if (storage.clock.elapsed() >= deadline) {
+        const message = `Gave up waiting for a write to end under ${this.files.paths.root}. That file's changes come once it does.`;
+        this.emit({ type: 'error', error: new TeamsError('LOCK_TIMEOUT', message) });
+        return;
+      }
+      await sleep(storage.clock, UNSETTLED_RETRY_MS);
+    }
   }
 
   async close(): Promise<void> {

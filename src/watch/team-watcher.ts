@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { TeamsError, TeamsWarning } from '../errors.js';
 import type { Files } from '../files/files.js';
 import { tell } from '../files/listeners.js';
+import { checkCall, within, type WaitOptions } from '../files/waiting.js';
 import { checkInput } from '../protocol/input.js';
 import { checkName } from '../protocol/names.js';
 import { internalsIn } from '../teams/internals.js';
@@ -50,16 +51,19 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   }
 
   /** Takes in the state now. Events are the changes from it. The watcher keeps the process alive until `close`. */
-  async start(): Promise<void> {
+  async start(options: WaitOptions = {}): Promise<void> {
     this.#isStartedByLoop = false;
-    await this.#run().started;
+    await this.#within(checkCall(options), this.#run().started);
   }
 
   /** Resolves once everything that is on disk by now has been emitted. */
-  async flush(): Promise<void> {
+  async flush(options: WaitOptions = {}): Promise<void> {
+    const wait = checkCall(options);
     const { feed, started } = this.#run();
-    await started;
-    await feed.flush();
+    await this.#within(
+      wait,
+      started.then(() => feed.flush()),
+    );
   }
 
   /** Stops the events and ends every loop. */
@@ -73,7 +77,10 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
     return this.close();
   }
 
-  /** Every event from now on. A loop starts a watcher that is not running, and then closes it when it is left. */
+  /**
+   * Every later event. A loop starts a watcher that is not running, and closes it when it is left; but await `start`
+   * first if you cause the changes yourself, or the earliest count as the state that the watcher began with.
+   */
   [Symbol.asyncIterator](): AsyncIterableIterator<TeamEvent> {
     const loop = new EventQueue(async () => {
       this.#loops.delete(loop);
@@ -87,6 +94,12 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
       this.#run();
     }
     return loop;
+  }
+
+  #within(options: WaitOptions, reading: Promise<void>): Promise<void> {
+    const late = () =>
+      new TeamsError('TIMEOUT', `Waited ${options.timeoutMs ?? 0} ms for the watcher to read the files. It runs on.`);
+    return within(this.#files.storage.clock, options, late, reading);
   }
 
   #run(): { feed: Feed; started: Promise<void> } {

@@ -136,6 +136,16 @@ describe.each(KINDS)('TeamWatcher on %s', (kind) => {
     expect(await heard.briefs()).toEqual(['message b']);
   });
 
+  it('says so when a write does not end', async () => {
+    const world = await crewWorld(kind, { lockTimeoutMs: 500 });
+    world.mkdir(`${ALICE}.lock`);
+    world.write(ALICE, '[{');
+    const watcher = world.watcher();
+    await expect(watcher.start({ timeoutMs: 0 })).rejects.toEqual(withCode('TIMEOUT'));
+    await watcher.start();
+    expect(world.warned()).toEqual(['FILE_SKIPPED']);
+  });
+
   it('goes on after a listener throws', async () => {
     const world = await crewWorld(kind);
     const { watcher, briefs } = await started(world);
