@@ -26,7 +26,8 @@ export { TeamStore } from './teams/team-store.js';
 
 export type { MessageFilter, ReadOptions } from './inbox/filter.js';
 export { InboxClient } from './inbox/inbox-client.js';
-export type { BroadcastResult, InboxClientOptions, SendOptions } from './inbox/inbox-client.js';
+export type { BroadcastResult } from './inbox/broadcast.js';
+export type { InboxClientOptions, SendOptions } from './inbox/inbox-client.js';
 export type { LostEvent } from './inbox/sender.js';
 export type { MessageStatus } from './inbox/status.js';
 

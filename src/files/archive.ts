@@ -10,6 +10,7 @@ import { decode } from './json-file.js';
 import { Retry, type WaitOptions } from './waiting.js';
 
 const VERSION = 1;
+const CLOCK_SLACK_MS = 2000;
 const SEGMENT = /^(\d+)\.(jsonl|pending)$/;
 
 /** One inbox file and the folder of its archive. */
@@ -94,17 +95,28 @@ export class Archives {
     });
   }
 
-  /** Which of these ids are archived. Ask only after finding that the inbox lacks them. */
-  holding(archive: string, ids: string[], options: WaitOptions): Promise<Set<string>> {
-    return this.context.locker.settle(options, async () => {
-      const missing = new Set(ids);
-      for (const name of (await this.segments(archive)).reverse()) {
-        if (missing.size === 0) break;
-        const bytes = await this.bytesOf(join(archive, name));
-        if (![...missing].some((id) => bytes.includes(JSON.stringify(id)))) continue;
-        for (const { id } of this.messagesOf(join(archive, name), bytes)) missing.delete(id);
+  /**
+   * Whether a message is archived, or `undefined` if a segment that could hold it has been removed. Ask only after
+   * finding that the inbox lacks it.
+   */
+  holds(
+    archive: string,
+    { id, timestamp }: { id: string; timestamp: string },
+    options: WaitOptions,
+  ): Promise<boolean | undefined> {
+    const { locker, storage } = this.context;
+    return locker.settle(options, async () => {
+      const names = await this.segments(archive);
+      for (const path of names.map((name) => join(archive, name)).reverse()) {
+        const bytes = await this.bytesOf(path);
+        if (bytes.includes(JSON.stringify(id)) && this.messagesOf(path, bytes).some((message) => message.id === id))
+          return true;
       }
-      return new Set(ids.filter((id) => !missing.has(id)));
+      if (names.length === 0) return (await storage.stat(archive)) ? undefined : false;
+      // A missing segment is older than the one after it, so it cannot hold what was sent since.
+      const afterGap = names.findLast((name, index) => parseInt(name, 10) > parseInt(names[index - 1] ?? '0', 10) + 1);
+      const gapUntil = afterGap === undefined ? undefined : (await storage.stat(join(archive, afterGap)))?.modifiedAt;
+      return gapUntil !== undefined && gapUntil + CLOCK_SLACK_MS >= Date.parse(timestamp) ? undefined : false;
     });
   }
 

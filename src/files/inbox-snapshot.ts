@@ -17,6 +17,7 @@ export interface Entry {
   readonly id: string | undefined;
   /** Only for a message with no id of its own. */
   readonly hash: string | undefined;
+  readonly from: string;
   readonly read: boolean;
   readonly timestamp: string;
   /** Why Claude Code would trip over it. */
@@ -36,22 +37,30 @@ export interface Snapshot {
 
 export const EMPTY_INBOX: Snapshot = { bytes: Buffer.from('[]'), entries: [] };
 
+const DERIVED_ID = /^([\da-f]{20})-(\d+)$/;
+
+/** Whether the SDK made the id from the content. A later message with the same content can get it too. */
+export function isDerivedId(id: string): boolean {
+  return DERIVED_ID.test(id);
+}
+
 export function isMessage(entry: Entry): entry is MessageEntry {
   return entry.id !== undefined;
 }
 
 export function entryOf(value: unknown, start: number, end: number): Entry {
   const problem = entryProblem(value);
-  if (!isReadable(value)) return { start, end, id: undefined, hash: undefined, read: false, timestamp: '', problem };
+  if (!isReadable(value))
+    return { start, end, id: undefined, hash: undefined, from: '', read: false, timestamp: '', problem };
   const id = ownIdOf(value);
   const hash = id === undefined ? contentHashOf(value) : undefined;
-  return { start, end, id, hash, read: value.read === true, timestamp: timestampOf(value), problem };
+  return { start, end, id, hash, from: value.from, read: value.read === true, timestamp: timestampOf(value), problem };
 }
 
 export function shifted(entry: Entry, by: number): Entry {
   if (by === 0) return entry;
-  const { start, end, id, hash, read, timestamp, problem } = entry;
-  return { start: start + by, end: end + by, id, hash, read, timestamp, problem };
+  const { start, end, id, hash, from, read, timestamp, problem } = entry;
+  return { start: start + by, end: end + by, id, hash, from, read, timestamp, problem };
 }
 
 /** Gives each message with no id one from its content and its rank among its twins. */
@@ -61,7 +70,7 @@ export function ranked(entries: Entry[]): Entry[] {
   return entries.map((entry) => {
     if (entry.hash === undefined) {
       // Archiving writes such an id into the twins that stay behind.
-      const [, hash, rank] = /^([\da-f]{20})-(\d+)$/.exec(entry.id ?? '') ?? [];
+      const [, hash, rank] = DERIVED_ID.exec(entry.id ?? '') ?? [];
       if (hash) ranks.set(hash, Math.max(ranks.get(hash) ?? 0, Number(rank) + 1));
       return entry;
     }

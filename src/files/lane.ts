@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { isTeamsError, TeamsError } from '../errors.js';
+import { isTeamsError, TeamsError, TeamsWarning } from '../errors.js';
 import type { Envelope } from '../protocol/envelope.js';
 import { quote } from '../protocol/names.js';
 import { parseMessage } from '../protocol/parse-message.js';
@@ -7,14 +7,14 @@ import { sleep } from '../storage/clock.js';
 import type { Files } from './files.js';
 import type { Hold } from './hold.js';
 import { appended, growthBy, type Piece } from './inbox-edit.js';
-import type { Snapshot } from './inbox-snapshot.js';
+import { isMessage, messageAt, type Snapshot } from './inbox-snapshot.js';
 import { tooLarge } from './json-file.js';
 import type { Parcel } from './parcel.js';
 import { isTakenOutOfTurn, witnessesBefore, type Witness } from './receipt.js';
 import { isRetry } from './waiting.js';
 
 const TORN_TRIES = 8;
-const TORN_PAUSE_MS = 10;
+const PAUSE_MS = 10;
 
 /** A message that knows where it goes. */
 export interface Addressed {
@@ -59,7 +59,7 @@ export class Lane {
   }
 
   private async drain(makeFolder: () => Promise<void>): Promise<void> {
-    const { storage, locker, inboxes } = this.files;
+    const { storage, inboxes } = this.files;
     while ((this.queue = this.queue.filter(({ parcel }) => !parcel.isSettled)).length > 0) {
       if (this.stopWaiting.signal.aborted) this.stopWaiting = new AbortController();
       const { signal } = this.stopWaiting;
@@ -68,10 +68,9 @@ export class Lane {
         const pause = this.lastWrite + this.minIntervalMs - storage.clock.elapsed();
         if (pause > 0) await sleep(storage.clock, pause, signal);
         if (!(await storage.stat(dirname(this.path)))) await makeFolder();
-        const longest = batch.reduce((most, { parcel }) => Math.max(most, parcel.timeoutMs ?? 0), 0);
         const plan = await inboxes.change(
           this.path,
-          { signal, timeoutMs: longest > locker.timeoutMs ? longest : undefined },
+          { signal },
           {
             plan: (snapshot) => this.plan(snapshot),
             adopt: ({ placed }) => {
@@ -86,7 +85,8 @@ export class Lane {
         if (plan.next !== plan.before) this.lastWrite = storage.clock.elapsed();
         this.report(plan);
       } catch (error) {
-        for (const { parcel } of batch) parcel.reject(error);
+        for (const { parcel } of batch) parcel.fail(error);
+        if (batch.some(({ parcel }) => !parcel.isSettled)) await sleep(storage.clock, PAUSE_MS);
       }
     }
     this.running = undefined;
@@ -126,7 +126,7 @@ export class Lane {
         // The write itself succeeded. What this look cannot settle is left to the later checks of the receipt.
         if (isTeamsError(error)) return;
         if (!isRetry(error)) throw error;
-        await sleep(storage.clock, TORN_PAUSE_MS);
+        await sleep(storage.clock, PAUSE_MS);
       }
     }
   }
@@ -144,6 +144,7 @@ export class Lane {
           'Send it again under the same id, or set resendLost.';
         parcel.reject(new TeamsError('MESSAGE_LOST', message, { path }));
       } else {
+        if (parcel.draft.mayExist) this.warnIfAnother(next, index, envelope);
         // What came in the same write is overwritten together, and so is no witness.
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
@@ -158,5 +159,15 @@ export class Lane {
         });
       }
     }
+  }
+
+  private warnIfAnother(snapshot: Snapshot, index: number, { from, text }: Envelope): void {
+    const entry = snapshot.entries[index];
+    const found = entry && isMessage(entry) ? messageAt(snapshot, entry) : undefined;
+    if (!found || (found.from === from && found.text === text)) return;
+    const message = `${this.path} has another message with the id ${quote(found.id)}, so that of ${quote(from)} was not added.`;
+    this.files.warn(
+      new TeamsWarning('DUPLICATE_ID', `${message} Give each message an id of its own.`, { path: this.path }),
+    );
   }
 }

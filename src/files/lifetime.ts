@@ -1,7 +1,7 @@
 import { TeamsError } from '../errors.js';
 import { onAbort } from '../storage/abort.js';
 import type { Clock } from '../storage/clock.js';
-import { checkWait, type WaitOptions } from './waiting.js';
+import { checkCall, type WaitOptions } from './waiting.js';
 
 /** A wait that has begun. Its signal aborts with the reason to reject with. */
 export interface Wait {
@@ -20,10 +20,14 @@ export class Lifetime {
     private readonly owner: string,
   ) {}
 
-  /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. */
-  async call<T>(options: WaitOptions, work: (options: WaitOptions) => Promise<T>): Promise<T> {
+  /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. `keys` are its own options. */
+  async call<T>(
+    options: WaitOptions,
+    work: (options: WaitOptions) => Promise<T>,
+    keys?: readonly string[],
+  ): Promise<T> {
     if (this.isClosed) throw this.closedError();
-    const running = work(checkWait(options));
+    const running = work(checkCall(options, keys));
     this.calls.add(running);
     try {
       return await running;
@@ -33,9 +37,9 @@ export class Lifetime {
   }
 
   /** Begins a wait that ends with the caller's signal, with `TIMEOUT`, or with `CLOSED`. */
-  wait(options: WaitOptions, waitingFor: () => string): Wait {
+  wait(options: WaitOptions, waitingFor: () => string, keys?: readonly string[]): Wait {
     if (this.isClosed) throw this.closedError();
-    const { signal, timeoutMs = Infinity } = checkWait(options);
+    const { signal, timeoutMs = Infinity } = checkCall(options, keys);
     const controller = new AbortController();
     const giveUp = () => controller.abort(new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`));
     const cancel = timeoutMs === Infinity ? undefined : this.clock.timer(timeoutMs, giveUp, { background: true });

@@ -56,13 +56,14 @@ export class Locker {
     const { signal, timeoutMs, prepare } = options;
     const pace = this.paces.set(path, this.paces.get(path) ?? new Pace());
     const start = this.clock.elapsed();
+    let deadline = timeoutMs === undefined ? undefined : start + timeoutMs;
     // The default limit is for a lock that does not come free, not for a long line of our own that is moving.
-    const timeLeft = () =>
-      (timeoutMs === undefined ? Math.max(start, pace.lastSuccess) + this.timeoutMs : start + timeoutMs) -
-      this.clock.elapsed();
+    const currentDeadline = () => deadline ?? Math.max(start, pace.lastSuccess) + this.timeoutMs;
+    const timeLeft = () => currentDeadline() - this.clock.elapsed();
     for (let tries = 1; ; tries++) {
       const hold = new Hold(this.storage);
       await this.turns.take(path, timeLeft, signal);
+      deadline = currentDeadline();
       try {
         await this.acquire(hold, path, pace, timeLeft, { signal, prepare: tries === 1 ? prepare : undefined });
         return await this.run(hold, pace, work);

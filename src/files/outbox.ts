@@ -10,7 +10,7 @@ import { pieceOf } from './inbox-edit.js';
 import { Lane } from './lane.js';
 import { Parcel, type Letter, type Written } from './parcel.js';
 import type { Receipt } from './receipt.js';
-import type { WaitOptions } from './waiting.js';
+import { within, type WaitOptions } from './waiting.js';
 
 const LANES_KEPT = 100;
 
@@ -39,15 +39,15 @@ export class Outbox {
 
   send(to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
     const parcel = new Parcel(this.files, to, letter, options);
-    this.roster()
-      .then((roster) => this.post(roster, to, parcel))
-      .catch((error: unknown) => parcel.reject(error));
+    this.route(to, parcel);
     return this.receiptFor(to, parcel);
   }
 
   /** Starts a send to everyone but the sender. */
   broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
-    return this.roster().then((roster) => {
+    let isLate = false;
+    const started = this.roster().then((roster) => {
+      if (isLate || options.signal?.aborted) return [];
       // Two names can share a file, which must not get the message twice.
       const byFile = new Map(roster.names.map((name) => [toFileName(name), name]));
       byFile.delete(toFileName(letter.from));
@@ -58,11 +58,26 @@ export class Outbox {
         return { to, sent: this.receiptFor(to, parcel) };
       });
     });
+    return this.within(options, started).finally(() => (isLate = true));
   }
 
   /** Fails as a send to this name would. */
-  async checkRecipient(to: string): Promise<void> {
-    this.checkName(await this.roster(), to);
+  async checkRecipient(to: string, options: WaitOptions): Promise<void> {
+    this.checkName(await this.within(options, this.roster()), to);
+  }
+
+  private within<T>(options: WaitOptions, work: Promise<T>): Promise<T> {
+    const message = `Gave up waiting for the roster of ${quote(this.team)}, which is being written. Nothing was sent.`;
+    return within(this.files.storage.clock, options, () => new TeamsError('LOCK_TIMEOUT', message), work);
+  }
+
+  private route(to: string, parcel: Parcel): void {
+    this.roster()
+      .then((roster) => this.post(roster, to, parcel))
+      .catch((error: unknown) => {
+        parcel.fail(error);
+        if (!parcel.isSettled) this.route(to, parcel);
+      });
   }
 
   /** One reading of the roster serves all who ask before it starts, and readings end in the order they were asked. */
@@ -70,7 +85,7 @@ export class Outbox {
     if (this.nextRoster) return this.nextRoster;
     this.nextRoster = this.lastRoster.then(async () => {
       this.nextRoster = undefined;
-      const place = await this.files.configs.locate(this.team);
+      const place = await this.files.configs.locate(this.team, { timeoutMs: Math.max(this.files.locker.timeoutMs, 1) });
       if (place.damage) throw place.damage;
       const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
       return { place, names };

@@ -1,16 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { TeamsError } from '../errors.js';
+import { isTeamsError, TeamsError } from '../errors.js';
 import type { Draft, Envelope } from '../protocol/envelope.js';
 import { quote } from '../protocol/names.js';
 import { encodeMessage } from '../protocol/parse-message.js';
 import { onAbort } from '../storage/abort.js';
 import type { Files } from './files.js';
 import type { Witness } from './receipt.js';
-import type { WaitOptions } from './waiting.js';
+import { SHORTEST_TIMEOUT_MS, type WaitOptions } from './waiting.js';
 
 const LONGEST_ID = 256;
-// Leaves time for one try at a free lock, which is what `timeoutMs: 0` asks for.
-const SHORTEST_TIMEOUT_MS = 50;
 
 /** A message's content, checked. */
 export interface Letter {
@@ -62,16 +60,15 @@ export function toLetter(
 /** One message on its way. Until its write begins, its own signal or timeout can take it out of the batch. */
 export class Parcel {
   readonly draft: Letter & Draft;
-  readonly timeoutMs: number | undefined;
   readonly written: Promise<Written>;
   isSettled = false;
+  private hasOwnTimer = false;
   onDropped: (() => void) | undefined;
   private settle!: { resolve: (written: Written) => void; reject: (error: unknown) => void };
   private readonly cleanUps: (() => void)[] = [];
 
   constructor({ storage }: Files, to: string, letter: Letter, { signal, timeoutMs }: WaitOptions) {
     this.draft = { ...letter, timestamp: new Date(storage.clock.now()).toISOString() };
-    this.timeoutMs = timeoutMs;
     this.written = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     if (signal?.aborted) this.reject(signal.reason);
     else if (signal) this.cleanUps.push(onAbort(signal, () => this.drop(signal.reason)));
@@ -79,10 +76,17 @@ export class Parcel {
     const message = `Gave up after ${timeoutMs} ms of waiting to write to the inbox of ${quote(to)}. Nothing was sent.`;
     const giveUp = () => this.drop(new TeamsError('LOCK_TIMEOUT', message));
     this.cleanUps.push(storage.clock.timer(Math.max(timeoutMs, SHORTEST_TIMEOUT_MS), giveUp));
+    this.hasOwnTimer = true;
+  }
+
+  /** Rejects, unless it is only the store's time that ran out and this send has a time of its own. */
+  fail(error: unknown): void {
+    if (!this.hasOwnTimer || !isTeamsError(error, 'LOCK_TIMEOUT')) this.reject(error);
   }
 
   /** From here on the caller must learn the outcome, whatever the signal says. */
   begin(): void {
+    this.hasOwnTimer = false;
     for (const cleanUp of this.cleanUps.splice(0)) cleanUp();
   }
 

@@ -55,8 +55,9 @@ export class Wake {
   }
 
   async close(): Promise<void> {
-    for (const watch of this.watches.values()) await watch.close();
+    const watches = [...this.watches.values()];
     this.watches.clear();
+    for (const watch of watches) await watch.close();
   }
 
   private hint(name: string | undefined): void {

@@ -4,12 +4,14 @@ import { Wake } from '../files/wake.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload } from '../protocol/messages.js';
 import { toFileName } from '../protocol/names.js';
+import { onAbort } from '../storage/abort.js';
 import type { Matcher } from './filter.js';
 import type { Mailbox } from './mailbox.js';
 
 /** Looks at a mailbox again and again, and sleeps in between. */
 class Vigil {
   private readonly wake: Wake;
+  private readonly unhook: () => void;
   private folders: string[] = [];
 
   constructor(
@@ -18,6 +20,8 @@ class Vigil {
   ) {
     const file = `${toFileName(mailbox.name)}.json`;
     this.wake = new Wake(mailbox.files.storage, (name) => basename(name) === file);
+    // A loop that is paused at a message never gets to close it.
+    this.unhook = onAbort(signal, () => void this.wake.close());
   }
 
   async look({ repair }: { repair: boolean }): Promise<Snapshot[]> {
@@ -39,6 +43,7 @@ class Vigil {
   }
 
   close(): Promise<void> {
+    this.unhook();
     return this.wake.close();
   }
 }
@@ -52,14 +57,22 @@ export async function* unreadMessages(mailbox: Mailbox, signal: AbortSignal, bef
   const acked: ReadonlySet<string>[] = [];
   const forget = (ids: ReadonlySet<string>) => acked.push(ids);
   mailbox.onAcked.add(forget);
+  // How far each state of the file has been given out, so that a long backlog is walked once.
+  const cursors = new WeakMap<Snapshot, number>();
+  const isNew = (entry: Entry): entry is MessageEntry => isUnread(entry) && !given.has(entry.id);
+  const nextIn = (snapshot: Snapshot) => {
+    for (let at = cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]); cursors.set(snapshot, ++at)) {
+      if (isNew(entry)) return entry;
+    }
+    return undefined;
+  };
   try {
     for (;;) {
       // Only between looks: an ack that ends during one must not make its message seem new.
       for (const ids of acked.splice(0)) for (const id of ids) given.delete(id);
       const snapshots = await vigil.look({ repair: true });
-      const isNew = (entry: Entry): entry is MessageEntry => isUnread(entry) && !given.has(entry.id);
-      const snapshot = snapshots.find(({ entries }) => entries.some(isNew));
-      const entry = snapshot?.entries.find(isNew);
+      const snapshot = snapshots.find((each) => nextIn(each));
+      const entry = snapshot && nextIn(snapshot);
       if (snapshot && entry && mailbox.isRepeat(entry)) {
         await mailbox.ack(new Set([entry.id]), { signal });
       } else if (snapshot && entry) {

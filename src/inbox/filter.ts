@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { WaitOptions } from '../files/waiting.js';
 import type { InboxMessage } from '../protocol/envelope.js';
-import { checkInput } from '../protocol/input.js';
+import { checkAnswer, checkInput } from '../protocol/input.js';
 import { PAYLOAD_TYPES } from '../protocol/message-schema.js';
 import type { Payload, PayloadOf } from '../protocol/messages.js';
 import { quote } from '../protocol/names.js';
@@ -39,6 +39,9 @@ const filterSchema = z.object({
   archived: z.boolean().optional(),
 });
 
+export const FILTER_KEYS = ['type', 'from', 'requestId', 'where'];
+export const READ_KEYS = [...FILTER_KEYS, 'unread', 'last', 'archived'];
+
 export type Matcher<Type extends Payload['type']> = (message: InboxMessage) => message is InboxMessage<PayloadOf<Type>>;
 
 export function matcherOf<Type extends Payload['type']>(filter: ReadOptions<Type>): Matcher<Type> {
@@ -48,7 +51,7 @@ export function matcherOf<Type extends Payload['type']>(filter: ReadOptions<Type
     (type?.includes(message.payload.type) ?? true) &&
     (from === undefined || message.from === from) &&
     (requestId === undefined || requestIdOf(message.payload) === requestId) &&
-    (where?.(message as InboxMessage<PayloadOf<Type>>) ?? where === undefined);
+    (!where || checkAnswer(where(message as InboxMessage<PayloadOf<Type>>), 'where'));
 }
 
 export function describeFilter({ type, from, requestId }: Omit<MessageFilter, 'where'>): string {

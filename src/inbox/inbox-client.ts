@@ -6,7 +6,7 @@ import { Lifetime } from '../files/lifetime.js';
 import { tell } from '../files/listeners.js';
 import { toLetter } from '../files/parcel.js';
 import type { Receipt } from '../files/receipt.js';
-import type { WaitOptions } from '../files/waiting.js';
+import { within, type WaitOptions } from '../files/waiting.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { checkDuration, checkInput, merged } from '../protocol/input.js';
 import type { Payload, PayloadOf } from '../protocol/messages.js';
@@ -14,7 +14,8 @@ import { checkName, quote } from '../protocol/names.js';
 import { internalsIn } from '../teams/internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { firstMatch, unreadMessages } from './arrivals.js';
-import { describeFilter, matcherOf, type MessageFilter, type ReadOptions } from './filter.js';
+import { gather, type BroadcastResult } from './broadcast.js';
+import { describeFilter, FILTER_KEYS, matcherOf, READ_KEYS, type MessageFilter, type ReadOptions } from './filter.js';
 import { Mailbox } from './mailbox.js';
 import { Sender, type LostEvent } from './sender.js';
 import { receiptSchema, statusOf, type MessageStatus } from './status.js';
@@ -41,19 +42,7 @@ export interface SendOptions extends WaitOptions {
   id?: string | undefined;
 }
 
-/** Whom a broadcast reached. */
-export interface BroadcastResult {
-  /** One for each inbox that has the message. */
-  sent: Receipt[];
-  /** One for each that has not. */
-  failed: {
-    /** The recipient. */
-    to: string;
-    /** Why it failed. */
-    error: TeamsError;
-  }[];
-}
-
+const SEND_KEYS = ['summary', 'id'];
 const idsSchema = z.array(
   z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
 );
@@ -99,39 +88,41 @@ export class InboxClient {
 
   /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
   send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
-    return this.#life.call(options, (wait) =>
-      this.#sender.send(checkName(to, 'The recipient'), toLetter(this.#files, this.name, message, options), wait),
+    return this.#life.call(
+      options,
+      (wait) =>
+        this.#sender.send(checkName(to, 'The recipient'), toLetter(this.#files, this.name, message, options), wait),
+      SEND_KEYS,
     );
   }
 
   /** Sends to every other member. One inbox that fails does not stop the rest. */
   broadcast(message: string | Payload, options: SendOptions = {}): Promise<BroadcastResult> {
-    return this.#life.call(options, async (wait) => {
-      const sends = await this.#sender.broadcast(toLetter(this.#files, this.name, message, options), wait);
-      const result: BroadcastResult = { sent: [], failed: [] };
-      await Promise.allSettled(sends.map(({ receipt }) => receipt));
-      for (const { to, receipt } of sends) {
-        try {
-          result.sent.push(await receipt);
-        } catch (error) {
-          if (!isTeamsError(error)) throw error;
-          result.failed.push({ to, error });
-        }
-      }
-      return result;
-    });
+    return this.#life.call(
+      options,
+      async (wait) => {
+        const sends = await this.#sender.broadcast(toLetter(this.#files, this.name, message, options), wait);
+        return gather(sends);
+      },
+      SEND_KEYS,
+    );
   }
 
   /** What became of a message, by its receipt from this client or any other. */
   status(receipt: Receipt, options: WaitOptions = {}): Promise<MessageStatus> {
-    return this.#checked(options, (wait) => statusOf(this.#files, checkInput(receiptSchema, receipt, 'receipt'), wait));
+    return this.#checked(options, async (wait) => {
+      const checked = checkInput(receiptSchema, receipt, 'receipt');
+      const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
+      await within(this.#files.storage.clock, wait, late, this.#sender.reported());
+      return statusOf(this.#files, checked, wait);
+    });
   }
 
   /** The messages in this member's inbox, in file order. It changes nothing. */
   read<Type extends Payload['type'] = Payload['type']>(
     options: ReadOptions<Type> = {},
   ): Promise<InboxMessage<PayloadOf<Type>>[]> {
-    return this.#checked(options, (wait) => this.#mailbox.read(options, wait));
+    return this.#checked(options, (wait) => this.#mailbox.read(options, wait), READ_KEYS);
   }
 
   /** Marks exactly these messages read. One that is no longer in the inbox is passed over. */
@@ -166,7 +157,7 @@ export class InboxClient {
   ): Promise<InboxMessage<PayloadOf<Type>>> {
     const all = merged(filter, options);
     const matches = matcherOf(all);
-    const wait = this.#life.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`);
+    const wait = this.#life.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`, FILTER_KEYS);
     try {
       const [message] = await Promise.all([firstMatch(this.#mailbox, matches, wait.signal), this.#sender.check()]);
       return message;
@@ -185,14 +176,14 @@ export class InboxClient {
 
   /** Hears of messages that were overwritten. While there is a listener, each message is watched for a minute. */
   on(event: 'lost', listener: (event: LostEvent) => void): this {
-    this.#events.on(checkEvent(event), listener);
+    this.#events.on(checkEvent(event, listener), listener);
     this.#sender.poll();
     return this;
   }
 
   /** As `on`, for one event. */
   once(event: 'lost', listener: (event: LostEvent) => void): this {
-    this.#events.once(checkEvent(event), listener);
+    this.#events.once(checkEvent(event, listener), listener);
     this.#sender.poll();
     return this;
   }
@@ -214,15 +205,20 @@ export class InboxClient {
     return this.close();
   }
 
-  #checked<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>): Promise<T> {
-    return this.#life.call(options, async (wait) => {
-      await this.#sender.check();
-      return work(wait);
-    });
+  #checked<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
+    return this.#life.call(
+      options,
+      async (wait) => {
+        await this.#sender.check();
+        return work(wait);
+      },
+      keys,
+    );
   }
 }
 
-function checkEvent(event: unknown): 'lost' {
+function checkEvent(event: unknown, listener: unknown): 'lost' {
+  checkInput(z.function(), listener, 'listener');
   if (event === 'lost') return event;
   throw new TeamsError(
     'INVALID_INPUT',

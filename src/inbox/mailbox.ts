@@ -2,7 +2,7 @@ import { messageOf, TeamsWarning } from '../errors.js';
 import type { InboxPlace } from '../files/archive.js';
 import type { Files } from '../files/files.js';
 import { markedRead } from '../files/inbox-edit.js';
-import { isMessage, messageAt, type Entry, type Snapshot } from '../files/inbox-snapshot.js';
+import { isDerivedId, isMessage, messageAt, type MessageEntry, type Snapshot } from '../files/inbox-snapshot.js';
 import { RecentMap } from '../files/recent-map.js';
 import type { WaitOptions } from '../files/waiting.js';
 import { consumerOf } from '../protocol/config.js';
@@ -16,6 +16,8 @@ const ARCHIVE_AT_MESSAGES = 500;
 const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
 const HANDLED_KEPT = 10_000;
 const HANDLED_FOR_MS = 5 * 60_000;
+
+const keyOf = ({ id, from }: MessageEntry) => JSON.stringify([id, from]);
 
 function isDueForArchive({ entries }: Snapshot): boolean {
   const read = entries.filter((entry) => entry.read);
@@ -47,9 +49,9 @@ export class Mailbox {
     return { places, consumer: consumerOf(config, this.name) };
   }
 
-  /** Whether this client acked a message with the same id of its own, not long before `time`. */
-  isRepeat({ id, hash }: Entry, time = this.files.storage.clock.elapsed()): boolean {
-    const at = id === undefined || hash !== undefined ? undefined : this.handledAt.get(id);
+  /** Whether this client acked a message with the same id and sender, not long before `time`. */
+  isRepeat(entry: MessageEntry, time = this.files.storage.clock.elapsed()): boolean {
+    const at = this.handledAt.get(keyOf(entry));
     return at !== undefined && at <= time && time - at < HANDLED_FOR_MS;
   }
 
@@ -90,16 +92,18 @@ export class Mailbox {
       const { before, next } = await inboxes.change(place.path, options, {
         plan: (before) => ({ before, next: markedRead(before, ids) }),
       });
+      for (const entry of before.entries.filter(isMessage).filter(({ id }) => ids.has(id) && !isDerivedId(id))) {
+        if (!this.isRepeat(entry)) this.handledAt.set(keyOf(entry), storage.clock.elapsed());
+      }
       if (next === before) continue;
       this.hasConsumed = true;
       if (consumer === 'claude' || !isDueForArchive(next)) continue;
       // The ack itself has succeeded.
-      await archives.move(place, {}, isDueForArchive).catch((cause: unknown) => {
+      await archives.move(place, { timeoutMs: options.timeoutMs }, isDueForArchive).catch((cause: unknown) => {
         const message = `Could not archive ${place.path}: ${messageOf(cause)}`;
         warnOnce(new TeamsWarning('ARCHIVE_SKIPPED', message, { cause, path: place.path }));
       });
     }
-    for (const id of ids) this.handledAt.set(id, storage.clock.elapsed());
     for (const listener of this.onAcked) listener(ids);
   }
 

@@ -48,6 +48,7 @@ export class Sender {
     Math.max(envelope.text.length, LEAST_BYTES),
   );
   private readonly justWritten = new Set<string>();
+  private readonly reports = new Set<Promise<void>>();
   private nextCheck: Promise<void> | undefined;
   private lastCheck = Promise.resolve();
   private cancelPoll: (() => void) | undefined;
@@ -100,6 +101,12 @@ export class Sender {
     this.isClosed = true;
     this.cancelPoll?.();
     await (wasClosed ? this.lastCheck : this.check());
+    await this.reported();
+  }
+
+  /** Resolves once the resends under way have ended. No other call waits for them, since they can wait for a lock. */
+  async reported(): Promise<void> {
+    await Promise.all(this.reports);
   }
 
   private async follow(first: Promise<Sent>, to: string, letter: Letter, options: WaitOptions): Promise<Receipt> {
@@ -152,18 +159,20 @@ export class Sender {
     const lost = [];
     for (const recent of recents) {
       let status = judge(recent.receipt, recent.index);
-      if (status === 'lost') status = await statusOf(this.files, recent.receipt, {});
+      if (status === 'lost') status = await statusOf(this.files, recent.receipt, { timeoutMs: 0 });
       if (status === 'lost') lost.push(recent);
       else if (status !== 'unread' || recent.at < oldest) this.watched.delete(recent);
     }
     for (const recent of lost) this.watched.delete(recent);
     // A message that was sent twice under one id is still one loss.
-    await Promise.all(
-      [...new Map(lost.map((each) => [each.receipt.id, each])).values()].map((each) => this.report(each)),
-    );
+    for (const recent of new Map(lost.map((each) => [each.receipt.id, each])).values()) {
+      const report = this.report(recent).finally(() => this.reports.delete(report));
+      this.reports.add(report);
+    }
   }
 
-  private async report({ receipt, envelope, path, resends }: Watched): Promise<void> {
+  private async report(lost: Watched): Promise<void> {
+    const { receipt, envelope, path, resends } = lost;
     const { resendLost, isHeard, onLost } = this.options;
     const { id, to } = receipt;
     let resent = false;
@@ -174,6 +183,11 @@ export class Sender {
         resent = true;
       } catch (error) {
         this.warnOf(error, path);
+        if (!this.isClosed) {
+          // The next check finds it lost again, and tries again.
+          this.watch(lost, resends + 1);
+          return;
+        }
       }
     }
     if (isHeard()) {
@@ -186,7 +200,8 @@ export class Sender {
   }
 
   private warnOf(cause: unknown, path: string): void {
-    if (isRetry(cause)) return;
+    // A file that is being written is looked at again next time.
+    if (isRetry(cause) || isTeamsError(cause, 'LOCK_TIMEOUT')) return;
     const message = `Could not follow up the messages sent to ${path}: ${messageOf(cause)}`;
     this.files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path }));
   }

@@ -38,6 +38,7 @@ export async function statusOf(files: Files, receipt: Receipt, options: WaitOpti
   if (folder === undefined) return 'gone';
   const status = judgeBy(await inboxes.read(paths.inbox(folder, receipt.to), options))(receipt);
   if (status === 'read' || status === 'unread') return status;
-  const archived = await archives.holding(paths.archive(folder, receipt.to), [receipt.id], options);
-  return archived.size > 0 ? 'read' : status;
+  const isArchived = await archives.holds(paths.archive(folder, receipt.to), receipt, options);
+  if (isArchived === undefined) return 'gone';
+  return isArchived ? 'read' : status;
 }

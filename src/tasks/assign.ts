@@ -21,7 +21,7 @@ export async function assignTask(
   const letterFor = ({ subject, description }: Task) =>
     toLetter(files, by, build.taskAssignment({ taskId: id, subject, description, assignedBy: by }), {});
   // Whatever would stop the message is found before the task changes.
-  await outbox.checkRecipient(owner);
+  await outbox.checkRecipient(owner, options);
   const task = await changeTask(list, id, options, (current) => {
     letterFor(current);
     return assigned(current, owner);

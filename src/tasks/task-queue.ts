@@ -91,13 +91,14 @@ export class TaskQueue {
   get(id: string, options: WaitOptions = {}): Promise<Task> {
     return this.#call(
       options,
+      [],
       async (list, wait) => (await this.#files.locker.settle(wait, () => list.require(checkId(id)))).task,
     );
   }
 
   /** The tasks, in numeric order. One that cannot be read is left out, with a warning. */
   list(filter: TaskFilter = {}): Promise<Task[]> {
-    return this.#call(filter, async (list, wait) =>
+    return this.#call(filter, ['status', 'owner', 'internal'], async (list, wait) =>
       [...(await list.readAll(wait)).values()]
         .flatMap((task) => (task && (filter.internal || !isInternal(task)) ? task : []))
         .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner)),
@@ -106,18 +107,18 @@ export class TaskQueue {
 
   /** The tasks that anyone could start: pending, unowned, unblocked and not given up on. */
   ready(options: WaitOptions = {}): Promise<Task[]> {
-    return this.#call(options, async (list, wait) => rules.readyAmong(await list.readAll(wait)));
+    return this.#call(options, [], async (list, wait) => rules.readyAmong(await list.readAll(wait)));
   }
 
   /** Changes a task, whoever owns it. Edges are written on both their ends. */
   async update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
     const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
-    return this.#call(options, (list, wait) => updateTask(list, checkId(id), checked, wait));
+    return this.#call(options, [], (list, wait) => updateTask(list, checkId(id), checked, wait));
   }
 
   /** Makes a member the owner and sends them a `task_assignment`, from `by` or else `team-lead`. */
   assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
-    return this.#call(options, (list, wait) => {
+    return this.#call(options, ['by'], (list, wait) => {
       const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
       return assignTask(this.#files, list, checkId(id), names, wait);
     });
@@ -125,46 +126,52 @@ export class TaskQueue {
 
   /** Starts one task for `owner`. Fails with `TASK_TAKEN` or `TASK_BLOCKED`; claiming one's own task again is fine. */
   claim(id: string, owner: string, options: ClaimOptions = {}): Promise<Task> {
-    return this.#call(options, (list, wait) => claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait));
+    return this.#call(options, ['leaseMs'], (list, wait) =>
+      claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait),
+    );
   }
 
   /** Starts the lowest unblocked task that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
-    return this.#call(options, (list, wait) => claimNextTask(list, checkName(owner, 'owner'), options, wait));
+    return this.#call(options, ['leaseMs', 'filter'], (list, wait) =>
+      claimNextTask(list, checkName(owner, 'owner'), options, wait),
+    );
   }
 
   /** Completes a task, with any JSON as its result. */
   async complete(id: string, options: OwnerOptions & { result?: unknown } = {}): Promise<Task> {
     checkOptions(options);
     const result = copyJson(options.result, 'result', this.#files.limits.depth);
-    return this.#change(id, options, (task) => rules.completed(task, options.owner, result));
+    return this.#change(id, options, ['owner', 'result'], (task) => rules.completed(task, options.owner, result));
   }
 
   /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
   fail(id: string, options: OwnerOptions & { error: unknown }): Promise<Task> {
-    return this.#change(id, options, (task, now) =>
+    return this.#change(id, options, ['owner', 'error'], (task, now) =>
       rules.failed(task, options.owner, messageOf(options.error ?? 'Failed'), now),
     );
   }
 
   /** Extends a lease from now, by `leaseMs` or else by as much as before. */
   renew(id: string, options: OwnerOptions & ClaimOptions = {}): Promise<Task> {
-    return this.#change(id, options, (task, now) => rules.renewed(task, options.owner, options.leaseMs, now));
+    return this.#change(id, options, ['owner', 'leaseMs'], (task, now) =>
+      rules.renewed(task, options.owner, options.leaseMs, now),
+    );
   }
 
   /** Frees a task without counting an attempt. */
   release(id: string, options: OwnerOptions = {}): Promise<Task> {
-    return this.#change(id, options, (task) => rules.released(task, options.owner));
+    return this.#change(id, options, ['owner'], (task) => rules.released(task, options.owner));
   }
 
   /** Forgets a task's failures, so that claims take it again. */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
-    return this.#change(id, options, rules.retried);
+    return this.#change(id, options, [], rules.retried);
   }
 
   /** Deletes a task and its edges. Its id is never used again. */
   delete(id: string, options: WaitOptions = {}): Promise<void> {
-    return this.#call(options, (list, wait) => deleteTask(list, checkId(id), wait));
+    return this.#call(options, [], (list, wait) => deleteTask(list, checkId(id), wait));
   }
 
   /** Waits until a task is completed, or can no longer be without help. */
@@ -193,15 +200,21 @@ export class TaskQueue {
     return this.close();
   }
 
-  #call<T>(options: WaitOptions, work: (list: TaskList, wait: WaitOptions) => Promise<T>): Promise<T> {
-    return this.#life.call(options, async (wait) => {
-      checkOptions(options);
-      return work(await this.#finder.open(wait), wait);
-    });
+  #call<T>(options: WaitOptions, keys: string[], work: (list: TaskList, wait: WaitOptions) => Promise<T>): Promise<T> {
+    return this.#life.call(
+      options,
+      async (wait) => {
+        checkOptions(options);
+        return work(await this.#finder.open(wait), wait);
+      },
+      keys,
+    );
   }
 
-  #change(id: string, options: WaitOptions, edit: (task: Task, now: number) => Task): Promise<Task> {
+  #change(id: string, options: WaitOptions, keys: string[], edit: (task: Task, now: number) => Task): Promise<Task> {
     const { clock } = this.#files.storage;
-    return this.#call(options, (list, wait) => changeTask(list, checkId(id), wait, (task) => edit(task, clock.now())));
+    return this.#call(options, keys, (list, wait) =>
+      changeTask(list, checkId(id), wait, (task) => edit(task, clock.now())),
+    );
   }
 }

@@ -37,6 +37,28 @@ describe.each(KINDS)('locks on %s', (kind) => {
     expect(bodies(await inbox('alice').read())).toEqual(['patient']);
   });
 
+  it("hold a send to the store's time, also beside one that waits for ever", async () => {
+    const { inbox, mkdir, remove, newStore } = await crewWorld(kind);
+    mkdir(`${ALICE}.lock`);
+    const bob = inbox('bob', { store: newStore({ lockTimeoutMs: 10 }) });
+    const patient = bob.send('alice', 'patient', { timeoutMs: Infinity });
+    await expect(bob.send('alice', 'default')).rejects.toEqual(withCode('LOCK_TIMEOUT'));
+    remove(`${ALICE}.lock`);
+    await patient;
+    expect(bodies(await inbox('alice').read())).toEqual(['patient']);
+  });
+
+  it('time out on one task while other calls get the list', async () => {
+    const { tasks, mkdir, newStore } = await crewWorld(kind);
+    const queue = tasks({ store: newStore({ lockTimeoutMs: 1000 }) });
+    for (const subject of ['a', 'b']) await queue.create({ subject });
+    mkdir('tasks/crew/1.json.lock');
+    let failure;
+    void queue.claim('1', 'bob').catch((error) => (failure = error));
+    while (!failure) await queue.claim('2', 'bob', { timeoutMs: Infinity });
+    expect(failure).toEqual(withCode('LOCK_TIMEOUT'));
+  });
+
   it('are not needed to read', async () => {
     const { inbox, mkdir, write } = await crewWorld(kind);
     write(ALICE, [entry('there')]);

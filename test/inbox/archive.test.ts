@@ -38,6 +38,21 @@ describe.each(KINDS)('archiving on %s', (kind) => {
     expect([await bob.status(receipt), warned()]).toEqual(['read', []]);
   });
 
+  it('cannot know of a message whose archive file was removed', async () => {
+    const { inbox, write, remove } = await crewWorld(kind);
+    write(ALICE, [entry('older, and still unread')]);
+    const [alice, bob, receipts] = [inbox('alice'), inbox('bob'), []];
+    for (const text of ['a', 'b']) {
+      receipts.push(await bob.send('alice', text));
+      await alice.ack(receipts);
+      await alice.archive();
+    }
+    remove(`${ARCHIVE}/000001.jsonl`);
+    expect([await bob.status(receipts[0]), await bob.status(receipts[1])]).toEqual(['gone', 'read']);
+    remove(`${ARCHIVE}/000002.jsonl`);
+    expect(await bob.status(receipts[1])).toBe('gone');
+  });
+
   it('counts once what a crash left in both places', async () => {
     const { inbox, write, list } = await crewWorld(kind);
     write(ALICE, [read('a', { msg_id: 'a' }), read('b', { msg_id: 'b' })]);

@@ -33,6 +33,29 @@ describe.each(KINDS)('consuming on %s', (kind) => {
     await loop.return();
   });
 
+  it("drops nothing else: not an id that it never had, another sender's, or an entry's twin", async () => {
+    const { inbox, write } = await crewWorld(kind);
+    const alice = inbox('alice');
+    const loop = alice.messages();
+    await alice.ack('early');
+    const twins = [entry('twin'), entry('twin'), entry('twin')];
+    for (const entries of [
+      [entry('a', { msg_id: 'early' })],
+      [entry('b', { msg_id: 'early', from: 'user' })],
+      twins,
+      twins,
+    ]) {
+      write(ALICE, entries);
+      for (const { text } of entries) {
+        const { value } = await loop.next();
+        expect(value.body).toBe(text);
+        await alice.ack(value);
+        await alice.archive();
+      }
+    }
+    await loop.return();
+  });
+
   it('ends quietly on close, and throws on abort, timeout and the end of the team', async () => {
     const { inbox, store } = await crewWorld(kind);
     const [alice, controller] = [inbox('alice'), new AbortController()];
@@ -70,6 +93,15 @@ describe.each(KINDS)('consuming on %s', (kind) => {
       write(ALICE, [answer('other'), answer('mine')]);
       expect((await waiting).payload.request_id).toBe('mine');
     });
+
+    it.each([{ request_id: 'r' }, { where: async () => false }])(
+      'refuses %j, which would match anything',
+      async (filter) => {
+        const { inbox, write } = await crewWorld(kind);
+        write(ALICE, [entry('x')]);
+        await expect(inbox('alice').waitFor(filter)).rejects.toEqual(withCode('INVALID_INPUT'));
+      },
+    );
 
     it('says what it waited for', async () => {
       const alice = (await crewWorld(kind)).inbox('alice');

@@ -35,11 +35,12 @@ describe.each(KINDS)('sending on %s', (kind) => {
   });
 
   it('adds nothing for an id that is in the inbox', async () => {
-    const { inbox } = await crewWorld(kind);
+    const { inbox, warned } = await crewWorld(kind);
     const bob = inbox('bob');
-    const [first] = await Promise.all([bob.send('alice', 'one', { id: 'x' }), bob.send('alice', 'two', { id: 'x' })]);
+    const [first] = await Promise.all([bob.send('alice', 'one', { id: 'x' }), bob.send('alice', 'one', { id: 'x' })]);
+    expect(warned()).toEqual([]);
     expect(await inbox('team-lead').send('alice', 'three', { id: 'x' })).toEqual(first);
-    expect(bodies(await inbox('alice').read())).toEqual(['one']);
+    expect([bodies(await inbox('alice').read()), warned()]).toEqual([['one'], ['DUPLICATE_ID']]);
   });
 
   it('keeps a string text, and a payload structured', async () => {
@@ -87,6 +88,35 @@ describe.each(KINDS)('sending on %s', (kind) => {
     const { sent, failed } = await inbox('bob').broadcast('all');
     expect(sent.map(({ to }) => to)).toEqual(['team-lead']);
     expect(failed).toEqual([{ to: 'alice', error: withCode('IO_ERROR', /alice\.json\.lock is a plain file/) }]);
+  });
+
+  it('says who has a broadcast that was aborted half-way', async () => {
+    const { inbox, mkdir } = await crewWorld(kind);
+    mkdir(`${ALICE}.lock`);
+    const controller = new AbortController();
+    const sending = inbox('bob').broadcast('all', { signal: controller.signal });
+    await inbox('team-lead').waitFor();
+    controller.abort('why');
+    expect(await sending).toMatchObject({
+      sent: [{ to: 'team-lead' }],
+      failed: [{ to: 'alice', error: { cause: 'why' } }],
+    });
+  });
+
+  it("waits for a half-written roster by each call's own time", async () => {
+    const { inbox, newStore, write, mkdir, text } = await crewWorld(kind);
+    const config = text('teams/crew/config.json');
+    mkdir('teams/crew/config.json.lock');
+    write('teams/crew/config.json', '');
+    await expect(inbox('bob').broadcast('hasty', { timeoutMs: 0 })).rejects.toEqual(
+      withCode('LOCK_TIMEOUT', /Nothing was sent/),
+    );
+    const bob = inbox('bob', { store: newStore({ lockTimeoutMs: 10 }) });
+    const patient = bob.send('alice', 'patient', { timeoutMs: Infinity });
+    await expect(bob.send('alice', 'default')).rejects.toEqual(withCode('LOCK_TIMEOUT'));
+    write('teams/crew/config.json', config);
+    await patient;
+    expect(bodies(await inbox('alice').read())).toEqual(['patient']);
   });
 
   it('keeps a broadcast in order with the sends around it', async () => {

@@ -52,6 +52,16 @@ describe.each(KINDS)('receipts on %s', (kind) => {
     expect(bodies(await inbox('alice').read())).toEqual(['older', 'theirs', 'ours']);
   });
 
+  it('hold up no other call while a resend waits for its lock', async () => {
+    const { bob, overwrite, mkdir, remove, json } = await sentBehindAnother({ resendLost: true });
+    overwrite();
+    mkdir(`${ALICE}.lock`);
+    await bob.send('team-lead', 'elsewhere');
+    remove(`${ALICE}.lock`);
+    await bob.close();
+    expect(json(ALICE).at(-1).text).toBe('ours');
+  });
+
   it('never call a shutdown request lost, since Claude Code takes it out of turn', async () => {
     const { bob, receipt, overwrite } = await sentBehindAnother(
       {},

@@ -10,6 +10,8 @@ const steps = {
     const id = pick % 3 === 0 ? `given-${pick % 2}` : undefined;
     // An id that has left the inbox would be sent again, and its two lives could not be told apart here.
     if (receipts.has(id) && !model.inbox.some((message) => message.id === id)) return;
+    if (receipts.has(id) && model.inbox.find((message) => message.id === id).body !== body)
+      model.warnings.push('DUPLICATE_ID');
     const receipt = await client.send('bot', body, { id });
     if (!receipts.has(receipt.id)) model.inbox.push({ id: receipt.id, body, read: false });
     receipts.set(receipt.id, receipt);
@@ -91,7 +93,7 @@ test.each(generations)('an inbox shared by two stores and %s Claude Code acts li
         fake,
         generation,
         path: inboxPath(fake, 'bot'),
-        model: { inbox: [], archive: [], deliveries: 0 },
+        model: { inbox: [], archive: [], deliveries: 0, warnings: [] },
         receipts: new Map(),
       };
       for (const [name, who, body, pick] of script) {
@@ -99,7 +101,7 @@ test.each(generations)('an inbox shared by two stores and %s Claude Code acts li
         // Not always the one that wrote, so that both caches go out of date.
         await compare({ ...world, client: clients[pick % 2] });
       }
-      expect(fake.warnings).toEqual([]);
+      expect(fake.warnings.map(({ code }) => code)).toEqual(world.model.warnings);
     }),
     runs(60),
   ),

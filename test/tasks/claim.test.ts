@@ -37,6 +37,28 @@ describe.each(KINDS)('working on tasks on %s', (kind) => {
     expect(list('tasks/crew').filter((name) => /.\.lock$/.test(name))).toEqual([lock]);
   });
 
+  it.each([
+    ['is locked', ({ mkdir }) => mkdir('tasks/crew/1.json.lock'), []],
+    ["has a file in its lock's place", ({ write }) => write('tasks/crew/1.json.lock', ''), ['INVALID_TASK']],
+    [
+      'is from a later version',
+      ({ change }) => change('1', (file) => ({ ...file, metadata: { agentTeamsSdk: { v: 2 } } })),
+      ['INVALID_TASK'],
+    ],
+  ])('passes over a task that %s', async (_, spoil, warnings) => {
+    const world = await chain();
+    await world.queue.create({ subject: 'free' });
+    spoil(world);
+    expect([(await world.queue.claimNext('bob')).id, world.warned()]).toEqual(['4', warnings]);
+  });
+
+  it('refuses a misspelt option, which would be an override or a claim for ever', async () => {
+    const { queue } = await chain();
+    await expect(queue.claimNext('bob', { lease: 100 })).rejects.toEqual(withCode('INVALID_INPUT', /leaseMs/));
+    await expect(queue.complete('1', { by: 'bob' })).rejects.toEqual(withCode('INVALID_INPUT', /owner/));
+    expect((await queue.fail('1', { error: { code: 42 } })).failure.error).toBe('{ code: 42 }');
+  });
+
   it('assigns with a message, and keeps the task for its owner', async () => {
     const { queue, inbox } = await chain();
     await expect(queue.assign('1', 'alcie')).rejects.toEqual(withCode('MEMBER_NOT_FOUND'));
@@ -141,4 +163,17 @@ it('looks at no more files for a claim beside many finished tasks than beside fe
     return looks / 100;
   };
   expect(await looksPerClaim(3000)).toBeLessThan(1.25 * (await looksPerClaim(300)));
+});
+
+it('passes over a task that it may not read', async () => {
+  const step = (operation, path) => {
+    if (operation === 'read' && path.endsWith('/1.json')) throw Object.assign(new Error('denied'), { code: 'EACCES' });
+  };
+  const { tasks, write, warned } = await crewWorld('memory', { step });
+  for (const id of ['1', '2']) write(`tasks/crew/${id}.json`, taskFile(id));
+  expect([ids(await tasks().list()), (await tasks().claimNext('bob')).id, warned()]).toEqual([
+    ['2'],
+    '2',
+    ['INVALID_TASK'],
+  ]);
 });
