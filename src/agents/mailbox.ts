@@ -1,4 +1,5 @@
 import { isTeamsError } from '../errors.js';
+import { isDerivedId } from '../files/inbox-snapshot.js';
 import { RecentMap } from '../files/recent-map.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { InboxMessage } from '../protocol/envelope.js';
@@ -6,12 +7,14 @@ import { internalsOf } from '../teams/internals.js';
 import type { Seat } from './seat.js';
 
 const REMEMBERED_IDS = 10_000;
+const keyOf = ({ id, from }: InboxMessage) => JSON.stringify([id, from]);
 
 /** An agent's own inbox: hands out each unread message once, and acks those that were dealt with. */
 export class Mailbox {
   #open = new Set<string>();
   readonly #done = new RecentMap<string, true>(REMEMBERED_IDS);
   readonly #unacked = new Set<string>();
+  readonly #acked: string[] = [];
 
   constructor(
     private readonly seat: Seat,
@@ -21,12 +24,14 @@ export class Mailbox {
   /** The unread messages that were not handed out before, in order. */
   async take(): Promise<InboxMessage[]> {
     const before = this.#open;
+    // Only between reads: an ack that ends during one must not make its message seem new.
+    for (const id of this.#acked.splice(0)) before.delete(id);
     const open = new Set<string>();
     const fresh: InboxMessage[] = [];
     for (const message of await this.#unread()) {
       const { id } = message;
-      // A resend of something that was handled, or an ack that is still to be written.
-      if (this.#done.get(id)) this.#unacked.add(id);
+      // A resend of something that was handled.
+      if (this.#done.get(keyOf(message))) this.#unacked.add(id);
       else if (!before.has(id) && !open.has(id)) fresh.push(message);
       open.add(id);
     }
@@ -34,9 +39,9 @@ export class Mailbox {
     return fresh;
   }
 
-  done({ id }: InboxMessage): void {
-    this.#unacked.add(id);
-    this.#done.set(id, true);
+  done(message: InboxMessage): void {
+    this.#unacked.add(message.id);
+    if (!isDerivedId(message.id)) this.#done.set(keyOf(message), true);
   }
 
   get owesAcks(): boolean {
@@ -47,7 +52,10 @@ export class Mailbox {
   async ack(): Promise<void> {
     const ids = [...this.#unacked];
     if (ids.length > 0) await this.inbox.ack(ids);
-    for (const id of ids) this.#unacked.delete(id);
+    for (const id of ids) {
+      this.#unacked.delete(id);
+      this.#acked.push(id);
+    }
   }
 
   async #unread(): Promise<InboxMessage[]> {

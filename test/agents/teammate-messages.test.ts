@@ -194,3 +194,18 @@ test('keeps the whole entries of a damaged inbox, and goes on', async () => {
   await eventually(() => expect(seen).toEqual(['whole']));
   expect(warnings.map(({ code }) => code)).toEqual(['FILE_REPAIRED']);
 });
+
+test("handles another sender's message under a used id, and a later twin of one with no id", async () => {
+  const { root, team, startBot, inboxOf, idle } = await createTeam();
+  const handled = [];
+  const bot = await startBot({ onMessage: ({ body }) => handled.push(body) });
+  const twin = { from: 'script', text: 'twin', timestamp: '2026-01-01T00:00:00.000Z' };
+  for (const from of ['one', 'other']) {
+    await inboxOf(from).send('bot', from, { id: 'report' });
+    await idle();
+    await bot.inbox.archive();
+    writeFileSync(`${root}/teams/${team}/inboxes/bot.json`, JSON.stringify([twin]));
+    await idle();
+  }
+  expect(handled).toEqual(['one', 'twin', 'other', 'twin']);
+});
