@@ -1,9 +1,13 @@
 import { messageOf, TeamsError } from '../errors.js';
+import { cloneJson } from '../files/json-file.js';
 import type { Task } from '../protocol/task.js';
 import { sleep } from '../storage/clock.js';
+import { internalsOf } from '../teams/internals.js';
 import type { Pulse } from './pulse.js';
 import { attemptTask, keepLease, rethrowUnlessLost, type Workbench } from './task-attempt.js';
 import { availableAt, isHeldBy } from './task-choice.js';
+
+const SURVEY_EVERY_MS = 1000;
 
 interface Job {
   controller: AbortController;
@@ -16,6 +20,7 @@ export class BotTasks {
   readonly #jobs = new Map<string, Job>();
   /** Tasks that it was told to stop. It takes one again only if it is assigned. */
   readonly #interrupted = new Set<string>();
+  #surveyAt = 0;
 
   constructor(
     private readonly bench: Workbench,
@@ -28,41 +33,40 @@ export class BotTasks {
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
   async look(): Promise<void> {
-    const { seat, settings, tasks, turn } = this.bench;
+    const { seat, settings, tasks } = this.bench;
     if (!settings.onTask) return;
-    const all = await tasks.list();
-    for (const [id, { controller }] of this.#jobs) {
-      const task = all.find((listed) => listed.id === id);
-      if (isHeldBy(task, seat.name)) continue;
-      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${task ? 'is no longer yours' : 'was deleted'}.`));
+    const { taskLists, locker } = internalsOf(seat.store);
+    const { list } = await taskLists.open(seat.team, {});
+    for (const [id, { controller }] of [...this.#jobs]) {
+      const look = await locker.settle({}, () => list.look(id));
+      if (isHeldBy(look?.task, seat.name)) continue;
+      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${look ? 'is no longer yours' : 'was deleted'}.`));
     }
-    if (this.#jobs.size >= settings.concurrency) return;
+    const { leaseMs } = settings;
+    const filter = (task: Task) => this.#availableAt(task) <= seat.clock.now();
+    const claimNext = () => tasks.claimNext(seat.name, { filter, leaseMs });
+    // While there is work, a look at the whole list after each task would make a long list quadratic.
+    if (seat.clock.elapsed() < this.#surveyAt) await this.#fill(claimNext);
+    if (!this.#hasRoom()) return;
 
+    const open = await locker.settle({}, () => list.index.unfinished());
     const now = seat.clock.now();
-    const times = all.map((task) => this.#availableAt(task));
+    const times = open.map((task) => this.#availableAt(task));
     this.pulse.beatIn(
       times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
     );
-    if (!times.some((time) => time <= now)) return;
-    const filter = (task: Task) => this.#availableAt(task) <= seat.clock.now();
     // What it had begun before a crash, or a lead put in progress in its name, goes first. `claimNext` passes over those.
-    const begun = all.filter((task) => isHeldBy(task, seat.name) && filter(task));
-    const { leaseMs } = settings;
-    while (this.#jobs.size < settings.concurrency && !seat.signal.aborted) {
-      const resumed = begun.shift();
-      const task = resumed
-        ? await tasks.claim(resumed.id, seat.name, { leaseMs }).catch(rethrowUnlessLost)
-        : await tasks.claimNext(seat.name, { filter, leaseMs });
-      if (!task) {
-        if (resumed) continue;
-        return;
+    const begun = open.filter((task) => isHeldBy(task, seat.name) && filter(task));
+    const isPlain = begun.length === 0;
+    const next = async () => {
+      for (let resumed; (resumed = begun.shift());) {
+        const task = await tasks.claim(resumed.id, seat.name, { leaseMs }).catch(rethrowUnlessLost);
+        if (task) return task;
       }
-      const job: Job = { controller: new AbortController(), stopRenewing: keepLease(this.bench, task.id) };
-      this.#jobs.set(task.id, job);
-      this.#interrupted.delete(task.id);
-      await turn.begin();
-      job.done = this.#run(task, job);
-    }
+      return claimNext();
+    };
+    if (times.some((time) => time <= now)) await this.#fill(next);
+    this.#surveyAt = isPlain && !this.#hasRoom() ? seat.clock.elapsed() + SURVEY_EVERY_MS : 0;
   }
 
   interrupt(reason: Error): void {
@@ -80,6 +84,20 @@ export class BotTasks {
       stopRenewing();
     }
     await Promise.all(jobs.map(async ({ done }) => done));
+  }
+
+  #hasRoom(): boolean {
+    return this.#jobs.size < this.bench.settings.concurrency && !this.bench.seat.signal.aborted;
+  }
+
+  async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
+    for (let task; this.#hasRoom() && (task = await claim());) {
+      const job: Job = { controller: new AbortController(), stopRenewing: keepLease(this.bench, task.id) };
+      this.#jobs.set(task.id, job);
+      this.#interrupted.delete(task.id);
+      await this.bench.turn.begin();
+      job.done = this.#run(task, job);
+    }
   }
 
   async #run(task: Task, { controller, stopRenewing }: Job): Promise<void> {
@@ -107,7 +125,7 @@ export class BotTasks {
     if (this.#jobs.has(task.id) || (this.#interrupted.has(task.id) && task.owner !== seat.name)) return Infinity;
     return availableAt(task, settings, () => {
       try {
-        const answer: unknown = settings.claim?.(task);
+        const answer: unknown = settings.claim?.(cloneJson(task));
         // A promise is truthy, and would take every task.
         if (answer instanceof Promise) throw new Error('it returned a promise, and must answer at once');
         return Boolean(answer);

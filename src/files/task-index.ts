@@ -1,4 +1,4 @@
-import { compareIds, isNumericId, type Task } from '../protocol/task.js';
+import { compareIds, isInternal, isNumericId, type Task } from '../protocol/task.js';
 import type { FileInfo } from '../storage/storage.js';
 import type { TaskList } from './task-list.js';
 
@@ -57,6 +57,17 @@ export class TaskIndex {
       if (task && (await accept(task))) return task;
     }
     return undefined;
+  }
+
+  /** Every unfinished task that reads, but for Claude Code's bookkeeping. They are the index's own copies. */
+  async unfinished(): Promise<Task[]> {
+    const tasks: Task[] = [];
+    await this.scan();
+    await this.find((task) => {
+      if (!isInternal(task)) tasks.push(task);
+      return Promise.resolve(false);
+    });
+    return tasks;
   }
 
   /** An unfinished task as it is now; `undefined` if it is completed or has no file. */
