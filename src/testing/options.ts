@@ -45,7 +45,10 @@ export interface FakeTeamOptions {
   team?: string;
   /** Claude Code teammates, beside `team-lead`: roster entries, or just their names. */
   members?: (string | FakeMember)[];
-  /** Members that your own code plays. Their roster entries do not claim to be Claude Code. */
+  /**
+   * Members that your own code plays. Their roster entries do not claim to be Claude Code.
+   * With `team-lead` among them, a `TeamLead` can lead the team.
+   */
   bots?: string[];
   /** Tasks, or just their subjects. */
   tasks?: (string | FakeTask)[];

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
 import { leadOf, readConfig } from '../protocol/config.js';
-import { isObject } from '../protocol/json.js';
+import { isObject, SDK_KEY } from '../protocol/json.js';
 import { LEAD, quote, USER } from '../protocol/names.js';
 import { suggestNames } from '../protocol/near-names.js';
 import { isNumericId } from '../protocol/task.js';
@@ -27,7 +27,7 @@ export function teamExists({ team, world }: TeamFiles): TeamsError {
   return new TeamsError('TEAM_EXISTS', message, { path: world.root });
 }
 
-export function createTeam(world: World, { team, generation }: Settings): TeamFiles {
+export function createTeam(world: World, { team, generation, bots }: Settings): TeamFiles {
   let files = new TeamFiles(world, team ?? DEFAULT_TEAM);
   for (let count = 2; !claimFolder(files); count++) {
     if (team !== undefined) throw teamExists(files);
@@ -35,17 +35,26 @@ export function createTeam(world: World, { team, generation }: Settings): TeamFi
   }
   const createdAt = world.clock.now();
   const agentId = `${LEAD}@${files.team}`;
-  const pane = { tmuxPaneId: 'leader', cwd: world.root, subscriptions: [], backendType: 'in-process' };
-  const members = [{ agentId, name: LEAD, agentType: LEAD, joinedAt: createdAt, ...pane }];
-  const leadProcess = generation === 'old' ? undefined : thisProcess();
-  const config = {
-    name: files.team,
-    createdAt,
-    leadAgentId: agentId,
-    leadSessionId: randomUUID(),
-    leadProcess,
-    members,
+  const lead = {
+    agentId,
+    name: LEAD,
+    agentType: LEAD,
+    joinedAt: createdAt,
+    tmuxPaneId: '',
+    cwd: world.root,
+    subscriptions: [],
   };
+  const session = { leadSessionId: randomUUID() };
+  const leader = bots.includes(LEAD)
+    ? { members: [lead], [SDK_KEY]: { v: 1 } }
+    : generation === 'old'
+      ? { ...session, members: [{ ...lead, model: 'stand-in' }] }
+      : {
+          ...session,
+          leadProcess: thisProcess(),
+          members: [{ ...lead, tmuxPaneId: 'leader', backendType: 'in-process' }],
+        };
+  const config = { name: files.team, createdAt, leadAgentId: agentId, ...leader };
   world.fs.writeFileSync(files.config, toJson(config));
   return files;
 }
@@ -60,7 +69,7 @@ function addMembers(files: TeamFiles, { members, bots }: Settings): void {
   if (members.length + bots.length === 0 || !isObject(config)) return;
   const roster = files.members();
   const asBot = (name: string) => ({ name, agentType: 'bot', tmuxPaneId: '', backendType: undefined });
-  for (const member of [...members, ...bots.map(asBot)]) {
+  for (const member of [...members, ...bots.filter((name) => name !== LEAD).map(asBot)]) {
     checkNameIsFree(roster, member.name);
     roster.push({ ...teammateEntry(files, member.name, roster), ...member });
   }

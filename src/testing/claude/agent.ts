@@ -52,7 +52,10 @@ export abstract class Agent implements StandIn {
       const problem = `Current Claude Code writes only to agents on the roster, and ${quote(to)} is not one.`;
       throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
     }
-    const fields = { from: this.name, text, summary, timestamp: this.claude.timestamp(), color: this.entry()?.color };
+    // Of all that Claude Code sends, a plan alone goes without the sender's colour.
+    const isPlan = typeof message !== 'string' && message.type === 'plan_approval_request';
+    const color = isPlan ? undefined : this.entry()?.color;
+    const fields = { from: this.name, text, summary, timestamp: this.claude.timestamp(), color };
     return append(this.claude, to, toEntry(fields, this.claude.isOld));
   }
 
