@@ -6,9 +6,16 @@ import { quoted } from './text.js';
 const YOURS = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
 
 /** Changes a task as its owner, or with `--force`, as the lead does. */
-async function asOwner({ args, me }: Context, change: (owner: string | undefined) => Promise<Task>): Promise<Task> {
+async function asOwner(
+  context: Context,
+  id: string,
+  change: (owner: string | undefined) => Promise<Task>,
+): Promise<Task> {
+  const { args, me } = context;
+  // A person who ticks off a task that no one has takes nothing from anyone.
+  const isAnyones = !args.has('as') && (await (await queueOf(context)).get(idOf(id))).owner === undefined;
   try {
-    return await change(args.has('force') ? undefined : me);
+    return await change(args.has('force') || isAnyones ? undefined : me);
   } catch (cause) {
     if (!isTeamsError(cause, 'CLAIM_LOST') || args.has('as') || args.has('force')) throw cause;
     // With no --as, it is more likely a person who never claimed it than a worker who lost it.
@@ -48,7 +55,7 @@ const renew: Command = {
   async run(context, id) {
     const leaseMs = context.args.duration('lease');
     const queue = await queueOf(context);
-    const task = await asOwner(context, (owner) => queue.renew(idOf(id), { owner, leaseMs }));
+    const task = await asOwner(context, id, (owner) => queue.renew(idOf(id), { owner, leaseMs }));
     await report(context, task.lease ? 'Renewed' : 'No lease runs out on', task);
   },
 };
@@ -69,7 +76,11 @@ const done: Command = {
     const queue = await queueOf(context);
     const result =
       (await input.text(args.get('result'))) ?? (await input.json(args.get('result-json'), '--result-json'));
-    await report(context, 'Completed', await asOwner(context, (owner) => queue.complete(idOf(id), { owner, result })));
+    await report(
+      context,
+      'Completed',
+      await asOwner(context, id, (owner) => queue.complete(idOf(id), { owner, result })),
+    );
   },
 };
 
@@ -83,7 +94,7 @@ const fail: Command = {
   async run(context, id) {
     const queue = await queueOf(context);
     const error = await context.input.text(context.args.get('error'));
-    const task = await asOwner(context, (owner) => queue.fail(idOf(id), { owner, error }));
+    const task = await asOwner(context, id, (owner) => queue.fail(idOf(id), { owner, error }));
     const next = task.failed ? 'Claims skip it until "task retry".' : 'It is free again.';
     await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${next}`);
   },
@@ -98,7 +109,7 @@ const release: Command = {
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
   async run(context, id) {
     const queue = await queueOf(context);
-    await report(context, 'Released', await asOwner(context, (owner) => queue.release(idOf(id), { owner })));
+    await report(context, 'Released', await asOwner(context, id, (owner) => queue.release(idOf(id), { owner })));
   },
 };
 

@@ -31,6 +31,13 @@ test.each(['done', 'fail', 'release', 'renew'])("task %s refuses another's task,
   expect(await json(`task ${verb} 1 --force`)).toEqual(await tasks.get('1'));
 });
 
+test('a person can complete a task that no one has, but a named worker cannot', async () => {
+  const { json, tasks } = await reviewTeam();
+  await tasks.create({ subject: 'Lint' });
+  expect(await json('task done 1 --as bob')).toMatchObject({ exit: 1, code: 'CLAIM_LOST' });
+  expect(await json('task done 1')).toMatchObject({ status: 'completed' });
+});
+
 test('a failure counts until retry, a release does not, and assign tells the member', async () => {
   const { json, inboxOf } = await reviewTeam();
   await json('task add Lint --max-attempts 1');
