@@ -1,14 +1,17 @@
 import { isTeamsError, TeamsWarning } from '../errors.js';
 import { encodeJson, isBlank, keepCopy } from '../files/json-file.js';
-import type { Member, TeamConfig } from '../protocol/config.js';
+import { consumerOf, leadOf, readConfig, type Member, type TeamConfig } from '../protocol/config.js';
 import type { JsonObject } from '../protocol/json.js';
-import { foldersOf } from '../protocol/names.js';
+import { foldersOf, LEAD } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
 import { internalsOf } from '../teams/internals.js';
 import { withoutMember, type MemberPatch, type NewMember } from '../teams/roster.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { sessionFile } from './markers.js';
 import { findMember, isSameMember } from './roster.js';
 import { ignoreGone } from './waiting.js';
+
+const hasClaude = (config: TeamConfig) => config.members.some(({ name }) => consumerOf(config, name) !== 'other');
 
 /** The whole config at the start of `bytes`, if all that follows is the end of a longer one. */
 function withoutTail(bytes: Buffer): Buffer | undefined {
@@ -25,10 +28,12 @@ function withoutTail(bytes: Buffer): Buffer | undefined {
 /**
  * An agent's way to its team's config. Old Claude Code writes that file in place and without its lock at both ends of
  * every turn. Two such writes can overlap and leave a tail, and an exit in the middle leaves nothing at all. Those two
- * kinds of damage are mended here, since the whole team would otherwise stall; any other is left to a person.
+ * kinds of damage are mended here, since the whole team would otherwise stall. Any other is left to a person, as is
+ * all damage in a team that Claude Code has had no part in.
  */
 export class RosterFile {
   #last: TeamConfig | undefined;
+  #hasSeenClaude = false;
 
   constructor(
     private readonly store: TeamStore,
@@ -36,7 +41,7 @@ export class RosterFile {
   ) {}
 
   async get(): Promise<TeamConfig> {
-    return (this.#last = await this.#mending(() => this.store.get(this.team)));
+    return this.#note(await this.#mending(() => this.store.get(this.team)));
   }
 
   /** The member, unless it or the team is gone. */
@@ -45,7 +50,7 @@ export class RosterFile {
   }
 
   async change(edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined): Promise<TeamConfig> {
-    return (this.#last = await this.#mending(() => internalsOf(this.store).configs.change(this.team, edit)));
+    return this.#note(await this.#mending(() => internalsOf(this.store).configs.change(this.team, edit)));
   }
 
   add(member: NewMember): Promise<Member> {
@@ -74,6 +79,20 @@ export class RosterFile {
     return true;
   }
 
+  #note(config: TeamConfig): TeamConfig {
+    this.#hasSeenClaude ||= hasClaude(config);
+    return (this.#last = config);
+  }
+
+  /** A lead from `launchCommand` is not marked on the roster, but leaves a session file. */
+  async #mayBeClaudes(mended: Buffer): Promise<boolean> {
+    const { storage, paths } = internalsOf(this.store);
+    const config = readConfig(JSON.parse(mended.toString()), this.team, () => undefined).value;
+    if (!config) return false;
+    const session = sessionFile(paths, this.team, leadOf(config)?.name ?? LEAD);
+    return this.#hasSeenClaude || hasClaude(config) || (await storage.stat(session)) !== undefined;
+  }
+
   async #mending<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
@@ -91,7 +110,7 @@ export class RosterFile {
       const { bytes } = (await storage.read(path, limits.fileBytes)) ?? {};
       if (!bytes) return;
       const mended = isBlank(bytes) ? this.#last && encodeJson(path, this.#last, limits.fileBytes) : withoutTail(bytes);
-      if (!mended) return;
+      if (!mended || !(await this.#mayBeClaudes(mended))) return;
       const what = isBlank(bytes)
         ? 'was left empty, and is now as it was last read.'
         : `had the end of an older version after its own, now cut off. Its bytes are kept in ${await keepCopy(storage, path, bytes)}.`;

@@ -3,11 +3,12 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createTeam, eventually } from './support/team.js';
 
-async function withAgents() {
+async function withAgents({ hasClaude = true } = {}) {
   const made = await createTeam();
+  if (hasClaude) await made.store.addMember(made.team, { name: 'alice', backendType: 'tmux' });
   const lead = await made.startLead();
   await made.startBot({ onMessage: (_, { reply }) => reply('Still here') });
-  await lead.waitForIdle();
+  await lead.waitForIdle(['bot']);
   return { ...made, lead, path: join(made.root, 'teams', made.team, 'config.json') };
 }
 
@@ -20,15 +21,18 @@ test.each([
   damage(path);
 
   expect(await lead.ask('bot', 'Are you there?')).toBe('Still here');
-  await lead.waitForIdle();
+  await lead.waitForIdle(['bot']);
   expect(await store.get(team)).toEqual(before);
   expect(warnings).toMatchObject([{ code: 'FILE_REPAIRED', path }]);
 });
 
-test('other damage is reported and left for a person, and the team goes on once it is mended', async () => {
-  const { lead, path, warnings } = await withAgents();
+test.each([
+  ['other damage', true, (whole) => whole.replace('"members"', 'members')],
+  ['a tail in a team with no Claude Code', false, (whole) => `${whole}}`],
+])('%s is reported and left for a person, and the team goes on once it is mended', async (_, hasClaude, damage) => {
+  const { lead, path, warnings } = await withAgents({ hasClaude });
   const whole = readFileSync(path, 'utf8');
-  writeFileSync(path, whole.replace('"members"', 'members'));
+  writeFileSync(path, damage(whole));
 
   await expect(lead.ask('bot', 'Are you there?')).rejects.toMatchObject({ code: 'CORRUPT_FILE', path });
   await eventually(() => expect(warnings[0].message).toContain('is damaged at line'));
@@ -39,6 +43,6 @@ test('other damage is reported and left for a person, and the team goes on once 
 test('a bot puts isActive right when someone has undone it', async () => {
   const { store, team, lead, member } = await withAgents();
   await store.updateMember(team, 'bot', { isActive: true });
-  await lead.waitForIdle();
+  await lead.waitForIdle(['bot']);
   expect((await member('bot')).isActive).toBe(false);
 });
