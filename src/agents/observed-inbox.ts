@@ -1,6 +1,8 @@
 import type { Receipt } from '../files/receipt.js';
+import type { BroadcastResult } from '../inbox/broadcast.js';
 import { InboxClient, type SendOptions } from '../inbox/inbox-client.js';
 import type { Payload } from '../protocol/messages.js';
+import type { RosterFile } from './roster-file.js';
 import type { Seat } from './seat.js';
 
 /** A send that has begun. `receipt` is `undefined` if it fails. */
@@ -13,17 +15,23 @@ export interface Sending {
 
 /** An agent's public `inbox`. The agent has to know what its user's code sends through it. */
 export class ObservedInbox extends InboxClient {
+  readonly #roster: RosterFile;
   readonly #onSend: (sending: Sending) => void;
 
-  constructor({ store, team, name }: Seat, onSend: (sending: Sending) => void) {
+  constructor({ store, team, name, roster }: Seat, onSend: (sending: Sending) => void) {
     super({ store, team, name });
+    this.#roster = roster;
     this.#onSend = onSend;
   }
 
   // Async for a promise of its own, so that a failure which the caller ignores is still an unhandled rejection.
   override async send(to: string, message: string | Payload, options?: SendOptions): Promise<Receipt> {
-    const receipt = super.send(to, message, options);
+    const receipt = this.#roster.mending(() => super.send(to, message, options));
     this.#onSend({ to, message, options, receipt: receipt.catch(() => undefined) });
     return await receipt;
+  }
+
+  override broadcast(message: string | Payload, options?: SendOptions): Promise<BroadcastResult> {
+    return this.#roster.mending(() => super.broadcast(message, options));
   }
 }

@@ -27,9 +27,9 @@ function withoutTail(bytes: Buffer): Buffer | undefined {
 
 /**
  * An agent's way to its team's config. Old Claude Code writes that file in place and without its lock at both ends of
- * every turn. Two such writes can overlap and leave a tail, and an exit in the middle leaves nothing at all. Those two
- * kinds of damage are mended here, since the whole team would otherwise stall. Any other is left to a person, as is
- * all damage in a team that Claude Code has had no part in.
+ * every turn. Two such writes can overlap and leave a tail, and an exit or a stall in the middle leaves it empty.
+ * Those two kinds of damage are mended here, since the whole team would otherwise stall. Any other is left to a person,
+ * as is all damage in a team that Claude Code has had no part in.
  */
 export class RosterFile {
   #last: TeamConfig | undefined;
@@ -41,7 +41,7 @@ export class RosterFile {
   ) {}
 
   async get(): Promise<TeamConfig> {
-    return this.#note(await this.#mending(() => this.store.get(this.team)));
+    return this.#note(await this.mending(() => this.store.get(this.team)));
   }
 
   /** The member, unless it or the team is gone. */
@@ -50,15 +50,15 @@ export class RosterFile {
   }
 
   async change(edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined): Promise<TeamConfig> {
-    return this.#note(await this.#mending(() => internalsOf(this.store).configs.change(this.team, edit)));
+    return this.#note(await this.mending(() => internalsOf(this.store).configs.change(this.team, edit)));
   }
 
   add(member: NewMember): Promise<Member> {
-    return this.#mending(() => this.store.addMember(this.team, member));
+    return this.mending(() => this.store.addMember(this.team, member));
   }
 
   update(name: string, patch: MemberPatch): Promise<Member> {
-    return this.#mending(() => this.store.updateMember(this.team, name, patch));
+    return this.mending(() => this.store.updateMember(this.team, name, patch));
   }
 
   /**
@@ -93,7 +93,8 @@ export class RosterFile {
     return this.#hasSeenClaude || hasClaude(config) || (await storage.stat(session)) !== undefined;
   }
 
-  async #mending<T>(work: () => Promise<T>): Promise<T> {
+  /** Runs `work`, and once more after a repair if the config stopped it. */
+  async mending<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {

@@ -5,7 +5,8 @@ import type { ProcessIdentity } from '../protocol/config.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { checkInput } from '../protocol/input.js';
 import { foldersOf, LEAD } from '../protocol/names.js';
-import { TaskQueue } from '../tasks/task-queue.js';
+import type { TaskQueue } from '../tasks/task-queue.js';
+import { AgentTasks } from './agent-tasks.js';
 import { Crew } from './crew.js';
 import { LeadMail } from './lead-mail.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
@@ -59,7 +60,7 @@ export class TeamLead implements AsyncDisposable {
     const inbox = (this.inbox = new ObservedInbox(seat, (sending) =>
       this.#crew.activityOf(sending.to)?.expect(sending),
     ));
-    this.tasks = new TaskQueue({ store, team });
+    this.tasks = new AgentTasks(seat);
     const pulse = (this.#pulse = new Pulse(seat, () => this.#look()));
     const crew = (this.#crew = new Crew(seat, inbox, () => pulse.beat()));
     this.#mail = new LeadMail(seat, this.#settings, { inbox, crew, pulse });

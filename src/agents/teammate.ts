@@ -3,7 +3,8 @@ import { build } from '../protocol/build.js';
 import type { Member } from '../protocol/config.js';
 import { withoutEmpty } from '../protocol/json.js';
 import { foldersOf } from '../protocol/names.js';
-import { TaskQueue } from '../tasks/task-queue.js';
+import type { TaskQueue } from '../tasks/task-queue.js';
+import { AgentTasks } from './agent-tasks.js';
 import type { WaitOptions } from '../files/waiting.js';
 import { askLead, type ToolCall } from './ask-lead.js';
 import { BotMail } from './bot-mail.js';
@@ -59,7 +60,7 @@ export class Teammate implements AsyncDisposable {
     const seat = (this.#seat = new Seat(settings.store, settings.team, settings.name));
     ({ name: this.name, team: this.team, closed: this.closed } = seat);
     this.inbox = new ObservedInbox(seat, (sending) => void this.#turn.noteSend(sending));
-    this.tasks = new TaskQueue({ store: seat.store, team: seat.team });
+    this.tasks = new AgentTasks(seat);
     this.#pulse = new Pulse(seat, () => this.#look());
     this.#turn = new Turn(seat, settings, this.inbox);
     const bench = { seat, settings, tasks: this.tasks, turn: this.#turn };

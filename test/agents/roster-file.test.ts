@@ -46,3 +46,19 @@ test('a bot puts isActive right when someone has undone it', async () => {
   await lead.waitForIdle(['bot']);
   expect((await member('bot')).isActive).toBe(false);
 });
+
+test.each([
+  ['send', (lead) => lead.inbox.send('alice', 'Hello')],
+  ['broadcast', (lead) => lead.inbox.broadcast('Hello')],
+  ['assign', (lead) => lead.tasks.assign('1', 'alice')],
+])("an agent's %s gets through an empty config, once", async (_, write) => {
+  const { root, store, team, tasks, inboxOf, startLead } = await createTeam();
+  await store.addMember(team, { name: 'alice', backendType: 'tmux' });
+  await tasks.create({ subject: 'a' });
+  const lead = await startLead();
+  // A closed lead no longer looks at the files, so it cannot be a look that mends them first.
+  await lead.close();
+  writeFileSync(join(root, 'teams', team, 'config.json'), '');
+  await write(lead);
+  expect(await inboxOf('alice').read()).toHaveLength(1);
+});
