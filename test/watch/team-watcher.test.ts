@@ -47,13 +47,13 @@ describe.each(KINDS)('TeamWatcher on %s', (kind) => {
     world.write('tasks/crew/1.json', taskFile('1', { status: 'completed' }));
     const { taken } = await started(world);
     world.write(ALICE, [entry('twin'), entry('taken at once', { read: true })]);
-    world.remove('tasks/crew/1.json');
     expect(await taken()).toMatchObject([
       { type: 'message:removed', team: 'crew', to: 'alice', message: { body: 'twin' } },
       { type: 'message' },
       { type: 'message:read' },
-      { type: 'task:removed', task: { status: 'completed' } },
     ]);
+    world.remove('tasks/crew/1.json');
+    expect(await taken()).toMatchObject([{ type: 'task:removed', task: { status: 'completed' } }]);
   });
 
   it('follows tasks and members', async () => {
@@ -63,9 +63,11 @@ describe.each(KINDS)('TeamWatcher on %s', (kind) => {
     await world.store.create('other');
     expect(await briefs()).toEqual(['task:created 1']);
     await world.store.updateMember('crew', 'bob', { isActive: true });
-    await world.tasks().complete('1');
     expect(await taken()).toMatchObject([
       { type: 'member:updated', member: { isActive: true }, previous: { name: 'bob' } },
+    ]);
+    await world.tasks().complete('1');
+    expect(await taken()).toMatchObject([
       { type: 'task:updated', previous: { status: 'pending' } },
       { type: 'task:completed' },
     ]);
