@@ -32,9 +32,14 @@ async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: Hook
   const outcome: HookOutcome = { exitCode: reason === undefined ? 0 : 2, stderr: reason ?? '' };
   if (maxBlocks === undefined) return outcome;
 
-  const count = new BlockCount(payload, stateDir);
-  if (reason !== undefined && (await count.add()) <= maxBlocks) return outcome;
-  await count.reset();
+  try {
+    const count = new BlockCount(payload, stateDir);
+    if (reason !== undefined && (await count.add()) <= maxBlocks) return outcome;
+    await count.reset();
+  } catch (error) {
+    // The gate has spoken, and a count that fails must not turn its no into a yes.
+    return { ...outcome, stderr: `${outcome.stderr}\nCould not count the blocks: ${messageOf(error)}`.trim() };
+  }
   if (reason === undefined) return outcome;
   return { exitCode: 0, stderr: `Let through after ${maxBlocks} blocks in a row. The gate still says: ${reason}` };
 }

@@ -70,3 +70,12 @@ test('a pass clears the count and leaves no file', async () => {
   expect(readdirSync(stateDir)).toEqual([]);
   expect(await run()).toBe(2);
 });
+
+test('a count that cannot be kept still blocks, with the reason', async () => {
+  const outcome = await evaluateHook(
+    payload(),
+    { TaskCompleted: refuse },
+    { maxBlocks: 1, stateDir: '/dev/null/counts' },
+  );
+  expect(outcome).toEqual({ exitCode: 2, stderr: expect.stringMatching(/^no\nCould not count/) });
+});
