@@ -1,5 +1,6 @@
 import { execFile } from 'node:child_process';
 import { accessSync, constants, statSync } from 'node:fs';
+import { readdir, readFile } from 'node:fs/promises';
 import { delimiter, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import type { ProcessIdentity } from '../protocol/config.js';
@@ -52,6 +53,17 @@ export async function familyOf(root: ProcessIdentity): Promise<ProcessIdentity[]
   const pids = new Set([root.pid]);
   for (const parent of pids) for (const [pid, ppid] of rows) if (pid && ppid === parent) pids.add(pid);
   return [root, ...[...pids].slice(1).map(identityOfProcess)];
+}
+
+/** The processes that inherited a variable, which finds those whose parent has ended. Only Linux can tell. */
+export async function heirsOf(variable: string, value: string): Promise<ProcessIdentity[]> {
+  const heirs = [];
+  for (const pid of (await readdir('/proc').catch(() => [])).map(Number)) {
+    if (!pid || pid === process.pid) continue;
+    const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
+    if (environment.split('\0').includes(`${variable}=${value}`)) heirs.push(identityOfProcess(pid));
+  }
+  return heirs;
 }
 
 /** Ends processes, politely at first. One whose id has passed to a stranger is left alone. */

@@ -6,12 +6,14 @@ import type { ProcessIdentity } from '../protocol/config.js';
 import { quote } from '../protocol/names.js';
 import { identityOfProcess, livenessOf } from '../teams/liveness.js';
 import type { LaunchCommand } from './launch.js';
-import { endProcesses, familyOf, findProgram, outlast, run } from './processes.js';
+import { endProcesses, familyOf, findProgram, heirsOf, outlast, run } from './processes.js';
 
 const FOLDER_PREFIX = 'agent-teams-tmux-';
 // A socket's whole path must fit in about 100 bytes.
 const LONGEST_TMPDIR = 60;
 const SHOWN_LINES = 40;
+// Set to the socket, which no other terminal has.
+const MARK = 'AGENT_TEAMS_TERMINAL';
 
 /** One process in a tmux server of its own. A shared server would hand the first teammate's environment to the rest. */
 export interface Terminal {
@@ -48,7 +50,7 @@ export async function openTerminal(launch: LaunchCommand, name: string): Promise
     ...[program, ...launch.args].map(literal),
   ];
   try {
-    const { stdout, stderr } = await run(tmux, words, { env, cwd: launch.cwd });
+    const { stdout, stderr } = await run(tmux, words, { env: { ...env, [MARK]: socket }, cwd: launch.cwd });
     const [, paneId, pid, server] = /^(%\d+) (\d+) (\d+)$/m.exec(stdout) ?? [];
     if (!paneId) throw new Error(stderr);
     return {
@@ -81,7 +83,7 @@ export async function closeTerminal({ process: root, tmux: { socket, server } }:
   const family = await familyOf(root);
   await outlast([root], graceMs);
   await endProcesses([...family, ...(await familyOf(root))]);
-  await endProcesses([server]);
+  await endProcesses([server, ...(await heirsOf(MARK, socket))]);
   // The path comes from the roster, so nothing is removed that is not plainly a dead server's socket.
   const isSocket = (await stat(socket).catch(() => undefined))?.isSocket();
   if (!dirname(socket).includes(FOLDER_PREFIX) || livenessOf(server) !== 'dead') return;

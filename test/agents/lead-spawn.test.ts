@@ -19,6 +19,16 @@ test('says so when tmux is missing', async () => {
 });
 
 describe.runIf(spawnSync('tmux', ['-V']).status === 0)('in tmux', () => {
+  test('ends what a teammate started, also after the teammate has died', async () => {
+    const { root, startLead } = await createTeam();
+    const lead = await startLead();
+    const { pid } = await lead.spawn({ name: 'alice', executable });
+    process.kill(pid, 'SIGKILL');
+    await eventually(() => expect(isRunning(pid)).toBe(false));
+    await lead.close();
+    expect(startOf(root).pids.filter(isRunning)).toEqual([]);
+  });
+
   test('passes every word and variable as it is, and shows no value of env on a command line', async () => {
     const { root, startLead, inboxOf, member } = await createTeam();
     const lead = await startLead({ permissionMode: 'acceptEdits' });
