@@ -3,6 +3,7 @@ import { withoutEmpty } from '../protocol/json.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../protocol/messages.js';
 import type { Verdict } from './decision.js';
 import type { Seat } from './seat.js';
+import { unlessAborted } from './waiting.js';
 
 /** What a bot asks its lead to allow. */
 export interface ToolCall {
@@ -25,7 +26,7 @@ export async function askLead(
   const type = isPlan ? 'plan_approval_response' : 'permission_response';
   awaited.add(requestId);
   try {
-    await inbox.send(seat.lead, request);
+    await inbox.send(seat.lead, request, { signal });
     const { payload } = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
     if (payload.type === 'plan_approval_response') {
       const { approved, feedback: reason, permissionMode } = payload;
@@ -36,6 +37,7 @@ export async function askLead(
   } finally {
     awaited.delete(requestId);
     // Also an answer that came just as the wait ended, which the bot's own loop has passed over.
-    await seat.attempt('ack an answer', async () => inbox.ack(await inbox.read({ unread: true, type, requestId })));
+    const ack = async () => inbox.ack(await inbox.read({ unread: true, type, requestId }));
+    await unlessAborted(seat.attempt('ack an answer', ack), signal).catch(() => null);
   }
 }

@@ -8,17 +8,22 @@ import { handleMessage, idFrom, isConversation } from './handle-message.js';
 import { Mailbox } from './mailbox.js';
 import type { Pulse } from './pulse.js';
 import type { Workbench } from './task-attempt.js';
+import { insist } from './waiting.js';
+
+// A lead may answer each report, and the handler fail on each answer.
+const MOST_REPORTS = 5;
 
 /** A bot's messages, handled one at a time and in order. */
 export class BotMail {
   /** Requests of the bot's own that are open. Whoever waits for the answer acks it. */
   readonly awaited = new Set<string>();
-  /** The request that the bot agreed to. It is answered once the bot's tasks are free. */
+  /** The request that the bot agreed to. It is answered once the bot's handlers have ended. */
   #shutdown: { message: InboxMessage; requestId: string } | undefined;
   readonly #mailbox: Mailbox;
   readonly #queue: InboxMessage[] = [];
   #working: Promise<void> | undefined;
   #current: AbortController | undefined;
+  #failuresInARow = 0;
 
   constructor(
     private readonly bench: Workbench,
@@ -33,7 +38,8 @@ export class BotMail {
     return this.#working !== undefined;
   }
 
-  async look(): Promise<void> {
+  /** Starts on what has arrived, and returns it. */
+  async look(): Promise<InboxMessage[]> {
     const { seat, turn } = this.bench;
     const fresh = await this.#mailbox.take();
     const isAwaited = ({ from, payload }: InboxMessage) =>
@@ -46,6 +52,7 @@ export class BotMail {
     for (const message of queued) this.#queue.push(message);
     if (this.#queue.length > 0) this.#working ??= this.#work();
     else if (!this.isBusy) await this.#ack();
+    return fresh;
   }
 
   interrupt(reason: Error): void {
@@ -90,8 +97,9 @@ export class BotMail {
     const result = await handleMessage(message, { seat, inbox: this.inbox, handler, retryDelayMs, signal });
     if (result.outcome === 'failed') {
       seat.warn(result.problem, result.cause);
-      await turn.tellLead(`I ${result.problem}`, { summary: 'A message was not handled' });
-    }
+      if (++this.#failuresInARow <= MOST_REPORTS) await turn.report(`I ${result.problem}`, 'A message was not handled');
+    } else if (result.outcome === 'handled') this.#failuresInARow = 0;
+    else turn.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
     return result.outcome !== 'aborted' || !seat.signal.aborted;
   }
 
@@ -112,7 +120,10 @@ export class BotMail {
   async #answer(request: InboxMessage, answer: Parameters<InboxClient['send']>[1]): Promise<void> {
     const { seat } = this.bench;
     const id = idFrom(seat.name, request.id, request.timestamp);
-    await seat.attempt('answer a shutdown request', () => this.inbox.send(request.from, answer, { id }));
+    const what = 'answer a shutdown request';
+    await seat.attempt(what, () =>
+      insist(seat, what, () => this.inbox.send(request.from, answer, { id }), seat.signal),
+    );
   }
 
   async #ack(): Promise<void> {

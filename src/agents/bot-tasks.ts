@@ -1,25 +1,31 @@
 import { messageOf, TeamsError } from '../errors.js';
 import { cloneJson } from '../files/json-file.js';
+import { RecentMap } from '../files/recent-map.js';
 import type { Task } from '../protocol/task.js';
 import { sleep } from '../storage/clock.js';
 import { internalsOf } from '../teams/internals.js';
 import type { Pulse } from './pulse.js';
-import { attemptTask, keepLease, rethrowUnlessLost, type Workbench } from './task-attempt.js';
+import { attemptTask, keepLease, rethrowUnlessLost, type KeptLease, type Workbench } from './task-attempt.js';
 import { availableAt, isHeldBy } from './task-choice.js';
+import { atMost, HANDLER_GRACE_MS, unlessAborted } from './waiting.js';
 
 const SURVEY_EVERY_MS = 1000;
+const REMEMBERED_TASKS = 1000;
 
 interface Job {
   controller: AbortController;
-  stopRenewing: () => void;
+  lease: KeptLease;
   done?: Promise<void>;
 }
 
 /** The tasks that a bot is working on, and the choice of the next. */
 export class BotTasks {
   readonly #jobs = new Map<string, Job>();
-  /** Tasks that it was told to stop. It takes one again only if it is assigned. */
-  readonly #interrupted = new Set<string>();
+  /** When it was told to stop a task, and when it was last assigned one. It takes one again only if that came later. */
+  readonly #interruptedAt = new Map<string, number>();
+  readonly #assignedAt = new RecentMap<string, number>(REMEMBERED_TASKS);
+  /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
+  readonly #overrun = new RecentMap<string, true>(REMEMBERED_TASKS);
   #surveyAt = 0;
 
   constructor(
@@ -69,9 +75,13 @@ export class BotTasks {
     this.#surveyAt = isPlain && !this.#hasRoom() ? seat.clock.elapsed() + SURVEY_EVERY_MS : 0;
   }
 
-  interrupt(reason: Error): void {
+  noteAssignment(id: string, at: number): void {
+    this.#assignedAt.set(id, at);
+  }
+
+  interrupt(reason: Error, at: number): void {
     for (const [id, { controller }] of this.#jobs) {
-      if (!controller.signal.aborted) this.#interrupted.add(id);
+      if (!controller.signal.aborted) this.#interruptedAt.set(id, at);
       controller.abort(reason);
     }
   }
@@ -79,9 +89,9 @@ export class BotTasks {
   /** Aborts all work, and resolves once the handlers have ended. */
   async stop(): Promise<void> {
     const jobs = [...this.#jobs.values()];
-    for (const { controller, stopRenewing } of jobs) {
+    for (const { controller, lease } of jobs) {
       controller.abort(this.bench.seat.signal.reason);
-      stopRenewing();
+      lease.stop();
     }
     await Promise.all(jobs.map(async ({ done }) => done));
   }
@@ -92,21 +102,27 @@ export class BotTasks {
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
     for (let task; this.#hasRoom() && (task = await claim());) {
-      const job: Job = { controller: new AbortController(), stopRenewing: keepLease(this.bench, task.id) };
+      const job: Job = { controller: new AbortController(), lease: keepLease(this.bench, task.id) };
       this.#jobs.set(task.id, job);
-      this.#interrupted.delete(task.id);
+      this.#interruptedAt.delete(task.id);
       await this.bench.turn.begin();
       job.done = this.#run(task, job);
     }
   }
 
-  async #run(task: Task, { controller, stopRenewing }: Job): Promise<void> {
+  async #run(task: Task, { controller, lease }: Job): Promise<void> {
     const { seat, settings, tasks, turn } = this.bench;
     const { signal } = controller;
     if (seat.signal.aborted) controller.abort(seat.signal.reason);
     try {
-      await attemptTask(this.bench, task, signal);
-      if (this.#interrupted.has(task.id)) {
+      const attempt = attemptTask(this.bench, task, signal);
+      // A handler that ignores its signal must not keep the task, or the bot, for ever.
+      await unlessAborted(attempt, signal).catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+        return atMost(seat.clock, HANDLER_GRACE_MS, attempt);
+      });
+      if (lease.hasLapsed()) await this.#noteOverrun(task.id);
+      if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks.release(task.id, { owner: seat.name }).catch(rethrowUnlessLost);
         if (released) turn.note(`Stopped and freed task ${task.id}`);
       }
@@ -115,15 +131,33 @@ export class BotTasks {
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(seat.clock, settings.retryDelayMs, seat.signal).catch(() => null);
     }
-    stopRenewing();
+    lease.stop();
     this.#jobs.delete(task.id);
     void this.pulse.beat();
   }
 
+  #isAssignedAgain(id: string): boolean {
+    return (this.#assignedAt.get(id) ?? -Infinity) >= (this.#interruptedAt.get(id) ?? Infinity);
+  }
+
+  async #noteOverrun(id: string): Promise<void> {
+    const { seat, tasks } = this.bench;
+    const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
+    if (owner === undefined || owner === seat.name) return;
+    this.#overrun.set(id, true);
+    seat.warn(
+      `lost task ${id} to ${owner}: it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.`,
+    );
+  }
+
   #availableAt(task: Task): number {
     const { seat, settings } = this.bench;
-    if (this.#jobs.has(task.id) || (this.#interrupted.has(task.id) && task.owner !== seat.name)) return Infinity;
+    const isOwn = task.owner === seat.name;
+    const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
+    const isOverrun = task.owner !== undefined && this.#overrun.get(task.id) === true;
+    if (this.#jobs.has(task.id) || (!isOwn && (isStopped || isOverrun))) return Infinity;
     return availableAt(task, settings, () => {
+      if (this.#isAssignedAgain(task.id)) return true;
       try {
         const answer: unknown = settings.claim?.(cloneJson(task));
         // A promise is truthy, and would take every task.

@@ -46,10 +46,16 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
   const { seat, inbox, handler, retryDelayMs, signal } = handling;
   // A bot's idle gate writes to the bot itself, and answering that in kind would never end.
   const to = message.from === seat.name ? seat.lead : message.from;
+  // The id alone stops a second copy only while the first is in the inbox, and Claude Code removes what it delivers.
+  const sent = new Map<string, Receipt>();
   for (let attempt = 1; !signal.aborted; attempt++) {
     let replies = 0;
-    const reply: MessageContext['reply'] = async (answer, options) =>
-      inbox.send(to, answer, { ...options, id: idFrom(seat.name, message.id, message.timestamp, ++replies, answer) });
+    const reply: MessageContext['reply'] = async (answer, options) => {
+      const id = idFrom(seat.name, message.id, message.timestamp, ++replies, answer);
+      const receipt = sent.get(id) ?? (await inbox.send(to, answer, { ...options, id }));
+      sent.set(id, receipt);
+      return receipt;
+    };
     try {
       await handler(message, { reply, signal });
       return { outcome: 'handled' };

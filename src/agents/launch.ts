@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { checkInput } from '../protocol/input.js';
 import { checkName } from '../protocol/names.js';
-import { internalsOf } from '../teams/internals.js';
+import { internalsIn, internalsOf } from '../teams/internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { interruptFile, sessionFile } from './markers.js';
 
@@ -58,7 +58,9 @@ const text = z.string().refine((value) => !value.includes('\0'), 'must not hold 
 const word = text.min(1).optional();
 // Claude Code would read such a value as another option.
 const flagValue = text.min(1).refine((given) => !given.startsWith('-'), 'cannot start with "-"');
-const optionsSchema = z.object({
+// Strict, since a misspelt `planModeRequired` would start a teammate with more freedom than was meant.
+const optionsSchema = z.strictObject({
+  store: z.unknown(),
   name: flagValue,
   team: flagValue,
   cwd: word,
@@ -118,6 +120,7 @@ function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptio
  * ```
  */
 export function launchCommand(options: LaunchOptions): LaunchCommand {
+  internalsIn(options);
   const team = checkName(options.team, 'The team');
   const name = checkName(options.name, 'The member');
   const { executable = 'claude', cwd = '.', args = [], ...rest } = checkInput(optionsSchema, options, 'launch options');

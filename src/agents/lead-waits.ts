@@ -12,9 +12,9 @@ import { shutdownAnswerOf } from './lead-mail.js';
 import type { Pulse } from './pulse.js';
 import { findMember, isBot, isSameMember, requireTeammate } from './roster.js';
 import type { Seat } from './seat.js';
-import { TASK_REPORT } from './task-attempt.js';
-import { preview } from './turn.js';
+import { preview, REPORT } from './turn.js';
 import type { Question } from './turns.js';
+import { unlessAborted } from './waiting.js';
 
 /** How a teammate took a request to shut down. */
 export interface ShutdownOutcome {
@@ -35,14 +35,13 @@ export class LeadWaits {
 
   async ask(name: string, text: string, signal: AbortSignal): Promise<string> {
     const member = await this.#teammate(name);
-    await this.pulse.beat();
-    signal.throwIfAborted();
+    await unlessAborted(this.pulse.beat(), signal);
     const turns = this.crew.activityOf(name)?.turns;
     if (!turns) return this.#askBot(member, text, signal);
     const question: Question = { id: randomUUID(), stage: 'unread' };
     turns.question = question;
     try {
-      await this.inbox.send(name, text, { id: question.id, summary: preview(text) });
+      await this.inbox.send(name, text, { id: question.id, summary: preview(text), signal });
       return await this.#whilePresent(member, () => question.answer, signal);
     } finally {
       turns.question = undefined;
@@ -72,9 +71,8 @@ export class LeadWaits {
   async shutdown(name: string, reason: string | undefined, signal: AbortSignal): Promise<ShutdownOutcome> {
     const member = await this.#teammate(name);
     const request = build.shutdownRequest({ from: this.seat.name, to: name, reason });
-    await this.pulse.beat();
-    signal.throwIfAborted();
-    await this.inbox.send(name, request);
+    await unlessAborted(this.pulse.beat(), signal);
+    await this.inbox.send(name, request, { signal });
     let answer: ShutdownOutcome | undefined;
     return this.pulse.until(async () => {
       const isGone = !this.#isPresent(member) && !this.crew.isChanging(name);
@@ -90,10 +88,10 @@ export class LeadWaits {
   async #askBot(member: Member, text: string, signal: AbortSignal): Promise<string> {
     const { name } = member;
     const said = async () =>
-      (await this.inbox.read({ from: name })).filter((one) => isConversation(one) && !one.id.startsWith(TASK_REPORT));
+      (await this.inbox.read({ from: name })).filter((one) => isConversation(one) && !one.id.startsWith(REPORT));
     await this.#whilePresent(member, async () => (await this.#unreadOf(name)).length === 0 || undefined, signal);
     const earlier = new Set((await said()).map(({ id }) => id));
-    const { id } = await this.inbox.send(name, text, { summary: preview(text) });
+    const { id } = await this.inbox.send(name, text, { summary: preview(text), signal });
     const answerOf = async () => {
       const isHandled = !(await this.#unreadOf(name)).includes(id);
       const answer = (await said()).find((message) => !earlier.has(message.id));

@@ -1,10 +1,13 @@
 import { join } from 'node:path';
 import { toFileName } from '../protocol/names.js';
 import type { Paths } from '../protocol/paths.js';
+import { sleep } from '../storage/clock.js';
 import { isBot, requireTeammate } from './roster.js';
 import type { Seat } from './seat.js';
 
 const LARGEST_MARKER = 1024 * 1024;
+// A file's time can lag by a tick of the kernel's clock, which is at most 10 ms.
+const TICK_MS = 12;
 
 /** Holds the reason for an interrupt, until the member takes it. */
 export function interruptFile(paths: Paths, team: string, member: string): string {
@@ -25,6 +28,8 @@ export async function leaveInterrupt(seat: Seat, name: string, reason: string): 
   const config = await roster.get();
   const member = requireTeammate(config, seat.name, name);
   await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
+  // So that a bot can tell an assignment that follows this call from one that went before.
+  await sleep(seat.clock, 2 * TICK_MS);
   if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
   seat.warn(
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
@@ -32,11 +37,12 @@ export async function leaveInterrupt(seat: Seat, name: string, reason: string): 
 }
 
 /** Takes the reason of an interrupt that waits for this agent, if one does. */
-export async function takeInterrupt(seat: Seat): Promise<string | undefined> {
+export async function takeInterrupt(seat: Seat): Promise<{ reason: string; at: number } | undefined> {
   const path = interruptFile(seat.paths, seat.team, seat.name);
   if (!(await seat.storage.stat(path))) return undefined;
   // Moved aside first, so that a newer interrupt is not removed unread.
   const taken = `${path}.taken`;
   await seat.storage.rename(path, taken);
-  return readMarker(seat, taken).finally(() => seat.storage.remove(taken));
+  const content = await seat.storage.read(taken, LARGEST_MARKER).finally(() => seat.storage.remove(taken));
+  return content && { reason: content.bytes.toString(), at: content.info.modifiedAt + TICK_MS };
 }

@@ -1,5 +1,5 @@
 import { isTeamsError, TeamsError } from '../errors.js';
-import type { WaitOptions } from '../files/waiting.js';
+import { checkWait, type WaitOptions } from '../files/waiting.js';
 import { InboxClient } from '../inbox/inbox-client.js';
 import { SDK_KEY, withoutEmpty } from '../protocol/json.js';
 import { checkNewMemberName, quote } from '../protocol/names.js';
@@ -74,8 +74,9 @@ export async function spawnTeammate(
   if (options.prompt !== undefined && typeof options.prompt !== 'string') {
     throw new TeamsError('INVALID_INPUT', `The prompt must be a string, not ${quote(options.prompt)}.`);
   }
-  options.signal?.throwIfAborted();
-  const planned = launchCommand({ ...options, store, team });
+  const { prompt: first, signal, timeoutMs, ...claude } = options;
+  checkWait({ signal, timeoutMs });
+  const planned = launchCommand({ ...claude, store, team });
   await findPrograms(planned);
   const profile = { agentType, model, mode, planModeRequired, color: options.color, cwd: planned.cwd };
   const member = await seat.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
@@ -88,8 +89,8 @@ export async function spawnTeammate(
   try {
     await removeMarkers(seat, name);
     await dropOldOrders(inbox, member);
-    if (options.prompt !== undefined) promptId = await prompt(name, options.prompt);
-    const { paneId, ...opened } = await openTerminal(launchCommand({ ...options, color, store, team }), name);
+    if (first !== undefined) promptId = await prompt(name, first);
+    const { paneId, ...opened } = await openTerminal(launchCommand({ ...claude, color, store, team }), name);
     onOpened((terminal = opened));
     await seat.roster.update(name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
     await awaitStart(seat, terminal, options, async () => {

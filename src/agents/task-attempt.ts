@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import { isTeamsError, messageOf } from '../errors.js';
 import type { Task } from '../protocol/task.js';
 import { sleep } from '../storage/clock.js';
@@ -9,9 +8,6 @@ import type { BotSettings } from './teammate-options.js';
 import { preview, type Turn } from './turn.js';
 import { insist } from './waiting.js';
 
-/** Starts the id of a bot's report of a failed task, which `ask` must not take for an answer. */
-export const TASK_REPORT = 'task-failed-';
-
 export interface Workbench {
   seat: Seat;
   settings: BotSettings;
@@ -19,17 +15,27 @@ export interface Workbench {
   turn: Turn;
 }
 
-/** Renews a task's lease until the function that it returns is called. */
-export function keepLease({ seat, settings, tasks }: Workbench, id: string): () => void {
+export interface KeptLease {
+  stop: () => void;
+  /** Whether this process was ever too busy to renew it in time. */
+  hasLapsed: () => boolean;
+}
+
+/** Renews a task's lease until it is stopped. */
+export function keepLease({ seat, settings, tasks }: Workbench, id: string): KeptLease {
   const stop = new AbortController();
   const renew = () => tasks.renew(id, { owner: seat.name }).catch(rethrowUnlessLost);
+  let [wokeAt, isLate] = [seat.clock.elapsed(), false];
+  const hasLapsed = () => (isLate ||= seat.clock.elapsed() - wokeAt > settings.leaseMs);
   void (async () => {
     for (;;) {
       await sleep(seat.clock, settings.leaseMs / 3, stop.signal);
+      hasLapsed();
+      wokeAt = seat.clock.elapsed();
       await seat.attempt(`renew its lease on task ${id}`, renew);
     }
   })().catch(() => null);
-  return () => stop.abort();
+  return { stop: () => stop.abort(), hasLapsed };
 }
 
 export function rethrowUnlessLost(error: unknown): undefined {
@@ -70,7 +76,7 @@ async function fail(bench: Workbench, { id }: Task, error: string, signal: Abort
   if (!task) return;
   const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
   const text = `${summary} (${task.subject}), attempt ${task.attempts} of ${task.maxAttempts}: ${error}`;
-  await bench.turn.tellLead(text, { summary, id: TASK_REPORT + randomUUID() });
+  await bench.turn.report(text, summary);
 }
 
 /** One attempt at a claimed task. Once the signal has aborted it records nothing, whatever the handler does. */

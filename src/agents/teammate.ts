@@ -1,7 +1,9 @@
+import { z } from 'zod';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import { build } from '../protocol/build.js';
 import type { Member } from '../protocol/config.js';
-import { withoutEmpty } from '../protocol/json.js';
+import { checkInput } from '../protocol/input.js';
+import { isObject, withoutEmpty } from '../protocol/json.js';
 import { foldersOf } from '../protocol/names.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
 import { AgentTasks } from './agent-tasks.js';
@@ -19,6 +21,9 @@ import { Seat } from './seat.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 import { Turn } from './turn.js';
 import { atMost, bounded, HANDLER_GRACE_MS } from './waiting.js';
+
+const isSignal = (value: unknown) => isObject(value) && typeof value.throwIfAborted === 'function';
+const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**
  * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
@@ -62,7 +67,7 @@ export class Teammate implements AsyncDisposable {
     this.inbox = new ObservedInbox(seat, (sending) => void this.#turn.noteSend(sending));
     this.tasks = new AgentTasks(seat);
     this.#pulse = new Pulse(seat, () => this.#look());
-    this.#turn = new Turn(seat, settings, this.inbox);
+    this.#turn = new Turn(seat, settings, this.inbox, () => void this.#pulse.beat());
     const bench = { seat, settings, tasks: this.tasks, turn: this.#turn };
     this.#work = new BotTasks(bench, this.#pulse);
     this.#mail = new BotMail(bench, this.inbox, this.#pulse, () => this.#end('was shut down'));
@@ -84,7 +89,8 @@ export class Teammate implements AsyncDisposable {
   }
 
   /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or at the team's end. */
-  async run({ signal }: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
+  async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
+    const { signal } = checkInput(runOptions, options, 'run options');
     if (signal?.aborted) return this.close();
     const close = () => void this.close();
     signal?.addEventListener('abort', close);
@@ -140,15 +146,19 @@ export class Teammate implements AsyncDisposable {
       return;
     }
     this.#turn.listedAsActive = entry.isActive;
-    const reason = await takeInterrupt(seat);
-    if (reason !== undefined) {
+    const interrupt = await takeInterrupt(seat);
+    if (interrupt) {
+      const reason = new DOMException(interrupt.reason, 'AbortError');
       this.#turn.noteInterrupt();
-      for (const part of [this.#mail, this.#work]) part.interrupt(new DOMException(reason, 'AbortError'));
+      this.#mail.interrupt(reason);
+      this.#work.interrupt(reason, interrupt.at);
     }
     // A handler that ends during this look may have left more work, which only the next look is sure to see.
     const isBusy = () => this.#mail.isBusy || this.#work.isBusy;
     const wasBusy = isBusy();
-    await seat.attempt('read its inbox', () => this.#mail.look());
+    for (const { payload, timestamp } of (await seat.attempt('read its inbox', () => this.#mail.look())) ?? []) {
+      if (payload.type === 'task_assignment') this.#work.noteAssignment(payload.taskId, Date.parse(timestamp));
+    }
     await seat.attempt('look for tasks', () => this.#work.look());
     if (!wasBusy && !isBusy() && !seat.signal.aborted) await this.#turn.end();
   }

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import { build } from '../protocol/build.js';
 import type { Payload } from '../protocol/messages.js';
@@ -5,8 +6,9 @@ import { askGate } from './gates.js';
 import type { Sending } from './observed-inbox.js';
 import type { Seat } from './seat.js';
 import type { BotSettings } from './teammate-options.js';
-import { unlessAborted } from './waiting.js';
 
+/** Starts the id of what a bot reports by itself, which `ask` must not take for an answer. */
+export const REPORT = 'report-';
 const MOST_IDLE_BLOCKS = 3;
 const MOST_RESULT_LINES = 20;
 
@@ -28,15 +30,19 @@ export class Turn {
   listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
   #blocks = 0;
+  /** The idle gate runs beside the bot's looks, which a slow one must not stop. New work voids its verdict. */
+  #gate: { isDone: boolean; reason?: string | undefined } | undefined;
 
   constructor(
     private readonly seat: Seat,
     private readonly settings: BotSettings,
     private readonly inbox: InboxClient,
+    private readonly lookAgain: () => void,
   ) {}
 
   async begin(): Promise<void> {
     this.#notes ??= { lines: [] };
+    this.#gate = undefined;
     await this.#setActive(true);
   }
 
@@ -63,29 +69,52 @@ export class Turn {
       const { lines, ...notes } = this.#notes;
       this.#notes = undefined;
       const notice = build.idleNotification({ from: this.seat.name, ...notes, result: lines.join('\n') || undefined });
-      if (this.settings.idleNotices) await this.tellLead(notice);
+      if (this.settings.idleNotices) await this.#tellLead(notice);
     }
     await this.#setActive(false);
   }
 
-  async tellLead(message: string | Payload, options?: { summary: string; id?: string }): Promise<void> {
+  report(text: string, summary: string): Promise<void> {
+    return this.#tellLead(text, { summary, id: REPORT + randomUUID() });
+  }
+
+  async #tellLead(message: string | Payload, options?: { summary: string; id: string }): Promise<void> {
     await this.seat.attempt('write to the lead', () => this.inbox.send(this.seat.lead, message, options));
   }
 
+  #startGate(): { isDone: boolean } {
+    const { name, team } = this.seat;
+    const { gates } = this.settings;
+    const gate = { isDone: !gates.TeammateIdle };
+    const payload = {
+      hook_event_name: 'TeammateIdle',
+      teammate_name: name,
+      team_name: team,
+      cwd: process.cwd(),
+    } as const;
+    if (gate.isDone) return gate;
+    void this.seat
+      .attempt('run its TeammateIdle gate', () => askGate(gates, payload))
+      .then((reason) => {
+        Object.assign(gate, { isDone: true, reason });
+        this.lookAgain();
+      });
+    return gate;
+  }
+
   async #isBlocked(): Promise<boolean> {
-    const { name, team, signal } = this.seat;
-    const payload = { hook_event_name: 'TeammateIdle', teammate_name: name, team_name: team } as const;
-    const reason = await this.seat.attempt('run its TeammateIdle gate', () =>
-      unlessAborted(askGate(this.settings.gates, { ...payload, cwd: process.cwd() }), signal),
-    );
-    signal.throwIfAborted();
+    const { name } = this.seat;
+    this.#gate ??= this.#startGate();
+    const { isDone, reason } = this.#gate;
+    if (!isDone) return true;
+    this.#gate = undefined;
     if (reason !== undefined && ++this.#blocks <= MOST_IDLE_BLOCKS) {
       await this.inbox.send(name, reason, { summary: 'The TeammateIdle gate blocked' });
       return true;
     }
     this.#blocks = 0;
     const summary = `Going idle after ${MOST_IDLE_BLOCKS} blocks`;
-    if (reason !== undefined) await this.tellLead(`${summary}. The gate still says: ${reason}`, { summary });
+    if (reason !== undefined) await this.report(`${summary}. The gate still says: ${reason}`, summary);
     return false;
   }
 

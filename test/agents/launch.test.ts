@@ -56,3 +56,8 @@ test('its hook refuses one tool call for each interrupt, of that member alone, a
     [0, ''],
   ]);
 });
+
+test('refuses a misspelt option, and none at all', () => {
+  expect(() => launch({ planModeRequire: true })).toThrow(expect.objectContaining({ code: 'INVALID_INPUT' }));
+  expect(() => launchCommand()).toThrow(expect.objectContaining({ code: 'INVALID_INPUT' }));
+});

@@ -53,12 +53,12 @@ export async function createTeam(options = {}) {
     /** Starts `stuck-agent.js` as a process, and resolves once it is stuck. `crash` kills it. */
     async startProcess(...args) {
       const script = fileURLToPath(new URL('stuck-agent.js', import.meta.url));
-      const child = spawn(process.execPath, [script, root, team, ...args], { stdio: ['ignore', 'pipe', 'inherit'] });
+      const child = spawn(process.execPath, [script, root, team, ...args], { stdio: ['pipe', 'pipe', 'inherit'] });
       const exited = once(child, 'exit');
       const crash = () => (child.kill('SIGKILL'), exited);
       onTestFinished(async () => void (await crash()));
       const [said] = await once(child.stdout, 'data');
-      return { pid: child.pid, crash, said: String(said) };
+      return { child, pid: child.pid, crash, said: String(said) };
     },
   };
 }
