@@ -9,5 +9,8 @@ export default defineConfig({
   splitting: true,
   clean: true,
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
-  dts: { entry: ['src/index.ts', 'src/hooks/index.ts', 'src/testing/index.ts'], compilerOptions: { ignoreDeprecations: '6.0' } },
+  dts: {
+    entry: ['src/index.ts', 'src/hooks/index.ts', 'src/testing/index.ts'],
+    compilerOptions: { ignoreDeprecations: '6.0' },
+  },
 });
