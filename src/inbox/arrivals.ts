@@ -100,7 +100,11 @@ export async function firstMatch<Type extends Payload['type']>(
   signal: AbortSignal,
 ) {
   const vigil = new Vigil(mailbox, signal);
-  const startedAt = mailbox.files.storage.clock.elapsed();
+  const { clock } = mailbox.files.storage;
+  const [startedAt, timeOfDay] = [clock.elapsed(), clock.now()];
+  // The first look takes a moment, in which a message can arrive and be acked.
+  const isHistory = ({ read, timestamp }: MessageEntry) =>
+    read && !(Date.parse(timestamp) > timeOfDay && Date.parse(timestamp) <= clock.now());
   const keyOf = ({ id, timestamp }: MessageEntry) => `${timestamp} ${id}`;
   try {
     let seen: Set<string> | undefined;
@@ -109,7 +113,7 @@ export async function firstMatch<Type extends Payload['type']>(
       for (const snapshot of await vigil.look({ repair: false })) {
         for (const entry of snapshot.entries.filter(isMessage)) {
           present.add(keyOf(entry));
-          if ((seen ? seen.has(keyOf(entry)) : entry.read) || mailbox.isRepeat(entry, startedAt)) continue;
+          if ((seen ? seen.has(keyOf(entry)) : isHistory(entry)) || mailbox.isRepeat(entry, startedAt)) continue;
           const message: InboxMessage = messageAt(snapshot, entry);
           if (matches(message)) return message;
         }

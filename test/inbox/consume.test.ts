@@ -1,4 +1,4 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { build } from '../../src/index.js';
 import { ALICE, crewWorld, entry, KINDS, withCode } from '../support/worlds.js';
 
@@ -88,9 +88,13 @@ describe.each(KINDS)('consuming on %s', (kind) => {
       const { inbox, write } = await crewWorld(kind);
       const answer = (requestId) =>
         entry(JSON.stringify(build.permissionDenied({ requestId, reason: 'no' })), { read: true });
-      const waiting = inbox('alice').waitFor({ type: 'permission_response', requestId: 'mine' });
-      await inbox('bob').send('team-lead', 'lets the wait begin');
-      write(ALICE, [answer('other'), answer('mine')]);
+      write(ALICE, [{ ...answer('mine'), read: false, from: 'stranger' }]);
+      // Once it has turned the stranger down, the wait has begun.
+      const where = ({ from }) => (
+        from === 'stranger' && write(ALICE, [answer('other'), answer('mine')]),
+        from === 'bob'
+      );
+      const waiting = inbox('alice').waitFor({ type: 'permission_response', requestId: 'mine', where });
       expect((await waiting).payload.request_id).toBe('mine');
     });
 
@@ -115,4 +119,16 @@ describe.each(KINDS)('consuming on %s', (kind) => {
       expect(await closed).toEqual(withCode('CLOSED'));
     });
   });
+});
+
+it('waitFor finds a message that arrives and is acked before its first look', async () => {
+  const gate = {};
+  const { inbox, write } = await crewWorld('memory', { step: () => gate.pause });
+  gate.pause = new Promise((resolve) => (gate.resume = resolve));
+  const waiting = inbox('alice').waitFor();
+  const began = Date.now();
+  await vi.waitUntil(() => Date.now() > began, { timeout: 60_000, interval: 1 });
+  write(ALICE, [entry('history', { read: true }), entry('quick', { read: true, timestamp: new Date().toISOString() })]);
+  gate.resume();
+  expect((await waiting).body).toBe('quick');
 });
