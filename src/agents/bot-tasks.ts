@@ -102,7 +102,7 @@ export class BotTasks {
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
     for (let task; this.#hasRoom() && (task = await claim());) {
-      const job: Job = { controller: new AbortController(), lease: keepLease(this.bench, task.id) };
+      const job: Job = { controller: new AbortController(), lease: keepLease(this.bench, task) };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
       await this.bench.turn.begin();

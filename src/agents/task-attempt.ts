@@ -22,16 +22,19 @@ export interface KeptLease {
 }
 
 /** Renews a task's lease until it is stopped. */
-export function keepLease({ seat, settings, tasks }: Workbench, id: string): KeptLease {
+export function keepLease({ seat, settings, tasks }: Workbench, { id, lease }: Task): KeptLease {
   const stop = new AbortController();
-  const renew = () => tasks.renew(id, { owner: seat.name }).catch(rethrowUnlessLost);
-  let [wokeAt, isLate] = [seat.clock.elapsed(), false];
-  const hasLapsed = () => (isLate ||= seat.clock.elapsed() - wokeAt > settings.leaseMs);
+  let [expiresAt, isLate] = [lease?.expiresAt ?? Infinity, false];
+  const hasLapsed = () => (isLate ||= seat.clock.now() >= expiresAt);
+  const renew = async () => {
+    const renewed = await tasks.renew(id, { owner: seat.name }).catch(rethrowUnlessLost);
+    hasLapsed();
+    // A task that was taken away in good time has no lease left to lapse.
+    expiresAt = renewed?.lease?.expiresAt ?? Infinity;
+  };
   void (async () => {
     for (;;) {
       await sleep(seat.clock, settings.leaseMs / 3, stop.signal);
-      hasLapsed();
-      wokeAt = seat.clock.elapsed();
       await seat.attempt(`renew its lease on task ${id}`, renew);
     }
   })().catch(() => null);
