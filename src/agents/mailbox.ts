@@ -1,5 +1,5 @@
 import { isTeamsError } from '../errors.js';
-import { isDerivedId } from '../files/inbox-snapshot.js';
+import { isDerivedId, repeatKey } from '../files/inbox-snapshot.js';
 import { RecentMap } from '../files/recent-map.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { InboxMessage } from '../protocol/envelope.js';
@@ -7,7 +7,6 @@ import { internalsOf } from '../teams/internals.js';
 import type { Seat } from './seat.js';
 
 const REMEMBERED_IDS = 10_000;
-const keyOf = ({ id, from }: InboxMessage) => JSON.stringify([id, from]);
 
 /** An agent's own inbox: hands out each unread message once, and acks those that were dealt with. */
 export class Mailbox {
@@ -31,7 +30,7 @@ export class Mailbox {
     for (const message of await this.#unread()) {
       const { id } = message;
       // A resend of something that was handled.
-      if (this.#done.get(keyOf(message))) this.#unacked.add(id);
+      if (this.#done.get(repeatKey(message))) this.#unacked.add(id);
       else if (!before.has(id) && !open.has(id)) fresh.push(message);
       open.add(id);
     }
@@ -41,7 +40,7 @@ export class Mailbox {
 
   done(message: InboxMessage): void {
     this.#unacked.add(message.id);
-    if (!isDerivedId(message.id)) this.#done.set(keyOf(message), true);
+    if (!isDerivedId(message.id)) this.#done.set(repeatKey(message), true);
   }
 
   get owesAcks(): boolean {

@@ -3,11 +3,11 @@ import type { InboxClient } from '../inbox/inbox-client.js';
 import { build } from '../protocol/build.js';
 import type { Member } from '../protocol/config.js';
 import { checkInput } from '../protocol/input.js';
-import { isObject, withoutEmpty } from '../protocol/json.js';
+import { withoutEmpty } from '../protocol/json.js';
 import { foldersOf } from '../protocol/names.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
 import { AgentTasks } from './agent-tasks.js';
-import type { WaitOptions } from '../files/waiting.js';
+import { isSignal, type WaitOptions } from '../files/waiting.js';
 import { askLead, type ToolCall } from './ask-lead.js';
 import { BotMail } from './bot-mail.js';
 import { BotTasks } from './bot-tasks.js';
@@ -22,7 +22,6 @@ import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './
 import { Turn } from './turn.js';
 import { atMost, bounded, HANDLER_GRACE_MS } from './waiting.js';
 
-const isSignal = (value: unknown) => isObject(value) && typeof value.throwIfAborted === 'function';
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**

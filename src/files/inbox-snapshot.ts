@@ -44,6 +44,16 @@ export function isDerivedId(id: string): boolean {
   return DERIVED_ID.test(id);
 }
 
+/** Tells an entry from a later one that was sent again under its id. */
+export function arrivalKey({ id, timestamp }: { id: string; timestamp: string }): string {
+  return `${timestamp} ${id}`;
+}
+
+/** The same for a message and its resend, but not for another sender's under that id. */
+export function repeatKey({ id, from }: { id: string; from: string }): string {
+  return JSON.stringify([id, from]);
+}
+
 export function isMessage(entry: Entry): entry is MessageEntry {
   return entry.id !== undefined;
 }

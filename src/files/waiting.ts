@@ -16,12 +16,16 @@ export interface WaitOptions {
   timeoutMs?: number | undefined;
 }
 
+export function isSignal(value: unknown): boolean {
+  return isObject(value) && typeof value.throwIfAborted === 'function';
+}
+
 /** Checks a call's options, and that its signal has not aborted. */
 export function checkWait(options: WaitOptions): WaitOptions {
   const given: unknown = options;
   if (!isObject(given)) throw new TeamsError('INVALID_INPUT', `Options must be an object, not ${quote(given)}.`);
   const { signal, timeoutMs } = given;
-  if (signal !== undefined && !(isObject(signal) && typeof signal.throwIfAborted === 'function')) {
+  if (signal !== undefined && !isSignal(signal)) {
     throw new TeamsError('INVALID_INPUT', `signal must be an AbortSignal, not ${quote(signal)}.`);
   }
   options.signal?.throwIfAborted();

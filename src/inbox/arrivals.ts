@@ -1,5 +1,12 @@
-import { basename, dirname } from 'node:path';
-import { isMessage, messageAt, type Entry, type MessageEntry, type Snapshot } from '../files/inbox-snapshot.js';
+import { dirname } from 'node:path';
+import {
+  arrivalKey,
+  isMessage,
+  messageAt,
+  type Entry,
+  type MessageEntry,
+  type Snapshot,
+} from '../files/inbox-snapshot.js';
 import { Wake } from '../files/wake.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload } from '../protocol/messages.js';
@@ -19,7 +26,7 @@ class Vigil {
     private readonly signal: AbortSignal,
   ) {
     const file = `${toFileName(mailbox.name)}.json`;
-    this.wake = new Wake(mailbox.files.storage, (name) => basename(name) === file);
+    this.wake = new Wake(mailbox.files.storage, (name) => name === file);
     // A loop that is paused at a message never gets to close it.
     this.unhook = onAbort(signal, () => void this.wake.close());
   }
@@ -105,15 +112,14 @@ export async function firstMatch<Type extends Payload['type']>(
   // The first look takes a moment, in which a message can arrive and be acked.
   const isHistory = ({ read, timestamp }: MessageEntry) =>
     read && !(Date.parse(timestamp) > timeOfDay && Date.parse(timestamp) <= clock.now());
-  const keyOf = ({ id, timestamp }: MessageEntry) => `${timestamp} ${id}`;
   try {
     let seen: Set<string> | undefined;
     for (;;) {
       const present = new Set<string>();
       for (const snapshot of await vigil.look({ repair: false })) {
         for (const entry of snapshot.entries.filter(isMessage)) {
-          present.add(keyOf(entry));
-          if ((seen ? seen.has(keyOf(entry)) : isHistory(entry)) || mailbox.isRepeat(entry, startedAt)) continue;
+          present.add(arrivalKey(entry));
+          if ((seen ? seen.has(arrivalKey(entry)) : isHistory(entry)) || mailbox.isRepeat(entry, startedAt)) continue;
           const message: InboxMessage = messageAt(snapshot, entry);
           if (matches(message)) return message;
         }

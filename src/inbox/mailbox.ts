@@ -2,7 +2,14 @@ import { messageOf, TeamsWarning } from '../errors.js';
 import type { InboxPlace } from '../files/archive.js';
 import type { Files } from '../files/files.js';
 import { markedRead } from '../files/inbox-edit.js';
-import { isDerivedId, isMessage, messageAt, type MessageEntry, type Snapshot } from '../files/inbox-snapshot.js';
+import {
+  isDerivedId,
+  isMessage,
+  messageAt,
+  repeatKey,
+  type MessageEntry,
+  type Snapshot,
+} from '../files/inbox-snapshot.js';
 import { RecentMap } from '../files/recent-map.js';
 import type { WaitOptions } from '../files/waiting.js';
 import { consumerOf } from '../protocol/config.js';
@@ -16,8 +23,6 @@ const ARCHIVE_AT_MESSAGES = 500;
 const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
 const HANDLED_KEPT = 10_000;
 const HANDLED_FOR_MS = 5 * 60_000;
-
-const keyOf = ({ id, from }: MessageEntry) => JSON.stringify([id, from]);
 
 function isDueForArchive({ entries }: Snapshot): boolean {
   const read = entries.filter((entry) => entry.read);
@@ -51,7 +56,7 @@ export class Mailbox {
 
   /** Whether this client acked a message with the same id and sender, not long before `time`. */
   isRepeat(entry: MessageEntry, time = this.files.storage.clock.elapsed()): boolean {
-    const at = this.handledAt.get(keyOf(entry));
+    const at = this.handledAt.get(repeatKey(entry));
     return at !== undefined && at <= time && time - at < HANDLED_FOR_MS;
   }
 
@@ -93,7 +98,7 @@ export class Mailbox {
         plan: (before) => ({ before, next: markedRead(before, ids) }),
       });
       for (const entry of before.entries.filter(isMessage).filter(({ id }) => ids.has(id) && !isDerivedId(id))) {
-        if (!this.isRepeat(entry)) this.handledAt.set(keyOf(entry), storage.clock.elapsed());
+        if (!this.isRepeat(entry)) this.handledAt.set(repeatKey(entry), storage.clock.elapsed());
       }
       if (next === before) continue;
       this.hasConsumed = true;

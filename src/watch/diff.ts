@@ -1,5 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import { EMPTY_INBOX, isMessage, messageAt, type MessageEntry, type Snapshot } from '../files/inbox-snapshot.js';
+import {
+  arrivalKey,
+  EMPTY_INBOX,
+  isMessage,
+  messageAt,
+  type MessageEntry,
+  type Snapshot,
+} from '../files/inbox-snapshot.js';
 import type { TeamConfig } from '../protocol/config.js';
 import type { Task } from '../protocol/task.js';
 import type { TeamEvent } from './events.js';
@@ -13,15 +20,14 @@ export function diffInbox(
 ): TeamEvent[] {
   let same = 0;
   while (same < before.entries.length && before.entries[same] === after.entries[same]) same++;
-  const keyOf = ({ id, timestamp }: MessageEntry) => `${timestamp} ${id}`;
   const old = before.entries.slice(same).filter(isMessage);
   // A list for each key, since nothing stops two entries from having one id.
   const unmatched = new Map<string, MessageEntry[]>();
   for (const entry of old)
-    if (unmatched.get(keyOf(entry))?.push(entry) === undefined) unmatched.set(keyOf(entry), [entry]);
+    if (unmatched.get(arrivalKey(entry))?.push(entry) === undefined) unmatched.set(arrivalKey(entry), [entry]);
   const events: TeamEvent[] = [];
   for (const entry of after.entries.slice(same).filter(isMessage)) {
-    const previous = unmatched.get(keyOf(entry))?.shift();
+    const previous = unmatched.get(arrivalKey(entry))?.shift();
     if (!previous) events.push({ type: 'message', team, to, message: messageAt(after, entry) });
     if (entry.read && !previous?.read)
       events.push({ type: 'message:read', team, to, message: messageAt(after, entry) });
