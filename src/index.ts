@@ -1,44 +1,67 @@
 export { isTeamsError, TeamsError, TeamsWarning } from './errors.js';
 export type { FilePosition, TeamsErrorCode, TeamsErrorDetails, TeamsWarningCode } from './errors.js';
 
-export { build } from './protocol/build.js';
-export { memberSchema, teamConfigSchema } from './protocol/config.js';
-export type { Member, ProcessIdentity, TeamConfig } from './protocol/config.js';
+export { build } from './protocol/messages/build-message.js';
+export { memberSchema, teamConfigSchema } from './protocol/team-config.js';
+export type { Member, ProcessIdentity, TeamConfig } from './protocol/team-config.js';
 export { envelopeSchema } from './protocol/envelope.js';
 export type { Envelope, InboxMessage } from './protocol/envelope.js';
-export { structuredMessageSchema } from './protocol/message-schema.js';
-export type * from './protocol/messages.js';
+export { structuredMessageSchema } from './protocol/messages/message-schema.js';
+export type * from './protocol/messages/message-types.js';
 export { toFileName, toSlug } from './protocol/names.js';
-export { parseMessage } from './protocol/parse-message.js';
+export { parseMessage } from './protocol/messages/parse-message.js';
 export type { Lease, TaskFailure, TaskState } from './protocol/task-state.js';
-export { taskSchema } from './protocol/task.js';
-export type { Task, TaskFile, TaskStatus } from './protocol/task.js';
+export { taskSchema } from './protocol/task-file.js';
+export type { Task, TaskFile, TaskStatus } from './protocol/task-file.js';
 
-export type { Limits } from './files/context.js';
-export type { Receipt, Witness } from './files/receipt.js';
-export type { WaitOptions } from './files/waiting.js';
+export type { Limits } from './files/file-context.js';
+export type { Receipt, Witness } from './inbox/send/receipt.js';
+export type { WaitOptions } from './util/wait-options.js';
 
-export type { TeamQuery, TeamSummary } from './teams/discovery.js';
-export type { Liveness } from './teams/liveness.js';
-export type { TeamStoreOptions } from './teams/options.js';
-export type { MemberPatch, NewMember } from './teams/roster.js';
+export type { TeamQuery, TeamSummary } from './teams/find-teams.js';
+export type { Liveness } from './platform/process-identity.js';
+export type { TeamStoreOptions } from './teams/store-options.js';
+export type { MemberPatch, NewMember } from './teams/roster-edits.js';
 export { TeamStore } from './teams/team-store.js';
 
-export type { MessageFilter, ReadOptions } from './inbox/filter.js';
+export type { MessageFilter, ReadOptions } from './inbox/receive/message-filter.js';
 export { InboxClient } from './inbox/inbox-client.js';
-export type { BroadcastResult } from './inbox/broadcast.js';
+export type { BroadcastResult } from './inbox/send/broadcast.js';
 export type { InboxClientOptions, SendOptions } from './inbox/inbox-client.js';
-export type { LostEvent } from './inbox/sender.js';
-export type { MessageStatus } from './inbox/status.js';
+export type { LostEvent } from './inbox/send/loss-monitor.js';
+export type { MessageStatus } from './inbox/send/receipt-status.js';
 
-export type { ClaimNextOptions, ClaimOptions, NewTask, OwnerOptions, TaskFilter, TaskPatch } from './tasks/input.js';
+export type {
+  ClaimNextOptions,
+  ClaimOptions,
+  NewTask,
+  OwnerOptions,
+  TaskFilter,
+  TaskPatch,
+} from './tasks/task-input.js';
 export { TaskQueue } from './tasks/task-queue.js';
 export type { TaskQueueOptions } from './tasks/task-queue.js';
-export type { TaskOutcome } from './tasks/wait.js';
+export type { TaskOutcome } from './tasks/task-wait.js';
 
-export type * from './watch/events.js';
+export type * from './watch/team-events.js';
 export { TeamWatcher } from './watch/team-watcher.js';
 export type { TeamWatcherOptions } from './watch/team-watcher.js';
 
-export * from './agents/index.js';
-export * from './doctor/index.js';
+export type { Gate, GateBlock, Gates } from './protocol/hook-payload.js';
+export type { HookContext, TaskCompletedPayload, TaskCreatedPayload } from './protocol/hook-payload.js';
+export type { TaskHookPayload, TeammateIdlePayload } from './protocol/hook-payload.js';
+export type { ToolCall } from './agents/teammate/ask-lead.js';
+export type { Decision, RequestContext, RequestHandler, Verdict } from './agents/shared/decision.js';
+export type { MessageContext, MessageHandler } from './agents/shared/handle-message.js';
+export { launchCommand } from './runtimes/claude/launch-command.js';
+export type { ClaudeOptions, LaunchCommand, LaunchOptions, PermissionMode } from './runtimes/claude/launch-command.js';
+export type { TeamLeadOptions } from './agents/lead/lead-options.js';
+export type { ShutdownOutcome } from './agents/lead/lead-waits.js';
+export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
+export { TeamLead } from './agents/lead/team-lead.js';
+export type { TaskContext, TeammateOptions } from './agents/teammate/teammate-options.js';
+export { Teammate } from './agents/teammate/teammate.js';
+
+export { doctor } from './doctor/doctor.js';
+export type { DoctorOptions } from './doctor/doctor.js';
+export type { Finding, FindingCode } from './doctor/finding.js';

@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { quote } from '../protocol/names.js';
-import { isOption, OPTIONS, valueOf, type OptionName } from './options.js';
+import { quote } from '../util/text.js';
+import { isOption, OPTIONS, valueOf, type OptionName } from './flags.js';
 
 /** The command line is wrong, and nothing was done. */
 export class UsageError extends Error {

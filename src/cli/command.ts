@@ -1,8 +1,8 @@
 import type { TeamStore } from '../index.js';
 import type { Args } from './args.js';
-import type { Input } from './input.js';
-import type { OptionName } from './options.js';
+import type { OptionName } from './flags.js';
 import type { Host, Output } from './output.js';
+import type { Input } from './text-input.js';
 
 /** What a command runs with. */
 export interface Context {

@@ -1,6 +1,6 @@
 import type { Command } from './command.js';
-import { COMMON, OPTIONS, valueOf, type OptionName } from './options.js';
-import { bold, wrap, type Line } from './text.js';
+import { COMMON, OPTIONS, valueOf, type OptionName } from './flags.js';
+import { bold, wrap, type Line } from './render/styled-text.js';
 
 const EXAMPLES = [
   'agent-teams status',

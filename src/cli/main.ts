@@ -1,19 +1,20 @@
 import { isTeamsError, TeamStore } from '../index.js';
-import { quote, USER } from '../protocol/names.js';
-import { suggestNames } from '../protocol/near-names.js';
+import { USER } from '../protocol/names.js';
+import { suggestNames } from '../util/near-names.js';
+import { quote } from '../util/text.js';
 import { Args, UsageError } from './args.js';
 import type { Command } from './command.js';
-import { doctorCommand } from './doctor.js';
+import { workCommands } from './commands/claim-commands.js';
+import { doctorCommand } from './commands/doctor-command.js';
+import { archive, inbox, send } from './commands/mail-commands.js';
+import { status } from './commands/status-command.js';
+import { taskCommands } from './commands/task-commands.js';
+import { list, teamCommands } from './commands/team-commands.js';
+import { watch } from './commands/watch-command.js';
+import { COMMON } from './flags.js';
 import { helpFor, overview, usageOf } from './help.js';
-import { Input } from './input.js';
-import { archive, inbox, send } from './mail.js';
-import { COMMON } from './options.js';
 import { Output, type Host } from './output.js';
-import { status } from './status.js';
-import { taskCommands } from './task.js';
-import { list, teamCommands } from './team.js';
-import { watch } from './watch.js';
-import { workCommands } from './work.js';
+import { Input } from './text-input.js';
 
 export const COMMANDS = [
   list,

@@ -1,6 +1,6 @@
 import type { Writable } from 'node:stream';
 import { TeamsError } from '../index.js';
-import { dim, paint, styled, toJson, wrap, type Line } from './text.js';
+import { dim, paint, styled, toJson, wrap, type Line } from './render/styled-text.js';
 
 export type Stream = Writable & { isTTY?: boolean; columns?: number };
 

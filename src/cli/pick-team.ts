@@ -1,6 +1,7 @@
 import { isTeamsError, TeamsError, type TeamStore, type TeamSummary } from '../index.js';
-import { foldersOf, quote, toFileName } from '../protocol/names.js';
-import { suggestNames } from '../protocol/near-names.js';
+import { foldersOf, toFileName } from '../protocol/names.js';
+import { suggestNames } from '../util/near-names.js';
+import { quote } from '../util/text.js';
 import type { Context } from './command.js';
 
 /** The team from `--team`, or else this folder's, or else the only live one. */

@@ -1,17 +1,18 @@
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import type { TeamPlace } from '../files/config-files.js';
-import { openFiles, type Files } from '../files/files.js';
-import { checkWait, lockTimeout, Retry, type WaitOptions } from '../files/waiting.js';
+import type { TeamPlace } from '../files/config/config-files.js';
+import { openFiles, type Files } from '../files/open-files.js';
+import { lockTimeout, Retry } from '../locking/retry.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
-import { sleep } from '../storage/clock.js';
 import { STALE_MS } from '../storage/stale-lock.js';
-import { internalsIn } from '../teams/internals.js';
+import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { Exam } from './exam.js';
+import { sleep } from '../util/clock.js';
+import { checkWait, type WaitOptions } from '../util/wait-options.js';
+import { checkTaskList } from './check-tasks.js';
+import { checkTeam } from './check-team.js';
+import { Exam } from './doctor-run.js';
 import type { Finding, Suspicion } from './finding.js';
-import { checkTaskList } from './tasks.js';
-import { checkTeam } from './team.js';
 
 const WRITE_TAKES_MS = 1000;
 

@@ -43,12 +43,3 @@ export interface Finding {
 export interface Suspicion extends Finding {
   sign?: string;
 }
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
-}
-
-/** The first few of a list that can be thousands long. */
-export function few(items: readonly (string | number)[]): string {
-  return items.length > 6 ? `${items.slice(0, 5).join(', ')} and ${items.length - 5} more` : items.join(', ');
-}

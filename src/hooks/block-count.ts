@@ -3,7 +3,7 @@ import { appendFile, lstat, mkdir, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { TeamsError } from '../errors.js';
-import type { HookPayload } from '../protocol/hooks.js';
+import type { HookPayload } from '../protocol/hook-payload.js';
 
 /** Each run of a hook is a new process, so its blocks in a row are counted in a file: one byte for each. */
 export class BlockCount {

@@ -3,7 +3,7 @@
  *
  * @module agent-teams-sdk/hooks
  */
-export { hookPayloadSchema, parseHookPayload } from '../protocol/hooks.js';
+export { hookPayloadSchema, parseHookPayload } from '../protocol/hook-payload.js';
 export type {
   Gate,
   GateBlock,
@@ -14,7 +14,7 @@ export type {
   TaskCreatedPayload,
   TaskHookPayload,
   TeammateIdlePayload,
-} from '../protocol/hooks.js';
-export { evaluateHook } from './evaluate.js';
-export type { HookOptions, HookOutcome } from './evaluate.js';
-export { runHook } from './run.js';
+} from '../protocol/hook-payload.js';
+export { evaluateHook } from './evaluate-hook.js';
+export type { HookOptions, HookOutcome } from './evaluate-hook.js';
+export { runHook } from './run-hook.js';

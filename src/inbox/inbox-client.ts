@@ -1,24 +1,34 @@
 import { EventEmitter } from 'eventemitter3';
 import { z } from 'zod';
 import { isTeamsError, TeamsError } from '../errors.js';
-import type { Files } from '../files/files.js';
-import { Lifetime } from '../files/lifetime.js';
-import { tell } from '../files/listeners.js';
-import { toLetter } from '../files/parcel.js';
-import type { Receipt } from '../files/receipt.js';
-import { within, type WaitOptions } from '../files/waiting.js';
+import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
-import { checkDuration, checkInput, merged } from '../protocol/input.js';
-import type { Payload, PayloadOf } from '../protocol/messages.js';
-import { checkName, quote } from '../protocol/names.js';
-import { internalsIn } from '../teams/internals.js';
+import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
+import { checkName } from '../protocol/names.js';
+import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { firstMatch, unreadMessages } from './arrivals.js';
-import { gather, type BroadcastResult } from './broadcast.js';
-import { describeFilter, FILTER_KEYS, matcherOf, READ_KEYS, type MessageFilter, type ReadOptions } from './filter.js';
-import { Mailbox } from './mailbox.js';
-import { Sender, type LostEvent } from './sender.js';
-import { receiptSchema, statusOf, type MessageStatus } from './status.js';
+import { Lifetime } from '../util/call-tracker.js';
+import { checkDuration, checkInput, merged } from '../util/check-input.js';
+import { within } from '../util/deadline.js';
+import { tell } from '../util/emit-safely.js';
+import { quote } from '../util/text.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import { firstMatch, unreadMessages } from './receive/arrivals.js';
+import { Mailbox } from './receive/member-inbox.js';
+import {
+  describeFilter,
+  FILTER_KEYS,
+  matcherOf,
+  READ_KEYS,
+  type MessageFilter,
+  type ReadOptions,
+} from './receive/message-filter.js';
+import { gather, type BroadcastResult } from './send/broadcast.js';
+import { Sender, type LostEvent } from './send/loss-monitor.js';
+import { toLetter } from './send/outgoing-message.js';
+import { statusOf } from './send/read-status.js';
+import type { MessageStatus } from './send/receipt-status.js';
+import { receiptSchema, type Receipt } from './send/receipt.js';
 
 /** Who an {@link InboxClient} is, and how it sends. */
 export interface InboxClientOptions {

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { isObject, type JsonObject } from './json.js';
-import type { Payload } from './messages.js';
-import { parseMessage } from './parse-message.js';
+import { isObject, type JsonObject } from '../util/objects.js';
+import type { Payload } from './messages/message-types.js';
+import { parseMessage } from './messages/parse-message.js';
 
 /** One entry of an inbox file, as Claude Code accepts it. */
 export interface Envelope {

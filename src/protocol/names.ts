@@ -1,4 +1,5 @@
 import { TeamsError } from '../errors.js';
+import { quote } from '../util/text.js';
 
 /** The lead's name in every team that Claude Code makes. */
 export const LEAD = 'team-lead';
@@ -34,15 +35,6 @@ export function foldersOf(team: string): string[] {
   return [...new Set([toFileName(team), toSlug(team)])];
 }
 
-/** A value from outside as it is safe to show in an error: quoted, short, and with no control characters. */
-export function quote(value: unknown): string {
-  if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
-  if (typeof value === 'function') return 'a function';
-  if (typeof value !== 'string') return String(value);
-  const text = JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
-  return text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
-}
-
 /** Checks the name of something that may exist already. Any text will do, since both rules keep it in its folder. */
 export function checkName(name: unknown, what: string): string {
   if (typeof name === 'string' && name.trim() !== '' && name.length <= LONGEST_NAME) return name;
@@ -71,3 +63,6 @@ export function checkNewMemberName(name: unknown): string {
     `${quote(name)} cannot name a new member. Use up to 64 of A-Z, a-z, 0-9, "_" and "-", starting with a letter or digit.`,
   );
 }
+
+/** The one key under which the SDK keeps its own state: in a task's `metadata`, in a config and in a member. */
+export const SDK_KEY = 'agentTeamsSdk';

@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { isObject, readLeniently, SDK_KEY, withoutEmpty } from './json.js';
+import { isObject, withoutEmpty } from '../util/objects.js';
+import { SDK_KEY } from './names.js';
+import { readLeniently } from './read-leniently.js';
 
 export const DEFAULT_MAX_ATTEMPTS = 3;
 const VERSION = 1;

@@ -1,5 +1,5 @@
 import type * as NodeFs from 'node:fs';
-import type { Clock } from './clock.js';
+import type { Clock } from '../util/clock.js';
 
 /** The calls that `node:fs` and memfs have in common, as far as the SDK needs them. */
 export type SyncFs = Pick<

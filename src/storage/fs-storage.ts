@@ -1,12 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { dirname, join } from 'node:path';
 import { errnoOf, TeamsWarning } from '../errors.js';
-import type { Clock } from './clock.js';
+import type { Clock } from '../util/clock.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
-import { acquire } from './lock.js';
-import { fileHolds, readFile } from './read.js';
-import { rename, stage, sweep } from './stage.js';
+import { acquire } from './lock-directory.js';
+import { fileHolds, readFile } from './read-file.js';
+import { rename, stage, sweep } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
 import type { FileContent, FileInfo, Hint, Lock, Staged, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
-import { nextTurn, type Clock } from './clock.js';
+import { nextTurn, type Clock } from '../util/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
 import type { FileInfo } from './storage.js';
 

@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, TeamsError } from '../errors.js';
 import { identityOf, type Io } from './io.js';
-import { TEMPORARY } from './stage.js';
+import { TEMPORARY } from './staged-write.js';
 
 /** Claude Code's own threshold. Anything lower would break locks that it still counts on. */
 export const STALE_MS = 10_000;

@@ -1,19 +1,20 @@
 import { z } from 'zod';
 import { messageOf } from '../errors.js';
-import type { Files } from '../files/files.js';
-import { Lifetime } from '../files/lifetime.js';
-import type { TaskList } from '../files/task-list.js';
-import { changeTask } from '../files/task-lists.js';
-import type { WaitOptions } from '../files/waiting.js';
-import { checkInput, copyJson } from '../protocol/input.js';
+import type { Files } from '../files/open-files.js';
+import { changeTask } from '../files/tasks/change-task.js';
+import type { TaskList } from '../files/tasks/task-folder.js';
 import { checkName, LEAD } from '../protocol/names.js';
-import { isInternal, type Task } from '../protocol/task.js';
-import { internalsIn } from '../teams/internals.js';
+import { isInternal, type Task } from '../protocol/task-file.js';
+import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { assignTask } from './assign.js';
-import { deleteTask, updateTask } from './change.js';
-import { claimNextTask, claimTask } from './claim.js';
-import { createTasks, toBatch } from './create.js';
+import { Lifetime } from '../util/call-tracker.js';
+import { checkInput, copyJson } from '../util/check-input.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import { assignTask } from './assign-task.js';
+import { claimNextTask, claimTask } from './claim-task.js';
+import { createTasks, toBatch } from './create-tasks.js';
+import { deleteTask, updateTask } from './edit-task.js';
+import { ListFinder } from './task-folder-finder.js';
 import {
   checkId,
   checkOptions,
@@ -27,10 +28,9 @@ import {
   type OwnerOptions,
   type TaskFilter,
   type TaskPatch,
-} from './input.js';
-import { ListFinder } from './list-finder.js';
-import * as rules from './rules.js';
-import { TaskWait, type TaskOutcome } from './wait.js';
+} from './task-input.js';
+import * as rules from './task-rules.js';
+import { TaskWait, type TaskOutcome } from './task-wait.js';
 
 /** Which list a {@link TaskQueue} works on. */
 export interface TaskQueueOptions {

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import type { Files } from '../files/files.js';
-import { checkCall, type WaitOptions } from '../files/waiting.js';
-import type { Member, TeamConfig } from '../protocol/config.js';
-import { checkInput } from '../protocol/input.js';
+import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
-import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './discovery.js';
-import { createTeam, deleteTeam } from './lifecycle.js';
-import { FILES, filesFor, type TeamStoreOptions } from './options.js';
+import type { Member, TeamConfig } from '../protocol/team-config.js';
+import { checkInput } from '../util/check-input.js';
+import { checkCall, type WaitOptions } from '../util/wait-options.js';
+import { createTeam } from './create-team.js';
+import { deleteTeam } from './delete-team.js';
+import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './find-teams.js';
 import {
   checkFields,
   leaverOf,
@@ -16,7 +16,8 @@ import {
   withPatch,
   type MemberPatch,
   type NewMember,
-} from './roster.js';
+} from './roster-edits.js';
+import { FILES, filesFor, type TeamStoreOptions } from './store-options.js';
 
 const optionsSchema = z.object({
   description: z.string().optional(),

@@ -1,14 +1,14 @@
 import type { TeamsWarning } from '../errors.js';
-import type { Payload, PayloadOf } from '../protocol/messages.js';
-import type { Task } from '../protocol/task.js';
-import type { TeamStoreOptions } from '../teams/options.js';
+import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
+import type { Task } from '../protocol/task-file.js';
+import type { TeamStoreOptions } from '../teams/store-options.js';
 import type { TeamStore } from '../teams/team-store.js';
+import type { ArrivedMessage } from './arrival-log.js';
+import type { FileSystem } from './fake-environment.js';
 import type { Faults } from './faults.js';
-import type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './filter.js';
-import type { ArrivedMessage } from './history.js';
-import type { TeamSnapshot } from './snapshot.js';
-import type { LeadStandIn, TeammateStandIn } from './stand-in-types.js';
-import type { FileSystem } from './world.js';
+import type { LeadStandIn, TeammateStandIn } from './stand-ins/stand-in-types.js';
+import type { TeamSnapshot } from './team-snapshot.js';
+import type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './wait-filters.js';
 
 /** A team for tests, made by {@link createFakeTeam}. */
 export interface FakeTeam extends AsyncDisposable {

@@ -1,15 +1,16 @@
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { checkInput } from '../protocol/input.js';
-import type { Payload } from '../protocol/messages.js';
-import { checkName, quote } from '../protocol/names.js';
+import type { Payload } from '../protocol/messages/message-types.js';
+import { checkName } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
 import type { Operation } from '../storage/driver.js';
-import { toEntry } from './claude/inbox.js';
-import { isFirst } from './claude/process.js';
-import { taskIdSchema, textOf } from './options.js';
-import type { Session } from './session.js';
+import { checkInput } from '../util/check-input.js';
+import { quote } from '../util/text.js';
+import { taskIdSchema, textOf } from './fake-team-options.js';
+import type { Session } from './fake-team-state.js';
+import { toEntry } from './stand-ins/claude-inbox.js';
+import { isFirst } from './stand-ins/claude-process.js';
 import { ifThere, toJson } from './team-files.js';
 
 /** One of a team's files. `task-list` stands for the lock under which tasks are created, and for any task's write. */

@@ -1,10 +1,10 @@
-export { createFakeTeam } from './create.js';
+export { createFakeTeam } from './create-fake-team.js';
 export type { FakeTeam } from './fake-team.js';
 export type { Faults, FaultTarget } from './faults.js';
-export type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './filter.js';
-export type { ArrivedMessage } from './history.js';
-export type { FakeMember, FakeMessage, FakeTask, FakeTeamOptions, Generation } from './options.js';
-export type { TeamSnapshot } from './snapshot.js';
+export type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './wait-filters.js';
+export type { ArrivedMessage } from './arrival-log.js';
+export type { FakeMember, FakeMessage, FakeTask, FakeTeamOptions, Generation } from './fake-team-options.js';
+export type { TeamSnapshot } from './team-snapshot.js';
 export type {
   Answer,
   FullAnswer,
@@ -17,5 +17,5 @@ export type {
   StandInTaskPatch,
   TeammateScript,
   TeammateStandIn,
-} from './stand-in-types.js';
-export type { FileSystem } from './world.js';
+} from './stand-ins/stand-in-types.js';
+export type { FileSystem } from './fake-environment.js';

@@ -1,18 +1,19 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import { leadOf, readConfig } from '../protocol/config.js';
-import { isObject, SDK_KEY } from '../protocol/json.js';
-import { LEAD, quote, USER } from '../protocol/names.js';
-import { suggestNames } from '../protocol/near-names.js';
-import { isNumericId } from '../protocol/task.js';
-import { thisProcess } from '../teams/liveness.js';
-import { toEntry } from './claude/inbox.js';
-import { isFirst } from './claude/process.js';
-import { checkNameIsFree, teammateEntry } from './claude/roster.js';
-import type { Settings } from './options.js';
+import { thisProcess } from '../platform/process-identity.js';
+import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
+import { isNumericId } from '../protocol/task-file.js';
+import { leadOf, readConfig } from '../protocol/team-config.js';
+import { suggestNames } from '../util/near-names.js';
+import { isObject } from '../util/objects.js';
+import { quote } from '../util/text.js';
+import type { World } from './fake-environment.js';
+import type { Settings } from './fake-team-options.js';
+import { toEntry } from './stand-ins/claude-inbox.js';
+import { isFirst } from './stand-ins/claude-process.js';
+import { checkNameIsFree, teammateEntry } from './stand-ins/claude-roster.js';
 import { TeamFiles, toJson } from './team-files.js';
-import type { World } from './world.js';
 
 const DEFAULT_TEAM = 'test-team';
 

@@ -1,6 +1,6 @@
-import { PERIOD_MS } from '../files/pace.js';
-import { nextTurn, systemClock, type Clock } from '../storage/clock.js';
-import { seededRandom } from './random.js';
+import { PERIOD_MS } from '../locking/lock-throttle.js';
+import { nextTurn, systemClock, type Clock } from '../util/clock.js';
+import { seededRandom } from './seeded-random.js';
 
 interface Appointment {
   at: number;

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
-import { isObject, type JsonObject } from '../protocol/json.js';
 import { toSlug } from '../protocol/names.js';
 import { Paths, stemOf } from '../protocol/paths.js';
-import { compareIds } from '../protocol/task.js';
+import { compareIds } from '../protocol/task-file.js';
 import { isMissing } from '../storage/io.js';
-import type { World } from './world.js';
+import { isObject, type JsonObject } from '../util/objects.js';
+import type { World } from './fake-environment.js';
 
 export const toJson = (value: unknown): string => JSON.stringify(value, null, 2);
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { isTeamsError, type TeamsError } from '../errors.js';
-import { isRetry } from '../files/waiting.js';
+import { isRetry } from '../locking/retry.js';
 import { stemOf } from '../protocol/paths.js';
-import { compareIds } from '../protocol/task.js';
+import { compareIds } from '../protocol/task-file.js';
 import type { Storage, Watch } from '../storage/storage.js';
 
 export interface ViewOptions<State> {

@@ -1,16 +1,17 @@
 import { EventEmitter } from 'eventemitter3';
 import { z } from 'zod';
 import { TeamsError, TeamsWarning } from '../errors.js';
-import type { Files } from '../files/files.js';
-import { tell } from '../files/listeners.js';
-import { checkCall, within, type WaitOptions } from '../files/waiting.js';
-import { checkInput } from '../protocol/input.js';
+import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';
-import { internalsIn } from '../teams/internals.js';
+import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { checkInput } from '../util/check-input.js';
+import { within } from '../util/deadline.js';
+import { tell } from '../util/emit-safely.js';
+import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
-import type { TeamEvent, TeamWatcherEvents } from './events.js';
-import { Feed } from './feed.js';
+import type { TeamEvent, TeamWatcherEvents } from './team-events.js';
+import { Feed } from './watch-scheduler.js';
 
 /** What a {@link TeamWatcher} watches. */
 export interface TeamWatcherOptions {

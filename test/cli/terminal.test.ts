@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { table } from '../../src/cli/table.js';
-import { paint, toJson, widthOf, wrap } from '../../src/cli/text.js';
+import { paint, toJson, widthOf, wrap } from '../../src/cli/render/styled-text.js';
+import { table } from '../../src/cli/render/table.js';
 import { reviewTeam } from './support.js';
 
 const NASTY = 'a\x1b[2J\x07\r\x7f\x9b\x85\u202e\u2066\u2028z';

@@ -4,8 +4,8 @@ import { dirname, join, relative } from 'node:path';
 import { memfs } from 'memfs';
 import { describe, expect, test } from 'vitest';
 import { doctor, InboxClient, TaskQueue, TeamStore } from '../../src/index.js';
-import { memoryStorage } from '../../src/storage/memory.js';
-import { internalsOf, storeOn } from '../../src/teams/internals.js';
+import { memoryStorage } from '../../src/storage/memory-storage.js';
+import { internalsOf, storeOn } from '../../src/teams/store-internals.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const INBOX = 'teams/review/inboxes/alice.json';

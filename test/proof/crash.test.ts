@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { isTeamsError } from '../../src/index.js';
-import { sleep } from '../../src/storage/clock.js';
+import { sleep } from '../../src/util/clock.js';
 import { simulatedTeam } from './seeds.js';
 import { clientsOf, startingTeam, writes } from './writes.js';
 

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { InboxClient, TaskQueue } from '../../src/index.js';
-import { seededRandom } from '../../src/testing/random.js';
+import { seededRandom } from '../../src/testing/seeded-random.js';
 import { fakeTeam, inboxPath } from '../testing/support.js';
 import { compile, start } from './processes.js';
 

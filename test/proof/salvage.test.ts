@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { salvage } from '../../src/files/salvage.js';
+import { salvage } from '../../src/files/inbox/inbox-salvage.js';
 import { InboxClient } from '../../src/index.js';
 import { entriesOf, inboxPath } from '../testing/support.js';
 import { runs, simulatedTeam } from './seeds.js';

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { InboxClient, TaskQueue } from '../../src/index.js';
-import { sleep } from '../../src/storage/clock.js';
+import { sleep } from '../../src/util/clock.js';
 import { bodies, generations, textsOf } from '../testing/support.js';
 import { forSeeds, isReplay, simulatedTeam } from './seeds.js';
 

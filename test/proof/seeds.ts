@@ -1,9 +1,9 @@
 import { vi } from 'vitest';
-import { storeOn } from '../../src/teams/internals.js';
-import { fakeTeamIn } from '../../src/testing/create.js';
-import { checkOptions } from '../../src/testing/options.js';
+import { storeOn } from '../../src/teams/store-internals.js';
+import { fakeTeamIn } from '../../src/testing/create-fake-team.js';
+import { memoryWorld } from '../../src/testing/fake-environment.js';
+import { checkOptions } from '../../src/testing/fake-team-options.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
-import { memoryWorld } from '../../src/testing/world.js';
 
 // `PROOF_SEED=17` replays one schedule, and `PROOF_SCALE=10` runs ten times as many.
 const only = process.env.PROOF_SEED;

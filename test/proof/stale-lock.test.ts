@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sleep } from '../../src/storage/clock.js';
+import { memoryWorld } from '../../src/testing/fake-environment.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
-import { memoryWorld } from '../../src/testing/world.js';
+import { sleep } from '../../src/util/clock.js';
 import { scratchFolder } from '../support/scratch.js';
 import { compile, start } from './processes.js';
 import { forSeeds } from './seeds.js';

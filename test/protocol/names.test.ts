@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
 import { toFileName, toSlug } from '../../src/index.js';
-import { quote } from '../../src/protocol/names.js';
 import { Paths } from '../../src/protocol/paths.js';
+import { quote } from '../../src/util/text.js';
 
 it("follows both of Claude Code's naming rules", () => {
   expect(toSlug('My_Téam.v2')).toBe('my-t-am-v2');

@@ -1,5 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { internalsOf } from '../../src/teams/internals.js';
+import { internalsOf } from '../../src/teams/store-internals.js';
 import { emptyWorld, KINDS, withCode } from '../support/worlds.js';
 
 const PATIENT = { timeout: 60_000, interval: 5 };

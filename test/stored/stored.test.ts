@@ -1,6 +1,6 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { stateOf } from '../../src/agents/roster.js';
+import { stateOf } from '../../src/protocol/members.js';
 import { emptyWorld } from '../support/worlds.js';
 
 it('what 0.1.0 stored opens whole', async () => {

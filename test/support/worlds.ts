@@ -3,8 +3,8 @@ import { dirname, join } from 'node:path';
 import { memfs } from 'memfs';
 import { expect, onTestFinished } from 'vitest';
 import { InboxClient, TaskQueue, TeamStore, TeamWatcher } from '../../src/index.js';
-import { memoryStorage } from '../../src/storage/memory.js';
-import { storeOn } from '../../src/teams/internals.js';
+import { memoryStorage } from '../../src/storage/memory-storage.js';
+import { storeOn } from '../../src/teams/store-internals.js';
 import { scratchFolder } from './scratch.js';
 
 export const KINDS = ['disk', 'memory'];

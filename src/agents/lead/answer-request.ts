@@ -1,0 +1,46 @@
+import { build } from '../../protocol/messages/build-message.js';
+import type {
+  PermissionRequest,
+  PermissionResponse,
+  PlanApprovalRequest,
+  PlanApprovalResponse,
+} from '../../protocol/messages/message-types.js';
+import type { Member } from '../../protocol/team-config.js';
+import { decide, type RequestContext, type RequestHandler, type Ruling } from '../shared/decision.js';
+import type { LeadSettings } from './lead-options.js';
+
+function rule<Request>(
+  name: string,
+  handler: RequestHandler<Request> | undefined,
+  request: Request,
+  context: RequestContext,
+) {
+  const unhandled: Ruling = {
+    approved: false,
+    reason: `The lead has no ${name} handler, so it declines all such requests.`,
+  };
+  return decide(name, () => (handler ? handler(request, context) : unhandled));
+}
+
+/** Asks the lead's handler, and puts its decision as Claude Code expects it. */
+export async function answerRequest(
+  request: PermissionRequest | PlanApprovalRequest,
+  { member, settings, signal }: { member: Member; settings: LeadSettings; signal: AbortSignal },
+): Promise<PermissionResponse | PlanApprovalResponse> {
+  const context = { from: member.name, signal };
+  if (request.type === 'permission_request') {
+    const requestId = request.request_id;
+    const ruling = await rule('onPermission', settings.onPermission, request, context);
+    if (!ruling.approved) return build.permissionDenied({ requestId, reason: ruling.reason });
+    return build.permissionAllowed({ requestId, input: ruling.updatedInput ?? request.input });
+  }
+  const {
+    approved,
+    reason: feedback,
+    permissionMode: chosen,
+  } = await rule('onPlan', settings.onPlan, request, context);
+  // An approved plan that left the teammate in plan mode could never be carried out.
+  const usual = [member.mode, settings.permissionMode].find((mode) => mode !== undefined && mode !== 'plan');
+  const permissionMode = approved ? (chosen ?? usual ?? 'default') : undefined;
+  return build.planApprovalResponse({ requestId: request.requestId, approved, feedback, permissionMode });
+}

@@ -1,0 +1,113 @@
+import { InboxClient } from '../../inbox/inbox-client.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import type { Member } from '../../protocol/team-config.js';
+import type { FileInfo } from '../../storage/storage.js';
+import type { Seat } from '../shared/agent-context.js';
+import { isConversation } from '../shared/handle-message.js';
+import type { Sending } from '../shared/observed-inbox.js';
+import { Turns, type TurnEvent } from './turn-tracker.js';
+
+// Claude Code deals with these itself, and its model never sees them.
+const SILENT = ['permission_response', 'sandbox_permission_response', 'mode_set_request'];
+
+const startsTurn = ({ payload }: InboxMessage) => !SILENT.includes(payload.type);
+const stampOf = (info: FileInfo | undefined) => info && `${info.identity} ${info.modifiedAt} ${info.size}`;
+
+interface Snapshot {
+  info: FileInfo | undefined;
+  messages: InboxMessage[];
+}
+
+function eventOf(message: InboxMessage, now: number): TurnEvent[] {
+  const at = Date.parse(message.timestamp) || now;
+  if (isConversation(message)) return [{ kind: 'text', at, text: message.body }];
+  if (message.payload.type !== 'idle_notification') return [];
+  return [{ kind: 'notice', at, result: message.payload.result ?? '', isOld: message.raw.msgV === undefined }];
+}
+
+/** Follows one Claude Code teammate's inbox, to tell its {@link Turns} of each delivery. */
+export class Activity {
+  turns = new Turns(false);
+  readonly #inbox: InboxClient;
+  #last: Snapshot | undefined;
+  /** Its unread messages by id, and whether each starts a turn. */
+  #unread = new Map<string, boolean>();
+  readonly #expected: Sending[] = [];
+
+  constructor(
+    private readonly seat: Seat,
+    readonly member: Member,
+  ) {
+    this.#inbox = new InboxClient({ store: seat.store, team: seat.team, name: member.name });
+  }
+
+  get isIdle(): boolean {
+    return this.#last !== undefined && this.#unread.size + this.#expected.length === 0 && this.turns.isIdle;
+  }
+
+  /** Notes a send of the lead's own, so that its delivery is known even if no look catches the message unread. */
+  expect(sending: Sending): void {
+    this.#expected.push(sending);
+  }
+
+  /** `said` is what the teammate wrote to the lead since the last look, and `history` reads all it ever wrote. */
+  async look(
+    said: InboxMessage[],
+    isActive: boolean | undefined,
+    history: () => Promise<InboxMessage[]>,
+  ): Promise<void> {
+    for (const { receipt, message } of this.#expected.splice(0)) {
+      const sent = await receipt;
+      // A send that is repeated under its id adds nothing to the inbox.
+      if (!sent || this.#last?.messages.some(({ id }) => id === sent.id)) continue;
+      this.#unread.set(sent.id, typeof message === 'string' || !SILENT.includes(message.type));
+    }
+    const now = this.seat.clock.now();
+    const before = this.#last;
+    const current = await this.seat.attempt(`read the inbox of ${this.member.name}`, () => this.#read());
+    if (current && !before) this.turns = new Turns(this.#seemsInTurn(current, isActive, await history()));
+    const heard = before ? said.flatMap((message) => eventOf(message, now)) : [];
+    const events = before && current ? [...this.#deliveries(before, current), ...heard] : heard;
+    for (const event of events.sort((a, b) => a.at - b.at)) this.turns.apply(event);
+    this.turns.settle(now, isActive);
+    if (!current) return;
+    this.#last = current;
+    this.#unread = new Map(current.messages.filter(({ read }) => !read).map((one) => [one.id, startsTurn(one)]));
+  }
+
+  async #read(): Promise<Snapshot> {
+    const stat = () => this.seat.storage.stat(this.seat.paths.inbox(this.seat.team, this.member.name));
+    let info = await stat();
+    if (this.#last && info?.version !== undefined && info.version === this.#last.info?.version) return this.#last;
+    for (let tries = 1; ; tries++) {
+      const messages = await this.#inbox.read();
+      const after = await stat();
+      // The file's time is taken for the time of delivery, so it has to belong to this content.
+      if (stampOf(after) === stampOf(info) || tries === 3) return { info, messages };
+      info = after;
+    }
+  }
+
+  #deliveries(before: Snapshot, { info, messages }: Snapshot): TurnEvent[] {
+    const stillUnread = new Set(messages.filter(({ read }) => !read).map(({ id }) => id));
+    const taken = [...this.#unread].filter(([id]) => !stillUnread.has(id));
+    const known = new Set([...this.#unread.keys(), ...before.messages.map(({ id }) => id)]);
+    // A message can come and go between two looks. Old Claude Code leaves it marked read; current leaves a newer file.
+    const slippedBy =
+      messages.some((message) => message.read && !known.has(message.id) && startsTurn(message)) ||
+      (known.size === 0 && messages.length === 0 && !!before.info && !!info && stampOf(info) !== stampOf(before.info));
+    if (!slippedBy && !taken.some(([, wakes]) => wakes)) return [];
+    return [
+      { kind: 'delivery', at: Math.floor(info?.modifiedAt ?? this.seat.clock.now()), ids: taken.map(([id]) => id) },
+    ];
+  }
+
+  /** For a teammate that was there before this lead. */
+  #seemsInTurn({ info, messages }: Snapshot, isActive: boolean | undefined, history: InboxMessage[]): boolean {
+    const notice = history.findLast(({ payload }) => payload.type === 'idle_notification');
+    const idleAt = Math.max(Date.parse(notice?.timestamp ?? '') || 0, this.member.joinedAt ?? 0);
+    const delivered = messages.filter((message) => message.read && startsTurn(message));
+    if (delivered.length === 0) return info !== undefined && isActive === true;
+    return delivered.some(({ timestamp }) => Date.parse(timestamp) > idleAt);
+  }
+}

@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import { checkName } from '../../protocol/names.js';
+import type { PermissionMode } from '../../runtimes/claude/launch-command.js';
+import type { TeamStore } from '../../teams/team-store.js';
+import { checkInput } from '../../util/check-input.js';
+import { callback, type RequestHandler } from '../shared/decision.js';
+import type { MessageHandler } from '../shared/handle-message.js';
+
+/** Options of {@link TeamLead}. */
+export interface TeamLeadOptions {
+  /** Where the team's files are. */
+  store: TeamStore;
+  /** The team to create, or to go on leading. */
+  team: string;
+  /** What a new team is for. */
+  description?: string;
+  /** The mode of spawned teammates that name none. Default: `default`, whatever the user's settings say. */
+  permissionMode?: PermissionMode;
+  /** Gets what teammates write to the lead, one message at a time. Without it their messages stay unread. */
+  onMessage?: MessageHandler;
+  /** Decides whether a teammate may call a tool. Default: no. */
+  onPermission?: RequestHandler<PermissionRequest>;
+  /** Decides on a teammate's plan. Default: no. */
+  onPlan?: RequestHandler<PlanApprovalRequest>;
+  /** The pause after the first failure of `onMessage`. It doubles with the next. Default: 1,000. */
+  retryDelayMs?: number;
+  /** Leads the team even though there is no telling whether its last lead has ended. */
+  takeOver?: boolean;
+}
+
+export type LeadSettings = TeamLeadOptions & { permissionMode: PermissionMode; retryDelayMs: number };
+
+const schema = z.strictObject({
+  store: z.unknown(),
+  team: z.unknown().optional(),
+  description: z.string().optional(),
+  permissionMode: z.string().min(1).default('default'),
+  onMessage: callback,
+  onPermission: callback,
+  onPlan: callback,
+  retryDelayMs: z.number().nonnegative().default(1000),
+  takeOver: z.boolean().optional(),
+});
+
+export function checkLeadOptions(options: TeamLeadOptions): LeadSettings {
+  const { permissionMode, retryDelayMs } = checkInput(schema, options, 'TeamLead options');
+  return { ...options, team: checkName(options.team, 'The team'), permissionMode, retryDelayMs };
+}

@@ -1,0 +1,172 @@
+import { z } from 'zod';
+import type { InboxClient } from '../../inbox/inbox-client.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import { foldersOf, LEAD } from '../../protocol/names.js';
+import type { ProcessIdentity } from '../../protocol/team-config.js';
+import type { TaskQueue } from '../../tasks/task-queue.js';
+import { checkInput } from '../../util/check-input.js';
+import { atMost, bounded, unlessAborted } from '../../util/deadline.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import { HANDLER_GRACE_MS, Seat } from '../shared/agent-context.js';
+import { ignoreGone } from '../shared/agent-roster.js';
+import { AgentTasks } from '../shared/agent-tasks.js';
+import { leaveInterrupt } from '../shared/interrupts.js';
+import { ObservedInbox } from '../shared/observed-inbox.js';
+import { Pulse } from '../shared/refresh-loop.js';
+import { LeadMail } from './lead-dispatcher.js';
+import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
+import { LeadWaits, type ShutdownOutcome } from './lead-waits.js';
+import { giveUpLead, isLedBy, takeLead } from './leadership.js';
+import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
+import { Crew } from './teammate-supervisor.js';
+
+const words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
+
+/**
+ * A program as the lead of a team, whose teammates are Claude Code processes, bots, or both.
+ *
+ * @example
+ * ```ts
+ * await using lead = new TeamLead({ store: new TeamStore(), team: 'review' });
+ * await lead.start();
+ * await lead.spawn({ name: 'alice' });
+ * console.log(await lead.ask('alice', 'What does src/auth.ts do?'));
+ * ```
+ */
+export class TeamLead implements AsyncDisposable {
+  /** The team that it leads. */
+  readonly team: string;
+  /** Sends as the lead. */
+  readonly inbox: InboxClient;
+  /** The team's tasks. */
+  readonly tasks: TaskQueue;
+  /** Resolves once it has stopped leading: after `close`, or at the team's end. It never rejects. */
+  readonly closed: Promise<void>;
+  readonly #settings: LeadSettings;
+  readonly #seat: Seat;
+  readonly #pulse: Pulse;
+  readonly #crew: Crew;
+  readonly #mail: LeadMail;
+  readonly #waits: LeadWaits;
+  readonly #asking = new Map<string, Promise<unknown>>();
+  /** Mail that was taken by a look which then failed to read the roster. */
+  #unseen: InboxMessage[] = [];
+  #mark: ProcessIdentity | undefined;
+
+  /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
+  constructor(options: TeamLeadOptions) {
+    const { store, team } = (this.#settings = checkLeadOptions(options));
+    const seat = (this.#seat = new Seat(store, team, LEAD));
+    ({ team: this.team, closed: this.closed } = seat);
+    const inbox = (this.inbox = new ObservedInbox(seat, (sending) =>
+      this.#crew.activityOf(sending.to)?.expect(sending),
+    ));
+    this.tasks = new AgentTasks(seat);
+    const pulse = (this.#pulse = new Pulse(seat, () => this.#look()));
+    const crew = (this.#crew = new Crew(seat, inbox, () => pulse.beat()));
+    this.#mail = new LeadMail(seat, this.#settings, { inbox, crew, pulse });
+    this.#waits = new LeadWaits(seat, inbox, crew, pulse);
+  }
+
+  /**
+   * Creates the team, or goes on leading it, with the teammates that are still running.
+   *
+   * @throws `TEAM_ACTIVE` if another lead is alive, or may be.
+   */
+  start(): Promise<void> {
+    return this.#seat.start(async () => {
+      const { paths, team } = this.#seat;
+      this.#mark = await takeLead(this.#seat, this.#settings);
+      await this.#pulse.start(foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder)]));
+    });
+  }
+
+  /**
+   * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is up.
+   *
+   * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was.
+   */
+  async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
+    this.#seat.checkStarted();
+    checkInput(z.object({}), options, 'spawn options');
+    return this.#crew.spawn({ ...options, permissionMode: options.permissionMode ?? this.#settings.permissionMode });
+  }
+
+  /**
+   * Asks a teammate, and gives its next message to the lead, or else the last words of the turn that the question
+   * began (an empty string from 2.1.47 and from a bot). Questions to one teammate go one at a time. Replies carry no
+   * id, so the match is best effort.
+   */
+  ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
+    const before = this.#asking.get(name) ?? Promise.resolve();
+    const answer = this.#wait(`an answer from ${name}`, options, async (signal) => {
+      checkInput(words, question, 'question');
+      await unlessAborted(before, signal);
+      return this.#waits.ask(name, question, signal);
+    });
+    this.#asking.set(
+      name,
+      Promise.allSettled([before, answer]).then(() => null),
+    );
+    return answer;
+  }
+
+  /** Resolves once these teammates, or all, have no unread mail and have ended their turns. One that left is idle. */
+  waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
+    return this.#wait('teammates to go idle', options, (signal) => {
+      const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
+      return this.#waits.idle(list, signal);
+    });
+  }
+
+  /**
+   * Stops a teammate now, where a message would wait for the end of its turn. A bot's signals abort. A Claude Code from
+   * `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
+   */
+  async interrupt(name: string, reason: string): Promise<void> {
+    this.#seat.checkStarted();
+    await leaveInterrupt(this.#seat, name, checkInput(words.max(10_000), reason, 'reason'));
+  }
+
+  /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
+  requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
+    return this.#wait(`${name} to shut down`, options, (signal) => this.#waits.shutdown(name, options.reason, signal));
+  }
+
+  /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
+  close(): Promise<void> {
+    return this.#seat.close(() => this.#leave());
+  }
+
+  /** The same as {@link TeamLead.close}. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  async #wait<T>(what: string, options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    this.#seat.checkStarted();
+    return bounded(this.#seat, what, options, work);
+  }
+
+  async #look(): Promise<void> {
+    const { roster } = this.#seat;
+    // Mail first: whoever wrote it is then on the roster that is read next, unless it has left.
+    const mail = await this.#seat.attempt('read its inbox', () => this.#mail.take());
+    this.#unseen = this.#unseen.concat(mail ?? []);
+    const config = await roster.get().catch(ignoreGone);
+    if (!config) return void this.#seat.close(() => this.#leave(), 'has lost its team, which was deleted');
+    if (config.leadProcess && !isLedBy(config, this.#mark))
+      return void this.#seat.close(() => this.#leave(), 'was replaced');
+    const fresh = this.#unseen.splice(0);
+    await this.#seat.attempt('follow its teammates', () => this.#crew.look(config, fresh));
+    await this.#mail.dispatch(config, fresh);
+  }
+
+  async #leave(): Promise<void> {
+    const seat = this.#seat;
+    await this.#pulse.stop();
+    await Promise.all([atMost(seat.clock, HANDLER_GRACE_MS, this.#mail.stop()), this.#crew.close()]);
+    await this.#mail.ack();
+    await giveUpLead(seat, this.#mark);
+  }
+}

@@ -1,0 +1,43 @@
+import type { InboxClient } from '../../inbox/inbox-client.js';
+import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import { unlessAborted } from '../../util/deadline.js';
+import { withoutEmpty } from '../../util/objects.js';
+import type { Seat } from '../shared/agent-context.js';
+import type { Verdict } from '../shared/decision.js';
+
+/** What a bot asks its lead to allow. */
+export interface ToolCall {
+  /** The tool, or any name for what the bot is about to do. An old Claude Code lead ignores names not its own. */
+  toolName: string;
+  /** Its arguments. */
+  input?: Record<string, unknown>;
+  /** One line for whoever decides. */
+  description?: string;
+}
+
+/** Sends a request to the lead, and waits for the lead's own answer to it. */
+export async function askLead(
+  { seat, inbox, awaited }: { seat: Seat; inbox: InboxClient; awaited: Set<string> },
+  request: PlanApprovalRequest | PermissionRequest,
+  signal: AbortSignal,
+): Promise<Verdict> {
+  const isPlan = request.type === 'plan_approval_request';
+  const requestId = isPlan ? request.requestId : request.request_id;
+  const type = isPlan ? 'plan_approval_response' : 'permission_response';
+  awaited.add(requestId);
+  try {
+    await inbox.send(seat.lead, request, { signal });
+    const { payload } = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
+    if (payload.type === 'plan_approval_response') {
+      const { approved, feedback: reason, permissionMode } = payload;
+      return withoutEmpty({ approved, reason, permissionMode });
+    }
+    if (payload.subtype === 'error') return { approved: false, reason: payload.error };
+    return withoutEmpty({ approved: true, updatedInput: payload.response?.updated_input });
+  } finally {
+    awaited.delete(requestId);
+    // Also an answer that came just as the wait ended, which the bot's own loop has passed over.
+    const ack = async () => inbox.ack(await inbox.read({ unread: true, type, requestId }));
+    await unlessAborted(seat.attempt('ack an answer', ack), signal).catch(() => null);
+  }
+}

@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto';
+import type { InboxClient } from '../../inbox/inbox-client.js';
+import { build } from '../../protocol/messages/build-message.js';
+import type { Payload } from '../../protocol/messages/message-types.js';
+import { preview } from '../../util/text.js';
+import type { Seat } from '../shared/agent-context.js';
+import { REPORT } from '../shared/handle-message.js';
+import type { Sending } from '../shared/observed-inbox.js';
+import { askGate } from '../shared/run-gate.js';
+import type { BotSettings } from './teammate-options.js';
+
+const MOST_IDLE_BLOCKS = 3;
+const MOST_RESULT_LINES = 20;
+
+interface Notes {
+  lines: string[];
+  summary?: string;
+  idleReason?: string;
+}
+
+/** A bot's turn lasts from its first piece of work until it has none left. It keeps `isActive` and the idle notice. */
+export class Turn {
+  /** What the roster says. It is read at each look, since old Claude Code can undo a change to it. */
+  listedAsActive: boolean | undefined;
+  #notes: Notes | undefined;
+  #blocks = 0;
+  /** The idle gate runs beside the bot's looks, which a slow one must not stop. New work voids its verdict. */
+  #gate: { isDone: boolean; reason?: string | undefined } | undefined;
+
+  constructor(
+    private readonly seat: Seat,
+    private readonly settings: BotSettings,
+    private readonly inbox: InboxClient,
+    private readonly lookAgain: () => void,
+  ) {}
+
+  async begin(): Promise<void> {
+    this.#notes ??= { lines: [] };
+    this.#gate = undefined;
+    await this.#setActive(true);
+  }
+
+  /** Adds a line to the `result` of the turn's idle notice. */
+  note(line: string): void {
+    if (this.#notes) this.#notes.lines = [...this.#notes.lines, line].slice(-MOST_RESULT_LINES);
+  }
+
+  noteInterrupt(): void {
+    if (this.#notes) this.#notes.idleReason = 'interrupted';
+  }
+
+  async noteSend({ to, message, options, receipt }: Sending): Promise<void> {
+    if (!(await receipt)) return;
+    const text = typeof message === 'string' ? message : message.type === 'text' ? message.text : undefined;
+    if (!this.#notes || text === undefined || to === this.seat.lead || to === this.seat.name) return;
+    this.#notes.summary = `[to ${to}] ${options?.summary ?? preview(text)}`;
+  }
+
+  /** Goes idle, unless the gate gives the bot more to do. */
+  async end(): Promise<void> {
+    if (this.#notes) {
+      if (await this.#isBlocked()) return;
+      const { lines, ...notes } = this.#notes;
+      this.#notes = undefined;
+      const notice = build.idleNotification({ from: this.seat.name, ...notes, result: lines.join('\n') || undefined });
+      if (this.settings.idleNotices) await this.#tellLead(notice);
+    }
+    await this.#setActive(false);
+  }
+
+  report(text: string, summary: string): Promise<void> {
+    return this.#tellLead(text, { summary, id: REPORT + randomUUID() });
+  }
+
+  async #tellLead(message: string | Payload, options?: { summary: string; id: string }): Promise<void> {
+    await this.seat.attempt('write to the lead', () => this.inbox.send(this.seat.lead, message, options));
+  }
+
+  #startGate(): { isDone: boolean } {
+    const { name, team } = this.seat;
+    const { gates } = this.settings;
+    const gate = { isDone: !gates.TeammateIdle };
+    const payload = {
+      hook_event_name: 'TeammateIdle',
+      teammate_name: name,
+      team_name: team,
+      cwd: process.cwd(),
+    } as const;
+    if (gate.isDone) return gate;
+    void this.seat
+      .attempt('run its TeammateIdle gate', () => askGate(gates, payload))
+      .then((reason) => {
+        Object.assign(gate, { isDone: true, reason });
+        this.lookAgain();
+      });
+    return gate;
+  }
+
+  async #isBlocked(): Promise<boolean> {
+    const { name } = this.seat;
+    this.#gate ??= this.#startGate();
+    const { isDone, reason } = this.#gate;
+    if (!isDone) return true;
+    this.#gate = undefined;
+    if (reason !== undefined && ++this.#blocks <= MOST_IDLE_BLOCKS) {
+      await this.inbox.send(name, reason, { summary: 'The TeammateIdle gate blocked' });
+      return true;
+    }
+    this.#blocks = 0;
+    const summary = `Going idle after ${MOST_IDLE_BLOCKS} blocks`;
+    if (reason !== undefined) await this.report(`${summary}. The gate still says: ${reason}`, summary);
+    return false;
+  }
+
+  async #setActive(isActive: boolean): Promise<void> {
+    if (this.listedAsActive === isActive) return;
+    const { roster, name } = this.seat;
+    await this.seat.attempt('update isActive', async () => {
+      await roster.update(name, { isActive });
+      this.listedAsActive = isActive;
+    });
+  }
+}

@@ -1,0 +1,30 @@
+import type { Task } from '../../protocol/task-file.js';
+import { sleep } from '../../util/clock.js';
+import { rethrowUnlessLost } from './task-attempt.js';
+import type { Workbench } from './teammate-context.js';
+
+export interface KeptLease {
+  stop: () => void;
+  /** Whether this process was ever too busy to renew it in time. */
+  hasLapsed: () => boolean;
+}
+
+/** Renews a task's lease until it is stopped. */
+export function keepLease({ seat, settings, tasks }: Workbench, { id, lease }: Task): KeptLease {
+  const stop = new AbortController();
+  let [expiresAt, isLate] = [lease?.expiresAt ?? Infinity, false];
+  const hasLapsed = () => (isLate ||= seat.clock.now() >= expiresAt);
+  const renew = async () => {
+    const renewed = await tasks.renew(id, { owner: seat.name }).catch(rethrowUnlessLost);
+    hasLapsed();
+    // A task that was taken away in good time has no lease left to lapse.
+    expiresAt = renewed?.lease?.expiresAt ?? Infinity;
+  };
+  void (async () => {
+    for (;;) {
+      await sleep(seat.clock, settings.leaseMs / 3, stop.signal);
+      await seat.attempt(`renew its lease on task ${id}`, renew);
+    }
+  })().catch(() => null);
+  return { stop: () => stop.abort(), hasLapsed };
+}

@@ -1,0 +1,84 @@
+import { z } from 'zod';
+import { TeamsError } from '../../errors.js';
+import type { Gates } from '../../protocol/hook-payload.js';
+import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
+import { checkName, checkNewMemberName } from '../../protocol/names.js';
+import type { Task } from '../../protocol/task-file.js';
+import type { TeamStore } from '../../teams/team-store.js';
+import { checkInput } from '../../util/check-input.js';
+import { callback, type RequestHandler } from '../shared/decision.js';
+import type { MessageHandler } from '../shared/handle-message.js';
+import { checkGates } from '../shared/run-gate.js';
+
+/** The second argument of `onTask`. */
+export interface TaskContext {
+  /** Aborts when the task is reassigned or deleted, or the bot is interrupted or closes. The result is then ignored. */
+  signal: AbortSignal;
+}
+
+/** Options of {@link Teammate}. */
+export interface TeammateOptions {
+  /** Where the team's files are. */
+  store: TeamStore;
+  /** The team to join. Default: `CLAUDE_CODE_TEAM_NAME`. */
+  team?: string;
+  /** The bot's name on the roster. */
+  name: string;
+  /** What the roster says it is. Default: `bot`. */
+  agentType?: string;
+  /** Its colour in Claude Code's terminal. */
+  color?: string;
+  /** Which free tasks it may take. With none, it takes only those assigned to it. */
+  claim?: (task: Task) => boolean;
+  /** Does a task. What it returns is the task's result; throwing counts an attempt and tells the lead. */
+  onTask?: (task: Task, context: TaskContext) => unknown;
+  /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
+  onMessage?: MessageHandler;
+  /** Decides whether to exit when asked. Default: yes. */
+  onShutdown?: RequestHandler<ShutdownRequest>;
+  /** How many tasks it works on at once. Default: 1. */
+  concurrency?: number;
+  /** How long a task stays the bot's if the bot stops renewing its claim. Default: 30,000. */
+  leaseMs?: number;
+  /** The pause after a handler's first failure. It doubles with each further one. Default: 1,000. */
+  retryDelayMs?: number;
+  /** Whether it tells the lead each time it goes idle, which costs a Claude Code lead a turn. Default: true. */
+  idleNotices?: boolean;
+  /** Quality gates, run before it completes a task or goes idle. */
+  gates?: Gates;
+}
+
+type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates';
+export type BotSettings = TeammateOptions & Required<Pick<TeammateOptions, Defaulted>>;
+
+// Strict, because a misspelt handler would leave a bot that silently does nothing.
+const schema = z.strictObject({
+  store: z.unknown(),
+  team: z.unknown().optional(),
+  name: z.unknown().optional(),
+  agentType: z.string().min(1).optional(),
+  color: z.string().min(1).optional(),
+  claim: callback,
+  onTask: callback,
+  onMessage: callback,
+  onShutdown: callback,
+  concurrency: z.int().positive().default(1),
+  leaseMs: z.int().positive().default(30_000),
+  retryDelayMs: z.number().nonnegative().default(1000),
+  idleNotices: z.boolean().default(true),
+  gates: z.unknown().optional(),
+});
+
+export function checkTeammateOptions(options: TeammateOptions): BotSettings {
+  const { concurrency, leaseMs, retryDelayMs, idleNotices } = checkInput(schema, options, 'Teammate options');
+  const { team = process.env.CLAUDE_CODE_TEAM_NAME, name, gates = {} } = options;
+  if (team === undefined) {
+    throw new TeamsError('INVALID_INPUT', 'A Teammate needs a team. Pass `team`, or set CLAUDE_CODE_TEAM_NAME.');
+  }
+  if (options.claim && !options.onTask) {
+    throw new TeamsError('INVALID_INPUT', 'A Teammate with `claim` needs `onTask`, to do the tasks that it takes.');
+  }
+  checkGates(gates);
+  const names = { team: checkName(team, 'The team'), name: checkNewMemberName(name) };
+  return { ...options, ...names, concurrency, leaseMs, retryDelayMs, idleNotices, gates };
+}

@@ -1,0 +1,101 @@
+import { TaskQueue, type Task } from '../../index.js';
+import { isObject } from '../../util/objects.js';
+import { UsageError } from '../args.js';
+import type { Command, Context } from '../command.js';
+import { pickList } from '../pick-team.js';
+import { Board, taskDetails, taskTable } from '../render/show-task.js';
+
+export async function queueOf(context: Context): Promise<TaskQueue> {
+  return new TaskQueue({ store: context.store, team: await pickList(context) });
+}
+
+/** The command shows an id as `#3`, so it takes that too. */
+export const idOf = (given: string) => given.replace(/^#/, '');
+
+/** Prints a task that has changed. */
+export function report({ out }: Context, verb: string, task: Task, remark = ''): Promise<boolean> {
+  return out.print(task, () => [[`${verb} #${task.id}: ${task.subject}`], ...(remark ? [[remark]] : [])]);
+}
+
+const list: Command = {
+  name: 'task list',
+  options: ['status', 'owner', 'ready'],
+  summary: 'List the tasks',
+  examples: ['agent-teams task list', 'agent-teams task list --ready --json'],
+  async run(context) {
+    const { args, out } = context;
+    const statuses = args.choices('status', ['pending', 'in_progress', 'completed']);
+    const queue = await queueOf(context);
+    const listed = await queue.list({ owner: args.get('owner') });
+    const board = await Board.of(queue);
+    const tasks = listed
+      .filter(({ status }) => statuses.length === 0 || statuses.includes(status))
+      .filter((task) => !args.has('ready') || board.isReady(task));
+    await out.print(tasks, (width) => taskTable(tasks, board, width));
+    if (tasks.length === 0)
+      out.remark(`No ${listed.length > 0 || args.has('owner') ? 'such ' : ''}tasks in ${queue.team}.`);
+  },
+};
+
+const show: Command = {
+  name: 'task show',
+  operands: ['ID'],
+  summary: 'Show one task, with its result',
+  examples: ['agent-teams task show 3'],
+  async run(context, id) {
+    const queue = await queueOf(context);
+    const task = await queue.get(idOf(id));
+    const board = await Board.of(queue);
+    await context.out.print(task, (width) => taskDetails(task, board, width));
+  },
+};
+
+const add: Command = {
+  name: 'task add',
+  operands: ['SUBJECT'],
+  options: ['description', 'blocked-by', 'metadata', 'max-attempts'],
+  summary: 'Add a task',
+  examples: [
+    'agent-teams task add "Run the tests"',
+    'agent-teams task add Deploy --blocked-by 1,2 --description - < plan.md',
+  ],
+  async run(context, subject) {
+    const { args, input } = context;
+    const maxAttempts = args.count('max-attempts');
+    const blockedBy = args.all('blocked-by').flatMap((ids) =>
+      ids
+        .split(/[\s,]+/)
+        .filter(Boolean)
+        .map(idOf),
+    );
+    const queue = await queueOf(context);
+    const metadata = await input.json(args.get('metadata'), '--metadata');
+    if (metadata !== undefined && !isObject(metadata)) throw new UsageError('--metadata needs a JSON object.');
+    const description = await input.text(args.get('description'));
+    const task = { subject: await input.text(subject), description, blockedBy, metadata, maxAttempts };
+    await report(context, 'Added', await queue.create(task));
+  },
+};
+
+const assign: Command = {
+  name: 'task assign',
+  operands: ['ID', 'NAME'],
+  summary: 'Give a task to a member, and tell them',
+  examples: ['agent-teams task assign 3 alice --as team-lead'],
+  async run(context, id, name) {
+    const queue = await queueOf(context);
+    await report(context, 'Assigned', await queue.assign(idOf(id), name, { by: context.me }));
+  },
+};
+
+const retry: Command = {
+  name: 'task retry',
+  operands: ['ID'],
+  summary: "Forget a task's failures, so that claims take it again",
+  examples: ['agent-teams task retry 3'],
+  async run(context, id) {
+    await report(context, 'Forgot the failures of', await (await queueOf(context)).retry(idOf(id)));
+  },
+};
+
+export const taskCommands = [list, show, add, assign, retry];

@@ -1,0 +1,77 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Task, TeamEvent } from '../../index.js';
+import { isInternal } from '../../protocol/task-file.js';
+import { messageLines } from './show-message.js';
+import { outcomeOf } from './show-task.js';
+import { dim, quoted, styled, wrap, type Line, type Span } from './styled-text.js';
+
+/** A member's name in their colour, which `fallback` gives for one who is not on the roster. */
+export type Painter = (name: string, fallback?: string) => Span;
+
+function changedFields(before: object, after: object): string[] {
+  const [old, next] = [new Map(Object.entries(before)), new Map(Object.entries(after))];
+  return [...new Set([...old.keys(), ...next.keys()])].filter((key) => !isDeepStrictEqual(old.get(key), next.get(key)));
+}
+
+/** What happened to a task; nothing for a renewal, or where `task:completed` follows. */
+function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
+  const { status, owner, attempts, maxAttempts } = task;
+  if (status === 'completed' && previous.status !== 'completed') return undefined;
+  if (attempts > previous.attempts) return [styled('red', `failed, attempt ${attempts} of ${maxAttempts}`)];
+  if (attempts < previous.attempts && status === 'pending') return ['retried'];
+  if (status !== previous.status || owner !== previous.owner) {
+    if (status === 'in_progress') return [styled('yellow', 'started'), ...(owner ? [' by ', who(owner)] : [])];
+    if (previous.status === 'completed' && status === 'pending') return ['reopened'];
+    return owner ? ['assigned to ', who(owner)] : ['freed'];
+  }
+  const fields = changedFields(previous, task).filter((field) => field !== 'lease');
+  return fields.length > 0 ? [dim(`changed (${fields.join(', ')})`)] : undefined;
+}
+
+/** An event as a person reads it, behind `lead`. Some are only noise to one, and give no lines. */
+export function eventLines(event: TeamEvent, lead: Line, who: Painter, width: number): Line[] {
+  const say = (line: Line, text?: string) => [...wrap([...lead, ...line], width), ...(text ? quoted(text, width) : [])];
+  const about = ({ id, subject }: Task, what: Line, text?: string) => say([`#${id} `, ...what, `: ${subject}`], text);
+  if ('task' in event && isInternal(event.task)) return [];
+  switch (event.type) {
+    case 'message':
+      return messageLines(
+        [...lead, who(event.message.from, event.message.color), ' → ', who(event.to)],
+        event.message,
+        width,
+      );
+    case 'message:read':
+      return say([dim(`${event.to} read a message from ${event.message.from}`)]);
+    case 'message:removed':
+      // Current Claude Code removes what it delivers, but a removal is no proof of that.
+      return event.message.read ? [] : say([dim(`a message from ${event.message.from} left the inbox of ${event.to}`)]);
+    case 'task:created':
+      return about(event.task, [styled('cyan', 'added')]);
+    case 'task:updated': {
+      const { task, previous } = event;
+      const what = updateOf(task, previous, who);
+      return what ? about(task, what, task.attempts > previous.attempts ? outcomeOf(task) : undefined) : [];
+    }
+    case 'task:completed': {
+      const { task } = event;
+      return about(task, [styled('green', 'done'), ...(task.owner ? [' by ', who(task.owner)] : [])], outcomeOf(task));
+    }
+    case 'task:removed':
+      return about(event.task, [dim('removed')]);
+    case 'member:joined':
+      return say([who(event.member.name), ' joined']);
+    case 'member:left':
+      return say([who(event.member.name), ' left']);
+    case 'member:updated': {
+      const fields = changedFields(event.previous, event.member).join(', ');
+      const activity = event.member.isActive ? ' is active' : ' is no longer active';
+      return say([who(event.member.name), dim(fields === 'isActive' ? activity : ` changed (${fields})`)]);
+    }
+    case 'team:created':
+      return say([`team ${event.team} created`]);
+    case 'team:deleted':
+      return say([`team ${event.team} deleted`]);
+    case 'error':
+      return say([styled('red', 'error: '), event.error.message]);
+  }
+}

@@ -1,0 +1,66 @@
+import type { InboxMessage, Payload } from '../../index.js';
+import { dim, quoted, wrap, type Line } from './styled-text.js';
+
+/** What a structured message does, in words, and the text that it carries. */
+function gistOf(payload: Payload): [string | undefined, string | undefined] {
+  switch (payload.type) {
+    case 'text':
+      return [undefined, payload.text];
+    case 'message':
+    case 'broadcast':
+      return [undefined, payload.content];
+    case 'task_assignment':
+      return [`assigns task #${payload.taskId}`, payload.subject];
+    case 'task_completed':
+      return [`has completed task #${payload.taskId}`, payload.taskSubject];
+    case 'idle_notification': {
+      const { idleReason = 'available', failureReason, result, summary } = payload;
+      return [idleReason === 'available' ? 'is idle' : `is idle (${idleReason})`, failureReason ?? result ?? summary];
+    }
+    case 'shutdown_request':
+      return ['asks for a shutdown', payload.reason];
+    case 'shutdown_approved':
+      return ['agrees to shut down', undefined];
+    case 'shutdown_rejected':
+      return ['declines to shut down', payload.reason];
+    case 'shutdown_response':
+      return [payload.approve ? 'agrees to shut down' : 'declines to shut down', payload.reason ?? payload.content];
+    case 'plan_approval_request':
+      return ['asks to have a plan approved', payload.planContent];
+    case 'plan_approval_response':
+      return [payload.approved ? 'approves the plan' : 'rejects the plan', payload.feedback];
+    case 'permission_request':
+      return [`asks to use ${payload.tool_name}`, JSON.stringify(payload.input)];
+    case 'permission_response':
+      return payload.subtype === 'success' ? ['allows the tool', undefined] : ['denies the tool', payload.error];
+    case 'mode_set_request':
+      return [`asks for the mode ${payload.mode}`, undefined];
+    case 'teammate_terminated':
+      return ['reports that a teammate has ended', payload.message];
+    case 'unknown':
+      return ['sends a message of an unknown kind', JSON.stringify(payload.value)];
+    default:
+      return [payload.type, JSON.stringify(payload)];
+  }
+}
+
+/** A message as `head`, then what it does or its summary, and its text below. */
+export function messageLines(head: Line, { payload, summary }: InboxMessage, width: number): Line[] {
+  const [gist, text] = gistOf(payload);
+  const tail = gist === undefined ? dim(summary ? ` (${summary})` : '') : ` ${gist}`;
+  return [...wrap([...head, tail], width), ...(text ? quoted(text, width) : [])];
+}
+
+const two = (number: number) => String(number).padStart(2, '0');
+
+export function timeOfDay(date: Date): string {
+  return [date.getHours(), date.getMinutes(), date.getSeconds()].map(two).join(':');
+}
+
+/** A timestamp in local time, with its date unless that is today. */
+export function localTime(timestamp: string): string {
+  const date = new Date(timestamp);
+  if (Number.isNaN(date.getTime())) return '--:--:--';
+  if (date.toDateString() === new Date().toDateString()) return timeOfDay(date);
+  return `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())} ${timeOfDay(date)}`;
+}

@@ -1,0 +1,62 @@
+import { isTeamsError, type TeamsError } from '../errors.js';
+import type { Files } from '../files/open-files.js';
+import { defaultRoot } from '../teams/store-options.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import type { Suspicion } from './finding.js';
+
+const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
+
+/** One look at all the files, and what it found. */
+export class Exam {
+  readonly findings: Suspicion[] = [];
+  /** The identity of each lock that a live writer holds, by its path. */
+  readonly heldLocks = new Map<string, string>();
+
+  constructor(
+    readonly files: Files,
+    readonly wait: WaitOptions,
+  ) {}
+
+  report(finding: Suspicion): void {
+    this.findings.push(finding);
+  }
+
+  /** Runs a read of `path` once no write is in progress. What cannot be read is a finding, and hides nothing else. */
+  async read<T>(path: string, attempt: () => Promise<T>): Promise<T | undefined> {
+    this.wait.signal?.throwIfAborted();
+    try {
+      return await this.files.locker.settle(this.wait, attempt);
+    } catch (error) {
+      if (!isTeamsError(error) || error === this.wait.signal?.reason) throw error;
+      this.reportError(path, error);
+      return undefined;
+    }
+  }
+
+  reportError(path: string, error: TeamsError, cure = 'Mend it in an editor, or move it away.'): void {
+    // The library's messages open with the path and close with a way out, and a finding has a field for each.
+    const problem = error.message.replace(`${path} `, () => 'It ').replace(/ (Mend it or move|Move) it away\.$/, '');
+    if (error.code === 'LOCK_TIMEOUT') this.reportBusy(path);
+    else if (error.code === 'CORRUPT_FILE')
+      this.report({ code: 'DAMAGED_FILE', severity: 'fault', path, problem, cure });
+    else {
+      const cure =
+        error.code === 'TOO_LARGE' ? 'Move it away.' : 'Check its kind and its permissions, or move it away.';
+      this.report({ code: 'UNREADABLE_FILE', severity: 'fault', path, problem, cure });
+    }
+  }
+
+  reportBusy(path: string): void {
+    const problem = 'A write was in progress for as long as doctor waited, so what it touches is not checked.';
+    this.report({ code: 'NOT_CHECKED', severity: 'note', path, problem, cure: 'Run doctor again.' });
+  }
+
+  /** A command line for a cure. It names the root, so that pasting it cannot reach a namesake under the default one. */
+  command(verb: string, team: string, operand?: string, ...flags: string[]): string {
+    const { root } = this.files.paths;
+    const option = (name: string, value: string) => (value.startsWith('-') ? [`${name}=${value}`] : [name, value]);
+    const options = [...flags, ...option('--team', team), ...(root === defaultRoot() ? [] : option('--root', root))];
+    const words = operand?.startsWith('-') ? [...options, '--', operand] : [operand ?? [], options].flat();
+    return `agent-teams ${verb} ${words.map(shellWord).join(' ')}`;
+  }
+}

@@ -1,3 +1,0 @@
-export { doctor } from './doctor.js';
-export type { DoctorOptions } from './doctor.js';
-export type { Finding, FindingCode } from './finding.js';

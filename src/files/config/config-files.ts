@@ -1,0 +1,159 @@
+import { TeamsError, TeamsWarning } from '../../errors.js';
+import type { Look } from '../../locking/stable-reader.js';
+import { foldersOf, isFileName, toFileName } from '../../protocol/names.js';
+import { lockOf, stemOf } from '../../protocol/paths.js';
+import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
+import { isOwnFault } from '../../storage/io.js';
+import { RecentMap } from '../../util/bounded-map.js';
+import { suggestNames } from '../../util/near-names.js';
+import type { JsonObject } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { FileContext } from '../file-context.js';
+import { cloneJson, corrupt, encodeJson, parseJson } from '../json/json-file.js';
+
+const CACHE_BYTES = 4 * 1024 * 1024;
+
+interface ConfigFile {
+  bytes: Buffer;
+  raw: JsonObject;
+  config: TeamConfig;
+}
+
+/** Where one team lies. */
+export interface TeamPlace {
+  name: string;
+  /** The one or two folders that can hold its inboxes. Messages go to the first. */
+  folders: string[];
+  /** The folder of its config, or of its inboxes if it has none. */
+  home: string;
+  /** Shared with a cache: copy it before handing it out. */
+  config?: TeamConfig | undefined;
+  /** Set if there is a config that cannot be read. */
+  damage?: TeamsError | undefined;
+}
+
+/** Finds teams, and reads and changes their configs. */
+export class ConfigFiles {
+  private readonly cache = new RecentMap<string, ConfigFile>(CACHE_BYTES, ({ bytes }) => bytes.length + 1024);
+
+  constructor(private readonly context: FileContext) {}
+
+  /** The team whose config lies in `folder`, if one does. Throws `Retry` while that is being written. */
+  async lookAt(folder: string): Promise<TeamPlace | undefined> {
+    const look = await this.look(folder);
+    if (!look) return undefined;
+    const config = look.value?.config;
+    // In a folder that was copied or renamed, the name in the file leads elsewhere.
+    const name = config && foldersOf(config.name).includes(folder) ? config.name : folder;
+    return {
+      name,
+      folders: name === config?.name ? foldersOf(name) : [folder],
+      home: folder,
+      config,
+      damage: look.damage,
+    };
+  }
+
+  /** The team of this name, or in the folder of this name. Throws `Retry` while its config is being written. */
+  async lookFor(team: string): Promise<TeamPlace | undefined> {
+    for (const folder of foldersOf(team).reverse()) {
+      const place = await this.lookAt(folder);
+      if (place?.damage) return { ...place, name: team, folders: foldersOf(team) };
+      // Many names share a folder, and a near miss must not reach another team.
+      if (place && (place.name === team || place.folders.includes(team))) return place;
+      if (place && folder === toFileName(team)) return undefined;
+    }
+    const home = toFileName(team);
+    const info = await this.context.storage.stat(this.context.paths.team(home));
+    return info?.kind === 'folder' ? { name: team, folders: [home], home } : undefined;
+  }
+
+  find(team: string, options: WaitOptions = {}): Promise<TeamPlace | undefined> {
+    return this.context.locker.settle(options, () => this.lookFor(team));
+  }
+
+  async locate(team: string, options: WaitOptions = {}): Promise<TeamPlace> {
+    const place = await this.find(team, options);
+    if (!place) throw await this.notFound(team);
+    return place;
+  }
+
+  async read(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
+    return cloneJson(this.configOf(await this.locate(team, options)));
+  }
+
+  /** Changes a config under its lock. `edit` gets the file as it stands and as it reads, and returns the new file. */
+  async change(
+    team: string,
+    edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined,
+    options: WaitOptions = {},
+  ): Promise<TeamConfig> {
+    const { paths, locker, limits } = this.context;
+    const place = await this.locate(team, options);
+    this.configOf(place);
+    const path = paths.config(place.home);
+    return locker.with(lockOf(path), options, async (hold) => {
+      const look = await this.look(place.home);
+      if (!look) throw await this.notFound(team);
+      if (look.damage) throw look.damage;
+      const next = edit(cloneJson(look.value.raw), cloneJson(look.value.config));
+      if (!next) return cloneJson(look.value.config);
+      const bytes = encodeJson(path, next, limits.fileBytes);
+      const { config } = this.parse(place.home, bytes);
+      await hold.replace(path, bytes);
+      return cloneJson(config);
+    });
+  }
+
+  /** The names of the folders in `teams/` or `tasks/`, without those that are being deleted. */
+  async foldersIn(parent: string): Promise<string[]> {
+    const { storage } = this.context;
+    const folders = [];
+    for (const name of ((await storage.list(parent)) ?? []).filter(isFileName).sort()) {
+      const info = await storage.stat(`${parent}/${name}`).catch((cause: unknown) => {
+        if (!isOwnFault(cause)) throw cause;
+        this.context.warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
+      });
+      if (info?.kind === 'folder') folders.push(name);
+    }
+    return folders;
+  }
+
+  /** The file names, without `.json`, of a team's inboxes. */
+  async inboxesOf({ folders }: Pick<TeamPlace, 'folders'>): Promise<string[]> {
+    const { storage, paths } = this.context;
+    const names = [];
+    for (const folder of folders) names.push((await storage.list(paths.inboxes(folder))) ?? []);
+    return [...new Set(names.flat().flatMap((name) => stemOf(name) ?? []))].sort();
+  }
+
+  async notFound(team: string): Promise<TeamsError> {
+    const { teams } = this.context.paths;
+    const hint = suggestNames(team, await this.foldersIn(teams));
+    return new TeamsError('TEAM_NOT_FOUND', `There is no team ${quote(team)} in ${teams}. ${hint}`);
+  }
+
+  private configOf({ name, home, config, damage }: TeamPlace): TeamConfig {
+    if (config) return config;
+    const path = this.context.paths.config(home);
+    const message = `Team ${quote(name)} has a folder but no roster: ${path} does not exist. Create the team to give it one.`;
+    throw damage ?? new TeamsError('TEAM_NOT_FOUND', message, { path });
+  }
+
+  private look(folder: string): Promise<Look<ConfigFile> | undefined> {
+    return this.context.reader.look(this.context.paths.config(folder), (bytes) => this.parse(folder, bytes));
+  }
+
+  private parse(folder: string, bytes: Buffer): ConfigFile {
+    const known = this.cache.get(folder);
+    if (known?.bytes.equals(bytes)) return known;
+    const path = this.context.paths.config(folder);
+    const raw = parseJson(path, bytes);
+    const { value: config, problem } = readConfig(raw, folder, (skipped) => {
+      this.context.warnOnce(new TeamsWarning('INVALID_MEMBER', `Skipped ${skipped} in ${path}.`, { path }));
+    });
+    if (!config) throw corrupt(path, bytes, 0, problem);
+    return this.cache.set(folder, { bytes, raw: raw as JsonObject, config });
+  }
+}

@@ -1,0 +1,162 @@
+import { dirname, join } from 'node:path';
+import { TeamsError, TeamsWarning } from '../../errors.js';
+import { Retry } from '../../locking/retry.js';
+import { isReadable, timestampOf, toMessage, type InboxMessage } from '../../protocol/envelope.js';
+import { isObject } from '../../util/objects.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { FileContext } from '../file-context.js';
+import { decode } from '../json/json-file.js';
+import { without } from './inbox-edit.js';
+import type { InboxFiles } from './inbox-files.js';
+import { isMessage, type MessageEntry, type Snapshot } from './inbox-snapshot.js';
+
+const VERSION = 1;
+const CLOCK_SLACK_MS = 2000;
+const SEGMENT = /^(\d+)\.(jsonl|pending)$/;
+
+/** One inbox file and the folder of its archive. */
+export interface InboxPlace {
+  path: string;
+  archive: string;
+}
+
+function lineOf({ bytes }: Snapshot, { id, start, end }: MessageEntry): Buffer {
+  // A raw line break can only be layout, and latin1 carries every other byte through as it is.
+  const entry = Buffer.from(bytes.toString('latin1', start, end).replace(/[\r\n][ \t\r\n]*/g, ''), 'latin1');
+  return Buffer.concat([Buffer.from(`{"v":${VERSION},"id":${JSON.stringify(id)},"entry":`), entry, Buffer.from('}\n')]);
+}
+
+function parseLine(line: string): InboxMessage | undefined {
+  try {
+    const record: unknown = JSON.parse(line);
+    if (!isObject(record) || record.v !== VERSION || typeof record.id !== 'string') return undefined;
+    return isReadable(record.entry) ? toMessage(record.id, record.entry) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Tells whether a message of a pending segment never left the inbox. */
+function stillIn({ entries }: Snapshot): (message: InboxMessage | undefined) => boolean {
+  const keys = new Set(entries.filter(({ read }) => read).map(({ id, timestamp }) => `${timestamp} ${id ?? ''}`));
+  return (message) => message !== undefined && keys.has(`${timestampOf(message.raw)} ${message.id}`);
+}
+
+/**
+ * Moves read messages to numbered JSON Lines files. A segment is written as `.pending`, then the inbox is replaced,
+ * then the segment becomes `.jsonl`. After a crash, what a pending segment shares with the inbox counts only there.
+ */
+export class Archives {
+  constructor(
+    private readonly context: FileContext,
+    private readonly inboxes: InboxFiles,
+  ) {}
+
+  /** Returns how many it moved, or `undefined` if `mayMove` said no. */
+  async move({ path, archive }: InboxPlace, options: WaitOptions, mayMove: (snapshot: Snapshot) => boolean) {
+    const { storage } = this.context;
+    let segment = '';
+    const { leaving } = await this.inboxes.change(path, options, {
+      plan(snapshot) {
+        const leaving = mayMove(snapshot) ? snapshot.entries.filter(isMessage).filter(({ read }) => read) : undefined;
+        return { snapshot, leaving, next: leaving?.length ? without(snapshot, leaving) : snapshot };
+      },
+      beforeWrite: async ({ snapshot, leaving = [] }, hold) => {
+        if (leaving.length === 0) return;
+        await storage.makeFolder(dirname(archive));
+        await storage.makeFolder(archive);
+        const names = await this.segments(archive);
+        for (const name of names) if (name.endsWith('.pending')) await this.recover(join(archive, name), snapshot);
+        // Never a number that was just freed, so that a reader can tell by the listing that something moved.
+        segment = join(archive, String(parseInt(names.at(-1) ?? '0', 10) + 1).padStart(6, '0'));
+        await hold.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))));
+        for (const folder of [archive, dirname(archive), dirname(dirname(archive))]) await storage.finishWrites(folder);
+      },
+      afterWrite: async () => {
+        if (segment) await storage.rename(`${segment}.pending`, `${segment}.jsonl`);
+      },
+    });
+    return leaving?.length;
+  }
+
+  /** The archive and the inbox as they were at one moment. */
+  read({ path, archive }: InboxPlace, options: WaitOptions): Promise<{ archived: InboxMessage[]; snapshot: Snapshot }> {
+    return this.context.locker.settle(options, async () => {
+      const names = await this.segments(archive);
+      const { snapshot, damage } = await this.inboxes.look(path);
+      if (damage) throw damage;
+      if (String(await this.segments(archive)) !== String(names)) throw this.moving(archive);
+      const isInInbox = stillIn(snapshot);
+      const parts = [];
+      for (const name of names) {
+        const messages = this.messagesOf(join(archive, name), await this.bytesOf(join(archive, name)));
+        parts.push(name.endsWith('.pending') ? messages.filter((message) => !isInInbox(message)) : messages);
+      }
+      return { archived: parts.flat(), snapshot };
+    });
+  }
+
+  /**
+   * Whether a message is archived, or `undefined` if a segment that could hold it has been removed. Ask only after
+   * finding that the inbox lacks it.
+   */
+  holds(
+    archive: string,
+    { id, timestamp }: { id: string; timestamp: string },
+    options: WaitOptions,
+  ): Promise<boolean | undefined> {
+    const { locker, storage } = this.context;
+    return locker.settle(options, async () => {
+      const names = await this.segments(archive);
+      for (const path of names.map((name) => join(archive, name)).reverse()) {
+        const bytes = await this.bytesOf(path);
+        if (bytes.includes(JSON.stringify(id)) && this.messagesOf(path, bytes).some((message) => message.id === id))
+          return true;
+      }
+      if (names.length === 0) return (await storage.stat(archive)) ? undefined : false;
+      // A missing segment is older than the one after it, so it cannot hold what was sent since.
+      const afterGap = names.findLast((name, index) => parseInt(name, 10) > parseInt(names[index - 1] ?? '0', 10) + 1);
+      const gapUntil = afterGap === undefined ? undefined : (await storage.stat(join(archive, afterGap)))?.modifiedAt;
+      return gapUntil !== undefined && gapUntil + CLOCK_SLACK_MS >= Date.parse(timestamp) ? undefined : false;
+    });
+  }
+
+  private async recover(pending: string, snapshot: Snapshot): Promise<void> {
+    const { storage } = this.context;
+    const isInInbox = stillIn(snapshot);
+    const lines = (await this.bytesOf(pending)).toString('latin1').split('\n').filter(Boolean);
+    const kept = lines.filter((line) => !isInInbox(parseLine(Buffer.from(line, 'latin1').toString())));
+    if (kept.length === 0) return storage.remove(pending);
+    if (kept.length < lines.length) await storage.replace(pending, Buffer.from(`${kept.join('\n')}\n`, 'latin1'));
+    await storage.rename(pending, pending.replace(/pending$/, 'jsonl'));
+  }
+
+  private async segments(archive: string): Promise<string[]> {
+    const names = ((await this.context.storage.list(archive)) ?? []).filter((name) => SEGMENT.test(name));
+    return names.sort((a, b) => parseInt(a, 10) - parseInt(b, 10));
+  }
+
+  private async bytesOf(path: string): Promise<Buffer> {
+    // A segment can be a little larger than the inbox that it came from, and what was stored must open.
+    const content = await this.context.storage.read(path, Infinity);
+    if (!content) throw this.moving(dirname(path));
+    return decode(content.bytes);
+  }
+
+  private messagesOf(path: string, bytes: Buffer): InboxMessage[] {
+    return bytes
+      .toString()
+      .split('\n')
+      .flatMap((line, index) => {
+        const message = parseLine(line);
+        if (message || line.trim() === '') return message ?? [];
+        const warning = `Skipped line ${index + 1} of ${path}: it is damaged, or from a later version of the SDK.`;
+        this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', warning, { path }));
+        return [];
+      });
+  }
+
+  private moving(path: string): Retry {
+    return new Retry(new TeamsError('LOCK_TIMEOUT', `Gave up waiting for ${path} to stop changing.`, { path }));
+  }
+}

@@ -1,0 +1,84 @@
+import type { Envelope } from '../../protocol/envelope.js';
+import { findField, isSpace } from '../json/json-scan.js';
+import { EMPTY_INBOX, entryOf, ranked, shifted, type Entry, type Snapshot } from './inbox-snapshot.js';
+
+const OPENING = Buffer.from('[\n  ');
+const BETWEEN = Buffer.from(',\n  ');
+const CLOSING = Buffer.from('\n]');
+
+/** One entry's bytes, and what is known of it. Where the entry says it lies does not matter. */
+export interface Piece {
+  bytes: Buffer;
+  entry: Entry;
+}
+
+/** An envelope as it stands in an array with an indent of two. */
+export function pieceOf(envelope: Envelope): Piece {
+  const bytes = Buffer.from(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
+  return { bytes, entry: entryOf(envelope, 0, bytes.length) };
+}
+
+/** How much an inbox grows by a piece, at most. */
+export function growthBy({ bytes }: Piece): number {
+  return bytes.length + BETWEEN.length;
+}
+
+export function appended(snapshot: Snapshot, pieces: Piece[]): Snapshot {
+  if (pieces.length === 0) return snapshot;
+  let at = snapshot.entries.at(-1)?.end ?? 0;
+  const parts = [snapshot.bytes.subarray(0, at)];
+  const entries = snapshot.entries.slice();
+  for (const { bytes, entry } of pieces) {
+    const lead = entries.length === 0 ? OPENING : BETWEEN;
+    parts.push(lead, bytes);
+    entries.push(shifted(entry, at + lead.length - entry.start));
+    at += lead.length + bytes.length;
+  }
+  parts.push(CLOSING);
+  return { bytes: Buffer.concat(parts), entries: pieces.some(({ entry }) => entry.hash) ? ranked(entries) : entries };
+}
+
+/** Sets one field in each of the messages for which `valueFor` gives a value, and touches no other byte. */
+function withField(snapshot: Snapshot, key: string, valueFor: (entry: Entry) => [unknown, Partial<Entry>] | false) {
+  const { bytes } = snapshot;
+  const parts: Buffer[] = [];
+  let [copied, by] = [0, 0];
+  const entries = snapshot.entries.map((entry) => {
+    const change = valueFor(entry);
+    if (!change) return shifted(entry, by);
+    let last = entry.end - 1;
+    while (isSpace(bytes[last - 1])) last--;
+    const field = findField(bytes, entry.start, key);
+    const { start, end } = field ?? { start: last, end: last };
+    const text = Buffer.from(`${field ? '' : `,\n    "${key}": `}${JSON.stringify(change[0])}`);
+    parts.push(bytes.subarray(copied, start), text);
+    copied = end;
+    const newStart = entry.start + by;
+    by += text.length - (end - start);
+    return { ...entry, ...change[1], start: newStart, end: entry.end + by };
+  });
+  return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
+}
+
+export function markedRead(snapshot: Snapshot, ids: ReadonlySet<string>): Snapshot {
+  return withField(
+    snapshot,
+    'read',
+    ({ id, read }) => !read && id !== undefined && ids.has(id) && [true, { read: true }],
+  );
+}
+
+/** The inbox without some entries. Twins that stay get their id in writing, since their rank would change. */
+export function without(snapshot: Snapshot, leaving: readonly Entry[]): Snapshot {
+  const gone = new Set(leaving);
+  const hashes = new Set(leaving.map(({ hash }) => hash));
+  const staying = snapshot.entries.map((entry) => !gone.has(entry));
+  const { bytes, entries } = withField(snapshot, 'messageId', (entry) => {
+    return entry.hash !== undefined && hashes.has(entry.hash) && !gone.has(entry) && [entry.id, { hash: undefined }];
+  });
+  const kept = entries.filter((_, index) => staying[index]);
+  return appended(
+    EMPTY_INBOX,
+    kept.map((entry) => ({ bytes: bytes.subarray(entry.start, entry.end), entry })),
+  );
+}

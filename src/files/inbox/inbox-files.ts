@@ -1,0 +1,153 @@
+import { isUtf8 } from 'node:buffer';
+import { TeamsWarning, type TeamsError } from '../../errors.js';
+import type { Hold } from '../../locking/held-locks.js';
+import { isRetry } from '../../locking/retry.js';
+import { lockOf } from '../../protocol/paths.js';
+import type { Staged } from '../../storage/storage.js';
+import { RecentMap } from '../../util/bounded-map.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { FileContext } from '../file-context.js';
+import { decode, isBlank, keepCopy } from '../json/json-file.js';
+import { parseInbox } from './inbox-parse.js';
+import { salvage } from './inbox-salvage.js';
+import { EMPTY_INBOX, isMessage, type Snapshot } from './inbox-snapshot.js';
+
+const CACHE_BYTES = 64 * 1024 * 1024;
+const ENTRY_BYTES = 200;
+// Temporary files are swept by their age.
+const STAGED_KEEPS_MS = 5000;
+const CROWDED_FOR_MS = 1000;
+
+/** An inbox as one look found it. */
+export interface InboxLook {
+  /** The bytes on disk; `undefined` if there is no file. */
+  raw: Buffer | undefined;
+  snapshot: Snapshot;
+  version?: string | undefined;
+  /** With damage, `snapshot` is empty. */
+  damage?: TeamsError;
+}
+
+/** A change to one inbox. */
+export interface InboxChange<Plan extends { next: Snapshot }> {
+  /** Works out the new inbox, or gives back the one it got. It can be called more than once, and without the lock. */
+  plan(snapshot: Snapshot): Plan;
+  /** Called under the lock: whether the plan still stands. It must, for a plan that was just made. */
+  adopt?(plan: Plan): boolean;
+  beforeWrite?(plan: Plan, hold: Hold): Promise<void>;
+  afterWrite?(plan: Plan, hold: Hold): Promise<void>;
+}
+
+/** Reads inboxes, and changes them under their locks. */
+export class InboxFiles {
+  private readonly cache = new RecentMap<string, InboxLook>(
+    CACHE_BYTES,
+    ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
+  );
+  private readonly missedAt = new RecentMap<string, number>(1000);
+
+  constructor(private readonly context: FileContext) {}
+
+  /** What this store last saw or wrote. It may be out of date. */
+  cached(path: string): Snapshot | undefined {
+    return this.cache.get(path)?.snapshot;
+  }
+
+  /** The inbox now. Throws `Retry` while it is being written. With `byContent`, times and sizes are not trusted. */
+  async look(path: string, { byContent = false } = {}): Promise<InboxLook> {
+    const { storage, reader } = this.context;
+    const known = this.cache.get(path);
+    const info = known && (await storage.stat(path));
+    if (info && info.size === known.raw?.length) {
+      if (!byContent && info.version !== undefined && info.version === known.version) return known;
+      if (await storage.holds(path, known.raw)) return this.cache.set(path, { ...known, version: info.version });
+    }
+    const look = await reader.look(path, (raw) => parseInbox(path, decode(raw), known?.snapshot));
+    if (!look) return { raw: undefined, snapshot: EMPTY_INBOX };
+    const { bytes: raw, value: snapshot, damage } = look;
+    if (damage) return { raw, snapshot: EMPTY_INBOX, ...(!isBlank(decode(raw)) && { damage }) };
+    this.warnOfProblems(path, snapshot, known?.snapshot);
+    return this.cache.set(path, { raw, snapshot, version: look.info.version });
+  }
+
+  async read(path: string, options: WaitOptions): Promise<Snapshot> {
+    const { snapshot, damage } = await this.context.locker.settle(options, () => this.look(path));
+    if (damage) throw damage;
+    return snapshot;
+  }
+
+  /**
+   * Changes an inbox, and repairs it if it is damaged. The new file is written before the lock is taken, so that under
+   * the lock there is, as a rule, only a comparison and a rename.
+   */
+  async change<Plan extends { next: Snapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
+    const { storage, locker } = this.context;
+    let early: { raw: Buffer | undefined; plan: Plan; staged: Staged; at: number } | undefined;
+    const prepare = async () => {
+      const look = await this.guess(path);
+      const plan = look && change.plan(look.snapshot);
+      if (!plan || plan.next === look.snapshot) return;
+      early = { raw: look.raw, plan, staged: await storage.stage(path, plan.next.bytes), at: storage.clock.elapsed() };
+    };
+    const write = async (plan: Plan, hold: Hold, commit: () => Promise<void>) => {
+      await change.beforeWrite?.(plan, hold);
+      await commit();
+      this.cache.set(path, { raw: plan.next.bytes, snapshot: plan.next });
+      await change.afterWrite?.(plan, hold);
+      return plan;
+    };
+    try {
+      return await locker.with(lockOf(path), { ...options, prepare }, async (hold) => {
+        if (early && storage.clock.elapsed() - early.at < STAGED_KEEPS_MS) {
+          const { raw, plan, staged } = early;
+          const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
+          if (isUnchanged && change.adopt?.(plan) !== false) return write(plan, hold, () => hold.commit(staged));
+          this.missedAt.set(path, storage.clock.elapsed());
+        }
+        const look = await this.look(path, { byContent: true });
+        const snapshot = look.damage && look.raw ? await this.repair(path, look.raw, look.damage) : look.snapshot;
+        const plan = change.plan(snapshot);
+        change.adopt?.(plan);
+        if (plan.next === snapshot && !look.damage) return plan;
+        return write(plan, hold, () => hold.replace(path, plan.next.bytes));
+      });
+    } finally {
+      await early?.staged.discard();
+    }
+  }
+
+  /** What the inbox will probably hold once we have the lock, if a guess is worth making. */
+  private async guess(path: string): Promise<InboxLook | undefined> {
+    const { storage } = this.context;
+    if (storage.clock.elapsed() - (this.missedAt.get(path) ?? -Infinity) < CROWDED_FOR_MS) return undefined;
+    const known = this.cache.get(path);
+    if (known && (await storage.stat(path))?.size === known.raw?.length) return known;
+    try {
+      const look = await this.look(path);
+      return look.damage ? undefined : look;
+    } catch (error) {
+      if (isRetry(error)) return undefined;
+      throw error;
+    }
+  }
+
+  private async repair(path: string, raw: Buffer, cause: TeamsError): Promise<Snapshot> {
+    const copy = await keepCopy(this.context.storage, path, raw);
+    const snapshot = salvage(decode(raw));
+    const message = `${path} was damaged. Whole entries saved: ${snapshot.entries.length}. Its bytes are kept in ${copy}.`;
+    this.context.warn(new TeamsWarning('FILE_REPAIRED', message, { path, cause }));
+    return snapshot;
+  }
+
+  private warnOfProblems(path: string, snapshot: Snapshot, previous: Snapshot | undefined): void {
+    const warn = (message: string) => this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', message, { path }));
+    for (const entry of snapshot.entries) {
+      if (entry.problem === undefined) continue;
+      const ours = isMessage(entry) ? 'reads it' : 'skips it and leaves it in the file';
+      warn(
+        `An entry of ${path} ${entry.problem}. The SDK ${ours}; Claude Code may erase it undelivered, or stall on it.`,
+      );
+    }
+    if (!previous && !isUtf8(snapshot.bytes)) warn(`${path} is not UTF-8, so some characters read as U+FFFD.`);
+  }
+}

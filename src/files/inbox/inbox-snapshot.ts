@@ -1,0 +1,96 @@
+import {
+  contentHashOf,
+  entryProblem,
+  isReadable,
+  ownIdOf,
+  timestampOf,
+  toMessage,
+  type InboxMessage,
+  type ReadableEntry,
+} from '../../protocol/envelope.js';
+
+/** Where one entry lies in an inbox's bytes, and the little that is needed of it without parsing it again. */
+export interface Entry {
+  readonly start: number;
+  readonly end: number;
+  /** `undefined` for what is no message. */
+  readonly id: string | undefined;
+  /** Only for a message with no id of its own. */
+  readonly hash: string | undefined;
+  readonly from: string;
+  readonly read: boolean;
+  readonly timestamp: string;
+  /** Why Claude Code would trip over it. */
+  readonly problem: string | undefined;
+}
+
+export type MessageEntry = Entry & { readonly id: string };
+
+/**
+ * An inbox at one moment: valid JSON as UTF-8, and where its entries lie. Edits splice these bytes, which is quick,
+ * and keeps whatever the SDK does not understand exactly as it was, down to a number too long for JavaScript.
+ */
+export interface Snapshot {
+  readonly bytes: Buffer;
+  readonly entries: readonly Entry[];
+}
+
+export const EMPTY_INBOX: Snapshot = { bytes: Buffer.from('[]'), entries: [] };
+
+const DERIVED_ID = /^([\da-f]{20})-(\d+)$/;
+
+/** Whether the SDK made the id from the content. A later message with the same content can get it too. */
+export function isDerivedId(id: string): boolean {
+  return DERIVED_ID.test(id);
+}
+
+/** Tells an entry from a later one that was sent again under its id. */
+export function arrivalKey({ id, timestamp }: { id: string; timestamp: string }): string {
+  return `${timestamp} ${id}`;
+}
+
+/** The same for a message and its resend, but not for another sender's under that id. */
+export function repeatKey({ id, from }: { id: string; from: string }): string {
+  return JSON.stringify([id, from]);
+}
+
+export function isMessage(entry: Entry): entry is MessageEntry {
+  return entry.id !== undefined;
+}
+
+export function entryOf(value: unknown, start: number, end: number): Entry {
+  const problem = entryProblem(value);
+  if (!isReadable(value))
+    return { start, end, id: undefined, hash: undefined, from: '', read: false, timestamp: '', problem };
+  const id = ownIdOf(value);
+  const hash = id === undefined ? contentHashOf(value) : undefined;
+  return { start, end, id, hash, from: value.from, read: value.read === true, timestamp: timestampOf(value), problem };
+}
+
+export function shifted(entry: Entry, by: number): Entry {
+  if (by === 0) return entry;
+  const { start, end, id, hash, from, read, timestamp, problem } = entry;
+  return { start: start + by, end: end + by, id, hash, from, read, timestamp, problem };
+}
+
+/** Gives each message with no id one from its content and its rank among its twins. */
+export function ranked(entries: Entry[]): Entry[] {
+  if (entries.every((entry) => entry.hash === undefined)) return entries;
+  const ranks = new Map<string, number>();
+  return entries.map((entry) => {
+    if (entry.hash === undefined) {
+      // Archiving writes such an id into the twins that stay behind.
+      const [, hash, rank] = DERIVED_ID.exec(entry.id ?? '') ?? [];
+      if (hash) ranks.set(hash, Math.max(ranks.get(hash) ?? 0, Number(rank) + 1));
+      return entry;
+    }
+    const rank = ranks.get(entry.hash) ?? 0;
+    ranks.set(entry.hash, rank + 1);
+    const id = `${entry.hash}-${rank}`;
+    return entry.id === id ? entry : { ...entry, id };
+  });
+}
+
+export function messageAt({ bytes }: Snapshot, { id, start, end }: MessageEntry): InboxMessage {
+  return toMessage(id, JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry);
+}

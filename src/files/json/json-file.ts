@@ -1,0 +1,88 @@
+import { isUtf8 } from 'node:buffer';
+import { createHash } from 'node:crypto';
+import { TeamsError, type FilePosition } from '../../errors.js';
+import type { Storage } from '../../storage/storage.js';
+import { quote } from '../../util/text.js';
+import { findBreak, skipSpace } from './json-scan.js';
+
+/** The text as UTF-8 with no BOM, from any form in which an editor saves it. */
+export function decode(raw: Buffer): Buffer {
+  if (raw[0] === 0xef && raw[1] === 0xbb && raw[2] === 0xbf) return raw.subarray(3);
+  const isLittleEndian = raw[0] === 0xff && raw[1] === 0xfe;
+  if (!isLittleEndian && !(raw[0] === 0xfe && raw[1] === 0xff)) return raw;
+  const units = Buffer.from(raw.subarray(2, raw.length - (raw.length % 2)));
+  return Buffer.from((isLittleEndian ? units : units.swap16()).toString('utf16le'));
+}
+
+export function isBlank(bytes: Buffer): boolean {
+  return skipSpace(bytes, 0) === bytes.length;
+}
+
+function positionOf(bytes: Buffer, offset: number): FilePosition {
+  let line = 1;
+  let column = 1;
+  for (let at = 0; at < offset; at++) {
+    const byte = bytes[at] ?? 0;
+    if (byte === 0x0a) [line, column] = [line + 1, 1];
+    // The later bytes of a character do not count.
+    else if ((byte & 0xc0) !== 0x80) column++;
+  }
+  return { line, column, offset };
+}
+
+export function corrupt(path: string, bytes: Buffer, offset: number, problem?: string, cause?: unknown): TeamsError {
+  const position = positionOf(bytes, offset);
+  const found = `invalid JSON at ${quote(bytes.toString('utf8', offset, offset + 16).split(/[\r\n]/)[0] || 'a line break')}`;
+  const what = problem ?? (isBlank(bytes) ? 'it is empty' : offset < bytes.length ? found : 'it is cut short');
+  const message = `${path} is damaged at line ${position.line}, column ${position.column}: ${what}. Mend it or move it away.`;
+  return new TeamsError('CORRUPT_FILE', message, { path, position, cause });
+}
+
+/** Parses a config or a task. */
+export function parseJson(path: string, raw: Buffer): unknown {
+  const bytes = decode(raw);
+  const text = bytes.toString();
+  if (!isUtf8(bytes)) {
+    // The next write would turn these bytes into question marks for good.
+    const mended = Buffer.from(text);
+    const offset = bytes.findIndex((byte, at) => byte !== mended[at]);
+    throw corrupt(path, bytes, offset < 0 ? bytes.length : offset, 'it is not UTF-8');
+  }
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    throw corrupt(path, bytes, findBreak(bytes) ?? 0, undefined, cause);
+  }
+}
+
+export function tooLarge(path: string, size: number, limit: number): TeamsError {
+  const message = `${path} would have ${size} bytes, over the limit of ${limit}. Make room, or raise limits.fileBytes.`;
+  return new TeamsError('TOO_LARGE', message, { path });
+}
+
+function stringify(value: unknown, indent: number, path?: string): string {
+  try {
+    return JSON.stringify(value, null, indent);
+  } catch (cause) {
+    throw new TeamsError('TOO_LARGE', `${path ?? 'A file'} holds JSON that nests too deep to copy.`, { cause, path });
+  }
+}
+
+/** A file's bytes in Claude Code's own layout. */
+export function encodeJson(path: string, value: unknown, maxBytes: number): Buffer {
+  const bytes = Buffer.from(stringify(value, 2, path));
+  if (bytes.length > maxBytes) throw tooLarge(path, bytes.length, maxBytes);
+  return bytes;
+}
+
+/** A copy to hand out, so that what a user does to it cannot reach a cache. */
+export function cloneJson<T>(value: T): T {
+  return JSON.parse(stringify(value, 0)) as T;
+}
+
+/** Keeps a damaged file's bytes beside it, under a name that no one takes for an inbox or a task. */
+export async function keepCopy(storage: Storage, path: string, raw: Buffer): Promise<string> {
+  const copy = `${path}.corrupt-${createHash('sha256').update(raw).digest('hex').slice(0, 12)}`;
+  await storage.replace(copy, raw);
+  return copy;
+}

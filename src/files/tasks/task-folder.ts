@@ -1,0 +1,171 @@
+import { join } from 'node:path';
+import { isTeamsError, TeamsError, TeamsWarning } from '../../errors.js';
+import type { Hold } from '../../locking/held-locks.js';
+import { lockOf, stemOf } from '../../protocol/paths.js';
+import { compareIds, isNumericId, readTask, writeTask, type Task } from '../../protocol/task-file.js';
+import { isOwnFault } from '../../storage/io.js';
+import type { JsonObject } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { FileContext } from '../file-context.js';
+import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
+import { TaskIndex } from './task-index.js';
+
+/** A task that reads, with its file as it stands. */
+export interface StoredTask {
+  task: Task;
+  raw: JsonObject;
+}
+
+/** What one look at a task's file found. With no `task`, it is unreadable. */
+export type TaskLook = { version?: string | undefined; bytes?: Buffer } & (
+  (StoredTask & { damage?: undefined }) | { task?: undefined; damage: TeamsError }
+);
+
+/** One folder of tasks. */
+export class TaskList {
+  readonly path: string;
+  readonly lock: string;
+  readonly index: TaskIndex;
+  private readonly highWaterPath: string;
+
+  constructor(
+    readonly context: FileContext,
+    readonly folder: string,
+  ) {
+    this.path = context.paths.taskList(folder);
+    this.lock = lockOf(join(this.path, '.lock'));
+    this.highWaterPath = join(this.path, '.highwatermark');
+    this.index = new TaskIndex(this);
+  }
+
+  pathOf(id: string): string {
+    return join(this.path, `${id}.json`);
+  }
+
+  /** Leaves the empty file that marks each of Claude Code's lists, and that tools lock by. */
+  async addMarker(): Promise<void> {
+    const { storage } = this.context;
+    if (!(await storage.stat(join(this.path, '.lock'))))
+      await storage.replace(join(this.path, '.lock'), Buffer.alloc(0));
+  }
+
+  /** The ids that have a file, in order. */
+  async ids(): Promise<string[]> {
+    return ((await this.context.storage.list(this.path)) ?? []).flatMap((name) => stemOf(name) ?? []).sort(compareIds);
+  }
+
+  /** Reads a task afresh. Throws `Retry` while it is being written, which for a new task is under the list's lock. */
+  async look(id: string): Promise<TaskLook | undefined> {
+    const path = this.pathOf(id);
+    const parse = (bytes: Buffer) => {
+      const raw = parseJson(path, bytes);
+      return { raw, ...readTask(raw, id) };
+    };
+    try {
+      const look = await this.context.reader.look(path, parse, [lockOf(path), this.lock]);
+      if (!look) return undefined;
+      const file = { bytes: look.bytes, version: look.info.version };
+      if (look.damage) return { ...file, damage: look.damage };
+      const { raw, value: task, problem } = look.value;
+      return task
+        ? { ...file, task, raw: raw as JsonObject }
+        : { ...file, damage: corrupt(path, look.bytes, 0, problem) };
+    } catch (damage) {
+      if (isOwnFault(damage)) return { damage };
+      throw damage;
+    }
+  }
+
+  /** As `look`, but a task that is missing or unreadable is an error. */
+  async require(id: string): Promise<StoredTask> {
+    const look = await this.look(id);
+    if (!look?.task) throw look?.damage ?? this.notFound(id);
+    return look;
+  }
+
+  /** Every task. An unreadable one is warned of, and has no value. */
+  async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
+    const tasks = new Map<string, Task | undefined>();
+    for (const id of await this.ids()) {
+      const look = await this.context.locker.settle(options, () => this.look(id));
+      if (look?.damage) this.warnOf(look.damage);
+      if (look) tasks.set(id, look.task);
+    }
+    return tasks;
+  }
+
+  encode(task: Task, raw?: JsonObject): Buffer {
+    return encodeJson(this.pathOf(task.id), writeTask(task, raw), this.context.limits.fileBytes);
+  }
+
+  /** Writes tasks in order, once all of them are known to fit, and returns them as they now read. */
+  async write(hold: Hold, tasks: { task: Task; raw?: JsonObject }[]): Promise<Task[]> {
+    const files = tasks.map(({ task, raw }) => ({ id: task.id, bytes: this.encode(task, raw) }));
+    for (const { id, bytes } of files) {
+      await hold.replace(this.pathOf(id), bytes);
+      this.index.touch(id);
+    }
+    return files.map(({ id, bytes }) => this.decode(id, bytes));
+  }
+
+  decode(id: string, bytes: Buffer): Task {
+    const { value, problem } = readTask(JSON.parse(bytes.toString()), id);
+    if (!value) throw corrupt(this.pathOf(id), bytes, 0, problem);
+    return value;
+  }
+
+  /** Runs work on the task `id` under a lock, the list's unless another is given. */
+  async locked<T>(id: string, options: WaitOptions, work: (hold: Hold) => Promise<T>, lock = this.lock): Promise<T> {
+    try {
+      return await this.context.locker.with(lock, options, work);
+    } catch (error) {
+      // A list with no folder reads as empty.
+      throw isTeamsError(error, 'TEAM_NOT_FOUND') ? this.notFound(id) : error;
+    }
+  }
+
+  /** Takes the locks of some tasks, by ascending id. */
+  async lockTasks(hold: Hold, ids: Iterable<string>): Promise<void> {
+    for (const id of [...ids].sort(compareIds)) await hold.also(lockOf(this.pathOf(id)));
+  }
+
+  /** The highest id ever given out. With `repair`, which needs the list's lock, a damaged mark is set aside. */
+  async highestId({ repair = false } = {}): Promise<bigint> {
+    // The files first: Claude Code's delete raises the mark and then removes the file, without the list's lock.
+    const highest = BigInt((await this.ids()).findLast(isNumericId) ?? 0);
+    const mark = await this.readHighWater(repair);
+    return mark > highest ? mark : highest;
+  }
+
+  /** Keeps every id up to `id` from being given out again. Needs the list's lock. */
+  async reserve(hold: Hold, id: bigint): Promise<void> {
+    if (id > (await this.readHighWater(true))) await hold.replace(this.highWaterPath, Buffer.from(String(id)));
+  }
+
+  notFound(id: string): TeamsError {
+    const message = `There is no task ${quote(id)} in ${this.path}. Claude Code wipes a list about 5 s after its last task is completed.`;
+    return new TeamsError('TASK_NOT_FOUND', message, { path: this.pathOf(id) });
+  }
+
+  warnOf(cause: TeamsError): void {
+    const message = `Skipped a task. ${cause.message}`;
+    this.context.warnOnce(new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path }));
+  }
+
+  private async readHighWater(repair: boolean): Promise<bigint> {
+    const { reader, storage, warnOnce } = this.context;
+    const path = this.highWaterPath;
+    const parse = (bytes: Buffer) => {
+      const text = decode(bytes).toString().trim();
+      if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
+      return BigInt(text);
+    };
+    const look = await reader.look(path, parse, [this.lock]);
+    if (look?.damage && repair) {
+      const message = `${path} holds no number, so the id of a deleted task may be given out again. Its bytes are kept in`;
+      warnOnce(new TeamsWarning('FILE_REPAIRED', `${message} ${await keepCopy(storage, path, look.bytes)}.`, { path }));
+    }
+    return look?.value ?? 0n;
+  }
+}

@@ -1,0 +1,70 @@
+import { isTeamsError, TeamsWarning } from '../../errors.js';
+import { toFileName } from '../../protocol/names.js';
+import { stemOf } from '../../protocol/paths.js';
+import { freed, type Task } from '../../protocol/task-file.js';
+import { RecentMap } from '../../util/bounded-map.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { ConfigFiles } from '../config/config-files.js';
+import type { FileContext } from '../file-context.js';
+import { changeTask } from './change-task.js';
+import { TaskList } from './task-folder.js';
+
+const LISTS_KEPT = 64;
+
+/** Finds the folder of a team's tasks. */
+export class TaskLists {
+  /** The task folders of teams that this store has deleted, which no later write may make again. */
+  readonly deleted = new RecentMap<string, true>(1000);
+  private readonly lists = new RecentMap<string, TaskList>(LISTS_KEPT);
+
+  constructor(
+    private readonly context: FileContext,
+    private readonly configs: ConfigFiles,
+  ) {}
+
+  at(folder: string): TaskList {
+    return this.lists.set(folder, this.lists.get(folder) ?? new TaskList(this.context, folder));
+  }
+
+  /** The list of a team, or with this id. A team with an odd name can have two: the one in use is taken. */
+  async open(team: string, options: WaitOptions): Promise<{ list: TaskList; hasTeam: boolean }> {
+    const place = await this.configs.find(team, options);
+    // Many names share a folder, and a near miss must not reach another team's tasks.
+    if (!place && toFileName(team) !== team && (await this.configs.find(toFileName(team), options))) {
+      throw await this.configs.notFound(team);
+    }
+    const folders = [...new Set([toFileName(team), ...(place?.folders ?? [])])];
+    const folder = folders.length > 1 ? await this.choose(team, folders) : undefined;
+    return { list: this.at(folder ?? toFileName(team)), hasTeam: place !== undefined };
+  }
+
+  /** Puts a member's unfinished tasks back to `pending` with no owner, as Claude Code does at a shutdown. */
+  async free(folders: string[], member: { name: string; agentId?: string }, options: WaitOptions): Promise<void> {
+    const isTheirs = (task: Task | undefined) =>
+      task?.owner !== undefined && task.status !== 'completed' && [member.name, member.agentId].includes(task.owner);
+    for (const list of folders.map((folder) => this.at(folder))) {
+      for (const [id, seen] of await list.readAll(options)) {
+        if (!isTheirs(seen)) continue;
+        await changeTask(list, id, options, (task) => (isTheirs(task) ? freed(task) : task)).catch((error: unknown) => {
+          if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
+        });
+      }
+    }
+  }
+
+  private async choose(team: string, folders: string[]): Promise<string | undefined> {
+    const { storage, paths, warnOnce } = this.context;
+    const found = [];
+    for (const folder of folders) found.push({ folder, names: await storage.list(paths.taskList(folder)) });
+    const [first, second] = found.filter(({ names }) => names?.some(stemOf)).map(({ folder }) => folder);
+    if (first !== undefined && second !== undefined) {
+      const message = `Team ${quote(team)} has two task lists. Using ${quote(first)}; name ${quote(second)} as the team to use the other.`;
+      warnOnce(new TeamsWarning('SPLIT_TEAM', message, { path: paths.taskList(second) }));
+    }
+    return (
+      first ??
+      (found.find(({ names }) => names?.includes('.highwatermark')) ?? found.find(({ names }) => names))?.folder
+    );
+  }
+}

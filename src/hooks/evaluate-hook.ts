@@ -1,0 +1,54 @@
+import { askGate, checkGates } from '../agents/shared/run-gate.js';
+import { messageOf, TeamsError } from '../errors.js';
+import { parseHookPayload, type Gates } from '../protocol/hook-payload.js';
+import { BlockCount } from './block-count.js';
+
+/** Options of {@link runHook} and {@link evaluateHook}. */
+export interface HookOptions {
+  /**
+   * After this many blocks in a row of one task or one teammate, the next is let through. With no cap, a gate that
+   * the model cannot satisfy keeps it working, and spending tokens, for ever.
+   */
+  maxBlocks?: number;
+  /** Where `maxBlocks` keeps its counts. Default: a private folder among the system's temporary files. */
+  stateDir?: string;
+}
+
+/** What a hook's process tells Claude Code. */
+export interface HookOutcome {
+  /** 0 allows, 2 blocks, and 1 is an error of the hook itself, which does not block. */
+  exitCode: 0 | 1 | 2;
+  /** The reason for a block, the error, or a note that the cap was reached. Otherwise empty. */
+  stderr: string;
+}
+
+async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: HookOptions): Promise<HookOutcome> {
+  checkGates(gates);
+  if (maxBlocks !== undefined && !(Number.isInteger(maxBlocks) && maxBlocks > 0)) {
+    throw new TeamsError('INVALID_INPUT', `maxBlocks must be a whole number from 1, not ${String(maxBlocks)}.`);
+  }
+  const payload = parseHookPayload(input);
+  const reason = await askGate(gates, payload);
+  const outcome: HookOutcome = { exitCode: reason === undefined ? 0 : 2, stderr: reason ?? '' };
+  if (maxBlocks === undefined) return outcome;
+
+  try {
+    const count = new BlockCount(payload, stateDir);
+    if (reason !== undefined && (await count.add()) <= maxBlocks) return outcome;
+    await count.reset();
+  } catch (error) {
+    // The gate has spoken, and a count that fails must not turn its no into a yes.
+    return { ...outcome, stderr: `${outcome.stderr}\nCould not count the blocks: ${messageOf(error)}`.trim() };
+  }
+  if (reason === undefined) return outcome;
+  return { exitCode: 0, stderr: `Let through after ${maxBlocks} blocks in a row. The gate still says: ${reason}` };
+}
+
+/** What {@link runHook} would do with this text on stdin, without touching the process. It never rejects. */
+export async function evaluateHook(input: string, gates: Gates, options: HookOptions = {}): Promise<HookOutcome> {
+  try {
+    return await decide(input, gates, options);
+  } catch (error) {
+    return { exitCode: 1, stderr: `The gate failed, so nothing was blocked. ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,31 @@
+import { buffer } from 'node:stream/consumers';
+import type { Gates } from '../protocol/hook-payload.js';
+import { evaluateHook, type HookOptions } from './evaluate-hook.js';
+
+async function readStdin(): Promise<string> {
+  // Started by hand with nothing piped in, it should explain itself and not wait.
+  if (process.stdin.isTTY) return '';
+  const bytes = await buffer(process.stdin);
+  // PowerShell saves a sample payload as UTF-16.
+  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+}
+
+const write = (stream: NodeJS.WriteStream, text: string) => new Promise((resolve) => stream.write(text, resolve));
+
+/**
+ * Makes this process a Claude Code hook: reads the payload from stdin, runs the gate for its event, and exits.
+ *
+ * @example
+ * ```ts
+ * await runHook({
+ *   TaskCompleted: () => (existsSync('REPORT.md') ? undefined : { block: 'Write REPORT.md first.' }),
+ * });
+ * ```
+ */
+export async function runHook(gates: Gates, options: HookOptions = {}): Promise<never> {
+  const { exitCode, stderr } = await evaluateHook(await readStdin(), gates, options);
+  // Exiting cuts off whatever a pipe has not taken yet.
+  await Promise.all([write(process.stdout, ''), write(process.stderr, stderr && `${stderr}\n`)]);
+  // A handle that the gate left open would hold the hook until Claude Code's time limit, which does not block.
+  process.exit(exitCode);
+}

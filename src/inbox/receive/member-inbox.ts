@@ -1,0 +1,131 @@
+import { messageOf, TeamsWarning } from '../../errors.js';
+import type { InboxPlace } from '../../files/inbox/archives.js';
+import { markedRead } from '../../files/inbox/inbox-edit.js';
+import {
+  isDerivedId,
+  isMessage,
+  messageAt,
+  repeatKey,
+  type MessageEntry,
+  type Snapshot,
+} from '../../files/inbox/inbox-snapshot.js';
+import type { Files } from '../../files/open-files.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import { consumerOf } from '../../protocol/member-kind.js';
+import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
+import { RecentMap } from '../../util/bounded-map.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import { matcherOf, type ReadOptions } from './message-filter.js';
+
+// Every ack rewrites the file, so a consumer stays quick only while its inbox stays small.
+const ARCHIVE_AT_MESSAGES = 500;
+const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
+const HANDLED_KEPT = 10_000;
+const HANDLED_FOR_MS = 5 * 60_000;
+
+function isDueForArchive({ entries }: Snapshot): boolean {
+  const read = entries.filter((entry) => entry.read);
+  return (
+    read.length >= ARCHIVE_AT_MESSAGES || read.reduce((sum, { start, end }) => sum + end - start, 0) >= ARCHIVE_AT_BYTES
+  );
+}
+
+/** One member's own inbox, which in a team that is split over two folders is two files. */
+export class Mailbox {
+  /** Told of the ids that an ack has marked. */
+  readonly onAcked = new Set<(ids: ReadonlySet<string>) => void>();
+  private readonly handledAt = new RecentMap<string, number>(HANDLED_KEPT);
+  private hasConsumed = false;
+
+  constructor(
+    readonly files: Files,
+    readonly team: string,
+    readonly name: string,
+  ) {}
+
+  async locate(options: WaitOptions): Promise<{ places: InboxPlace[]; consumer: ReturnType<typeof consumerOf> }> {
+    const { configs, paths } = this.files;
+    const { folders, config } = await configs.locate(this.team, options);
+    const places = folders.map((folder) => ({
+      path: paths.inbox(folder, this.name),
+      archive: paths.archive(folder, this.name),
+    }));
+    return { places, consumer: consumerOf(config, this.name) };
+  }
+
+  /** Whether this client acked a message with the same id and sender, not long before `time`. */
+  isRepeat(entry: MessageEntry, time = this.files.storage.clock.elapsed()): boolean {
+    const at = this.handledAt.get(repeatKey(entry));
+    return at !== undefined && at <= time && time - at < HANDLED_FOR_MS;
+  }
+
+  async read<Type extends Payload['type']>(filter: ReadOptions<Type>, options: WaitOptions) {
+    const { inboxes, archives } = this.files;
+    const matches = matcherOf(filter);
+    const { unread = false, last = Infinity, archived = false } = filter;
+    // Parsed only when asked for, so that the last few of a large inbox cost little.
+    let candidates: { id: string; get: () => InboxMessage }[] = [];
+    for (const place of (await this.locate(options)).places) {
+      const { archived: old, snapshot } =
+        archived && !unread
+          ? await archives.read(place, options)
+          : { archived: [], snapshot: await inboxes.read(place.path, options) };
+      const entries = snapshot.entries.filter(isMessage).filter(({ read }) => !(unread && read));
+      const inOtherFolder = new Set(candidates.map(({ id }) => id));
+      candidates = candidates.concat(
+        [
+          ...old.map((message) => ({ id: message.id, get: () => message })),
+          ...entries.map((entry) => ({ id: entry.id, get: () => messageAt(snapshot, entry) })),
+        ].filter(({ id }) => !inOtherFolder.has(id)),
+      );
+    }
+    const found: InboxMessage<PayloadOf<Type>>[] = [];
+    for (const { get } of last === Infinity ? candidates : candidates.reverse()) {
+      if (found.length >= last) break;
+      const message = get();
+      if (matches(message)) found.push(message);
+    }
+    return last === Infinity ? found : found.reverse();
+  }
+
+  async ack(ids: ReadonlySet<string>, options: WaitOptions): Promise<void> {
+    const { inboxes, archives, storage, warnOnce } = this.files;
+    const { places, consumer } = await this.locate(options);
+    for (const place of places) {
+      if (ids.size === 0 || !(await storage.stat(place.path))) continue;
+      const { before, next } = await inboxes.change(place.path, options, {
+        plan: (before) => ({ before, next: markedRead(before, ids) }),
+      });
+      for (const entry of before.entries.filter(isMessage).filter(({ id }) => ids.has(id) && !isDerivedId(id))) {
+        if (!this.isRepeat(entry)) this.handledAt.set(repeatKey(entry), storage.clock.elapsed());
+      }
+      if (next === before) continue;
+      this.hasConsumed = true;
+      if (consumer === 'claude' || !isDueForArchive(next)) continue;
+      // The ack itself has succeeded.
+      await archives.move(place, { timeoutMs: options.timeoutMs }, isDueForArchive).catch((cause: unknown) => {
+        const message = `Could not archive ${place.path}: ${messageOf(cause)}`;
+        warnOnce(new TeamsWarning('ARCHIVE_SKIPPED', message, { cause, path: place.path }));
+      });
+    }
+    for (const listener of this.onAcked) listener(ids);
+  }
+
+  async archive(options: WaitOptions): Promise<number> {
+    const { archives, storage, warn } = this.files;
+    const { places, consumer } = await this.locate(options);
+    const isOurs = consumer === 'other' || (consumer === 'unknown' && this.hasConsumed);
+    // Old Claude Code drops or repeats messages when the file changes while it takes a batch.
+    const mayMove = ({ entries }: Snapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
+    let total = 0;
+    for (const place of places) {
+      const moved = (await storage.stat(place.path)) ? await archives.move(place, options, mayMove) : 0;
+      total += moved ?? 0;
+      if (moved !== undefined) continue;
+      const message = `Did not archive the inbox of ${quote(this.name)}: it has unread messages, which Claude Code may be taking.`;
+      warn(new TeamsWarning('ARCHIVE_SKIPPED', message, { path: place.path }));
+    }
+    return total;
+  }
+}

@@ -1,0 +1,210 @@
+import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
+import type { Files } from '../../files/open-files.js';
+import { isRetry } from '../../locking/retry.js';
+import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
+import { RecentMap } from '../../util/bounded-map.js';
+import { withoutEmpty } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import { Outbox, type Sent } from './outbox.js';
+import type { Letter } from './outgoing-message.js';
+import { statusOf } from './read-status.js';
+import { judgeBy } from './receipt-status.js';
+import type { Receipt } from './receipt.js';
+
+// An overwrite comes from a writer that read the file before our write, and none takes a minute over it.
+const WATCHED_FOR_MS = 60_000;
+const WATCHED_BYTES = 16 * 1024 * 1024;
+const LEAST_BYTES = 8 * 1024;
+const FIRST_POLL_MS = 50;
+const POLL_MS = 500;
+const MOST_RESENDS = 3;
+
+/** A message that was written, and then overwritten by a program that skips the lock. */
+export interface LostEvent {
+  /** The receipt that the send gave. */
+  receipt: Receipt;
+  /** The message as it was written. */
+  message: InboxMessage;
+  /** Whether `resendLost` has put it back. */
+  resent: boolean;
+}
+
+export interface SenderOptions {
+  team: string;
+  resendLost: boolean;
+  minWriteIntervalMs: number | undefined;
+  isHeard: () => boolean;
+  onLost: (event: LostEvent) => void;
+}
+
+interface Watched extends Sent {
+  at: number;
+  resends: number;
+}
+
+/** Sends, and keeps an eye on recent messages, since an overwrite can land after the send has resolved. */
+export class Sender {
+  private readonly outbox: Outbox;
+  private readonly watched = new RecentMap<Watched, Watched>(WATCHED_BYTES, ({ envelope }) =>
+    Math.max(envelope.text.length, LEAST_BYTES),
+  );
+  private readonly justWritten = new Set<string>();
+  private readonly reports = new Set<Promise<void>>();
+  private nextCheck: Promise<void> | undefined;
+  private lastCheck = Promise.resolve();
+  private cancelPoll: (() => void) | undefined;
+  private isClosed = false;
+
+  constructor(
+    private readonly files: Files,
+    private readonly options: SenderOptions,
+  ) {
+    this.outbox = new Outbox(files, options.team, options.minWriteIntervalMs);
+  }
+
+  send(to: string, letter: Letter, options: WaitOptions): Promise<Receipt> {
+    return this.follow(this.outbox.send(to, letter, options), to, letter, options);
+  }
+
+  async broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; receipt: Promise<Receipt> }[]> {
+    const sends = await this.outbox.broadcast(letter, options);
+    return sends.map(({ to, sent }) => ({ to, receipt: this.follow(sent, to, letter, options) }));
+  }
+
+  /** Checks the recent messages again. It never fails, and one run serves all who ask before it starts. */
+  check(): Promise<void> {
+    if (this.watched.size === 0) return this.lastCheck;
+    return (this.nextCheck ??= this.lastCheck =
+      this.lastCheck.then(async () => {
+        this.nextCheck = undefined;
+        const fresh = new Set(this.justWritten);
+        this.justWritten.clear();
+        for (const [path, recents] of this.recentsByInbox()) {
+          await this.checkInbox(path, recents, fresh.has(path)).catch((error: unknown) => this.warnOf(error, path));
+        }
+      }));
+  }
+
+  /** Keeps checking in the background, for as long as there is something to check and someone to tell. */
+  poll(afterMs = FIRST_POLL_MS): void {
+    const { resendLost, isHeard } = this.options;
+    if (this.cancelPoll || this.isClosed || this.watched.size === 0 || !(resendLost || isHeard())) return;
+    const tick = async () => {
+      await this.check();
+      this.cancelPoll = undefined;
+      this.poll(POLL_MS);
+    };
+    this.cancelPoll = this.files.storage.clock.timer(afterMs, () => void tick(), { background: true });
+  }
+
+  async close(): Promise<void> {
+    const wasClosed = this.isClosed;
+    this.isClosed = true;
+    this.cancelPoll?.();
+    await (wasClosed ? this.lastCheck : this.check());
+    await this.reported();
+  }
+
+  /** Resolves once the resends under way have ended. No other call waits for them, since they can wait for a lock. */
+  async reported(): Promise<void> {
+    await Promise.all(this.reports);
+  }
+
+  private async follow(first: Promise<Sent>, to: string, letter: Letter, options: WaitOptions): Promise<Receipt> {
+    const sent = await this.untilWritten(first, to, letter, options);
+    this.watch(sent, 0);
+    this.justWritten.add(sent.path);
+    await this.check();
+    this.justWritten.delete(sent.path);
+    return { ...sent.receipt, witnesses: sent.witnesses.map((witness) => ({ ...witness })) };
+  }
+
+  private async untilWritten(first: Promise<Sent>, to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
+    for (let [sending, resends] = [first, 0]; ; resends++) {
+      try {
+        return await sending;
+      } catch (error) {
+        if (!isTeamsError(error, 'MESSAGE_LOST') || !this.options.resendLost || resends === MOST_RESENDS) throw error;
+        sending = this.outbox.send(to, { ...letter, mayExist: true }, options);
+      }
+    }
+  }
+
+  private watch(sent: Sent, resends: number): void {
+    // With no witness, no later state of the file can show a loss.
+    if (sent.witnesses.length === 0) return;
+    const watched = { ...sent, resends, at: this.files.storage.clock.elapsed() };
+    this.watched.set(watched, watched);
+    this.poll();
+  }
+
+  private recentsByInbox(): Map<string, Watched[]> {
+    const groups = new Map<string, Watched[]>();
+    for (const recent of this.watched.values()) {
+      if (groups.get(recent.path)?.push(recent) === undefined) groups.set(recent.path, [recent]);
+    }
+    return groups;
+  }
+
+  private async checkInbox(path: string, recents: Watched[], isJustWritten: boolean): Promise<void> {
+    const { inboxes, storage } = this.files;
+    // What our own write left is as good as a read, as long as it gives no cause for doubt.
+    const cached = isJustWritten ? inboxes.cached(path) : undefined;
+    let judge = cached && judgeBy(cached);
+    if (!judge || recents.some(({ receipt, index }) => judge?.(receipt, index) !== 'unread')) {
+      const { snapshot, damage } = await inboxes.look(path);
+      if (damage) return;
+      judge = judgeBy(snapshot);
+    }
+    const oldest = storage.clock.elapsed() - WATCHED_FOR_MS;
+    const lost = [];
+    for (const recent of recents) {
+      let status = judge(recent.receipt, recent.index);
+      if (status === 'lost') status = await statusOf(this.files, recent.receipt, { timeoutMs: 0 });
+      if (status === 'lost') lost.push(recent);
+      else if (status !== 'unread' || recent.at < oldest) this.watched.delete(recent);
+    }
+    for (const recent of lost) this.watched.delete(recent);
+    // A message that was sent twice under one id is still one loss.
+    for (const recent of new Map(lost.map((each) => [each.receipt.id, each])).values()) {
+      const report = this.report(recent).finally(() => this.reports.delete(report));
+      this.reports.add(report);
+    }
+  }
+
+  private async report(lost: Watched): Promise<void> {
+    const { receipt, envelope, path, resends } = lost;
+    const { resendLost, isHeard, onLost } = this.options;
+    const { id, to } = receipt;
+    let resent = false;
+    if (resendLost && resends < MOST_RESENDS) {
+      const letter = { from: envelope.from, text: envelope.text, summary: envelope.summary, id, mayExist: true };
+      try {
+        this.watch(await this.untilWritten(this.outbox.send(to, letter, {}), to, letter, {}), resends + 1);
+        resent = true;
+      } catch (error) {
+        this.warnOf(error, path);
+        if (!this.isClosed) {
+          // The next check finds it lost again, and tries again.
+          this.watch(lost, resends + 1);
+          return;
+        }
+      }
+    }
+    if (isHeard()) {
+      onLost({ receipt, message: toMessage(id, { ...withoutEmpty(envelope) }), resent });
+      return;
+    }
+    const outcome = resent ? 'It has been sent again.' : 'Send it again, listen for "lost", or set resendLost.';
+    const message = `Message ${quote(id)} to ${quote(to)} was overwritten by a program that writes ${path} without its lock.`;
+    this.files.warn(new TeamsWarning('MESSAGE_LOST', `${message} ${outcome}`, { path }));
+  }
+
+  private warnOf(cause: unknown, path: string): void {
+    // A file that is being written is looked at again next time.
+    if (isRetry(cause) || isTeamsError(cause, 'LOCK_TIMEOUT')) return;
+    const message = `Could not follow up the messages sent to ${path}: ${messageOf(cause)}`;
+    this.files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path }));
+  }
+}

@@ -1,0 +1,145 @@
+import { TeamsError, TeamsWarning } from '../../errors.js';
+import type { TeamPlace } from '../../files/config/config-files.js';
+import { pieceOf } from '../../files/inbox/inbox-edit.js';
+import type { Files } from '../../files/open-files.js';
+import { toEnvelope } from '../../protocol/envelope.js';
+import { isDeafLead } from '../../protocol/member-kind.js';
+import { toFileName, USER } from '../../protocol/names.js';
+import { isMissing } from '../../storage/io.js';
+import { within } from '../../util/deadline.js';
+import { suggestNames } from '../../util/near-names.js';
+import { quote } from '../../util/text.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import { Lane } from './inbox-write-batcher.js';
+import type { Letter } from './outgoing-message.js';
+import { Parcel, type Written } from './pending-send.js';
+import type { Receipt } from './receipt.js';
+
+const LANES_KEPT = 100;
+
+/** A message that is in its inbox. */
+export interface Sent extends Written {
+  receipt: Receipt;
+}
+
+interface Roster {
+  place: TeamPlace;
+  /** The members, or with no config, the inboxes. */
+  names: string[];
+}
+
+/** Sends to one team's inboxes, in the order of the calls. */
+export class Outbox {
+  private readonly lanes = new Map<string, Lane>();
+  private nextRoster: Promise<Roster> | undefined;
+  private lastRoster: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly files: Files,
+    private readonly team: string,
+    private readonly minWriteIntervalMs = 0,
+  ) {}
+
+  send(to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
+    const parcel = new Parcel(this.files, to, letter, options);
+    this.route(to, parcel);
+    return this.receiptFor(to, parcel);
+  }
+
+  /** Starts a send to everyone but the sender. */
+  broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
+    let isLate = false;
+    const started = this.roster().then((roster) => {
+      if (isLate || options.signal?.aborted) return [];
+      // Two names can share a file, which must not get the message twice.
+      const byFile = new Map(roster.names.map((name) => [toFileName(name), name]));
+      byFile.delete(toFileName(letter.from));
+      if (!roster.place.config) byFile.delete(USER);
+      return [...byFile.values()].map((to) => {
+        const parcel = new Parcel(this.files, to, letter, options);
+        this.post(roster, to, parcel);
+        return { to, sent: this.receiptFor(to, parcel) };
+      });
+    });
+    return this.within(options, started).finally(() => (isLate = true));
+  }
+
+  /** Fails as a send to this name would. */
+  async checkRecipient(to: string, options: WaitOptions): Promise<void> {
+    this.checkName(await this.within(options, this.roster()), to);
+  }
+
+  private within<T>(options: WaitOptions, work: Promise<T>): Promise<T> {
+    const message = `Gave up waiting for the roster of ${quote(this.team)}, which is being written. Nothing was sent.`;
+    return within(this.files.storage.clock, options, () => new TeamsError('LOCK_TIMEOUT', message), work);
+  }
+
+  private route(to: string, parcel: Parcel): void {
+    this.roster()
+      .then((roster) => this.post(roster, to, parcel))
+      .catch((error: unknown) => {
+        parcel.fail(error);
+        if (!parcel.isSettled) this.route(to, parcel);
+      });
+  }
+
+  /** One reading of the roster serves all who ask before it starts, and readings end in the order they were asked. */
+  private roster(): Promise<Roster> {
+    if (this.nextRoster) return this.nextRoster;
+    this.nextRoster = this.lastRoster.then(async () => {
+      this.nextRoster = undefined;
+      const place = await this.files.configs.locate(this.team, { timeoutMs: Math.max(this.files.locker.timeoutMs, 1) });
+      if (place.damage) throw place.damage;
+      const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
+      return { place, names };
+    });
+    this.lastRoster = this.nextRoster.catch(() => undefined);
+    return this.nextRoster;
+  }
+
+  private checkName({ place, names }: Roster, to: string): void {
+    if (to === USER || names.includes(to) || (!place.config && names.includes(toFileName(to)))) return;
+    const what = place.config ? 'member' : 'config, and no inbox for';
+    const message = `Team ${quote(this.team)} has no ${what} ${quote(to)}. ${suggestNames(to, names)}`;
+    throw new TeamsError('MEMBER_NOT_FOUND', message);
+  }
+
+  private post(roster: Roster, to: string, parcel: Parcel): void {
+    this.checkName(roster, to);
+    const { config, folders, home } = roster.place;
+    const [folder = home] = folders;
+    const path = this.files.paths.inbox(folder, to);
+    if (config && isDeafLead(config, to)) {
+      const message =
+        `The lead of ${quote(config.name)} is a Claude Code session that has no teammate of its own. ` +
+        'It reads its inbox only once it has spawned one; until then messages wait there.';
+      this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
+    }
+    if (this.lanes.size > LANES_KEPT)
+      for (const lane of this.lanes.values()) if (lane.isSpent) this.lanes.delete(lane.path);
+    const lane = this.lanes.get(path) ?? new Lane(this.files, path, this.minWriteIntervalMs);
+    this.lanes.set(path, lane);
+    const envelope = toEnvelope(parcel.draft, config?.members.find(({ name }) => name === parcel.draft.from)?.color);
+    lane.add({ parcel, envelope, piece: pieceOf(envelope) }, () => this.makeInboxes(folder, home));
+  }
+
+  private async makeInboxes(folder: string, home: string): Promise<void> {
+    const { storage, paths, configs } = this.files;
+    try {
+      if (folder !== home) {
+        await storage.makeFolder(paths.team(folder));
+        // The team was deleted meanwhile, and its second folder must not bring it back.
+        if (!(await storage.stat(paths.team(home)))) await storage.removeFolder(paths.team(folder));
+      }
+      await storage.makeFolder(paths.inboxes(folder));
+    } catch (error) {
+      throw isMissing(error) ? await configs.notFound(this.team) : error;
+    }
+  }
+
+  private async receiptFor(to: string, parcel: Parcel): Promise<Sent> {
+    const written = await parcel.written;
+    const { timestamp, witnesses } = written;
+    return { ...written, receipt: { id: parcel.draft.id, to, team: this.team, timestamp, witnesses } };
+  }
+}

@@ -1,0 +1,45 @@
+import { randomUUID } from 'node:crypto';
+import { TeamsError } from '../../errors.js';
+import type { Files } from '../../files/open-files.js';
+import { encodeMessage } from '../../protocol/messages/parse-message.js';
+import { quote } from '../../util/text.js';
+
+const LONGEST_ID = 256;
+
+/** A message's content, checked. */
+export interface Letter {
+  from: string;
+  text: string;
+  summary?: string | undefined;
+  id: string;
+  /** Whether the inbox may have this id already. A new UUID needs no search. */
+  mayExist: boolean;
+}
+
+export function toLetter(
+  { limits }: Files,
+  from: string,
+  message: unknown,
+  { summary, id }: { summary?: unknown; id?: unknown },
+) {
+  if (summary !== undefined && typeof summary !== 'string') {
+    throw new TeamsError('INVALID_INPUT', `summary must be a string, not ${quote(summary)}.`);
+  }
+  if (id !== undefined && (typeof id !== 'string' || id === '' || id.length > LONGEST_ID)) {
+    throw new TeamsError('INVALID_INPUT', `id must be a string of 1 to ${LONGEST_ID} characters, not ${quote(id)}.`);
+  }
+  const checked = (text: string) => {
+    const size = Buffer.byteLength(text) + Buffer.byteLength(summary ?? '');
+    if (size <= limits.messageBytes) return text;
+    const way = 'Put the content in a file and send its path, or raise limits.messageBytes.';
+    throw new TeamsError(
+      'TOO_LARGE',
+      `The message has ${size} bytes, over the limit of ${limits.messageBytes}. ${way}`,
+    );
+  };
+  const text =
+    typeof message === 'string'
+      ? encodeMessage(checked(message), limits.depth)
+      : checked(encodeMessage(message, limits.depth));
+  return { from, text, summary, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies Letter;
+}

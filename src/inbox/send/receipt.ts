@@ -1,0 +1,51 @@
+import { z } from 'zod';
+import { isMessage, messageAt, type Entry, type Snapshot } from '../../files/inbox/inbox-snapshot.js';
+import type { Payload } from '../../protocol/messages/message-types.js';
+
+/** An entry that was in the inbox before a message. */
+export interface Witness {
+  /** The entry's id. */
+  id: string;
+  /** The entry's timestamp, which tells it from a later one with the same id. */
+  timestamp: string;
+}
+
+/** Proof that a message was written. It is plain JSON: store it, and ask `status` about it from any process. */
+export interface Receipt {
+  /** The message's id. */
+  id: string;
+  /** The recipient. */
+  to: string;
+  /** The recipient's team. */
+  team: string;
+  /** The message's timestamp. */
+  timestamp: string;
+  /** Older entries that a delivery of the message would remove too. If one outlasts it, it was overwritten. */
+  witnesses: Witness[];
+}
+
+// An in-process teammate picks a shutdown request out from behind older mail; answers that it awaits may go likewise.
+const TAKEN_OUT_OF_TURN = ['shutdown_request', 'plan_approval_response', 'permission_response', 'mode_set_request'];
+
+export function isTakenOutOfTurn(payload: Payload): boolean {
+  const type = payload.type === 'unknown' && 'type' in payload.value ? payload.value.type : payload.type;
+  return TAKEN_OUT_OF_TURN.some((each) => each === type);
+}
+
+/** The first and the last entry before `index` that Claude Code delivers in turn. */
+export function witnessesBefore(snapshot: Snapshot, index: number): Witness[] {
+  const isWitness = (entry: Entry, at: number) =>
+    at < index && isMessage(entry) && !entry.problem && !isTakenOutOfTurn(messageAt(snapshot, entry).payload);
+  const entries = new Set([snapshot.entries.find(isWitness), snapshot.entries.findLast(isWitness)]);
+  return [...entries].flatMap((entry) =>
+    entry && isMessage(entry) ? { id: entry.id, timestamp: entry.timestamp } : [],
+  );
+}
+
+export const receiptSchema: z.ZodType<Receipt> = z.object({
+  id: z.string(),
+  to: z.string().min(1),
+  team: z.string().min(1),
+  timestamp: z.string(),
+  witnesses: z.array(z.object({ id: z.string(), timestamp: z.string() })),
+});

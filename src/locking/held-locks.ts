@@ -1,0 +1,55 @@
+import { dirname } from 'node:path';
+import { TeamsError } from '../errors.js';
+import type { Lock, Staged, Storage } from '../storage/storage.js';
+import { lockTimeout, Retry } from './retry.js';
+
+/** The locks that one piece of work holds, and the only way to write under them. */
+export class Hold {
+  readonly locks = new Map<string, Lock>();
+  /** The folders in which something was written. Once there is one, the work cannot be run again. */
+  readonly written = new Set<string>();
+
+  constructor(private readonly storage: Storage) {}
+
+  /** Takes one more lock, with one try: no one waits for a lock while holding another. */
+  async also(path: string): Promise<void> {
+    if (this.locks.has(path)) return;
+    const lock = await this.storage.tryLock(path);
+    if (!lock) throw new Retry(lockTimeout(path));
+    this.locks.set(path, lock);
+  }
+
+  /** The first lock that is no longer ours, if any. */
+  async lost(): Promise<string | undefined> {
+    for (const [path, lock] of this.locks) if (!(await lock.isHeld())) return path;
+    return undefined;
+  }
+
+  async commit(staged: Staged): Promise<void> {
+    await this.checkLocks();
+    await staged.commit();
+    this.written.add(dirname(staged.path));
+  }
+
+  async replace(path: string, bytes: Buffer): Promise<void> {
+    const staged = await this.storage.stage(path, bytes);
+    try {
+      await this.commit(staged);
+    } finally {
+      await staged.discard();
+    }
+  }
+
+  async remove(path: string): Promise<void> {
+    await this.checkLocks();
+    await this.storage.remove(path);
+    this.written.add(dirname(path));
+  }
+
+  private async checkLocks(): Promise<void> {
+    const path = await this.lost();
+    if (path === undefined) return;
+    const message = `The lock ${path} was taken away while this process stalled, so the write was stopped. Try again.`;
+    throw new Retry(new TeamsError('LOCK_TIMEOUT', message, { path }));
+  }
+}

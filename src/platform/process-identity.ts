@@ -1,0 +1,54 @@
+import { readFileSync, readlinkSync } from 'node:fs';
+import { hostname } from 'node:os';
+import { errnoOf } from '../errors.js';
+import type { ProcessIdentity } from '../protocol/team-config.js';
+import { withoutEmpty } from '../util/objects.js';
+
+/** Whether a process runs. It is `unknown` if none is recorded, or it counts on another host or in another container. */
+export type Liveness = 'alive' | 'dead' | 'unknown';
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    // Only Linux has /proc.
+    return undefined;
+  }
+}
+
+function thisPidSpace(): string {
+  const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid'));
+  return namespace === undefined ? hostname() : `${hostname()}#${namespace}`;
+}
+
+function statusOf(pid: number): { state: string | undefined; startedAt: string | undefined } | undefined {
+  const line = orNothing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+  // The second field is the program's name, which can hold spaces and brackets.
+  const fields = line?.slice(line.lastIndexOf(')') + 2).split(' ');
+  return fields && { state: fields[0], startedAt: fields[19] };
+}
+
+export function identityOfProcess(pid: number): ProcessIdentity {
+  return withoutEmpty({ pid, pidSpace: thisPidSpace(), claimedAt: Date.now(), procStart: statusOf(pid)?.startedAt });
+}
+
+export function thisProcess(): ProcessIdentity {
+  return identityOfProcess(process.pid);
+}
+
+export function livenessOf(identity: ProcessIdentity | undefined): Liveness {
+  if (!identity || (identity.pidSpace !== undefined && identity.pidSpace !== thisPidSpace())) return 'unknown';
+  try {
+    // Signal 0 sends nothing.
+    process.kill(identity.pid, 0);
+  } catch (error) {
+    if (errnoOf(error) !== 'EPERM') return errnoOf(error) === 'ESRCH' ? 'dead' : 'unknown';
+  }
+  const status = statusOf(identity.pid);
+  const isAnother = status && identity.procStart !== undefined && identity.procStart !== status.startedAt;
+  return isAnother || status?.state === 'Z' ? 'dead' : 'alive';
+}
+
+export function isThisProcess(identity: ProcessIdentity | undefined): boolean {
+  return identity?.pid === process.pid && livenessOf(identity) === 'alive';
+}

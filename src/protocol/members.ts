@@ -1,0 +1,44 @@
+import { z } from 'zod';
+import { TeamsError } from '../errors.js';
+import { suggestNames } from '../util/near-names.js';
+import { quote } from '../util/text.js';
+import { checkName, SDK_KEY } from './names.js';
+import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
+
+const stateSchema = z.object({
+  /** The bot, or the Claude Code that a lead spawned. */
+  process: processIdentitySchema,
+  /** Only of a spawned Claude Code: its private tmux server. */
+  tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
+});
+
+/** What the SDK records on a member that it runs. */
+export type MemberState = z.infer<typeof stateSchema>;
+
+export function stateOf(member: Member): MemberState | undefined {
+  return stateSchema.safeParse(member[SDK_KEY]).data;
+}
+
+export function findMember(config: TeamConfig | undefined, name: string): Member | undefined {
+  return config?.members.find((member) => member.name === name);
+}
+
+export function requireTeammate(config: TeamConfig, lead: string, name: string): Member {
+  const member = findMember(config, name);
+  if (member && name !== lead) return member;
+  const names = config.members.map((other) => other.name).filter((other) => other !== lead);
+  throw new TeamsError(
+    'MEMBER_NOT_FOUND',
+    `Team ${quote(config.name)} has no teammate ${quote(name)}. ${suggestNames(checkName(name, 'The teammate'), names)}`,
+  );
+}
+
+/** Whether a message was written by an earlier holder of the member's name. */
+export function predates({ timestamp }: { timestamp: string }, member: Member): boolean {
+  return Date.parse(timestamp) < (member.joinedAt ?? 0);
+}
+
+/** Whether two looks at the roster show the same holder of a name, and not one who left and its successor. */
+export function isSameMember(a: Member | undefined, b: Member | undefined): boolean {
+  return a !== undefined && a.name === b?.name && a.joinedAt === b.joinedAt;
+}

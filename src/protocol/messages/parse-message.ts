@@ -1,0 +1,60 @@
+import { TeamsError } from '../../errors.js';
+import { checkInput, copyJson } from '../../util/check-input.js';
+import { isObject, withoutEmpty } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+import { structuredMessageSchema } from './message-schema.js';
+import type { Payload, StructuredMessage } from './message-types.js';
+
+function parseObject(text: string): unknown {
+  if (!/^\s*\{/.test(text)) return undefined;
+  try {
+    // `trim` also takes off a BOM and Unicode spaces, so that no reader finds a structure where this one saw text.
+    return JSON.parse(text.trim());
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Says what a message's `text` means. It never throws: whatever is not a JSON object with a `type` is `text`, and a
+ * new type, or a known one with a broken body, is `unknown`.
+ *
+ * @example
+ * ```ts
+ * const payload = parseMessage(entry.text);
+ * if (payload.type === 'shutdown_request') console.log(payload.requestId);
+ * ```
+ */
+export function parseMessage(text: string): Payload {
+  const value = typeof text === 'string' ? parseObject(text) : undefined;
+  if (!isObject(value) || typeof value.type !== 'string') return { type: 'text', text };
+  const body = withoutEmpty(value);
+  if (body.type === 'permission_response' && isObject(body.response)) body.response = withoutEmpty(body.response);
+  return structuredMessageSchema.safeParse(body).success
+    ? (body as unknown as StructuredMessage)
+    : { type: 'unknown', value };
+}
+
+/** The `text` that carries a string or a payload. A string never becomes an order, whatever it holds. */
+export function encodeMessage(message: unknown, maxDepth: number): string {
+  if (typeof message === 'string') {
+    return parseMessage(message).type === 'text' ? message : JSON.stringify({ type: 'message', content: message });
+  }
+  if (!isObject(message)) {
+    throw new TeamsError('INVALID_INPUT', `A message must be a string or a payload, not ${quote(message)}.`);
+  }
+  if (message.type === 'text' && typeof message.text === 'string') return encodeMessage(message.text, maxDepth);
+  if (message.type === 'unknown' && isObject(message.value)) {
+    return JSON.stringify(copyJson(message.value, 'message', maxDepth));
+  }
+  const body = withoutEmpty(copyJson(message, 'message', maxDepth));
+  checkInput(structuredMessageSchema, body, `message (send a type of your own as { type: 'unknown', value })`);
+  return JSON.stringify(body);
+}
+
+/** The id that ties a request to its answer, under either of its names. */
+export function requestIdOf(payload: Payload): string | undefined {
+  const fields: object = payload.type === 'unknown' ? payload.value : payload;
+  const id = ('requestId' in fields ? fields.requestId : undefined) ?? ('request_id' in fields && fields.request_id);
+  return typeof id === 'string' ? id : undefined;
+}

@@ -1,0 +1,103 @@
+import { z } from 'zod';
+import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { SDK_KEY } from './names.js';
+import { readLeniently, type Reading } from './read-leniently.js';
+import { readTaskState, writeTaskState, type TaskState } from './task-state.js';
+
+/** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
+export type TaskStatus = 'pending' | 'in_progress' | 'completed';
+
+/** A task's file, as Claude Code accepts it. */
+export interface TaskFile {
+  /** Numbers as strings, from `"1"`. */
+  id: string;
+  /** The task's title. */
+  subject: string;
+  /** What is to be done. */
+  description: string;
+  /** What a spinner shows while the task runs, such as "Running tests". */
+  activeForm?: string;
+  /** How far the task is. */
+  status: TaskStatus;
+  /** The tasks that wait for this one. */
+  blocks: string[];
+  /** The tasks that this one waits for. A completed one stays listed. */
+  blockedBy: string[];
+  /** A member's name. */
+  owner?: string;
+  /** Free for your own data. Claude Code keeps it, but strips other fields that it does not know. */
+  metadata?: Record<string, unknown>;
+}
+
+/** A task as the SDK hands it out: its file, with the SDK's own state lifted out of `metadata`. */
+export interface Task extends TaskFile, TaskState {}
+
+export const taskStatusSchema = z.enum(['pending', 'in_progress', 'completed']);
+
+/** Validates a task's file as strictly as Claude Code does, and keeps fields that it does not know. */
+export const taskSchema: z.ZodType<TaskFile> = z.looseObject({
+  id: z.string(),
+  subject: z.string(),
+  description: z.string(),
+  activeForm: z.string().optional(),
+  status: taskStatusSchema,
+  blocks: z.array(z.string()),
+  blockedBy: z.array(z.string()),
+  owner: z.string().optional(),
+  metadata: z.record(z.string(), z.unknown()).optional(),
+});
+
+function readIds(ids: unknown): unknown {
+  return Array.isArray(ids) ? ids.map((id: unknown) => (typeof id === 'number' ? String(id) : id)) : (ids ?? []);
+}
+
+/** Reads a task generously. The id is the file's name, since that is how everyone finds the task. */
+export function readTask(raw: unknown, id: string): Reading<Task> {
+  if (!isObject(raw)) return { problem: 'it is not an object' };
+  // Reading these two as absent would hand out a task that is taken, or drop data at the next write.
+  if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
+  if (!isObject(raw.metadata ?? {})) return { problem: '"metadata" is not an object' };
+  const { value, problem } = readLeniently(taskSchema, {
+    ...raw,
+    id,
+    description: raw.description ?? '',
+    status: raw.status ?? 'pending',
+    blocks: readIds(raw.blocks),
+    blockedBy: readIds(raw.blockedBy),
+  });
+  if (!value) return { problem };
+  const { subject, description, activeForm, status, blocks, blockedBy } = value;
+  const owner = value.owner === '' ? undefined : value.owner;
+  const { [SDK_KEY]: state, ...rest } = value.metadata ?? {};
+  const metadata = Object.keys(rest).length > 0 ? rest : undefined;
+  const file = withoutEmpty({ id, subject, description, activeForm, status, blocks, blockedBy, owner, metadata });
+  return { value: { ...file, ...readTaskState(state, file) } };
+}
+
+/** The file for a task, in a form that Claude Code sees. Fields of `previous` that the SDK does not know survive. */
+export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
+  const { id, subject, description, activeForm, status, blocks, blockedBy, owner } = task;
+  const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
+  const metadata = state === undefined ? task.metadata : { ...task.metadata, [SDK_KEY]: state };
+  return { ...previous, id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };
+}
+
+/** Whether this is one of Claude Code's bookkeeping tasks, which its own list hides. */
+export function isInternal(task: Task): boolean {
+  return Boolean(task.metadata?._internal);
+}
+
+/** The task, free for anyone to take. */
+export function freed(task: Task): Task {
+  return { ...task, status: 'pending', owner: undefined, lease: undefined };
+}
+
+export function isNumericId(id: string): boolean {
+  return /^\d+$/.test(id);
+}
+
+/** Numeric order, then any hand-made ids by their text. */
+export function compareIds(a: string, b: string): number {
+  const byNumber = isNumericId(a) && isNumericId(b) ? Number(a) - Number(b) : +isNumericId(b) - +isNumericId(a);
+  return byNumber || (a < b ? -1 : Number(a > b));
+}

@@ -1,0 +1,93 @@
+import { mkdtemp, rm, rmdir, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { messageOf, TeamsError } from '../../errors.js';
+import { findProgram } from '../../platform/find-program.js';
+import { identityOfProcess, livenessOf } from '../../platform/process-identity.js';
+import { endProcesses, familyOf, heirsOf, outlast, run } from '../../platform/process-tree.js';
+import type { ProcessIdentity } from '../../protocol/team-config.js';
+import { quote } from '../../util/text.js';
+import type { LaunchCommand } from '../claude/launch-command.js';
+
+const FOLDER_PREFIX = 'agent-teams-tmux-';
+// A socket's whole path must fit in about 100 bytes.
+const LONGEST_TMPDIR = 60;
+const SHOWN_LINES = 40;
+// Set to the socket, which no other terminal has.
+const MARK = 'AGENT_TEAMS_TERMINAL';
+
+/** One process in a tmux server of its own. A shared server would hand the first teammate's environment to the rest. */
+export interface Terminal {
+  process: ProcessIdentity;
+  tmux: { socket: string; server: ProcessIdentity };
+}
+
+// tmux reads a final ";" as the end of a command.
+const literal = (word: string) => word.replace(/;$/, '\\;');
+
+/** Checks what a start needs, and gives the whole paths of tmux and of the command. */
+export async function findPrograms({ command, env, cwd }: LaunchCommand): Promise<{ tmux: string; program: string }> {
+  const tmux = findProgram('tmux', process.env.PATH);
+  const program = findProgram(command, env.PATH);
+  const missing = (problem: string) => new TeamsError('SPAWN_FAILED', problem);
+  if (!tmux) throw missing('tmux is not on PATH. Install it, or run launchCommand() in a terminal of your own.');
+  if (!program)
+    throw missing(`Found no program ${quote(command)}. Install Claude Code, or pass its path as \`executable\`.`);
+  if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw missing(`The cwd ${quote(cwd)} is not a folder.`);
+  return { tmux, program };
+}
+
+export async function openTerminal(launch: LaunchCommand, name: string): Promise<Terminal & { paneId: string }> {
+  const { tmux, program } = await findPrograms(launch);
+  const base = Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir();
+  const socket = join(await mkdtemp(join(base, FOLDER_PREFIX)), 'socket');
+  // The environment and the folder reach the pane by inheritance, and with several words tmux uses no shell.
+  const { TMUX, TMUX_PANE, ...env } = launch.env;
+  const words = [
+    ...['-u', '-S', socket, '-f', '/dev/null', 'start-server', ';'],
+    // So that the screen of a process that died can still be read.
+    ...['set-option', '-g', 'remain-on-exit', 'on', ';'],
+    ...['new-session', '-d', '-s', name, '-x', '200', '-y', '50', '-P', '-F', '#{pane_id} #{pane_pid} #{pid}'],
+    ...[program, ...launch.args].map(literal),
+  ];
+  try {
+    const { stdout, stderr } = await run(tmux, words, { env: { ...env, [MARK]: socket }, cwd: launch.cwd });
+    const [, paneId, pid, server] = /^(%\d+) (\d+) (\d+)$/m.exec(stdout) ?? [];
+    if (!paneId) throw new Error(stderr);
+    return {
+      paneId,
+      process: identityOfProcess(Number(pid)),
+      tmux: { socket, server: identityOfProcess(Number(server)) },
+    };
+  } catch (cause) {
+    await run(tmux, ['-S', socket, 'kill-server']).catch(() => null);
+    await rm(dirname(socket), { recursive: true, force: true });
+    const said = cause instanceof Error && 'stderr' in cause && cause.stderr ? cause.stderr : cause;
+    throw new TeamsError('SPAWN_FAILED', `tmux could not start ${quote(name)}: ${messageOf(said).trim()}`, { cause });
+  }
+}
+
+/** The end of what the terminal shows, as plain text. */
+export async function screenOf({ tmux: { socket } }: Terminal): Promise<string> {
+  const capture = run('tmux', ['-u', '-S', socket, 'capture-pane', '-p', '-J', '-S', '-200']);
+  const { stdout } = await capture.catch(() => ({ stdout: '' }));
+  const lines = stdout.split('\n').map((line) => line.trimEnd());
+  return lines.filter(Boolean).slice(-SHOWN_LINES).join('\n') || '(nothing)';
+}
+
+export function attachCommand({ tmux: { socket } }: Terminal): string {
+  return `tmux -S ${/^[\w./-]+$/.test(socket) ? socket : `'${socket.replaceAll("'", `'\\''`)}'`} attach`;
+}
+
+/** Ends the process, all that it started, and its tmux server. It has `graceMs` to exit by itself. */
+export async function closeTerminal({ process: root, tmux: { socket, server } }: Terminal, graceMs = 0): Promise<void> {
+  const family = await familyOf(root);
+  await outlast([root], graceMs);
+  await endProcesses([...family, ...(await familyOf(root))]);
+  await endProcesses([server, ...(await heirsOf(MARK, socket))]);
+  // The path comes from the roster, so nothing is removed that is not plainly a dead server's socket.
+  const isSocket = (await stat(socket).catch(() => undefined))?.isSocket();
+  if (!dirname(socket).includes(FOLDER_PREFIX) || livenessOf(server) !== 'dead') return;
+  if (isSocket) await rm(socket, { force: true });
+  await rmdir(dirname(socket)).catch(() => null);
+}

@@ -1,0 +1,38 @@
+import type * as NodeFs from 'node:fs';
+import { systemClock, type Clock } from '../util/clock.js';
+import type { Step, SyncFs } from './driver.js';
+import { FsStorage, type StorageOptions } from './fs-storage.js';
+import type { Storage } from './storage.js';
+
+/** What the memory storage needs of a memfs `fs`. It is passed in, so that only the testing kit loads memfs. */
+export type MemoryFs = SyncFs & Pick<typeof NodeFs, 'watch' | 'writeFileSync'>;
+
+export interface MemoryOptions {
+  fs: MemoryFs;
+  clock?: Clock;
+  step?: Step;
+}
+
+// memfs stamps files with whatever `Date` is at the time, a test's fake one too, and the age of a lock must agree.
+export const memoryClock: Clock = { ...systemClock, now: () => Date.now() };
+
+export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, options: StorageOptions): Storage {
+  return new FsStorage(
+    {
+      fs,
+      clock,
+      step,
+      hasChangeTimes: false,
+      writeNew: (path, bytes, like) => fs.writeFileSync(path, bytes, like && { mode: like.mode & 0o777 }),
+      displace: (_path, action) => action(),
+      watchFolder(path, listener) {
+        // memfs calls back from inside the write, when the file is not whole yet.
+        const watcher = fs.watch(path, { persistent: false }, (event, name) => {
+          void Promise.resolve().then(() => listener(name || undefined, event === 'rename'));
+        });
+        return Promise.resolve(() => watcher.close());
+      },
+    },
+    options,
+  );
+}

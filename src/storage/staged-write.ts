@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { join } from 'node:path';
+import { errnoOf, isTeamsError } from '../errors.js';
+import { sleep } from '../util/clock.js';
+import type { Io } from './io.js';
+import type { Staged } from './storage.js';
+
+/** Marks what the SDK may sweep up. Claude Code's own temporary files, `x.json.tmp.*`, are left alone. */
+export const TEMPORARY = '.tmp.sdk-';
+const LEFTOVER_AGE_MS = 30_000;
+const RENAME_TRIES = 6;
+
+export async function rename(io: Io, from: string, to: string): Promise<void> {
+  for (let tries = 1; ; tries++) {
+    try {
+      await io.run('rename', to, () => io.driver.displace(to, () => io.fs.renameSync(from, to)));
+      return;
+    } catch (error) {
+      // Windows refuses to replace a file for as long as a reader or a virus scanner has it open.
+      const isPassing = isTeamsError(error) && ['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error.cause) ?? '');
+      if (!isPassing || tries === RENAME_TRIES) throw error;
+      await sleep(io.clock, 2 ** tries);
+    }
+  }
+}
+
+export async function stage(io: Io, path: string, bytes: Buffer): Promise<Staged> {
+  const temporary = `${path}${TEMPORARY}${randomUUID().slice(-12)}`;
+  let isThere = true;
+  const discard = async () => {
+    if (!isThere) return;
+    isThere = false;
+    // What cannot be removed now is swept later.
+    await io.run('remove', temporary, () => io.fs.unlinkSync(temporary)).catch(() => undefined);
+  };
+  try {
+    await io.run('write', path, async () => {
+      await io.driver.writeNew(temporary, bytes, io.fs.statSync(path, { throwIfNoEntry: false }));
+      // write-file-atomic takes a short write for a whole one.
+      const { size } = io.fs.statSync(temporary);
+      if (size !== bytes.length) {
+        throw new Error(`only ${size} of ${bytes.length} bytes fit. Check the free space and the limit on file size.`);
+      }
+    });
+  } catch (error) {
+    await discard();
+    throw error;
+  }
+  const commit = async () => {
+    await rename(io, temporary, path);
+    isThere = false;
+  };
+  return { path, commit, discard };
+}
+
+/** Removes the temporary files of writers that crashed. A live writer's are too young to be taken. */
+export async function sweep(io: Io, folder: string): Promise<void> {
+  const names = (await io.runIfThere('list', folder, () => io.fs.readdirSync(folder))) ?? [];
+  for (const path of names.filter((name) => name.includes(TEMPORARY)).map((name) => join(folder, name))) {
+    const stats = await io.stat(path);
+    if (stats && io.clock.now() - stats.mtimeMs > LEFTOVER_AGE_MS) {
+      await io.runIfThere('remove', path, () => io.fs.rmSync(path, { recursive: true, force: true }));
+    }
+  }
+}

@@ -1,0 +1,114 @@
+import { isTeamsError, TeamsError } from '../errors.js';
+import { cloneJson } from '../files/json/json-file.js';
+import type { StoredTask, TaskList } from '../files/tasks/task-folder.js';
+import type { Hold } from '../locking/held-locks.js';
+import { isRetry, type Retry } from '../locking/retry.js';
+import type { Task } from '../protocol/task-file.js';
+import { isOwnFault } from '../storage/io.js';
+import { checkAnswer } from '../util/check-input.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import { isId, type ClaimNextOptions, type ClaimOptions } from './task-input.js';
+import { checkClaim, claimed, isOpenTo } from './task-rules.js';
+
+/** The first blocker that is not finished. */
+async function openBlocker({ index }: TaskList, { blockedBy }: Task, how: 'read' | 'refresh') {
+  for (const id of blockedBy.filter(isId)) if (await index[how](id)) return id;
+  return undefined;
+}
+
+async function take(list: TaskList, hold: Hold, { task, raw }: StoredTask, owner: string, leaseMs: number | undefined) {
+  const next = claimed(task, owner, leaseMs, list.context.storage.clock.now());
+  const [written = next] = await list.write(hold, [{ task: next, raw }]);
+  return written;
+}
+
+// Claude Code claims under the task's lock alone; the list's keeps edges and the wipe from changing under a claim.
+export function claimTask(list: TaskList, id: string, owner: string, { leaseMs }: ClaimOptions, options: WaitOptions) {
+  return list.locked(id, options, async (hold) => {
+    await list.lockTasks(hold, [id]);
+    const stored = await list.require(id);
+    const { task } = stored;
+    checkClaim(task, owner, list.context.storage.clock.now());
+    const isResumed = task.status === 'in_progress' && task.owner === owner;
+    const blocker = isResumed ? undefined : await openBlocker(list, task, 'read');
+    if (blocker !== undefined) {
+      throw new TeamsError(
+        'TASK_BLOCKED',
+        `Task ${id} waits for task ${blocker}. Complete that first, or remove the edge.`,
+      );
+    }
+    return take(list, hold, stored, owner, leaseMs);
+  });
+}
+
+/** Asks the caller's filter once about each state of a task, and gives it a copy. */
+function remembering(filter: ClaimNextOptions['filter']): (task: Task) => boolean {
+  if (!filter) return () => true;
+  const answers = new Map<string, boolean>();
+  return (task) => {
+    const key = JSON.stringify(task);
+    const answer = answers.get(key) ?? checkAnswer(filter(cloneJson(task)), 'filter');
+    answers.set(key, answer);
+    return answer;
+  };
+}
+
+/** Locks and reads a task, and fails if the outcome of working on it could not be written. */
+async function lockForWork(list: TaskList, hold: Hold, id: string): Promise<StoredTask | undefined> {
+  await list.lockTasks(hold, [id]);
+  const look = await list.look(id);
+  if (look?.damage) throw look.damage;
+  if (look) list.encode({ ...look.task, attempts: 1 }, look.raw);
+  return look;
+}
+
+export async function claimNextTask(
+  list: TaskList,
+  owner: string,
+  { filter, leaseMs }: ClaimNextOptions,
+  options: WaitOptions,
+) {
+  const { index, context } = list;
+  const isWanted = remembering(filter);
+  const isClaimable = async (task: Task, how: 'read' | 'refresh') =>
+    isOpenTo(task, owner, context.storage.clock.now()) &&
+    (await openBlocker(list, task, how)) === undefined &&
+    isWanted(task);
+  const unusable = new Set<string>();
+  const isCandidate = async (task: Task) => !unusable.has(task.id) && isClaimable(task, 'refresh');
+  const find = () => index.find(isCandidate);
+  // Without a lock, so that idle workers cost Claude Code nothing, and under the lock there is little left to read.
+  const isAnyThere = async () => {
+    if (!index.isScanDue() && (await find())) return true;
+    await index.scan();
+    return (await find()) !== undefined;
+  };
+  // One task that is locked, or that cannot be written, must not hold up the others.
+  const claimOne = async (hold: Hold) => {
+    const attempt: { task?: Task; busy?: Retry } = {};
+    await index.find(async (candidate) => {
+      if (!(await isCandidate(candidate))) return false;
+      const stored = await lockForWork(list, hold, candidate.id).catch((error: unknown) => {
+        if (isRetry(error)) attempt.busy = error;
+        else if (!isOwnFault(error)) throw error;
+        else {
+          unusable.add(candidate.id);
+          list.warnOf(error);
+        }
+      });
+      if (stored && (await isClaimable(stored.task, 'read')))
+        attempt.task = await take(list, hold, stored, owner, leaseMs);
+      else if (stored) await index.read(candidate.id);
+      return stored !== undefined;
+    });
+    if (!attempt.task && attempt.busy) throw attempt.busy;
+    return attempt.task;
+  };
+  while (await context.locker.settle(options, isAnyThere)) {
+    const task = await context.locker.with(list.lock, options, claimOne).catch((error: unknown) => {
+      if (!isTeamsError(error, 'TEAM_NOT_FOUND')) throw error;
+    });
+    if (task) return task;
+  }
+  return undefined;
+}

@@ -1,0 +1,136 @@
+import { isTeamsError, TeamsError } from '../errors.js';
+import type { TaskList } from '../files/tasks/task-folder.js';
+import type { Hold } from '../locking/held-locks.js';
+import type { Task } from '../protocol/task-file.js';
+import { DEFAULT_MAX_ATTEMPTS } from '../protocol/task-state.js';
+import { patched } from '../util/objects.js';
+import { quote } from '../util/text.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import { EdgeWork, type Edge } from './edge-changes.js';
+import { blockersFirst } from './task-graph.js';
+import type { NewTask } from './task-input.js';
+
+// A large graph goes out in parts, with the lock free in between: Claude Code waits only 2.7 s for it.
+const TASKS_PER_HOLD = 16;
+
+/** New tasks by key, checked as far as can be without the list. */
+export interface Batch {
+  specs: Map<string, NewTask>;
+  /** Their ends are keys, or else the ids of tasks that exist. */
+  edges: Edge[];
+  order: string[];
+  outsiders: string[];
+}
+
+interface NewFile {
+  id: string;
+  bytes: Buffer;
+}
+
+export function toBatch(given: (NewTask & { key: string })[]): Batch {
+  const specs = new Map(given.map((spec) => [spec.key, spec]));
+  const twin = given.find((spec) => specs.get(spec.key) !== spec);
+  if (twin) throw new TeamsError('INVALID_INPUT', `Two tasks have the key ${quote(twin.key)}. Give each its own.`);
+  const edges = given.flatMap(({ key, blockedBy = [], blocks = [] }) => [
+    ...blockedBy.map((blocker) => ({ dependent: key, blocker })),
+    ...blocks.map((dependent) => ({ dependent, blocker: key })),
+  ]);
+  const blockers = new Map(given.map(({ key }): [string, string[]] => [key, []]));
+  for (const { dependent, blocker } of edges) blockers.get(dependent)?.push(blocker);
+  const ends = new Set(edges.flatMap(({ dependent, blocker }) => [dependent, blocker]));
+  return { specs, edges, order: blockersFirst(blockers, quote), outsiders: [...ends].filter((end) => !specs.has(end)) };
+}
+
+function newTask(id: string, spec: NewTask): Task {
+  const { subject, description = '', activeForm, maxAttempts = DEFAULT_MAX_ATTEMPTS } = spec;
+  const metadata = spec.metadata && patched({}, spec.metadata);
+  const state = { attempts: 0, maxAttempts, failed: false };
+  return { id, subject, description, activeForm, status: 'pending', blocks: [], blockedBy: [], metadata, ...state };
+}
+
+/** Writes files side by side, which lets the disk sync them together, and puts them in place in order. */
+async function writeFiles(
+  list: TaskList,
+  files: NewFile[],
+  created: string[],
+  withHold: (work: (hold: Hold) => Promise<void>) => Promise<void>,
+) {
+  for (let from = 0; from < files.length; from += TASKS_PER_HOLD) {
+    const part = files.slice(from, from + TASKS_PER_HOLD);
+    const staging = part.map(async ({ id, bytes }) => ({
+      id,
+      staged: await list.context.storage.stage(list.pathOf(id), bytes),
+    }));
+    const results = await Promise.allSettled(staging);
+    try {
+      const ready = await Promise.all(staging);
+      await withHold(async (hold) => {
+        for (const { id, staged } of ready) {
+          await hold.commit(staged);
+          created.push(id);
+        }
+      });
+    } finally {
+      for (const result of results) if (result.status === 'fulfilled') await result.value.staged.discard();
+    }
+  }
+}
+
+async function planAndReserve(list: TaskList, batch: Batch, hold: Hold, created: string[]) {
+  const { specs, edges, order, outsiders } = batch;
+  const highest = await list.highestId({ repair: true });
+  const ids = new Map([...specs.keys()].map((key, index) => [key, String(highest + BigInt(index + 1))]));
+  const idOf = (end: string) => ids.get(end) ?? end;
+  const keys = new Map([...ids].map(([key, id]) => [id, key]));
+  const unborn = outsiders.find((id) => keys.has(id));
+  if (unborn !== undefined) throw list.notFound(unborn);
+
+  const work = new EdgeWork(list);
+  await work.load(hold, outsiders);
+  for (const [key, spec] of specs) work.set(newTask(idOf(key), spec));
+  const byId = edges.map(({ dependent, blocker }) => ({ dependent: idOf(dependent), blocker: idOf(blocker) }));
+  work.add(byId, highest);
+  const intoOlder = byId.filter(({ dependent }) => !keys.has(dependent));
+  await work.refuseCycles(intoOlder, (id) => (keys.has(id) ? `the new ${quote(work.get(id).subject)}` : id));
+  const files = order.map(idOf).map((id) => ({ id, bytes: list.encode(work.get(id)) }));
+  const { first, last } = work.changed();
+  for (const { task, raw } of last) list.encode(task, raw);
+
+  await list.addMarker();
+  // Once anything names an id, a crash must not free that id for another task.
+  if (files.length > 1 || first.length > 0) await list.reserve(hold, highest + BigInt(files.length));
+  await list.write(hold, first);
+  // An older task whose new blocker has no file yet looks ready, so no claim may come before those and their blockers.
+  const urgent = new Set(intoOlder.map(({ blocker }) => blocker));
+  for (const id of urgent) for (const blocker of work.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
+  const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_HOLD || urgent.has(id);
+  await writeFiles(list, files.filter(isNow), created, (write) => write(hold));
+  await list.write(hold, last);
+  return { files, later: files.filter((file) => !isNow(file)), keys };
+}
+
+/** Creates tasks, blockers first, and returns them by key. */
+export async function createTasks(list: TaskList, batch: Batch, options: WaitOptions): Promise<Map<string, Task>> {
+  const { locker } = list.context;
+  const created: string[] = [];
+  try {
+    const { files, later, keys } = await locker.with(list.lock, options, (hold) =>
+      planAndReserve(list, batch, hold, created),
+    );
+    // With no signal: stopping now would leave half a graph.
+    await writeFiles(list, later, created, (write) => locker.with(list.lock, {}, write));
+    const tasks = new Map(files.map(({ id, bytes }) => [id, list.decode(id, bytes)]));
+    return new Map(
+      [...keys].flatMap(([id, key]) => {
+        const task = tasks.get(id);
+        return task ? [[key, task]] : [];
+      }),
+    );
+  } catch (error) {
+    if (!isTeamsError(error) || created.length === 0) throw error;
+    const message = `${error.message} These tasks were created before that, and stay: ${created.join(', ')}.`;
+    throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path });
+  } finally {
+    for (const id of created) list.index.touch(id);
+  }
+}

@@ -1,0 +1,96 @@
+import type { StoredTask, TaskList } from '../files/tasks/task-folder.js';
+import type { Hold } from '../locking/held-locks.js';
+import { isNumericId, type Task } from '../protocol/task-file.js';
+import { cycleError, cycleThrough } from './task-graph.js';
+import { isId } from './task-input.js';
+
+export interface Edge {
+  dependent: string;
+  blocker: string;
+}
+
+/** Changes to edges, worked out in memory under the list's lock and those of all the tasks concerned. */
+export class EdgeWork {
+  private readonly stored = new Map<string, StoredTask>();
+  private readonly tasks = new Map<string, Task>();
+  private readonly unlocked = new Map<string, readonly string[]>();
+
+  constructor(private readonly list: TaskList) {}
+
+  /** Locks and reads tasks. Those in `optional` may be unreadable. */
+  async load(hold: Hold, ids: string[], optional: string[] = []): Promise<void> {
+    const all = new Set([...ids, ...optional].filter(isId));
+    await this.list.lockTasks(hold, all);
+    for (const id of all) {
+      const look = await this.list.look(id);
+      if (look?.damage && ids.includes(id)) throw look.damage;
+      if (!look?.task) continue;
+      this.stored.set(id, look);
+      this.tasks.set(id, look.task);
+    }
+  }
+
+  get(id: string): Task {
+    const task = this.tasks.get(id);
+    if (!task) throw this.list.notFound(id);
+    return task;
+  }
+
+  set(task: Task): void {
+    this.tasks.set(task.id, task);
+  }
+
+  /** Adds edges. A blocker that existed once, with an id up to `highest`, is finished and needs none. */
+  add(edges: Edge[], highest: bigint): void {
+    const isWiped = (id: string) => !this.tasks.has(id) && isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest;
+    for (const { dependent, blocker } of edges.filter((edge) => !isWiped(edge.blocker))) {
+      this.link(blocker, 'blocks', dependent);
+      this.link(dependent, 'blockedBy', blocker);
+    }
+  }
+
+  remove(edges: Edge[]): void {
+    for (const { dependent, blocker } of edges) {
+      this.unlink(blocker, 'blocks', dependent);
+      this.unlink(dependent, 'blockedBy', blocker);
+    }
+  }
+
+  async refuseCycles(edges: Edge[], label = (id: string) => id): Promise<void> {
+    for (const { dependent, blocker } of edges) {
+      const cycle = await cycleThrough(dependent, blocker, (id) => this.blockersOf(id));
+      if (cycle) throw cycleError(cycle.map(label));
+    }
+  }
+
+  /**
+   * The tasks from disk that have changed. Only `blockedBy` holds a task back, so those that gain a blocker come
+   * `first`: a crash between the two ends of an edge then leaves a task waiting, and never starts one early.
+   */
+  changed(except?: string): { first: StoredTask[]; last: StoredTask[] } {
+    const [first, last]: [StoredTask[], StoredTask[]] = [[], []];
+    for (const [id, { task: before, raw }] of this.stored) {
+      const task = this.get(id);
+      if (task === before || id === except) continue;
+      (task.blockedBy.some((blocker) => !before.blockedBy.includes(blocker)) ? first : last).push({ task, raw });
+    }
+    return { first, last };
+  }
+
+  private link(id: string, end: 'blocks' | 'blockedBy', other: string): void {
+    const task = this.get(id);
+    if (!task[end].includes(other)) this.set({ ...task, [end]: [...task[end], other] });
+  }
+
+  private unlink(id: string, end: 'blocks' | 'blockedBy', other: string): void {
+    const task = this.tasks.get(id);
+    if (task?.[end].includes(other)) this.set({ ...task, [end]: task[end].filter((each) => each !== other) });
+  }
+
+  private async blockersOf(id: string): Promise<readonly string[]> {
+    const known = this.tasks.get(id)?.blockedBy ?? this.unlocked.get(id);
+    const blockers = known ?? (isId(id) ? (await this.list.look(id))?.task?.blockedBy : undefined) ?? [];
+    if (!known) this.unlocked.set(id, blockers);
+    return blockers;
+  }
+}

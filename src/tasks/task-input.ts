@@ -1,0 +1,146 @@
+import { z } from 'zod';
+import { TeamsError } from '../errors.js';
+import { isFileName, SDK_KEY } from '../protocol/names.js';
+import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
+import { checkInput, copyJson } from '../util/check-input.js';
+import { isObject } from '../util/objects.js';
+import { quote } from '../util/text.js';
+import type { WaitOptions } from '../util/wait-options.js';
+
+/** A task to create. */
+export interface NewTask {
+  /** A short title. */
+  subject: string;
+  /** What is to be done. Default: empty. */
+  description?: string | undefined;
+  /** What a spinner shows while the task runs, such as "Running tests". */
+  activeForm?: string | undefined;
+  /** The ids of tasks that must be completed first. In `createMany`, keys too. */
+  blockedBy?: readonly string[] | undefined;
+  /** The ids of tasks that must wait for this one. In `createMany`, keys too. */
+  blocks?: readonly string[] | undefined;
+  /** Any JSON of your own. */
+  metadata?: Record<string, unknown> | undefined;
+  /** How many failures make claims skip it. Default: 3. */
+  maxAttempts?: number | undefined;
+}
+
+/** What `update` changes. What is left out stays as it is. */
+export interface TaskPatch {
+  /** A new title. */
+  subject?: string | undefined;
+  /** A new description. */
+  description?: string | undefined;
+  /** `null` removes it. */
+  activeForm?: string | null | undefined;
+  /** Set as given, whatever blocks the task or whoever owns it. */
+  status?: TaskStatus | undefined;
+  /** `null` removes it. No message is sent: `assign` does that. */
+  owner?: string | null | undefined;
+  /** Merged into what is there. `null` deletes a key. */
+  metadata?: Record<string, unknown> | undefined;
+  /** How many failures make claims skip it. */
+  maxAttempts?: number | undefined;
+  /** Tasks that must now be completed first. */
+  addBlockedBy?: readonly string[] | undefined;
+  /** Tasks that need no longer be. */
+  removeBlockedBy?: readonly string[] | undefined;
+  /** Tasks that must now wait for this one. */
+  addBlocks?: readonly string[] | undefined;
+  /** Tasks that need no longer wait. */
+  removeBlocks?: readonly string[] | undefined;
+}
+
+/** Which tasks `list` gives. */
+export interface TaskFilter extends WaitOptions {
+  /** Only those with this status. */
+  status?: TaskStatus | undefined;
+  /** Only this member's. */
+  owner?: string | undefined;
+  /** `true` to get Claude Code's bookkeeping tasks too. */
+  internal?: boolean | undefined;
+}
+
+/** What `claim` takes. */
+export interface ClaimOptions extends WaitOptions {
+  /** After so long without `renew`, anyone may claim the task. With none, the claim never runs out. */
+  leaseMs?: number | undefined;
+}
+
+/** What `claimNext` takes. */
+export interface ClaimNextOptions extends ClaimOptions {
+  /** Which tasks to consider. It must not be async. */
+  filter?: ((task: Task) => boolean) | undefined;
+}
+
+/** Who changes a task. */
+export interface OwnerOptions extends WaitOptions {
+  /** The call fails with `CLAIM_LOST` unless the task is still this member's. Without it, it is the lead's override. */
+  owner?: string | undefined;
+}
+
+const subject = z.string().regex(/\S/, 'must not be empty');
+const name = z.string().regex(/\S/, 'must not be empty');
+const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
+const maxAttempts = z.int().positive().optional();
+const metadata = z
+  .custom<Record<string, unknown>>(isObject, 'expected an object')
+  .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
+  .optional();
+
+const newTaskFields = {
+  subject,
+  description: z.string().optional(),
+  activeForm: z.string().optional(),
+  blockedBy: refs,
+  blocks: refs,
+  metadata,
+  maxAttempts,
+};
+// Strict, since a misspelt `blockedBy` would let a task start early.
+export const newTaskSchema = z.strictObject(newTaskFields);
+export const keyedTasksSchema = z.array(z.strictObject({ key: z.string().min(1), ...newTaskFields }));
+export const patchSchema = z.strictObject({
+  subject: subject.optional(),
+  description: z.string().optional(),
+  activeForm: z.string().nullish(),
+  status: taskStatusSchema.optional(),
+  owner: z.string().nullish(),
+  metadata,
+  maxAttempts,
+  addBlockedBy: refs,
+  removeBlockedBy: refs,
+  addBlocks: refs,
+  removeBlocks: refs,
+});
+
+const optionsSchema = z.object({
+  owner: name.optional(),
+  by: name.optional(),
+  status: taskStatusSchema.optional(),
+  internal: z.boolean().optional(),
+  leaseMs: z.number().positive().optional(),
+  filter: z.function().optional(),
+});
+
+export function checkOptions(options: unknown): void {
+  checkInput(optionsSchema, options, 'options');
+}
+
+/** The same fields, with `metadata` as JSON will hold it. */
+export function withOwnMetadata<T extends { metadata?: Record<string, unknown> | undefined }>(
+  fields: T,
+  maxDepth: number,
+): T {
+  return { ...fields, metadata: copyJson(fields.metadata, 'metadata', maxDepth) };
+}
+
+export function isId(id: string): boolean {
+  return id.length <= 180 && isFileName(id);
+}
+
+export function checkId(id: unknown): string {
+  const text = Number.isSafeInteger(id) ? String(id) : id;
+  if (typeof text === 'string' && isId(text)) return text;
+  throw new TeamsError('INVALID_INPUT', `${quote(id)} is not a task's id. Ids look like "1".`);
+}

@@ -1,0 +1,81 @@
+import { cloneJson } from '../files/json/json-file.js';
+import type { TaskList, TaskLook } from '../files/tasks/task-folder.js';
+import { stemOf } from '../protocol/paths.js';
+import { isNumericId, type Task } from '../protocol/task-file.js';
+import { Wake } from '../storage/change-signal.js';
+import { doomed } from './task-graph.js';
+import { isId } from './task-input.js';
+
+/** How a wait for a task ended. */
+export interface TaskOutcome {
+  /** The task's id. */
+  id: string;
+  /**
+   * `failed` is given up on, and `blocked` waits, directly or not, for a task that is. `removed` was deleted, or was
+   * completed and wiped before the wait could see it.
+   */
+  outcome: 'completed' | 'failed' | 'blocked' | 'removed';
+  /** As last seen. Missing only for a task that was gone before the wait began. */
+  task?: Task;
+}
+
+/** Follows some tasks, and whatever they wait for, until each has an outcome. */
+export class TaskWait {
+  private readonly looks = new Map<string, TaskLook | undefined>();
+  private readonly lastSeen = new Map<string, Task>();
+  private readonly outcomes = new Map<string, TaskOutcome>();
+
+  constructor(private readonly ids: string[]) {}
+
+  get pending(): string[] {
+    return this.ids.filter((id) => !this.outcomes.has(id));
+  }
+
+  async run(list: TaskList, signal: AbortSignal): Promise<TaskOutcome[]> {
+    const { storage, locker } = list.context;
+    const wake = new Wake(storage, (name) => stemOf(name) !== undefined);
+    try {
+      for (;;) {
+        await locker.settle({ signal, timeoutMs: Infinity }, () => this.judge(list));
+        if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
+        const changed = await wake.next([list.path], signal);
+        for (const name of changed ?? []) this.looks.delete(stemOf(name) ?? '');
+        for (const [id, look] of changed ? [] : this.looks) {
+          if (!look?.version || look.version !== (await storage.stat(list.pathOf(id)))?.version) this.looks.delete(id);
+        }
+      }
+    } finally {
+      await wake.close();
+    }
+  }
+
+  private async judge(list: TaskList): Promise<void> {
+    const { pending, looks } = this;
+    const relevant = new Set(pending);
+    for (const id of relevant) {
+      if (!looks.has(id)) looks.set(id, await list.look(id));
+      const { task, damage } = looks.get(id) ?? {};
+      if (damage) list.warnOf(damage);
+      if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
+    }
+    const blocked = doomed([...relevant].flatMap((id) => looks.get(id)?.task ?? []));
+    let highest: bigint | undefined;
+    for (const id of pending) {
+      const { task, damage } = looks.get(id) ?? {};
+      if (damage) throw damage;
+      if (task) this.lastSeen.set(id, task);
+      const last = this.lastSeen.get(id);
+      if (!last && !(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= (highest ??= await list.highestId())))
+        throw list.notFound(id);
+      const outcome = outcomeOf(task, blocked);
+      if (outcome) this.outcomes.set(id, { id, outcome, ...(last && { task: cloneJson(last) }) });
+    }
+  }
+}
+
+function outcomeOf(task: Task | undefined, blocked: Set<string>): TaskOutcome['outcome'] | undefined {
+  if (!task) return 'removed';
+  if (task.status === 'completed') return 'completed';
+  if (task.failed) return 'failed';
+  return blocked.has(task.id) ? 'blocked' : undefined;
+}

@@ -1,0 +1,54 @@
+import { TeamsError } from '../errors.js';
+import type { TeamPlace } from '../files/config/config-files.js';
+import type { Files } from '../files/open-files.js';
+import { isThisProcess, livenessOf } from '../platform/process-identity.js';
+import { toFileName, USER } from '../protocol/names.js';
+import { lockOf } from '../protocol/paths.js';
+import { leadOf } from '../protocol/team-config.js';
+import { quote } from '../util/text.js';
+import type { WaitOptions } from '../util/wait-options.js';
+
+function refuseIfActive({ name, config, damage }: TeamPlace): void {
+  if (damage) throw damage;
+  if (!config) return;
+  const active = (why: string) => new TeamsError('TEAM_ACTIVE', `Team ${quote(name)} ${why}, or delete it with force.`);
+  const lead = livenessOf(config.leadProcess);
+  if (lead === 'alive' && !isThisProcess(config.leadProcess)) {
+    throw active(`is led by the running process ${config.leadProcess?.pid ?? ''}. End that first`);
+  }
+  const teammates = config.members.filter((member) => member !== leadOf(config) && member.name !== USER);
+  if (lead === 'dead' || teammates.length === 0) return;
+  throw active(
+    `still has the teammates ${teammates.map((member) => quote(member.name)).join(', ')}. Remove them first`,
+  );
+}
+
+export async function deleteTeam(files: Files, team: string, force: boolean, options: WaitOptions): Promise<void> {
+  const { storage, paths, locker, configs, taskLists } = files;
+  const seen = await configs.find(team, options);
+  if (!seen) {
+    // A list with no team may be a live session's own, and nothing tells.
+    if (!force || toFileName(team) !== team || !(await storage.stat(paths.taskList(team))))
+      throw await configs.notFound(team);
+    return storage.removeFolder(paths.taskList(team));
+  }
+  // A damaged config cannot say whose it is, so only the folder's own name will do.
+  if (seen.damage && seen.home !== team) throw seen.damage;
+  const remove = async ({ home, folders }: TeamPlace) => {
+    // The tasks go before the team, so that a crash leaves none for a new team of this name to inherit,
+    for (const folder of folders) await storage.removeFolder(paths.taskList(folder));
+    for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
+    // and again after it, since a writer makes its folder anew for as long as the config is there.
+    for (const folder of folders) {
+      taskLists.deleted.set(folder, true);
+      await storage.removeFolder(paths.taskList(folder));
+    }
+  };
+  if (force) return remove(seen);
+  await locker.with(lockOf(paths.config(seen.home)), options, async () => {
+    const place = await configs.lookFor(team);
+    if (!place) throw await configs.notFound(team);
+    refuseIfActive(place);
+    await remove(place);
+  });
+}

@@ -1,0 +1,75 @@
+import { homedir } from 'node:os';
+import { resolve } from 'node:path';
+import { z } from 'zod';
+import { messageOf, type TeamsWarning } from '../errors.js';
+import type { Limits } from '../files/file-context.js';
+import { openFiles, type Files } from '../files/open-files.js';
+import { diskStorage } from '../storage/disk-storage.js';
+import type { StorageOptions } from '../storage/fs-storage.js';
+import type { Storage } from '../storage/storage.js';
+import { checkDuration, checkInput } from '../util/check-input.js';
+import { withoutEmpty } from '../util/objects.js';
+
+/** How a {@link TeamStore} finds and writes the files. */
+export interface TeamStoreOptions {
+  /** The folder that holds `teams/` and `tasks/`. Default: `CLAUDE_CONFIG_DIR`, or else `~/.claude`. */
+  root?: string | undefined;
+  /** Whether a write is on the disk, and so safe from a power cut, before its call resolves. Default: `true`. */
+  fsync?: boolean | undefined;
+  /** How long to wait for a lock. The default, 15000, outlasts the lock of a process that crashed. */
+  lockTimeoutMs?: number | undefined;
+  /** Sizes past which a call fails with `TOO_LARGE`. */
+  limits?: Partial<Limits> | undefined;
+  /** Hears of whatever is skipped or repaired. Default: `process.emitWarning`. */
+  onWarning?: ((warning: TeamsWarning) => void) | undefined;
+}
+
+export type MakeStorage = (options: StorageOptions) => Storage;
+
+// Registered symbols, so that a store from the ESM build serves a client from the CommonJS one.
+export const STORAGE = Symbol.for('agent-teams-sdk.storage');
+export const FILES = Symbol.for('agent-teams-sdk.files');
+
+const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 ** 2, depth: 64 };
+// Deeper than this, copying a value could run out of stack.
+const DEEPEST = 1000;
+
+const size = z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional();
+// Strict, since a misspelt `root` would lead to the user's real teams.
+const optionsSchema = z.strictObject({
+  lockTimeoutMs: z.unknown().optional(),
+  root: z
+    .string()
+    .regex(/^[^\0]+$/, 'expected a path')
+    .optional(),
+  fsync: z.boolean().optional(),
+  limits: z
+    .strictObject({ messageBytes: size, fileBytes: size, depth: z.int().min(1).max(DEEPEST).optional() })
+    .optional(),
+  onWarning: z.function().optional(),
+});
+
+export function defaultRoot(): string {
+  const configured = process.env.CLAUDE_CONFIG_DIR;
+  return configured ? resolve(configured) : resolve(homedir(), '.claude');
+}
+
+export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
+  const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
+  const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
+  const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
+  const warn = (warning: TeamsWarning) => {
+    try {
+      onWarning(warning);
+    } catch (error) {
+      // A warning can come between two steps of a write, which must go on.
+      process.emitWarning(`onWarning threw "${messageOf(error)}" at: ${warning.message}`);
+    }
+  };
+  return openFiles(options[STORAGE]?.({ root, warn }) ?? diskStorage({ fsync }, { root, warn }), {
+    root,
+    warn,
+    limits: { ...DEFAULT_LIMITS, ...withoutEmpty(limits ?? {}) },
+    lockTimeoutMs: checkDuration(options.lockTimeoutMs, 'lockTimeoutMs') ?? 15_000,
+  });
+}

@@ -1,0 +1,144 @@
+import { AssertionError } from 'node:assert';
+import { z } from 'zod';
+import { TeamsError, type TeamsWarning } from '../errors.js';
+import type { Step } from '../storage/driver.js';
+import { storeOn } from '../teams/store-internals.js';
+import { checkInput, merged } from '../util/check-input.js';
+import { suggestNames } from '../util/near-names.js';
+import { quote } from '../util/text.js';
+import { copyTeam } from './copy-team.js';
+import { diskWorld, memoryWorld, type World } from './fake-environment.js';
+import { checkOptions, type FakeTeamOptions, type Settings } from './fake-team-options.js';
+import { Session } from './fake-team-state.js';
+import type { FakeTeam } from './fake-team.js';
+import { FaultInjector } from './faults.js';
+import { createTeam, leadNameOf, populate } from './populate.js';
+import { Scheduler } from './scheduler.js';
+import { ClaudeLead } from './stand-ins/claude-lead.js';
+import { takeSnapshot } from './team-snapshot.js';
+import { describeFilter, describeMessages, describeTasks, messageMatcher, taskMatcher } from './wait-filters.js';
+
+type Observing = 'messages' | 'waitForMessage' | 'waitForTask' | 'expectMessage' | 'expectNoMessage';
+
+function observe(session: Session): Pick<FakeTeam, Observing> {
+  const { history } = session;
+  const arrived = () => describeMessages('Messages that did arrive', history.messages);
+  const messages: FakeTeam['messages'] = (filter = {}) => {
+    history.noteAll();
+    return history.messages.filter(messageMatcher(filter));
+  };
+  return {
+    messages,
+    async waitForMessage(first = {}, second = {}) {
+      const { count = 1, timeoutMs, signal, ...filter } = merged(first, second);
+      checkInput(z.int().positive(), count, 'count');
+      const matches = messageMatcher(filter);
+      const wanted = `${count === 1 ? 'a message' : `${count} messages`} like ${describeFilter(filter)}`;
+      return session.until(
+        () => history.messages.filter(matches)[count - 1],
+        () => [wanted, arrived()],
+        { timeoutMs, signal },
+      );
+    },
+    async waitForTask(first = {}, second = {}) {
+      const { timeoutMs, signal, ...filter } = merged(first, second);
+      const matches = taskMatcher(filter);
+      const wanted = `a task like ${describeFilter(filter)}`;
+      return session.until(
+        () => history.tasks.find(matches),
+        () => [wanted, describeTasks(history.tasks)],
+        { timeoutMs, signal },
+      );
+    },
+    expectMessage(filter = {}) {
+      const found = messages(filter);
+      if (found[0] && found.length === 1) return found[0];
+      const problem = `Expected one message like ${describeFilter(filter)}, but there are ${found.length}.`;
+      throw new AssertionError({ message: `${problem}\n${arrived()}` });
+    },
+    expectNoMessage(filter = {}) {
+      const found = messages(filter);
+      if (found.length === 0) return;
+      const problem = `Expected no message like ${describeFilter(filter)}.`;
+      throw new AssertionError({ message: `${problem}\n${describeMessages('These match', found)}` });
+    },
+  };
+}
+
+export function fakeTeamIn(world: World, settings: Settings): FakeTeam {
+  const files = settings.copyOf === undefined ? createTeam(world, settings) : copyTeam(world, settings.copyOf);
+  populate(files, settings);
+  const session = new Session(files, settings.generation, settings.timeoutMs);
+  const lead = new ClaudeLead(session, leadNameOf(files));
+  const faults = new FaultInjector(session);
+  const warnings: TeamsWarning[] = [];
+
+  const before: Step = (operation, path) => {
+    faults.strike(operation, path);
+    if (operation === 'rename' || operation === 'remove') session.history.note(path);
+  };
+  const step: Step = (operation, path) =>
+    world.scheduler ? world.scheduler.step().then(() => before(operation, path)) : before(operation, path);
+  const openStore: FakeTeam['openStore'] = (options) =>
+    storeOn((given) => world.storage(step, given), {
+      onWarning: (warning) => void warnings.push(warning),
+      ...options,
+      root: world.root,
+    });
+
+  const close = async () => {
+    if (session.isClosed) return;
+    session.isClosed = true;
+    faults.end();
+    await lead.haltAll();
+    session.history.noteAll();
+    world.dispose();
+    session.throwFailure();
+  };
+
+  session.history.noteAll();
+  return {
+    team: files.team,
+    root: world.root,
+    fs: world.fs,
+    store: openStore(),
+    warnings,
+    lead,
+    faults,
+    member(name) {
+      const names = lead.teammateNames();
+      if (names.includes(name)) return lead.teammate(name);
+      const hint = name === lead.name ? 'Its stand-in is `fake.lead`.' : suggestNames(name, names);
+      throw new TeamsError('MEMBER_NOT_FOUND', `${quote(name)} is no teammate in the fake team. ${hint}`);
+    },
+    openStore,
+    ...observe(session),
+    snapshot: () => takeSnapshot(files),
+    close,
+    [Symbol.asyncDispose]: close,
+  };
+}
+
+/**
+ * Makes a team for a test, in memory unless told otherwise, with stand-ins for Claude Code.
+ *
+ * @example
+ * ```ts
+ * const fake = await createFakeTeam({ members: ['alice'] });
+ * fake.member('alice').start({ onMessage: () => 'pong' });
+ * await fake.lead.send('alice', 'ping');
+ * await fake.waitForMessage({ from: 'alice', body: 'pong' });
+ * await fake.close();
+ * ```
+ */
+export async function createFakeTeam(options: FakeTeamOptions = {}): Promise<FakeTeam> {
+  const settings = checkOptions(options);
+  const scheduler = settings.seed === undefined ? undefined : new Scheduler(settings.seed);
+  const world = settings.onDisk ? diskWorld(settings.root) : await memoryWorld(scheduler);
+  try {
+    return fakeTeamIn(world, settings);
+  } catch (error) {
+    world.dispose();
+    throw error;
+  }
+}

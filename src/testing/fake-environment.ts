@@ -1,0 +1,82 @@
+import nodeFs from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { messageOf, TeamsError } from '../errors.js';
+import { diskStorage } from '../storage/disk-storage.js';
+import type { Step } from '../storage/driver.js';
+import type { StorageOptions } from '../storage/fs-storage.js';
+import { memoryClock, memoryStorage } from '../storage/memory-storage.js';
+import type { Storage } from '../storage/storage.js';
+import { systemClock, type Clock } from '../util/clock.js';
+import type { Scheduler } from './scheduler.js';
+
+/** `node:fs`, or a memfs `fs` in its shape. */
+export type FileSystem = typeof nodeFs;
+
+/** Where a fake team lives: its files, its time, and the order in which its writers take turns. */
+export interface World {
+  fs: FileSystem;
+  root: string;
+  clock: Clock;
+  scheduler?: Scheduler | undefined;
+  storage(step: Step, options: StorageOptions): Storage;
+  dispose(): void;
+}
+
+async function newVolume(): Promise<FileSystem> {
+  // The CommonJS build turns this into `require`, which is all that Jest allows without a flag.
+  const { memfs } = await import('memfs').catch((cause: unknown) => {
+    const message =
+      'A fake team in memory needs the package memfs. Run `npm install --save-dev memfs`, or pass `onDisk: true`. ' +
+      `(${messageOf(cause).split('\n')[0] ?? ''})`;
+    throw new TeamsError('IO_ERROR', message, { cause });
+  });
+  return memfs().fs as unknown as FileSystem;
+}
+
+/** memfs stamps files by `Date`, but the age of a lock or of a torn file has to be in the scheduler's time. */
+function stampBy(clock: Clock, fs: FileSystem): void {
+  const { mkdirSync, writeFileSync } = fs;
+  const stamp = (path: nodeFs.PathOrFileDescriptor) => {
+    const now = new Date(clock.now());
+    if (typeof path === 'number') fs.futimesSync(path, now, now);
+    else fs.utimesSync(path, now, now);
+  };
+  fs.mkdirSync = (path, options) => {
+    const made = mkdirSync(path, options);
+    stamp(path);
+    return made;
+  };
+  fs.writeFileSync = (path, data, options) => {
+    writeFileSync(path, data, options);
+    stamp(path);
+  };
+}
+
+export async function memoryWorld(scheduler?: Scheduler): Promise<World> {
+  const fs = await newVolume();
+  const clock = scheduler ?? memoryClock;
+  if (scheduler) stampBy(scheduler, fs);
+  return {
+    fs,
+    root: resolve('/fake-claude'),
+    clock,
+    scheduler,
+    storage: (step, options) => memoryStorage({ fs, clock, step }, options),
+    dispose: () => undefined,
+  };
+}
+
+/** With no `folder`, a temporary one that is removed at the end. A folder of the user's is never removed. */
+export function diskWorld(folder: string | undefined): World {
+  const root = resolve(folder ?? nodeFs.realpathSync(nodeFs.mkdtempSync(join(tmpdir(), 'fake-team-'))));
+  return {
+    fs: nodeFs,
+    root,
+    clock: systemClock,
+    storage: (step, options) => diskStorage({ fsync: false, step }, options),
+    dispose() {
+      if (folder === undefined) nodeFs.rmSync(root, { recursive: true, force: true, maxRetries: 5 });
+    },
+  };
+}

@@ -1,0 +1,141 @@
+import { z } from 'zod';
+import { TeamsError } from '../errors.js';
+import type { Payload } from '../protocol/messages/message-types.js';
+import { encodeMessage } from '../protocol/messages/parse-message.js';
+import { checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
+import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
+import type { Member } from '../protocol/team-config.js';
+import { checkInput, copyJson } from '../util/check-input.js';
+import type { StandInTask } from './stand-ins/stand-in-types.js';
+
+/** Which Claude Code to act like: `current` removes what it delivers, and `old` (up to 2.1.159) marks it read. */
+export type Generation = 'current' | 'old';
+
+/** A Claude Code teammate, with the fields of its roster entry that should differ from the usual ones. */
+export interface FakeMember extends Partial<Member> {
+  /** What messages and tasks call the member. */
+  name: string;
+}
+
+/** A task that a fake team starts with. Ids count up in the order given, from `"1"` in a new team. */
+export interface FakeTask extends StandInTask {
+  /** The default is `pending`. */
+  status?: TaskStatus;
+  /** A member's name. */
+  owner?: string;
+}
+
+/** A message that a fake team starts with. */
+export interface FakeMessage {
+  /** A member, or `user`. */
+  to: string;
+  /** The default is the lead. */
+  from?: string;
+  /** Text as it will stand in the file, or a payload. */
+  text: string | Payload;
+  /** A short preview. */
+  summary?: string;
+  /** The default is `false`. */
+  read?: boolean;
+}
+
+/** What a fake team starts with, and where it lives. */
+export interface FakeTeamOptions {
+  /** The team's name. The default is `test-team`, numbered if `root` has one already. */
+  team?: string;
+  /** Claude Code teammates, beside `team-lead`: roster entries, or just their names. */
+  members?: (string | FakeMember)[];
+  /**
+   * Members that your own code plays. Their roster entries do not claim to be Claude Code.
+   * With `team-lead` among them, a `TeamLead` can lead the team.
+   */
+  bots?: string[];
+  /** Tasks, or just their subjects. */
+  tasks?: (string | FakeTask)[];
+  /** Messages that are in the inboxes already. */
+  messages?: FakeMessage[];
+  /** The default is `current`. */
+  generation?: Generation;
+  /** Puts the team in this folder on disk, and leaves it there. The default is memory. */
+  root?: string;
+  /** Puts the team in a temporary folder on disk, which `close()` removes. */
+  onDisk?: boolean;
+  /** Starts from a copy of a real team's folder, `…/teams/{name}`, and of its tasks. The original is only read. */
+  copyOf?: string;
+  /** Interleaves writers at each file operation, the same way for the same seed. In memory only. */
+  seed?: number;
+  /** How long the kit's waits take to give up. The default, 4,000 ms, is just under a test runner's usual limit. */
+  timeoutMs?: number;
+}
+
+const DEEPEST = 100;
+const maybe = z.string().optional();
+const path = z.string().min(1).optional();
+const metadata = z
+  .record(z.string(), z.unknown())
+  .transform((value) => copyJson(value, 'metadata', DEEPEST))
+  .optional();
+
+export const taskIdSchema = z.string().regex(/^[\w-]+$/, 'expected an id such as "1"');
+const ids = z.array(taskIdSchema).optional();
+
+export const newTaskSchema = z.strictObject({
+  subject: z.string(),
+  description: maybe,
+  activeForm: maybe,
+  blockedBy: ids,
+  metadata,
+});
+
+export const taskPatchSchema = z.strictObject({
+  subject: maybe,
+  description: maybe,
+  status: taskStatusSchema.optional(),
+  owner: z.string().nullish(),
+  addBlockedBy: ids,
+  metadata,
+});
+
+/** Unlike the SDK, Claude Code writes a string as it is, even one that reads as a structured message. */
+export function textOf(message: unknown): string {
+  return typeof message === 'string' ? message : encodeMessage(message, DEEPEST);
+}
+
+const orJust = (key: string) => (value: unknown) => (typeof value === 'string' ? { [key]: value } : value);
+const task = newTaskSchema.extend({ status: taskStatusSchema.optional(), owner: maybe });
+const message = z.strictObject({
+  to: z.string(),
+  from: maybe,
+  text: z.unknown().transform(textOf),
+  summary: maybe,
+  read: z.boolean().default(false),
+});
+
+const optionsSchema = z.strictObject({
+  team: z.unknown().transform(checkNewTeamName).optional(),
+  members: z
+    .array(z.preprocess(orJust('name'), z.looseObject({ name: z.string().transform(checkNewMemberName) })))
+    .default([]),
+  bots: z.array(z.string().transform(checkNewMemberName)).default([]),
+  tasks: z.array(z.preprocess(orJust('subject'), task)).default([]),
+  messages: z.array(message).default([]),
+  generation: z.enum(['current', 'old']).default('current'),
+  root: path,
+  onDisk: z.boolean().optional(),
+  copyOf: path,
+  seed: z.int().optional(),
+  timeoutMs: z.union([z.number().nonnegative(), z.literal(Infinity)]).default(4000),
+});
+
+export type Settings = z.output<typeof optionsSchema>;
+
+export function checkOptions(options: unknown): Settings {
+  const settings = checkInput(optionsSchema, options, 'options for createFakeTeam');
+  const { root, onDisk = root !== undefined, seed, team, copyOf } = settings;
+  const refuse = (problem: string) =>
+    new TeamsError('INVALID_INPUT', `Invalid options for createFakeTeam: ${problem}.`);
+  if (root !== undefined && !onDisk) throw refuse('"root" is a folder on disk, so leave out "onDisk: false"');
+  if (seed !== undefined && onDisk) throw refuse('"seed" works only in memory, where no other process can write');
+  if (team !== undefined && copyOf !== undefined) throw refuse('a copy keeps its name, so leave out "team"');
+  return { ...settings, onDisk };
+}

@@ -1,0 +1,68 @@
+import { messageOf, TeamsError } from '../errors.js';
+import { checkDuration } from '../util/check-input.js';
+import { sleep } from '../util/clock.js';
+import { quote } from '../util/text.js';
+import { History } from './arrival-log.js';
+import type { Generation } from './fake-team-options.js';
+import type { TeamFiles } from './team-files.js';
+import type { FakeWaitOptions } from './wait-filters.js';
+
+/** Far quicker than Claude Code's 500 or 1,000 ms, which no test wants to sit through. */
+export const POLL_MS = 5;
+
+/** What the parts of one fake team share: its files, its history, and whether it is still going. */
+export class Session {
+  readonly history: History;
+  /** What scripts threw, until someone is told. */
+  readonly failures: Error[] = [];
+  isClosed = false;
+
+  constructor(
+    readonly files: TeamFiles,
+    readonly generation: Generation,
+    private readonly timeoutMs: number,
+  ) {
+    this.history = new History(files);
+  }
+
+  checkOpen(): void {
+    if (this.isClosed) throw new TeamsError('CLOSED', `The fake team ${quote(this.files.team)} is closed.`);
+  }
+
+  hasTeam(): boolean {
+    return this.files.world.fs.existsSync(this.files.folder);
+  }
+
+  fail(name: string, cause: unknown): void {
+    this.failures.push(new Error(`The stand-in ${quote(name)} stopped: ${messageOf(cause)}`, { cause }));
+  }
+
+  /** A script runs where no test can catch its error, so the next wait, `stop` or `close` throws it. */
+  throwFailure(): void {
+    const failure = this.failures.shift();
+    if (failure) throw failure;
+  }
+
+  /** Looks until `look` finds something. `explain` gives what was wanted, and what there is in its place. */
+  async until<T>(
+    look: () => T | undefined | Promise<T | undefined>,
+    explain: () => [wanted: string, seen: string],
+    { timeoutMs: given, signal }: FakeWaitOptions = {},
+  ): Promise<T> {
+    const { clock } = this.files.world;
+    const timeoutMs = checkDuration(given, 'timeoutMs') ?? this.timeoutMs;
+    const deadline = clock.elapsed() + timeoutMs;
+    for (;;) {
+      signal?.throwIfAborted();
+      this.throwFailure();
+      this.history.noteAll();
+      const found = await look();
+      if (found !== undefined) return found;
+      if (this.isClosed || clock.elapsed() >= deadline) break;
+      await sleep(clock, POLL_MS, signal);
+    }
+    const [wanted, seen] = explain();
+    if (this.isClosed) throw new TeamsError('CLOSED', `The fake team was closed while waiting for ${wanted}.\n${seen}`);
+    throw new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${wanted}.\n${seen}`);
+  }
+}

@@ -1,0 +1,191 @@
+import { z } from 'zod';
+import { TeamsError } from '../../errors.js';
+import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
+import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
+import { requestIdOf } from '../../protocol/messages/parse-message.js';
+import { checkName, USER } from '../../protocol/names.js';
+import type { TaskFile } from '../../protocol/task-file.js';
+import { checkInput } from '../../util/check-input.js';
+import { suggestNames } from '../../util/near-names.js';
+import type { JsonObject } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+import { idOf } from '../arrival-log.js';
+import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../fake-team-options.js';
+import type { Session } from '../fake-team-state.js';
+import { membersOf } from '../team-files.js';
+import { describeMessages, type FakeWaitOptions } from '../wait-filters.js';
+import { append, hasMail, take, toEntry } from './claude-inbox.js';
+import { ClaudeProcess } from './claude-process.js';
+import { ClaudeTaskList } from './claude-task-list.js';
+import { carryOn, summaryOf } from './script-answers.js';
+import type { Reply, StandIn, StandInTask, StandInTaskPatch } from './stand-in-types.js';
+import { Loop } from './turn-loop.js';
+
+/** What a lead and a teammate have in common. */
+export abstract class Agent implements StandIn {
+  readonly received: InboxMessage[] = [];
+  protected readonly claude: ClaudeProcess;
+  protected readonly tasks: ClaudeTaskList;
+  protected readonly loop: Loop;
+  /** Taken from the inbox, and not yet seen by the script: Claude Code queues messages until a turn ends. */
+  protected queue: InboxMessage[] = [];
+  private lastPoll: Promise<unknown> = Promise.resolve();
+  private lastStamp = 0;
+  private roster: JsonObject[] = [];
+
+  constructor(
+    protected readonly session: Session,
+    readonly name: string,
+  ) {
+    this.claude = new ClaudeProcess(session.files, session.history, session.generation);
+    this.tasks = new ClaudeTaskList(this.claude);
+    this.loop = new Loop(session, name);
+    this.members();
+  }
+
+  async send(to: string, message: string | Payload, options: { summary?: string } = {}): Promise<boolean> {
+    this.checkTeam();
+    checkName(to, 'The recipient');
+    const { summary } = checkInput(z.strictObject({ summary: z.string().optional() }), options, 'options');
+    const text = textOf(message);
+    if (!this.canReach(to)) {
+      const names = this.members().map(({ name }) => String(name));
+      const problem = `Current Claude Code writes only to agents on the roster, and ${quote(to)} is not one.`;
+      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
+    }
+    // Of all that Claude Code sends, a plan alone goes without the sender's colour.
+    const isPlan = typeof message !== 'string' && message.type === 'plan_approval_request';
+    const color = isPlan ? undefined : this.entry()?.color;
+    const fields = { from: this.name, text, summary, timestamp: this.claude.timestamp(), color };
+    return append(this.claude, to, toEntry(fields, this.claude.isOld));
+  }
+
+  async deliver(): Promise<InboxMessage[]> {
+    const batch = await this.poll();
+    this.queue = this.queue.filter((message) => !batch.includes(message));
+    return batch;
+  }
+
+  listTasks(): Promise<TaskFile[]> {
+    return this.tasks.list();
+  }
+
+  async createTask(task: StandInTask): Promise<TaskFile> {
+    this.session.checkOpen();
+    return this.tasks.create(checkInput(newTaskSchema, task, 'task'));
+  }
+
+  async updateTask(id: string, patch: StandInTaskPatch): Promise<TaskFile> {
+    this.session.checkOpen();
+    const before = await this.tasks.get(checkInput(taskIdSchema, id, 'task id'));
+    const task = await this.tasks.update(id, checkInput(taskPatchSchema, patch, 'change to a task'));
+    if (patch.owner && patch.owner !== before?.owner && this.canReach(patch.owner)) {
+      const { subject, description } = task;
+      const fields = { taskId: id, subject, description, assignedBy: this.name, timestamp: this.claude.timestamp() };
+      await this.send(patch.owner, { type: 'task_assignment', ...fields });
+    }
+    return task;
+  }
+
+  async deleteTask(id: string): Promise<void> {
+    this.session.checkOpen();
+    await this.tasks.delete(checkInput(taskIdSchema, id, 'task id'));
+  }
+
+  async stop(): Promise<void> {
+    await this.loop.stop();
+    this.session.throwFailure();
+  }
+
+  /** Stops without waiting for the script, which may itself be waiting for something that will never come. */
+  halt(): Promise<unknown> {
+    void this.loop.stop();
+    return this.lastPoll;
+  }
+
+  /** Whether it polls its inbox at all. */
+  protected isListening(): boolean {
+    return true;
+  }
+
+  /** What Claude Code does with a message by itself, whatever the model makes of it. */
+  protected onTaken?(message: InboxMessage): Promise<void>;
+
+  /** The roster, or the last one that was whole: a running Claude Code does not forget its team. */
+  protected members(): JsonObject[] {
+    const config = this.session.files.json(this.session.files.config);
+    if (config !== undefined) this.roster = membersOf(config);
+    return this.roster;
+  }
+
+  protected entry(name = this.name): JsonObject | undefined {
+    return this.members().find((member) => member.name === name);
+  }
+
+  protected canReach(name: string): boolean {
+    return this.claude.isOld || (name !== USER && this.entry(name) !== undefined);
+  }
+
+  /** The time in a request's id. Two requests within one millisecond must still differ. */
+  protected stamp(): number {
+    this.lastStamp = Math.max(this.claude.now(), this.lastStamp + 1);
+    return this.lastStamp;
+  }
+
+  /** One poll at a time, as in one process, so that the loop and a wait cannot both take a message. */
+  protected poll(): Promise<InboxMessage[]> {
+    const poll = this.lastPoll.then(async () => {
+      this.session.checkOpen();
+      if (!this.isListening()) return [];
+      const entries = await take(this.claude, this.name, this.isInProcess());
+      const batch = entries.map((entry) => toMessage(idOf(entry), entry));
+      for (const message of batch) await this.onTaken?.(message).catch(carryOn);
+      this.received.push(...batch);
+      this.queue.push(...batch);
+      return batch;
+    });
+    this.lastPoll = poll.catch(() => undefined);
+    return poll;
+  }
+
+  /** An idle stand-in takes no steps, or they would drive a seeded clock on while the test waits for something else. */
+  protected async pollIfAny(): Promise<void> {
+    await (this.isListening() && hasMail(this.claude, this.name) ? this.poll() : this.lastPoll);
+  }
+
+  protected isInProcess(): boolean {
+    return false;
+  }
+
+  protected async reply(to: string, reply: Reply): Promise<void> {
+    await this.send(to, reply, typeof reply === 'string' ? { summary: summaryOf(reply) } : {}).catch(carryOn);
+  }
+
+  protected async ask<Type extends Payload['type']>(
+    to: string,
+    request: Payload,
+    types: Type[],
+    options?: FakeWaitOptions,
+    afterSending?: () => Promise<void>,
+  ): Promise<PayloadOf<Type>> {
+    const isAnswer = (payload: Payload): payload is PayloadOf<Type> =>
+      types.some((type) => type === payload.type) && requestIdOf(payload) === requestIdOf(request);
+    const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
+    await afterSending?.();
+    const look = async () => {
+      if (!this.session.isClosed) await this.pollIfAny();
+      return this.received.map(({ payload }) => payload).find(isAnswer);
+    };
+    const explain = (): [string, string] => [
+      `an answer from ${quote(to)} to the ${request.type} of ${quote(this.name)}${dropped}`,
+      describeMessages('Messages that did arrive', this.session.history.messages),
+    ];
+    return this.session.until(look, explain, options);
+  }
+
+  protected checkTeam(): void {
+    this.session.checkOpen();
+    if (this.session.hasTeam()) return;
+    throw new TeamsError('TEAM_NOT_FOUND', `The fake team ${quote(this.session.files.team)} was deleted.`);
+  }
+}

@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import { checkNewMemberName } from '../../protocol/names.js';
+import { checkInput } from '../../util/check-input.js';
+import type { Session } from '../fake-team-state.js';
+import type { FakeWaitOptions } from '../wait-filters.js';
+import { Agent } from './claude-agent.js';
+import { changeRoster, checkNameIsFree, isSpawned, teammateEntry } from './claude-roster.js';
+import { isFinished } from './claude-task-rules.js';
+import { ClaudeTeammate } from './claude-teammate.js';
+import { answerOf, carryOn, leadScriptSchema } from './script-answers.js';
+import type { LeadScript, LeadStandIn, TeammateStandIn } from './stand-in-types.js';
+
+const WIPE_AFTER_MS = 5000;
+/** Left out of `onMessage`: a script that answered every idle notice would keep its teammates busy for ever. */
+const UNSEEN = ['idle_notification', 'shutdown_approved', 'shutdown_rejected'];
+
+export class ClaudeLead extends Agent implements LeadStandIn {
+  private readonly teammates = new Map<string, ClaudeTeammate>();
+  private hasSpawned: boolean;
+  private finishedAt: number | undefined;
+
+  constructor(session: Session, name: string) {
+    super(session, name);
+    this.hasSpawned = this.members().some((member) => member.name !== name && isSpawned(member));
+  }
+
+  start(script: LeadScript = {}): void {
+    checkInput(leadScriptSchema, script, "lead's script");
+    this.loop.start(async () => {
+      await this.pollIfAny();
+      for (const message of this.queue.splice(0)) {
+        await this.loop.pollDuring(
+          () => this.pollIfAny(),
+          () => this.answer(message, script),
+        );
+      }
+      await this.wipeWhenDue(script.wipeAfterMs ?? WIPE_AFTER_MS);
+    });
+  }
+
+  async spawn(name: string, { prompt }: { prompt?: string } = {}): Promise<TeammateStandIn> {
+    this.checkTeam();
+    checkNewMemberName(name);
+    await changeRoster(this.claude, (members) => {
+      checkNameIsFree(members, name);
+      return [...members, teammateEntry(this.session.files, name, members)];
+    });
+    this.hasSpawned = true;
+    if (prompt !== undefined) await this.send(name, prompt);
+    return this.teammate(name);
+  }
+
+  async requestShutdown(name: string, { reason, ...options }: FakeWaitOptions & { reason?: string } = {}) {
+    const fields = { requestId: `shutdown-${this.stamp()}@${name}`, from: this.name, reason };
+    const request = { type: 'shutdown_request' as const, ...fields, timestamp: this.claude.timestamp() };
+    const answer = await this.ask(name, request, ['shutdown_approved', 'shutdown_rejected'], options);
+    return answer.type === 'shutdown_approved' ? { approved: true } : { approved: false, reason: answer.reason };
+  }
+
+  async wipeTasks(): Promise<boolean> {
+    this.session.checkOpen();
+    return this.tasks.wipeIfFinished();
+  }
+
+  async exit(): Promise<void> {
+    this.checkTeam();
+    await this.haltAll();
+    if (this.claude.isOld) return;
+    const { folder } = this.session.files;
+    const doomed = `${folder}.deleted-${randomUUID()}`;
+    await this.claude.run(doomed, (fs) => fs.renameSync(folder, doomed));
+    await this.claude.run(doomed, (fs) => fs.rmSync(doomed, { recursive: true, force: true }));
+  }
+
+  teammate(name: string): ClaudeTeammate {
+    const teammate = this.teammates.get(name) ?? new ClaudeTeammate(this.session, name, this.name);
+    this.teammates.set(name, teammate);
+    return teammate;
+  }
+
+  /** The names that have, or can have, a stand-in. */
+  teammateNames(): string[] {
+    const names = new Set([...this.members().map(({ name }) => String(name)), ...this.teammates.keys()]);
+    return [...names].filter((name) => name !== this.name);
+  }
+
+  async haltAll(): Promise<void> {
+    await Promise.all([this, ...this.teammates.values()].map((agent) => agent.halt()));
+  }
+
+  /** The lead of a session's own team does not poll until it has spawned a teammate. */
+  protected override isListening(): boolean {
+    return this.claude.isOld || this.hasSpawned || !this.session.files.team.startsWith('session-');
+  }
+
+  /** A lead cleans up only after the teammates that it spawned. */
+  protected override async onTaken({ from, payload }: InboxMessage): Promise<void> {
+    if (payload.type !== 'shutdown_approved' || from === this.name || !isSpawned(this.entry(from) ?? {})) return;
+    await changeRoster(this.claude, (members) => members.filter(({ name }) => name !== from));
+    await this.tasks.freeTasksOf(from);
+  }
+
+  private async answer(message: InboxMessage, script: LeadScript): Promise<void> {
+    const { from, payload } = message;
+    if (payload.type === 'permission_request') {
+      const { approved, reason } = await answerOf(script.onPermission, payload);
+      const response = { updated_input: payload.input, permission_updates: [] };
+      const verdict = approved
+        ? { subtype: 'success' as const, response }
+        : { subtype: 'error' as const, error: reason };
+      await this.reply(from, { type: 'permission_response', request_id: payload.request_id, ...verdict });
+    } else if (payload.type === 'plan_approval_request') {
+      const { approved, reason } = await answerOf(script.onPlan, payload);
+      const verdict = approved ? { permissionMode: 'default' } : { feedback: reason };
+      const fields = { requestId: payload.requestId, approved, timestamp: this.claude.timestamp() };
+      await this.reply(from, { type: 'plan_approval_response', ...fields, ...verdict });
+    } else if (!UNSEEN.includes(payload.type)) {
+      const reply = await script.onMessage?.(message);
+      if (reply) await this.reply(from, reply);
+    }
+  }
+
+  private async wipeWhenDue(afterMs: number): Promise<void> {
+    if (afterMs === Infinity) return;
+    this.finishedAt = isFinished(this.tasks.glance()) ? (this.finishedAt ?? this.claude.now()) : undefined;
+    if (this.finishedAt === undefined || this.claude.now() - this.finishedAt < afterMs) return;
+    this.finishedAt = undefined;
+    await this.tasks.wipeIfFinished().catch(carryOn);
+  }
+}

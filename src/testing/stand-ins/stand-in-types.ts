@@ -1,0 +1,135 @@
+import type { InboxMessage } from '../../protocol/envelope.js';
+import type {
+  Payload,
+  PermissionRequest,
+  PermissionResponse,
+  PlanApprovalRequest,
+  PlanApprovalResponse,
+  ShutdownRequest,
+} from '../../protocol/messages/message-types.js';
+import type { TaskFile, TaskStatus } from '../../protocol/task-file.js';
+import type { FakeWaitOptions } from '../wait-filters.js';
+
+/** An answer to a request, in full. */
+export interface FullAnswer {
+  /** Yes or no. */
+  approved: boolean;
+  /** Why not. */
+  reason?: string;
+}
+
+/** A script's answer to a request. */
+export type Answer = boolean | FullAnswer;
+
+/** A script's reply to a message. It goes to the sender, and a current teammate repeats it in its idle notice. */
+export type Reply = string | Payload;
+
+/** A part of a script. Returning nothing says nothing, or gives the default answer. */
+// eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- so that a handler needs no `return`
+export type Scripted<Input, Output> = (input: Input) => Output | void | Promise<Output | void>;
+
+/** What a teammate's model would decide. */
+export interface TeammateScript {
+  /** Gets each message that is not a request or the answer to one. */
+  onMessage?: Scripted<InboxMessage, Reply>;
+  /** With this, the teammate claims ready tasks, and completes each when it returns. A string is the turn's result. */
+  onTask?: Scripted<TaskFile, string>;
+  /** The default is yes. */
+  onShutdown?: Scripted<ShutdownRequest, Answer>;
+}
+
+/** What a lead's model, or its user, would decide. */
+export interface LeadScript {
+  /** Gets each message that is not a request, an answer to one, or an idle notice. */
+  onMessage?: Scripted<InboxMessage, Reply>;
+  /** The default is yes. */
+  onPermission?: Scripted<PermissionRequest, Answer>;
+  /** The default is yes. */
+  onPlan?: Scripted<PlanApprovalRequest, Answer>;
+  /** How long a finished task list stays before it is wiped. The default is Claude Code's 5,000 ms. */
+  wipeAfterMs?: number;
+}
+
+/** A task for a stand-in to create. */
+export interface StandInTask {
+  /** The title. */
+  subject: string;
+  /** The details. */
+  description?: string;
+  /** What a spinner shows while the task runs. */
+  activeForm?: string;
+  /** The ids of the tasks that it waits for. */
+  blockedBy?: string[];
+  /** Data of your own. */
+  metadata?: Record<string, unknown>;
+}
+
+/** A stand-in's change to a task. */
+export interface StandInTaskPatch {
+  /** The title. */
+  subject?: string;
+  /** The details. */
+  description?: string;
+  /** The new status. */
+  status?: TaskStatus;
+  /** A new owner is sent a `task_assignment`. `null` frees the task. */
+  owner?: string | null;
+  /** The ids of more tasks for it to wait for. */
+  addBlockedBy?: string[];
+  /** Merged into what is there; `null` deletes a key. */
+  metadata?: Record<string, unknown>;
+}
+
+/** Does to the files what one Claude Code process does. It does nothing until it is told to, or started. */
+export interface StandIn {
+  /** Its name on the roster. */
+  readonly name: string;
+  /** What it has taken from its inbox so far, in order. A message that was delivered twice is here twice. */
+  readonly received: readonly InboxMessage[];
+  /** Sends a message. `false` means that old Claude Code found the inbox locked, and would have dropped it unnoticed. */
+  send(to: string, message: string | Payload, options?: { summary?: string }): Promise<boolean>;
+  /** Polls its inbox once and returns what it took, with no reply. Current removes those entries; old marks them. */
+  deliver(): Promise<InboxMessage[]>;
+  /** The tasks that Claude Code would see. */
+  listTasks(): Promise<TaskFile[]>;
+  /** Adds a task under the next id. */
+  createTask(task: StandInTask): Promise<TaskFile>;
+  /** Changes a task, and strips the fields that Claude Code does not know. */
+  updateTask(id: string, patch: StandInTaskPatch): Promise<TaskFile>;
+  /** Removes a task and its edges. */
+  deleteTask(id: string): Promise<void>;
+  /** Stops polling, once the present turn is over. Rejects if the script threw. */
+  stop(): Promise<void>;
+}
+
+/** A stand-in for a Claude Code teammate. */
+export interface TeammateStandIn extends StandIn {
+  /** Polls from now on, follows the script, and sends the lead an idle notice after each turn. */
+  start(script?: TeammateScript): void;
+  /** Starts the ready task with the lowest id that is free or its own. */
+  claimTask(): Promise<TaskFile | undefined>;
+  /** Tells the lead that a turn has ended. Old Claude Code leaves out `result`. */
+  idle(notice?: { result?: string; summary?: string; idleReason?: string }): Promise<void>;
+  /** Asks the lead whether it may call a tool, and waits for the answer. */
+  requestPermission(
+    toolName: string,
+    input?: Record<string, unknown>,
+    options?: FakeWaitOptions,
+  ): Promise<PermissionResponse>;
+  /** Asks the lead to approve a plan, sends an idle notice, and waits for the answer. */
+  requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse>;
+}
+
+/** A stand-in for a Claude Code lead. */
+export interface LeadStandIn extends StandIn {
+  /** Polls from now on, follows the script, and wipes the task list some time after it is finished. */
+  start(script?: LeadScript): void;
+  /** Puts a teammate on the roster, with `prompt` as its first message. */
+  spawn(name: string, options?: { prompt?: string }): Promise<TeammateStandIn>;
+  /** Asks a member to exit, and waits for the answer. Only a Claude Code teammate is then taken off the roster. */
+  requestShutdown(name: string, options?: FakeWaitOptions & { reason?: string }): Promise<FullAnswer>;
+  /** Deletes every task now, if all are completed, and says whether it did. */
+  wipeTasks(): Promise<boolean>;
+  /** Ends the session and stops every stand-in. Current Claude Code deletes the team's folder; the tasks stay. */
+  exit(): Promise<void>;
+}

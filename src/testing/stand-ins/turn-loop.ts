@@ -1,0 +1,50 @@
+import { TeamsError } from '../../errors.js';
+import { quote } from '../../util/text.js';
+import { POLL_MS, type Session } from '../fake-team-state.js';
+
+/** Runs a stand-in's turns, one after another. It keeps no process alive. */
+export class Loop {
+  private run: { cancel?: () => void } | undefined;
+  private turn = Promise.resolve();
+  private inner: Loop | undefined;
+
+  constructor(
+    private readonly session: Session,
+    private readonly name: string,
+  ) {}
+
+  start(turn: () => Promise<void>): void {
+    const { session } = this;
+    session.checkOpen();
+    if (this.run) throw new TeamsError('INVALID_INPUT', `${quote(this.name)} is started already. Call stop() first.`);
+    const run: { cancel?: () => void } = (this.run = {});
+    const next = () => {
+      this.turn = this.turn.then(async () => {
+        try {
+          if (this.run === run) await turn();
+          if (this.run === run) run.cancel = session.files.world.clock.timer(POLL_MS, next, { background: true });
+        } catch (error) {
+          if (this.run === run) this.run = undefined;
+          // A turn that the team's end cut short is no fault of the script.
+          if (!session.isClosed && session.hasTeam()) session.fail(this.name, error);
+        }
+      });
+    };
+    next();
+  }
+
+  /** Keeps calling `poll` while `work` runs: Claude Code takes its mail also while it is busy. */
+  async pollDuring(poll: () => Promise<void>, work: () => Promise<void>): Promise<void> {
+    const inner = (this.inner = new Loop(this.session, this.name));
+    if (this.run) inner.start(poll);
+    await work().finally(() => inner.stop());
+  }
+
+  /** Resolves once the present turn is over. */
+  stop(): Promise<void> {
+    void this.inner?.stop();
+    this.run?.cancel?.();
+    this.run = undefined;
+    return this.turn;
+  }
+}

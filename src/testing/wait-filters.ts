@@ -1,0 +1,121 @@
+import { inspect, types } from 'node:util';
+import { z } from 'zod';
+import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
+import { requestIdOf } from '../protocol/messages/parse-message.js';
+import { toFileName } from '../protocol/names.js';
+import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
+import { checkAnswer, checkInput } from '../util/check-input.js';
+import { quote } from '../util/text.js';
+import type { ArrivedMessage } from './arrival-log.js';
+
+/** How long one of the kit's waits may take. */
+export interface FakeWaitOptions {
+  /** The default is the fake team's `timeoutMs`. Fake timers do not affect it. */
+  timeoutMs?: number;
+  /** Ends the wait, which rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** Picks messages. Every field that is given must match. */
+export interface ArrivalFilter<Type extends Payload['type'] = Payload['type']> {
+  /** Whose inbox it reached. */
+  to?: string;
+  /** The sender. */
+  from?: string;
+  /** The payload's type; `text` for plain text. */
+  type?: Type;
+  /** What the sender wrote: all of it, or a pattern. */
+  body?: string | RegExp;
+  /** The id of a request, or of the request that it answers. */
+  requestId?: string;
+  /** Any other test. */
+  where?: (message: ArrivedMessage<PayloadOf<Type>>) => boolean;
+}
+
+/** Picks a state of a task. Every field that is given must match. */
+export interface TaskStateFilter {
+  /** The task's id. */
+  id?: string;
+  /** The title: all of it, or a pattern. */
+  subject?: string | RegExp;
+  /** The status. */
+  status?: TaskStatus;
+  /** The owner. */
+  owner?: string;
+  /** Any other test. */
+  where?: (task: Task) => boolean;
+}
+
+const SHOWN = 20;
+const name = z.string().optional();
+export const someFunction = z.custom((value) => typeof value === 'function', 'expected a function').optional();
+// Not `instanceof`: under Jest a test's RegExp is of another realm.
+const pattern = z.union([z.string(), z.custom(types.isRegExp)], 'expected a string or a RegExp').optional();
+// Strict, since a misspelt field would match everything, and the test could not fail.
+const messageFilter = z.strictObject({
+  to: name,
+  from: name,
+  type: name,
+  body: pattern,
+  requestId: name,
+  where: someFunction,
+});
+const taskFilter = z.strictObject({
+  id: name,
+  subject: pattern,
+  status: taskStatusSchema.optional(),
+  owner: name,
+  where: someFunction,
+});
+
+function fits(wanted: string | RegExp | undefined, actual: string | undefined): boolean {
+  if (wanted === undefined || typeof wanted === 'string') return wanted === undefined || wanted === actual;
+  // `test` would keep its place in a pattern with the `g` flag.
+  return actual !== undefined && actual.search(wanted) >= 0;
+}
+
+export function messageMatcher<Type extends Payload['type']>(filter: ArrivalFilter<Type>) {
+  checkInput(messageFilter, filter, 'message filter');
+  type Match = ArrivedMessage<PayloadOf<Type>>;
+  return (message: ArrivedMessage): message is Match =>
+    fits(filter.to && toFileName(filter.to), message.to) &&
+    fits(filter.from, message.from) &&
+    fits(filter.type, message.payload.type) &&
+    fits(filter.body, message.body) &&
+    fits(filter.requestId, requestIdOf(message.payload)) &&
+    (!filter.where || checkAnswer(filter.where(message as Match), 'where'));
+}
+
+export function taskMatcher(filter: TaskStateFilter): (task: Task) => boolean {
+  checkInput(taskFilter, filter, 'task filter');
+  return (task) =>
+    fits(filter.id, task.id) &&
+    fits(filter.subject, task.subject) &&
+    fits(filter.status, task.status) &&
+    fits(filter.owner, task.owner) &&
+    (!filter.where || checkAnswer(filter.where(task), 'where'));
+}
+
+export function describeFilter(filter: object): string {
+  return inspect({ ...filter }, { breakLength: Infinity });
+}
+
+function listing(title: string, lines: string[]): string {
+  if (lines.length === 0) return `${title}: none.`;
+  const skipped = lines.length > SHOWN ? [`… ${lines.length - SHOWN} earlier`] : [];
+  return [`${title}:`, ...skipped, ...lines.slice(-SHOWN)].join('\n  ');
+}
+
+export function describeMessages(title: string, messages: readonly ArrivedMessage[]): string {
+  return listing(
+    title,
+    messages.map(({ from, to, payload, body }) => `${from} → ${to} (${payload.type}): ${quote(body)}`),
+  );
+}
+
+export function describeTasks(tasks: readonly Task[]): string {
+  const lines = tasks.map(({ id, subject, status, owner }) =>
+    `#${id} ${quote(subject)} ${status} ${owner ?? ''}`.trim(),
+  );
+  return listing('States that tasks have had', [...new Set(lines)]);
+}

@@ -1,0 +1,56 @@
+import timers from 'node:timers';
+import { onAbort } from './abort-listener.js';
+
+/** Time and chance, as the storage sees them. The testing kit puts seeded ones in their place. */
+export interface Clock {
+  /** The time of day, from the same source as the files' times. */
+  now(): number;
+  /** Milliseconds from any starting point. It always moves on, also while a test has frozen `Date`. */
+  elapsed(): number;
+  random(): number;
+  /** Calls back once, and returns a way to cancel. With `background`, it keeps no process alive. */
+  timer(ms: number, callback: () => void, options?: { background?: boolean }): () => void;
+}
+
+// Taken now, so that a test's fake timers cannot stop a lock's retries and hang the call.
+const { setTimeout, clearTimeout, setImmediate } = timers;
+const realNow = Date.now.bind(Date);
+const realElapsed = performance.now.bind(performance);
+
+// Node fires a longer timer at once.
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export const systemClock: Clock = {
+  now: realNow,
+  elapsed: realElapsed,
+  random: Math.random,
+  timer(ms, callback, { background = false } = {}) {
+    let handle: NodeJS.Timeout;
+    const arm = (left: number) => {
+      handle = left > LONGEST_TIMER ? setTimeout(arm, LONGEST_TIMER, left - LONGEST_TIMER) : setTimeout(callback, left);
+      if (background) handle.unref();
+    };
+    arm(ms);
+    return () => clearTimeout(handle);
+  },
+};
+
+/** Lets timers and I/O run. */
+export function nextTurn(): Promise<void> {
+  return new Promise((resolve) => setImmediate(resolve));
+}
+
+/** Waits, or rejects with the signal's reason. */
+export async function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<void> {
+  signal?.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const wake = () => {
+      cancel();
+      unhook();
+      resolve();
+    };
+    const cancel = clock.timer(ms, wake);
+    const unhook = onAbort(signal, wake);
+  });
+  signal?.throwIfAborted();
+}

@@ -1,0 +1,27 @@
+import type { z } from 'zod';
+
+export type JsonObject = Record<string, unknown>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/** A copy without the keys that hold `null` or `undefined`. Claude Code rejects a `null` where it expects nothing. */
+export function withoutEmpty<T extends object>(value: T): T {
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null && field !== undefined)) as T;
+}
+
+/** Merges as Claude Code merges `metadata`: `null` deletes a key, and `undefined` leaves it alone. */
+export function patched(base: JsonObject, patch: object): JsonObject {
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(patch)) {
+    if (value === null) merged.delete(key);
+    else if (value !== undefined) merged.set(key, value);
+  }
+  return Object.fromEntries(merged);
+}
+
+export function describeIssue({ issues: [issue] }: z.ZodError): string {
+  if (!issue) return 'invalid';
+  return issue.path.length > 0 ? `"${issue.path.map(String).join('.')}": ${issue.message}` : issue.message;
+}

@@ -1,0 +1,74 @@
+import { isDeepStrictEqual } from 'node:util';
+import {
+  arrivalKey,
+  EMPTY_INBOX,
+  isMessage,
+  messageAt,
+  type MessageEntry,
+  type Snapshot,
+} from '../files/inbox/inbox-snapshot.js';
+import type { Task } from '../protocol/task-file.js';
+import type { TeamConfig } from '../protocol/team-config.js';
+import type { TeamEvent } from './team-events.js';
+
+/** What happened between two states of an inbox: the removals, then the rest in file order. */
+export function diffInbox(
+  team: string,
+  to: string,
+  before: Snapshot = EMPTY_INBOX,
+  after: Snapshot = EMPTY_INBOX,
+): TeamEvent[] {
+  let same = 0;
+  while (same < before.entries.length && before.entries[same] === after.entries[same]) same++;
+  const old = before.entries.slice(same).filter(isMessage);
+  // A list for each key, since nothing stops two entries from having one id.
+  const unmatched = new Map<string, MessageEntry[]>();
+  for (const entry of old)
+    if (unmatched.get(arrivalKey(entry))?.push(entry) === undefined) unmatched.set(arrivalKey(entry), [entry]);
+  const events: TeamEvent[] = [];
+  for (const entry of after.entries.slice(same).filter(isMessage)) {
+    const previous = unmatched.get(arrivalKey(entry))?.shift();
+    if (!previous) events.push({ type: 'message', team, to, message: messageAt(after, entry) });
+    if (entry.read && !previous?.read)
+      events.push({ type: 'message:read', team, to, message: messageAt(after, entry) });
+  }
+  const left = new Set([...unmatched.values()].flat());
+  const removals = old
+    .filter((entry) => left.has(entry))
+    .map((entry): TeamEvent => ({ type: 'message:removed', team, to, message: messageAt(before, entry) }));
+  return removals.concat(events);
+}
+
+export function diffTask(team: string, previous: Task | undefined, task: Task | undefined): TeamEvent[] {
+  if (!task) return previous ? [{ type: 'task:removed', team, task: previous }] : [];
+  if (isDeepStrictEqual(previous, task)) return [];
+  const change: TeamEvent = previous
+    ? { type: 'task:updated', team, task, previous }
+    : { type: 'task:created', team, task };
+  const isNewlyCompleted = task.status === 'completed' && previous?.status !== 'completed';
+  return isNewlyCompleted ? [change, { type: 'task:completed', team, task }] : [change];
+}
+
+/** What happened to a team. Its `comings` go ahead of the same moment's messages and tasks, and its `goings` after. */
+export function diffConfig(
+  team: string,
+  before: TeamConfig | undefined,
+  after: TeamConfig | undefined,
+): { comings: TeamEvent[]; goings: TeamEvent[] } {
+  if (before?.createdAt !== undefined && after?.createdAt !== undefined && before.createdAt !== after.createdAt) {
+    // Deleted and made again between two reads.
+    const comings = [...diffConfig(team, before, undefined).goings, ...diffConfig(team, undefined, after).comings];
+    return { comings, goings: [] };
+  }
+  const comings: TeamEvent[] = after && !before ? [{ type: 'team:created', team, config: after }] : [];
+  const old = new Map(before?.members.map((member) => [member.name, member]));
+  for (const member of new Map(after?.members.map((each) => [each.name, each])).values()) {
+    const previous = old.get(member.name);
+    old.delete(member.name);
+    if (!previous) comings.push({ type: 'member:joined', team, member });
+    else if (!isDeepStrictEqual(previous, member)) comings.push({ type: 'member:updated', team, member, previous });
+  }
+  const goings = [...old.values()].map((member): TeamEvent => ({ type: 'member:left', team, member }));
+  if (before && !after) goings.push({ type: 'team:deleted', team, config: before });
+  return { comings, goings };
+}
