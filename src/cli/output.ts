@@ -46,19 +46,19 @@ export class Output {
 
   /** Tells a person something that is no result. A program gets `value`, if there is one. */
   remark(text: string, value?: object): void {
-    this.tell([dim(text)], value);
+    this.emitSafely([dim(text)], value);
   }
 
   warn({ code, message, path }: Problem): void {
     // Wrapped, so that a program cannot take it for the error.
-    this.tell([styled('yellow', 'warning: '), message], { warning: { code, message, path } });
+    this.emitSafely([styled('yellow', 'warning: '), message], { warning: { code, message, path } });
   }
 
   fail({ code, message }: Problem): void {
-    this.tell([styled('red', 'error: '), message, code === 'USAGE' ? '' : dim(` (${code})`)], { code, message });
+    this.emitSafely([styled('red', 'error: '), message, code === 'USAGE' ? '' : dim(` (${code})`)], { code, message });
   }
 
-  private tell(line: Line, value: object | undefined): void {
+  private emitSafely(line: Line, value: object | undefined): void {
     const { stderr } = this.host;
     if (!this.isJson) stderr.write(this.render(stderr, wrap(line, widthOf(stderr))));
     else if (value) stderr.write(`${toJson(value)}\n`);

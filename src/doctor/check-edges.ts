@@ -1,6 +1,6 @@
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { few, quote } from '../util/text.js';
-import type { Suspicion } from './finding.js';
+import type { TentativeFinding } from './finding.js';
 
 /** A list's tasks by id. One that has a file but cannot be read has no value. */
 type Tasks = ReadonlyMap<string, Task | undefined>;
@@ -11,8 +11,12 @@ const SIDES = [
 ] as const;
 
 /** The edges that lead nowhere, or are written on one end only. Ids up to `highWater` were wiped or deleted. */
-export function brokenEdges(tasks: Tasks, highWater: bigint | undefined, pathOf: (id: string) => string): Suspicion[] {
-  const findings: Suspicion[] = [];
+export function brokenEdges(
+  tasks: Tasks,
+  highWater: bigint | undefined,
+  pathOf: (id: string) => string,
+): TentativeFinding[] {
+  const findings: TentativeFinding[] = [];
   const wasRemoved = (id: string) => isNumericId(id) && (highWater === undefined || BigInt(id) <= highWater);
   for (const [id, task] of tasks) {
     for (const [side, opposite] of SIDES) {
@@ -45,9 +49,9 @@ export function brokenEdges(tasks: Tasks, highWater: bigint | undefined, pathOf:
 }
 
 /** Unfinished tasks that wait for each other. Cycles that share a task are one finding. */
-export function cycles(tasks: Tasks, pathOf: (id: string) => string): Suspicion[] {
+export function cycles(tasks: Tasks, pathOf: (id: string) => string): TentativeFinding[] {
   const blockersOf = (id: string) => (tasks.get(id)?.status === 'completed' ? [] : (tasks.get(id)?.blockedBy ?? []));
-  const findings: Suspicion[] = [];
+  const findings: TentativeFinding[] = [];
   const seen = new Set<string>();
   const reported = new Set<string>();
   for (const root of tasks.keys()) {

@@ -1,4 +1,4 @@
-import { isMessage, messageAt, type Snapshot } from '../files/inbox/inbox-snapshot.js';
+import { isMessage, messageAt, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { PAYLOAD_TYPES } from '../protocol/messages/message-schema.js';
 import { few, quote } from '../util/text.js';
@@ -47,7 +47,7 @@ const DUPLICATE: Remark = {
 };
 
 /** What is wrong with an inbox's entries: one finding for all that have the same thing wrong. */
-export function checkEntries(path: string, snapshot: Snapshot): Finding[] {
+export function checkEntries(path: string, snapshot: InboxSnapshot): Finding[] {
   const groups = new Map<string, { remark: Remark; numbers: number[] }>();
   const unreadIds = new Set<string>();
   snapshot.entries.forEach((entry, index) => {

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { STALE_MS } from '../storage/stale-lock.js';
 import type { FileInfo } from '../storage/storage.js';
-import type { Exam } from './doctor-run.js';
+import type { DoctorRun } from './doctor-run.js';
 
 const LOCK = /\.json\.lock$|^\.lock\.lock$/;
 const KEPT_COPY = /\.corrupt-[\da-f]+$/;
@@ -9,55 +9,55 @@ const TEMPORARY = /\.json\.tmp\.|\.tmp\.sdk-/;
 // Far longer than any writer keeps a temporary file.
 const ABANDONED_MS = 60_000;
 
-async function checkLock(exam: Exam, path: string, info: FileInfo, age: number): Promise<void> {
+async function checkLock(run: DoctorRun, path: string, info: FileInfo, age: number): Promise<void> {
   // Some tools lock by making a file and removing it again, so only one that stays is in the way.
   const sign = info.identity;
   if (info.kind !== 'folder') {
     const problem = 'A file lies where a lock directory belongs, so every write that needs this lock fails.';
     const cure = 'Stop the tool that left it (one that uses flock), and remove the file.';
-    exam.report({ code: 'FILE_AT_LOCK', severity: 'fault', path, problem, cure, sign });
+    run.report({ code: 'FILE_AT_LOCK', severity: 'fault', path, problem, cure, sign });
   } else if (Math.abs(age) <= STALE_MS) {
-    exam.heldLocks.set(path, info.identity);
+    run.heldLocks.set(path, info.identity);
   } else if (age < 0) {
     const problem = 'This lock is dated in the future, so no writer takes it for stale and all of them wait.';
     const cure = 'Check the clocks of the machines that write here, and remove the directory.';
-    exam.report({ code: 'STALE_LOCK', severity: 'fault', path, problem, cure });
-  } else if ((await exam.read(path, () => exam.files.storage.list(path)))?.length) {
+    run.report({ code: 'STALE_LOCK', severity: 'fault', path, problem, cure });
+  } else if ((await run.read(path, () => run.files.storage.list(path)))?.length) {
     const problem = 'This lock is stale, and no writer can break it because the directory is not empty.';
     const cure = 'Remove the directory with what it holds.';
-    exam.report({ code: 'STALE_LOCK', severity: 'fault', path, problem, cure });
+    run.report({ code: 'STALE_LOCK', severity: 'fault', path, problem, cure });
   } else {
     const problem = `This lock was last renewed ${Math.round(age / 1000)} s ago: its holder crashed or is stopped.`;
     const cure = 'The next writer breaks it. You can also remove the directory.';
-    exam.report({ code: 'STALE_LOCK', severity: 'note', path, problem, cure });
+    run.report({ code: 'STALE_LOCK', severity: 'note', path, problem, cure });
   }
 }
 
 /** Checks the locks and leftovers in a folder, and returns the names in it. */
-export async function checkFolder(exam: Exam, folder: string): Promise<string[]> {
-  const { storage } = exam.files;
-  const own = await exam.read(folder, () => storage.stat(folder));
+export async function checkFolder(run: DoctorRun, folder: string): Promise<string[]> {
+  const { storage } = run.files;
+  const own = await run.read(folder, () => storage.stat(folder));
   if (!own) return [];
   if (own.kind !== 'folder') {
     const problem = 'A file lies where a folder belongs, so nothing can be written there.';
-    exam.report({ code: 'UNREADABLE_FILE', severity: 'fault', path: folder, problem, cure: 'Move it away.' });
+    run.report({ code: 'UNREADABLE_FILE', severity: 'fault', path: folder, problem, cure: 'Move it away.' });
     return [];
   }
-  const names = (await exam.read(folder, () => storage.list(folder)))?.sort() ?? [];
+  const names = (await run.read(folder, () => storage.list(folder)))?.sort() ?? [];
   for (const name of names.filter((each) => [LOCK, KEPT_COPY, TEMPORARY].some((kind) => kind.test(each)))) {
     const path = join(folder, name);
-    const info = await exam.read(path, () => storage.stat(path));
+    const info = await run.read(path, () => storage.stat(path));
     if (!info) continue;
     const age = storage.clock.now() - info.modifiedAt;
     if (LOCK.test(name)) {
-      await checkLock(exam, path, info, age);
+      await checkLock(run, path, info, age);
     } else if (KEPT_COPY.test(name)) {
       const problem = 'These are the bytes of a damaged file, kept when it was repaired.';
       const cure = 'Look in it for anything that was not saved, then remove it.';
-      exam.report({ code: 'LEFTOVER', severity: 'note', path, problem, cure });
+      run.report({ code: 'LEFTOVER', severity: 'note', path, problem, cure });
     } else if (TEMPORARY.test(name) && age > ABANDONED_MS) {
       const problem = 'A writer that crashed left this temporary file.';
-      exam.report({ code: 'LEFTOVER', severity: 'note', path, problem, cure: 'Remove it.' });
+      run.report({ code: 'LEFTOVER', severity: 'note', path, problem, cure: 'Remove it.' });
     }
   }
   return names;

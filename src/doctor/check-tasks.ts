@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { corrupt, decode } from '../files/json/json-file.js';
-import type { TaskList } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { SDK_KEY } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
 import { compareIds, taskSchema, type Task, type TaskFile } from '../protocol/task-file.js';
@@ -8,7 +8,7 @@ import { describeIssue, isObject, type JsonObject } from '../util/objects.js';
 import { few, quote } from '../util/text.js';
 import { brokenEdges, cycles } from './check-edges.js';
 import { checkFolder } from './check-folder.js';
-import type { Exam } from './doctor-run.js';
+import type { DoctorRun } from './doctor-run.js';
 
 // As keys, so that the compiler misses any that is left out.
 const KEPT_FIELDS: Record<keyof TaskFile, null> = {
@@ -24,10 +24,10 @@ const KEPT_FIELDS: Record<keyof TaskFile, null> = {
 };
 
 /** Checks a task that the SDK reads against what Claude Code accepts. */
-function checkTask(exam: Exam, path: string, id: string, raw: JsonObject, bytes: Buffer | undefined): void {
+function checkTask(run: DoctorRun, path: string, id: string, raw: JsonObject, bytes: Buffer | undefined): void {
   if (bytes && decode(bytes) !== bytes) {
     const problem = 'It starts with a BOM, so Claude Code does not see this task.';
-    exam.report({ code: 'WRONG_ENCODING', severity: 'fault', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
+    run.report({ code: 'WRONG_ENCODING', severity: 'fault', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
   }
   const { error } = taskSchema.safeParse(raw);
   if (error ?? raw.id !== id) {
@@ -35,54 +35,54 @@ function checkTask(exam: Exam, path: string, id: string, raw: JsonObject, bytes:
       ? `Claude Code does not see this task (${describeIssue(error)}).`
       : `Its "id" is ${quote(raw.id)}, but it is found by its file's name, as ${quote(id)}.`;
     const cure = 'Mend the field in an editor. Any change to the task through the SDK mends it too.';
-    exam.report({ code: 'INVALID_TASK', severity: 'fault', path, problem, cure });
+    run.report({ code: 'INVALID_TASK', severity: 'fault', path, problem, cure });
   }
   const unknown = Object.keys(raw).filter((key) => !Object.hasOwn(KEPT_FIELDS, key));
   if (unknown.length > 0) {
     const problem = `Claude Code erases ${few(unknown.map(quote))} at its next update of this task.`;
-    exam.report({ code: 'UNKNOWN_FIELD', severity: 'note', path, problem, cure: 'Keep your own data in "metadata".' });
+    run.report({ code: 'UNKNOWN_FIELD', severity: 'note', path, problem, cure: 'Keep your own data in "metadata".' });
   }
   const state = isObject(raw.metadata) ? (raw.metadata[SDK_KEY] ?? undefined) : undefined;
   if (state !== undefined && !(isObject(state) && state.v === 1)) {
     const problem = `It holds metadata.${SDK_KEY} in a form that this version does not know: its lease and result are unread.`;
     const cure = 'Upgrade agent-teams-sdk, or remove that key.';
-    exam.report({ code: 'UNKNOWN_VERSION', severity: 'note', path, problem, cure });
+    run.report({ code: 'UNKNOWN_VERSION', severity: 'note', path, problem, cure });
   }
 }
 
 /** The highest id that was removed or reserved; `undefined` if that cannot be known. */
-async function checkHighWater(exam: Exam, list: TaskList): Promise<bigint | undefined> {
+async function checkHighWater(run: DoctorRun, list: TaskFolder): Promise<bigint | undefined> {
   const path = join(list.path, '.highwatermark');
   const parse = (bytes: Buffer) => {
     const text = decode(bytes).toString().trim();
     if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
     return BigInt(text);
   };
-  return exam.read(path, async () => {
-    const look = await exam.files.reader.look(path, parse, [list.lock]);
+  return run.read(path, async () => {
+    const found = await run.files.reader.tryRead(path, parse, [list.lock]);
     const cure = 'Write the highest id that this list has had into it, so that no id is given out twice.';
-    if (look?.damage) exam.reportError(path, look.damage, cure);
-    return look ? look.value : 0n;
+    if (found?.damage) run.reportError(path, found.damage, cure);
+    return found ? found.value : 0n;
   });
 }
 
 /** Checks one folder of tasks. */
-export async function checkTaskList(exam: Exam, folder: string): Promise<void> {
-  const list = exam.files.taskLists.at(folder);
-  const names = await checkFolder(exam, list.path);
+export async function checkTaskList(run: DoctorRun, folder: string): Promise<void> {
+  const list = run.files.taskFolders.at(folder);
+  const names = await checkFolder(run, list.path);
   if (names.length === 0) return;
   const tasks = new Map<string, Task | undefined>();
   for (const id of names.flatMap((name) => stemOf(name) ?? []).sort(compareIds)) {
     const path = list.pathOf(id);
-    const look = await exam.read(path, async () => (await list.look(id)) ?? 'gone');
-    if (look === 'gone') continue;
-    tasks.set(id, look?.task);
-    if (look?.damage)
-      exam.reportError(path, look.damage, 'Mend it in an editor, or move it away to free what waits for it.');
-    else if (look) checkTask(exam, path, id, look.raw, look.bytes);
+    const found = await run.read(path, async () => (await list.tryRead(id)) ?? 'gone');
+    if (found === 'gone') continue;
+    tasks.set(id, found?.task);
+    if (found?.damage)
+      run.reportError(path, found.damage, 'Mend it in an editor, or move it away to free what waits for it.');
+    else if (found) checkTask(run, path, id, found.raw, found.bytes);
   }
   // After the tasks: Claude Code raises the mark before it removes a file.
-  const highWater = await checkHighWater(exam, list);
+  const highWater = await checkHighWater(run, list);
   const pathOf = (id: string) => list.pathOf(id);
-  for (const finding of [...brokenEdges(tasks, highWater, pathOf), ...cycles(tasks, pathOf)]) exam.report(finding);
+  for (const finding of [...brokenEdges(tasks, highWater, pathOf), ...cycles(tasks, pathOf)]) run.report(finding);
 }

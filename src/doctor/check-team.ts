@@ -7,26 +7,26 @@ import { readConfig, type TeamConfig } from '../protocol/team-config.js';
 import { counted, quote } from '../util/text.js';
 import { checkFolder } from './check-folder.js';
 import { checkInboxes } from './check-inboxes.js';
-import type { Exam } from './doctor-run.js';
+import type { DoctorRun } from './doctor-run.js';
 
 /** What the SDK's generous reading of a config passes over. */
-async function checkConfigFile(exam: Exam, home: string): Promise<void> {
-  const path = exam.files.paths.config(home);
-  const look = await exam.read(path, () => exam.files.reader.look(path, (raw) => parseJson(path, raw)));
-  if (!look) return;
-  if (decode(look.bytes) !== look.bytes) {
+async function checkConfigFile(run: DoctorRun, home: string): Promise<void> {
+  const path = run.files.paths.config(home);
+  const found = await run.read(path, () => run.files.reader.tryRead(path, (raw) => parseJson(path, raw)));
+  if (!found) return;
+  if (decode(found.bytes) !== found.bytes) {
     const problem = 'It starts with a BOM. Claude Code may not read it: it reads no inbox or task that has one.';
-    exam.report({ code: 'WRONG_ENCODING', severity: 'note', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
+    run.report({ code: 'WRONG_ENCODING', severity: 'note', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
   }
-  readConfig(look.value, home, (skipped) => {
+  readConfig(found.value, home, (skipped) => {
     const problem = `The SDK cannot read ${skipped}, and acts as if it were not there.`;
     const cure = 'Mend or remove it in an editor.';
-    exam.report({ code: 'INVALID_MEMBER', severity: 'fault', path, problem, cure });
+    run.report({ code: 'INVALID_MEMBER', severity: 'fault', path, problem, cure });
   });
 }
 
-function checkRoster(exam: Exam, home: string, { members, leadProcess }: TeamConfig): void {
-  const path = exam.files.paths.config(home);
+function checkRoster(run: DoctorRun, home: string, { members, leadProcess }: TeamConfig): void {
+  const path = run.files.paths.config(home);
   const owners = new Map<string, string>();
   for (const { name } of members) {
     const other = owners.get(toFileName(name));
@@ -34,24 +34,24 @@ function checkRoster(exam: Exam, home: string, { members, leadProcess }: TeamCon
     if (other === undefined) continue;
     const problem = `The members ${quote(other)} and ${quote(name)} share one inbox, so each takes the other's mail.`;
     const cure = 'Take one of them off the roster, and add it under another name.';
-    exam.report({ code: 'SHARED_INBOX', severity: 'fault', path, problem, cure });
+    run.report({ code: 'SHARED_INBOX', severity: 'fault', path, problem, cure });
   }
   if (leadProcess && livenessOf(leadProcess) === 'dead') {
     const problem = `The lead's process, ${leadProcess.pid}, has ended, so no one reads what is sent to the lead.`;
     const cure = 'Start the lead again, or delete the team with its inboxes and tasks.';
-    exam.report({
+    run.report({
       code: 'DEAD_LEAD',
       severity: 'fault',
       path,
       problem,
       cure,
-      command: exam.command('team delete', home),
+      command: run.command('team delete', home),
     });
   }
 }
 
-async function checkSplit(exam: Exam, { name, folders, home }: TeamPlace, strayMail: number): Promise<void> {
-  const { storage, paths } = exam.files;
+async function checkSplit(run: DoctorRun, { name, folders, home }: TeamPlace, strayMail: number): Promise<void> {
+  const { storage, paths } = run.files;
   // A folder that cannot be listed has its own finding.
   const list = (path: string) => storage.list(path).catch(() => undefined);
   const inUse = [];
@@ -67,7 +67,7 @@ async function checkSplit(exam: Exam, { name, folders, home }: TeamPlace, strayM
       ` Teammates look for mail in the first, and the second holds ${counted(strayMail, 'unread message')}.`,
     lists > 1 && ' Both hold tasks, and each member sees only one list.',
   ].filter(Boolean);
-  exam.report({
+  run.report({
     code: 'SPLIT_TEAM',
     severity: harms.length > 0 ? 'fault' : 'note',
     path: paths.config(home),
@@ -77,17 +77,17 @@ async function checkSplit(exam: Exam, { name, folders, home }: TeamPlace, strayM
 }
 
 /** Checks a team's config and inboxes. */
-export async function checkTeam(exam: Exam, place: TeamPlace): Promise<void> {
+export async function checkTeam(run: DoctorRun, place: TeamPlace): Promise<void> {
   const { home, folders, config } = place;
   if (config) {
-    await checkConfigFile(exam, home);
-    checkRoster(exam, home, config);
+    await checkConfigFile(run, home);
+    checkRoster(run, home, config);
   }
   let strayMail = 0;
   for (const folder of folders) {
-    await checkFolder(exam, exam.files.paths.team(folder));
-    const unread = await checkInboxes(exam, place, folder);
+    await checkFolder(run, run.files.paths.team(folder));
+    const unread = await checkInboxes(run, place, folder);
     if (folder !== folders[0]) strayMail += unread;
   }
-  if (config) await checkSplit(exam, place, strayMail);
+  if (config) await checkSplit(run, place, strayMail);
 }

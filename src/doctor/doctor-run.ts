@@ -2,13 +2,13 @@ import { isTeamsError, type TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { defaultRoot } from '../teams/store-options.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import type { Suspicion } from './finding.js';
+import type { TentativeFinding } from './finding.js';
 
 const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** One look at all the files, and what it found. */
-export class Exam {
-  readonly findings: Suspicion[] = [];
+export class DoctorRun {
+  readonly findings: TentativeFinding[] = [];
   /** The identity of each lock that a live writer holds, by its path. */
   readonly heldLocks = new Map<string, string>();
 
@@ -17,7 +17,7 @@ export class Exam {
     readonly wait: WaitOptions,
   ) {}
 
-  report(finding: Suspicion): void {
+  report(finding: TentativeFinding): void {
     this.findings.push(finding);
   }
 

@@ -11,8 +11,8 @@ import { sleep } from '../util/clock.js';
 import { checkWait, type WaitOptions } from '../util/wait-options.js';
 import { checkTaskList } from './check-tasks.js';
 import { checkTeam } from './check-team.js';
-import { Exam } from './doctor-run.js';
-import type { Finding, Suspicion } from './finding.js';
+import { DoctorRun } from './doctor-run.js';
+import type { Finding, TentativeFinding } from './finding.js';
 
 const WRITE_TAKES_MS = 1000;
 
@@ -24,14 +24,14 @@ export interface DoctorOptions extends WaitOptions {
   team?: string | undefined;
 }
 
-async function placesOf(exam: Exam, folders: string[]): Promise<TeamPlace[]> {
-  const { configs, paths } = exam.files;
+async function placesOf(run: DoctorRun, folders: string[]): Promise<TeamPlace[]> {
+  const { configs, paths } = run.files;
   const places: TeamPlace[] = [];
   for (const home of folders) {
     const bare = { name: home, folders: [home], home };
     const path = paths.config(home);
-    const place = await exam.read<TeamPlace>(path, async () => (await configs.lookAt(home)) ?? bare);
-    if (place?.damage) exam.reportError(path, place.damage);
+    const place = await run.read<TeamPlace>(path, async () => (await configs.tryReadAt(home)) ?? bare);
+    if (place?.damage) run.reportError(path, place.damage);
     // With a roster that cannot be read, no inbox is known to be an orphan.
     places.push(place ?? { ...bare, damage: new TeamsError('IO_ERROR', `Cannot read ${path}.`) });
   }
@@ -39,10 +39,10 @@ async function placesOf(exam: Exam, folders: string[]): Promise<TeamPlace[]> {
   return places.filter(({ config, home }) => config ?? !claimed.has(home));
 }
 
-async function examine(files: Files, team: string | undefined, wait: WaitOptions): Promise<Exam> {
+async function examine(files: Files, team: string | undefined, wait: WaitOptions): Promise<DoctorRun> {
   const { configs, paths } = files;
-  const exam = new Exam(files, wait);
-  const foldersIn = async (path: string) => (await exam.read(path, () => configs.foldersIn(path))) ?? [];
+  const run = new DoctorRun(files, wait);
+  const foldersIn = async (path: string) => (await run.read(path, () => configs.foldersIn(path))) ?? [];
   let teams = await foldersIn(paths.teams);
   let lists = await foldersIn(paths.tasks);
   if (team !== undefined) {
@@ -51,15 +51,15 @@ async function examine(files: Files, team: string | undefined, wait: WaitOptions
     const wanted = place?.folders ?? [toFileName(team)];
     teams = teams.filter((folder) => wanted.includes(folder));
     lists = lists.filter((folder) => wanted.includes(folder));
-    if (teams.length + lists.length + exam.findings.length === 0) throw await configs.notFound(team);
+    if (teams.length + lists.length + run.findings.length === 0) throw await configs.notFound(team);
   }
-  for (const place of await placesOf(exam, teams)) await checkTeam(exam, place);
-  for (const folder of lists) await checkTaskList(exam, folder);
-  return exam;
+  for (const place of await placesOf(run, teams)) await checkTeam(run, place);
+  for (const folder of lists) await checkTaskList(run, folder);
+  return run;
 }
 
 /** Waits for the writes that a look ran into, and returns the folders in which one is still going on. */
-async function outwait({ files: { storage, locker }, heldLocks, wait }: Exam, folders: Set<string>) {
+async function waitForWrites({ files: { storage, locker }, heldLocks, wait }: DoctorRun, folders: Set<string>) {
   await sleep(storage.clock, WRITE_TAKES_MS, wait.signal);
   const busy = new Set<string>();
   for (const [path, identity] of heldLocks) {
@@ -75,16 +75,16 @@ async function outwait({ files: { storage, locker }, heldLocks, wait }: Exam, fo
   return busy;
 }
 
-const keyOf = ({ code, path, sign }: Suspicion) => JSON.stringify([code, path, sign]);
+const keyOf = ({ code, path, sign }: TentativeFinding) => JSON.stringify([code, path, sign]);
 
 /** Looks again where a write in progress could explain a finding: an edge, for one, is written on two files in turn. */
-async function confirmed(first: Exam, again: () => Promise<Exam>): Promise<Suspicion[]> {
-  const suspicions = first.findings.filter(({ sign }) => sign !== undefined);
-  if (suspicions.length === 0) return first.findings;
-  const busy = await outwait(first, new Set(suspicions.map(({ path }) => dirname(path))));
+async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Promise<TentativeFinding[]> {
+  const tentative = first.findings.filter(({ sign }) => sign !== undefined);
+  if (tentative.length === 0) return first.findings;
+  const busy = await waitForWrites(first, new Set(tentative.map(({ path }) => dirname(path))));
   const second = await again();
   for (const folder of busy) second.reportBusy(folder);
-  const before = new Set(suspicions.filter(({ path }) => !busy.has(dirname(path))).map(keyOf));
+  const before = new Set(tentative.filter(({ path }) => !busy.has(dirname(path))).map(keyOf));
   return second.findings.filter((finding) => finding.sign === undefined || before.has(keyOf(finding)));
 }
 
@@ -108,8 +108,8 @@ export async function doctor(options: DoctorOptions): Promise<Finding[]> {
     lockTimeoutMs: locker.timeoutMs,
     warn: () => undefined,
   });
-  const look = () => examine(files, team, wait);
-  const findings = (await confirmed(await look(), look)).map(({ sign, ...finding }) => finding);
+  const examineAll = () => examine(files, team, wait);
+  const findings = (await confirmed(await examineAll(), examineAll)).map(({ sign, ...finding }) => finding);
   // An unreadable path can fail more than one kind of read.
   const distinct = [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
   return distinct.sort((a, b) => Number(a.severity === 'note') - Number(b.severity === 'note'));

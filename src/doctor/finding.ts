@@ -40,6 +40,6 @@ export interface Finding {
 }
 
 /** A finding that a write in progress could explain. It counts only if a later look finds the same `sign`. */
-export interface Suspicion extends Finding {
+export interface TentativeFinding extends Finding {
   sign?: string;
 }

@@ -1,6 +1,6 @@
 import type { TeamsWarning } from '../errors.js';
 import type { Locker } from '../locking/locker.js';
-import type { Reader } from '../locking/stable-reader.js';
+import type { StableReader } from '../locking/stable-reader.js';
 import type { Paths } from '../protocol/paths.js';
 import type { Storage } from '../storage/storage.js';
 
@@ -20,7 +20,7 @@ export interface FileContext {
   paths: Paths;
   limits: Limits;
   locker: Locker;
-  reader: Reader;
+  reader: StableReader;
   warn: (warning: TeamsWarning) => void;
   /** For a state that every read finds again. */
   warnOnce: (warning: TeamsWarning) => void;

@@ -1,14 +1,14 @@
 import type { TeamsWarning } from '../errors.js';
 import { Locker } from '../locking/locker.js';
-import { Reader } from '../locking/stable-reader.js';
+import { StableReader } from '../locking/stable-reader.js';
 import { Paths } from '../protocol/paths.js';
 import type { Storage } from '../storage/storage.js';
-import { RecentMap } from '../util/bounded-map.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import { ConfigFiles } from './config/config-files.js';
 import type { FileContext, Limits } from './file-context.js';
 import { Archives } from './inbox/archives.js';
 import { InboxFiles } from './inbox/inbox-files.js';
-import { TaskLists } from './tasks/task-folders.js';
+import { TaskFolders } from './tasks/task-folders.js';
 
 const WARNINGS_KEPT = 1000;
 
@@ -17,7 +17,7 @@ export interface Files extends FileContext {
   configs: ConfigFiles;
   inboxes: InboxFiles;
   archives: Archives;
-  taskLists: TaskLists;
+  taskFolders: TaskFolders;
 }
 
 export interface FilesOptions {
@@ -28,17 +28,17 @@ export interface FilesOptions {
 }
 
 export function openFiles(storage: Storage, { root, limits, lockTimeoutMs, warn }: FilesOptions): Files {
-  const warned = new RecentMap<string, true>(WARNINGS_KEPT);
+  const warned = new BoundedMap<string, true>(WARNINGS_KEPT);
   const warnOnce = (warning: TeamsWarning) => {
     if (warned.get(warning.message)) return;
     warned.set(warning.message, true);
     warn(warning);
   };
   const locker = new Locker(storage, lockTimeoutMs, warn);
-  const reader = new Reader(storage, locker, limits.fileBytes);
+  const reader = new StableReader(storage, locker, limits.fileBytes);
   const context = { storage, paths: new Paths(root), limits, locker, reader, warn, warnOnce };
   const configs = new ConfigFiles(context);
   const inboxes = new InboxFiles(context);
   const archives = new Archives(context, inboxes);
-  return { ...context, configs, inboxes, archives, taskLists: new TaskLists(context, configs) };
+  return { ...context, configs, inboxes, archives, taskFolders: new TaskFolders(context, configs) };
 }

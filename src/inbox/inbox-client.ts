@@ -7,14 +7,14 @@ import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { Lifetime } from '../util/call-tracker.js';
-import { checkDuration, checkInput, merged } from '../util/check-input.js';
+import { CallTracker } from '../util/call-tracker.js';
+import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
 import { within } from '../util/deadline.js';
-import { tell } from '../util/emit-safely.js';
+import { emitSafely } from '../util/emit-safely.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { firstMatch, unreadMessages } from './receive/arrivals.js';
-import { Mailbox } from './receive/member-inbox.js';
+import { MemberInbox } from './receive/member-inbox.js';
 import {
   describeFilter,
   FILTER_KEYS,
@@ -24,8 +24,8 @@ import {
   type ReadOptions,
 } from './receive/message-filter.js';
 import { gather, type BroadcastResult } from './send/broadcast.js';
-import { Sender, type LostEvent } from './send/loss-monitor.js';
-import { toLetter } from './send/outgoing-message.js';
+import { LossMonitor, type LostEvent } from './send/loss-monitor.js';
+import { toOutgoingMessage } from './send/outgoing-message.js';
 import { statusOf } from './send/read-status.js';
 import type { MessageStatus } from './send/receipt-status.js';
 import { receiptSchema, type Receipt } from './send/receipt.js';
@@ -75,9 +75,9 @@ export class InboxClient {
   /** Whose inbox this is. */
   readonly name: string;
   readonly #files: Files;
-  readonly #life: Lifetime;
-  readonly #sender: Sender;
-  readonly #mailbox: Mailbox;
+  readonly #calls: CallTracker;
+  readonly #lossMonitor: LossMonitor;
+  readonly #inbox: MemberInbox;
   readonly #events = new EventEmitter<{ lost: [LostEvent] }>();
 
   /** Touches no file. */
@@ -85,33 +85,40 @@ export class InboxClient {
     const files = (this.#files = internalsIn(options));
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
-    this.#life = new Lifetime(files.storage.clock, 'InboxClient');
-    this.#mailbox = new Mailbox(files, this.team, this.name);
-    this.#sender = new Sender(files, {
+    this.#calls = new CallTracker(files.storage.clock, 'InboxClient');
+    this.#inbox = new MemberInbox(files, this.team, this.name);
+    this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
       resendLost: checkInput(z.boolean().default(false), options.resendLost, 'resendLost'),
       minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
       isHeard: () => this.#events.listenerCount('lost') > 0,
-      onLost: (event) => tell(this.#events, 'lost', event, files.warn),
+      onLost: (event) => emitSafely(this.#events, 'lost', event, files.warn),
     });
   }
 
   /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
   send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
-    return this.#life.call(
+    return this.#calls.call(
       options,
       (wait) =>
-        this.#sender.send(checkName(to, 'The recipient'), toLetter(this.#files, this.name, message, options), wait),
+        this.#lossMonitor.send(
+          checkName(to, 'The recipient'),
+          toOutgoingMessage(this.#files, this.name, message, options),
+          wait,
+        ),
       SEND_KEYS,
     );
   }
 
   /** Sends to every other member. One inbox that fails does not stop the rest. */
   broadcast(message: string | Payload, options: SendOptions = {}): Promise<BroadcastResult> {
-    return this.#life.call(
+    return this.#calls.call(
       options,
       async (wait) => {
-        const sends = await this.#sender.broadcast(toLetter(this.#files, this.name, message, options), wait);
+        const sends = await this.#lossMonitor.broadcast(
+          toOutgoingMessage(this.#files, this.name, message, options),
+          wait,
+        );
         return gather(sends);
       },
       SEND_KEYS,
@@ -123,7 +130,7 @@ export class InboxClient {
     return this.#checked(options, async (wait) => {
       const checked = checkInput(receiptSchema, receipt, 'receipt');
       const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
-      await within(this.#files.storage.clock, wait, late, this.#sender.reported());
+      await within(this.#files.storage.clock, wait, late, this.#lossMonitor.reported());
       return statusOf(this.#files, checked, wait);
     });
   }
@@ -132,7 +139,7 @@ export class InboxClient {
   read<Type extends Payload['type'] = Payload['type']>(
     options: ReadOptions<Type> = {},
   ): Promise<InboxMessage<PayloadOf<Type>>[]> {
-    return this.#checked(options, (wait) => this.#mailbox.read(options, wait), READ_KEYS);
+    return this.#checked(options, (wait) => this.#inbox.read(options, wait), READ_KEYS);
   }
 
   /** Marks exactly these messages read. One that is no longer in the inbox is passed over. */
@@ -141,7 +148,7 @@ export class InboxClient {
     options: WaitOptions = {},
   ): Promise<void> {
     return this.#checked(options, (wait) =>
-      this.#mailbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
+      this.#inbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
     );
   }
 
@@ -150,9 +157,9 @@ export class InboxClient {
    * `close` ends it; the signal, `timeoutMs` and the team's deletion make it throw.
    */
   async *messages(options: WaitOptions = {}): AsyncGenerator<InboxMessage, void, undefined> {
-    const wait = this.#life.wait(options, () => `messages to ${quote(this.name)}`);
+    const wait = this.#calls.wait(options, () => `messages to ${quote(this.name)}`);
     try {
-      yield* unreadMessages(this.#mailbox, wait.signal, () => this.#sender.check());
+      yield* unreadMessages(this.#inbox, wait.signal, () => this.#lossMonitor.check());
     } catch (error) {
       if (!isTeamsError(error, 'CLOSED')) throw error;
     } finally {
@@ -165,11 +172,11 @@ export class InboxClient {
     filter: MessageFilter<Type> = {},
     options: WaitOptions = {},
   ): Promise<InboxMessage<PayloadOf<Type>>> {
-    const all = merged(filter, options);
+    const all = mergeOptions(filter, options);
     const matches = matcherOf(all);
-    const wait = this.#life.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`, FILTER_KEYS);
+    const wait = this.#calls.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`, FILTER_KEYS);
     try {
-      const [message] = await Promise.all([firstMatch(this.#mailbox, matches, wait.signal), this.#sender.check()]);
+      const [message] = await Promise.all([firstMatch(this.#inbox, matches, wait.signal), this.#lossMonitor.check()]);
       return message;
     } finally {
       wait.end();
@@ -181,20 +188,20 @@ export class InboxClient {
    * that may be Claude Code's is left alone, with a warning, while it holds unread messages.
    */
   archive(options: WaitOptions = {}): Promise<number> {
-    return this.#checked(options, (wait) => this.#mailbox.archive(wait));
+    return this.#checked(options, (wait) => this.#inbox.archive(wait));
   }
 
   /** Hears of messages that were overwritten. While there is a listener, each message is watched for a minute. */
   on(event: 'lost', listener: (event: LostEvent) => void): this {
     this.#events.on(checkEvent(event, listener), listener);
-    this.#sender.poll();
+    this.#lossMonitor.poll();
     return this;
   }
 
   /** As `on`, for one event. */
   once(event: 'lost', listener: (event: LostEvent) => void): this {
     this.#events.once(checkEvent(event, listener), listener);
-    this.#sender.poll();
+    this.#lossMonitor.poll();
     return this;
   }
 
@@ -206,8 +213,8 @@ export class InboxClient {
 
   /** Ends every wait, lets the sends under way finish, and checks the recent ones a last time. */
   async close(): Promise<void> {
-    await this.#life.close();
-    await this.#sender.close();
+    await this.#calls.close();
+    await this.#lossMonitor.close();
   }
 
   /** The same as `close`, for `await using`. */
@@ -216,10 +223,10 @@ export class InboxClient {
   }
 
   #checked<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
-    return this.#life.call(
+    return this.#calls.call(
       options,
       async (wait) => {
-        await this.#sender.check();
+        await this.#lossMonitor.check();
         return work(wait);
       },
       keys,

@@ -4,7 +4,7 @@ import type { Lock, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
 /** The locks that one piece of work holds, and the only way to write under them. */
-export class Hold {
+export class HeldLocks {
   readonly locks = new Map<string, Lock>();
   /** The folders in which something was written. Once there is one, the work cannot be run again. */
   readonly written = new Set<string>();
@@ -12,7 +12,7 @@ export class Hold {
   constructor(private readonly storage: Storage) {}
 
   /** Takes one more lock, with one try: no one waits for a lock while holding another. */
-  async also(path: string): Promise<void> {
+  async acquire(path: string): Promise<void> {
     if (this.locks.has(path)) return;
     const lock = await this.storage.tryLock(path);
     if (!lock) throw new Retry(lockTimeout(path));

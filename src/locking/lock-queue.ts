@@ -3,7 +3,7 @@ import type { Clock } from '../util/clock.js';
 import { lockTimeout } from './retry.js';
 
 /** Lines up this store's callers for each lock, so that they go in order and only the first polls the disk. */
-export class Turns {
+export class LockQueue {
   private readonly lines = new Map<string, Set<() => void>>();
 
   constructor(private readonly clock: Clock) {}

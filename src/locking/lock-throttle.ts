@@ -6,7 +6,7 @@ const CROWDED = 0.5;
 const MEMORY_MS = 300;
 
 /** How much of the recent past this store has spent holding one lock or waiting for it. */
-export class Pace {
+export class LockThrottle {
   /** When this store last got the lock. */
   lastSuccess = -Infinity;
   private share = 0;

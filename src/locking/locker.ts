@@ -2,16 +2,16 @@ import { dirname } from 'node:path';
 import { messageOf, TeamsError, TeamsWarning } from '../errors.js';
 import { isMissing } from '../storage/io.js';
 import type { Storage } from '../storage/storage.js';
-import { RecentMap } from '../util/bounded-map.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import { sleep, type Clock } from '../util/clock.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { Hold } from './held-locks.js';
-import { Turns } from './lock-queue.js';
-import { Pace } from './lock-throttle.js';
+import { HeldLocks } from './held-locks.js';
+import { LockQueue } from './lock-queue.js';
+import { LockThrottle } from './lock-throttle.js';
 import { isRetry, lockTimeout } from './retry.js';
 
 const LONGEST_BACKOFF_MS = 24;
-const PACES_KEPT = 1000;
+const THROTTLES_KEPT = 1000;
 
 export interface LockOptions extends WaitOptions {
   /** Runs when it is this caller's turn, just before the first try: for work that need not be under the lock. */
@@ -21,9 +21,9 @@ export interface LockOptions extends WaitOptions {
 /** Runs work under Claude Code's own locks. */
 export class Locker {
   private readonly clock: Clock;
-  private readonly turns: Turns;
-  private readonly paces = new RecentMap<string, Pace>(PACES_KEPT);
-  private readonly holds = new Set<Hold>();
+  private readonly queue: LockQueue;
+  private readonly throttles = new BoundedMap<string, LockThrottle>(THROTTLES_KEPT);
+  private readonly holders = new Set<HeldLocks>();
 
   constructor(
     private readonly storage: Storage,
@@ -31,11 +31,11 @@ export class Locker {
     private readonly warn: (warning: TeamsWarning) => void,
   ) {
     this.clock = storage.clock;
-    this.turns = new Turns(storage.clock);
+    this.queue = new LockQueue(storage.clock);
   }
 
   isHolding(path: string): boolean {
-    return [...this.holds].some((hold) => hold.locks.has(path));
+    return [...this.holders].some((held) => held.locks.has(path));
   }
 
   /** Runs `attempt` until it throws no `Retry`. */
@@ -53,36 +53,42 @@ export class Locker {
   }
 
   /** Runs `work` under the lock at `path`. Until it has written something, it can be run again. */
-  async with<T>(path: string, options: LockOptions, work: (hold: Hold) => Promise<T>): Promise<T> {
+  async with<T>(path: string, options: LockOptions, work: (held: HeldLocks) => Promise<T>): Promise<T> {
     const { signal, timeoutMs, prepare } = options;
-    const pace = this.paces.set(path, this.paces.get(path) ?? new Pace());
+    const throttle = this.throttles.set(path, this.throttles.get(path) ?? new LockThrottle());
     const start = this.clock.elapsed();
     let deadline = timeoutMs === undefined ? undefined : start + timeoutMs;
     // The default limit is for a lock that does not come free, not for a long line of our own that is moving.
-    const currentDeadline = () => deadline ?? Math.max(start, pace.lastSuccess) + this.timeoutMs;
+    const currentDeadline = () => deadline ?? Math.max(start, throttle.lastSuccess) + this.timeoutMs;
     const timeLeft = () => currentDeadline() - this.clock.elapsed();
     for (let tries = 1; ; tries++) {
-      const hold = new Hold(this.storage);
-      await this.turns.take(path, timeLeft, signal);
+      const held = new HeldLocks(this.storage);
+      await this.queue.take(path, timeLeft, signal);
       deadline = currentDeadline();
       try {
-        await this.acquire(hold, path, pace, timeLeft, { signal, prepare: tries === 1 ? prepare : undefined });
-        return await this.run(hold, pace, work);
+        await this.acquire(held, path, throttle, timeLeft, { signal, prepare: tries === 1 ? prepare : undefined });
+        return await this.run(held, throttle, work);
       } catch (error) {
         const failure = await this.explain(error, path);
         if (!isRetry(failure)) throw failure;
-        if (hold.written.size > 0 || timeLeft() <= 0) throw failure.final;
+        if (held.written.size > 0 || timeLeft() <= 0) throw failure.final;
       } finally {
-        this.turns.pass(path);
-        for (const folder of hold.written) await this.storage.finishWrites(folder).catch(this.warnOf(folder));
+        this.queue.pass(path);
+        for (const folder of held.written) await this.storage.finishWrites(folder).catch(this.warnOf(folder));
       }
       await this.backOff(tries, signal);
     }
   }
 
-  private async acquire(hold: Hold, path: string, pace: Pace, timeLeft: () => number, options: LockOptions) {
+  private async acquire(
+    held: HeldLocks,
+    path: string,
+    throttle: LockThrottle,
+    timeLeft: () => number,
+    options: LockOptions,
+  ) {
     const keepQuiet = async () => {
-      const ms = pace.quietFor(this.clock.elapsed(), this.clock.now());
+      const ms = throttle.quietFor(this.clock.elapsed(), this.clock.now());
       if (ms > 0 && ms < timeLeft()) await sleep(this.clock, ms, options.signal);
     };
     await keepQuiet();
@@ -92,28 +98,28 @@ export class Locker {
       const from = this.clock.elapsed();
       const lock = await this.storage.tryLock(path);
       if (lock) {
-        hold.locks.set(path, lock);
+        held.locks.set(path, lock);
         return;
       }
       if (timeLeft() <= 0) throw lockTimeout(path);
       await this.backOff(tries, options.signal);
-      pace.record(from, this.clock.elapsed());
+      throttle.record(from, this.clock.elapsed());
       await keepQuiet();
     }
   }
 
-  private async run<T>(hold: Hold, pace: Pace, work: (hold: Hold) => Promise<T>): Promise<T> {
+  private async run<T>(held: HeldLocks, throttle: LockThrottle, work: (held: HeldLocks) => Promise<T>): Promise<T> {
     const from = this.clock.elapsed();
-    this.holds.add(hold);
+    this.holders.add(held);
     try {
-      const result = await work(hold);
-      pace.lastSuccess = this.clock.elapsed();
+      const result = await work(held);
+      throttle.lastSuccess = this.clock.elapsed();
       return result;
     } finally {
-      this.holds.delete(hold);
+      this.holders.delete(held);
       // The write has happened by now: failing the call would invite a second one.
-      for (const [path, lock] of [...hold.locks].reverse()) await lock.release().catch(this.warnOf(path));
-      pace.record(from, this.clock.elapsed());
+      for (const [path, lock] of [...held.locks].reverse()) await lock.release().catch(this.warnOf(path));
+      throttle.record(from, this.clock.elapsed());
     }
   }
 

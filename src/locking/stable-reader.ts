@@ -2,7 +2,7 @@ import { isTeamsError, TeamsError } from '../errors.js';
 import { lockOf } from '../protocol/paths.js';
 import { STALE_MS } from '../storage/stale-lock.js';
 import type { FileContent, Storage } from '../storage/storage.js';
-import { RecentMap } from '../util/bounded-map.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import type { Locker } from './locker.js';
 import { Retry } from './retry.js';
 
@@ -10,11 +10,13 @@ const WRITE_TAKES_MS = 1000;
 const SUSPECTS_KEPT = 1000;
 
 /** One look at a file that exists. */
-export type Look<T> = FileContent & ({ value: T; damage?: undefined } | { value?: undefined; damage: TeamsError });
+export type FileRead<T> = FileContent & ({ value: T; damage?: undefined } | { value?: undefined; damage: TeamsError });
 
 /** Reads without a lock, and tells damage from a write in progress: Claude Code writes many files in place. */
-export class Reader {
-  private readonly suspects = new RecentMap<string, { mark: string; since: number; isDamaged: boolean }>(SUSPECTS_KEPT);
+export class StableReader {
+  private readonly suspects = new BoundedMap<string, { mark: string; since: number; isDamaged: boolean }>(
+    SUSPECTS_KEPT,
+  );
 
   constructor(
     private readonly storage: Storage,
@@ -23,7 +25,7 @@ export class Reader {
   ) {}
 
   /** `parse` throws `CORRUPT_FILE` for what it cannot read. If that may be a write in progress, this throws `Retry`. */
-  async look<T>(path: string, parse: (raw: Buffer) => T, locks = [lockOf(path)]): Promise<Look<T> | undefined> {
+  async tryRead<T>(path: string, parse: (raw: Buffer) => T, locks = [lockOf(path)]): Promise<FileRead<T> | undefined> {
     const content = await this.storage.read(path, this.maxBytes);
     if (!content) return undefined;
     try {

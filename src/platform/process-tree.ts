@@ -13,7 +13,7 @@ const TERM_GRACE_MS = 5000;
 const alive = (processes: ProcessIdentity[]) => processes.filter((identity) => livenessOf(identity) === 'alive');
 
 /** Waits up to `ms` for processes to exit, and gives those that have not. */
-export async function outlast(processes: ProcessIdentity[], ms: number): Promise<ProcessIdentity[]> {
+export async function waitForExit(processes: ProcessIdentity[], ms: number): Promise<ProcessIdentity[]> {
   const deadline = systemClock.elapsed() + ms;
   let left = alive(processes);
   while (left.length > 0 && systemClock.elapsed() < deadline) {
@@ -24,7 +24,7 @@ export async function outlast(processes: ProcessIdentity[], ms: number): Promise
 }
 
 /** A live process and all that it started. Claude Code runs commands in groups of their own, so its group is not enough. */
-export async function familyOf(root: ProcessIdentity): Promise<ProcessIdentity[]> {
+export async function processTreeOf(root: ProcessIdentity): Promise<ProcessIdentity[]> {
   if (livenessOf(root) !== 'alive') return [];
   // Without `ps`, the children are left to the process's own handling of SIGTERM.
   const { stdout } = await run('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).catch(() => ({ stdout: '' }));
@@ -35,14 +35,14 @@ export async function familyOf(root: ProcessIdentity): Promise<ProcessIdentity[]
 }
 
 /** The processes that inherited a variable, which finds those whose parent has ended. Only Linux can tell. */
-export async function heirsOf(variable: string, value: string): Promise<ProcessIdentity[]> {
-  const heirs = [];
+export async function processesWithVariable(variable: string, value: string): Promise<ProcessIdentity[]> {
+  const found = [];
   for (const pid of (await readdir('/proc').catch(() => [])).map(Number)) {
     if (!pid || pid === process.pid) continue;
     const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
-    if (environment.split('\0').includes(`${variable}=${value}`)) heirs.push(identityOfProcess(pid));
+    if (environment.split('\0').includes(`${variable}=${value}`)) found.push(identityOfProcess(pid));
   }
-  return heirs;
+  return found;
 }
 
 /** Ends processes, politely at first. One whose id has passed to a stranger is left alone. */
@@ -56,6 +56,6 @@ export async function endProcesses(processes: ProcessIdentity[]): Promise<void> 
         // It has just exited.
       }
     }
-    left = await outlast(left, TERM_GRACE_MS);
+    left = await waitForExit(left, TERM_GRACE_MS);
   }
 }

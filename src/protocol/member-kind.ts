@@ -13,7 +13,7 @@ export function consumerOf(config: TeamConfig | undefined, name: string): 'claud
 }
 
 /** Whether `name` is a current Claude Code lead that has spawned no teammate, and so does not poll its inbox yet. */
-export function isDeafLead(config: TeamConfig, name: string): boolean {
+export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
   const lead = leadOf(config);
   const isSessionTeam = config.name.startsWith('session-') && lead?.backendType === 'in-process';
   if (!isSessionTeam || lead.name !== name) return false;

@@ -5,7 +5,7 @@ import type { Storage, Watch } from './storage.js';
 const SAFETY_POLL_MS = 1000;
 
 /** Sleeps until files may have changed. While it sleeps it keeps the process alive. */
-export class Wake {
+export class ChangeSignal {
   private readonly watches = new Map<string, Watch>();
   private changed: Set<string> | undefined = new Set();
   private ring: (() => void) | undefined;

@@ -47,7 +47,7 @@ async function syncFolder(path: string): Promise<void> {
  * Freeing a file's blocks is most of what replacing it costs, and falls to whoever lets go of it last. With the file
  * open, that is a thread in the background and not the holder of the lock.
  */
-function displace(path: string, action: () => void): void {
+function freeInBackground(path: string, action: () => void): void {
   let fd: number | undefined;
   try {
     if (!isWindows && deferred < MOST_DEFERRED) fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
@@ -73,7 +73,7 @@ export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, op
       hasChangeTimes: true,
       writeNew: (path, bytes, like) => writeNew(path, bytes, like, fsync),
       syncFolder: fsync ? syncFolder : undefined,
-      displace,
+      freeInBackground,
       watchFolder: watchOnDisk,
     },
     options,

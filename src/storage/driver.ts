@@ -39,7 +39,7 @@ export interface Driver {
   writeNew(path: string, bytes: Buffer, like: NodeFs.Stats | undefined): Promise<void> | void;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
   /** Runs an action that removes or replaces what is at `path`. */
-  displace(path: string, action: () => void): void;
+  freeInBackground(path: string, action: () => void): void;
   /** Watches one folder that exists, and resolves to a way to stop. */
   watchFolder(path: string, listener: FolderListener): Promise<() => Promise<void> | void>;
 }

@@ -37,9 +37,9 @@ export class FsStorage implements Storage {
   }
 
   async stat(path: string): Promise<FileInfo | undefined> {
-    const lookedAt = this.clock.now();
+    const readAt = this.clock.now();
     const stats = await this.io.stat(path);
-    return stats && this.io.infoOf(stats, lookedAt);
+    return stats && this.io.infoOf(stats, readAt);
   }
 
   read(path: string, maxBytes: number): Promise<FileContent | undefined> {
@@ -92,8 +92,8 @@ export class FsStorage implements Storage {
     // This also takes what an earlier, interrupted removal left.
     for (const name of (await this.list(parent)) ?? []) {
       if (!name.includes(DELETED)) continue;
-      const doomed = join(parent, name);
-      await this.io.runIfThere('remove', doomed, () => this.io.fs.rmSync(doomed, { recursive: true, force: true }));
+      const removed = join(parent, name);
+      await this.io.runIfThere('remove', removed, () => this.io.fs.rmSync(removed, { recursive: true, force: true }));
     }
   }
 

@@ -4,8 +4,8 @@ import { nextTurn, type Clock } from '../util/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
 import type { FileInfo } from './storage.js';
 
-const BREATH_MS = 4;
-const BREATH_UNDER_LOCK_MS = 100;
+const YIELD_EVERY_MS = 4;
+const YIELD_UNDER_LOCK_MS = 100;
 // The kernel stamps files from a clock that ticks every 1 to 10 ms; some file systems keep only 1 or 2 seconds.
 const FINE_TICK_MS = 20;
 const COARSE_TICK_MS = 2100;
@@ -16,7 +16,7 @@ export function isMissing(error: unknown): boolean {
 }
 
 /** Whether a failure is the fault of one file, and not of the disk: it is too large, no file, or not ours to read. */
-export function isOwnFault(error: unknown): error is TeamsError {
+export function isFileFault(error: unknown): error is TeamsError {
   return (
     isTeamsError(error) &&
     (error.cause === undefined || ['EACCES', 'EPERM', 'ELOOP'].includes(errnoOf(error.cause) ?? ''))
@@ -36,7 +36,7 @@ export class Io {
   readonly fs: SyncFs;
   readonly clock: Clock;
   locksHeld = 0;
-  private lastBreath = 0;
+  private lastYield = 0;
 
   constructor(readonly driver: Driver) {
     this.fs = driver.fs;
@@ -45,7 +45,7 @@ export class Io {
 
   async run<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T> {
     try {
-      const pause = this.driver.step?.(operation, path) ?? this.breathe();
+      const pause = this.driver.step?.(operation, path) ?? this.yieldIfDue();
       if (pause) await pause;
       return await action();
     } catch (cause) {
@@ -68,19 +68,19 @@ export class Io {
     return this.runIfThere('stat', path, () => this.fs.statSync(path, { throwIfNoEntry: false }));
   }
 
-  breathe(): Promise<void> | undefined {
-    if (this.clock.elapsed() - this.lastBreath < (this.locksHeld > 0 ? BREATH_UNDER_LOCK_MS : BREATH_MS)) return;
+  yieldIfDue(): Promise<void> | undefined {
+    if (this.clock.elapsed() - this.lastYield < (this.locksHeld > 0 ? YIELD_UNDER_LOCK_MS : YIELD_EVERY_MS)) return;
     return nextTurn().then(() => {
-      this.lastBreath = this.clock.elapsed();
+      this.lastYield = this.clock.elapsed();
     });
   }
 
   /** `lookedAt` must be from before `stats` were taken. */
-  infoOf(stats: Stats, lookedAt: number): FileInfo {
+  infoOf(stats: Stats, readAt: number): FileInfo {
     const { size, mtimeMs, ctimeMs } = stats;
     const identity = identityOf(stats);
     const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
-    const isSettled = this.driver.hasChangeTimes && lookedAt - ctimeMs > tick;
+    const isSettled = this.driver.hasChangeTimes && readAt - ctimeMs > tick;
     return {
       kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other',
       size,

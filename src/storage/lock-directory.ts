@@ -75,7 +75,7 @@ class LockDirectory {
 
   /** Also called when the process exits. */
   rmdirSync(): void {
-    if (this.isOurs()) this.io.driver.displace(this.path, () => this.io.fs.rmdirSync(this.path));
+    if (this.isOurs()) this.io.driver.freeInBackground(this.path, () => this.io.fs.rmdirSync(this.path));
     this.mark = undefined;
   }
 }

@@ -23,7 +23,7 @@ function withFile<T>(io: Io, path: string, use: (fd: number, stats: Stats) => Pr
 }
 
 export function readFile(io: Io, path: string, maxBytes: number): Promise<FileContent | undefined> {
-  const lookedAt = io.clock.now();
+  const readAt = io.clock.now();
   return withFile(io, path, async (fd, stats) => {
     if (stats.size > maxBytes) {
       const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}. Raise limits.fileBytes to read it.`;
@@ -32,12 +32,12 @@ export function readFile(io: Io, path: string, maxBytes: number): Promise<FileCo
     const bytes = Buffer.allocUnsafeSlow(stats.size);
     let length = 0;
     while (length < bytes.length) {
-      if (length > 0) await io.breathe();
+      if (length > 0) await io.yieldIfDue();
       const count = io.fs.readSync(fd, bytes, length, Math.min(READ_CHUNK, bytes.length - length), length);
       if (count === 0) break;
       length += count;
     }
-    return { bytes: bytes.subarray(0, length), info: io.infoOf(stats, lookedAt) };
+    return { bytes: bytes.subarray(0, length), info: io.infoOf(stats, readAt) };
   });
 }
 
@@ -46,7 +46,7 @@ export async function fileHolds(io: Io, path: string, bytes: Buffer, offset?: nu
     if (offset === undefined ? size !== bytes.length : size < offset + bytes.length) return false;
     const chunk = (scratch ??= Buffer.allocUnsafeSlow(COMPARE_CHUNK));
     for (let done = 0; done < bytes.length;) {
-      if (done > 0 && done % READ_CHUNK === 0) await io.breathe();
+      if (done > 0 && done % READ_CHUNK === 0) await io.yieldIfDue();
       const count = io.fs.readSync(fd, chunk, 0, Math.min(chunk.length, bytes.length - done), (offset ?? 0) + done);
       if (count === 0 || chunk.compare(bytes, done, done + count, 0, count) !== 0) return false;
       done += count;

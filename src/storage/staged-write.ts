@@ -13,7 +13,7 @@ const RENAME_TRIES = 6;
 export async function rename(io: Io, from: string, to: string): Promise<void> {
   for (let tries = 1; ; tries++) {
     try {
-      await io.run('rename', to, () => io.driver.displace(to, () => io.fs.renameSync(from, to)));
+      await io.run('rename', to, () => io.driver.freeInBackground(to, () => io.fs.renameSync(from, to)));
       return;
     } catch (error) {
       // Windows refuses to replace a file for as long as a reader or a virus scanner has it open.

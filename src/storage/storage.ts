@@ -56,7 +56,7 @@ export interface Storage {
   /** Without `parents` it fails in a missing folder, which keeps a late write from bringing back a deleted team. */
   makeFolder(path: string, options?: { parents?: boolean }): Promise<void>;
   stage(path: string, bytes: Buffer): Promise<Staged>;
-  /** Stages and commits. For a file that has a lock, use the `Hold` of that lock. */
+  /** Stages and commits. For a file that has a lock, use the `HeldLocks` of that lock. */
   replace(path: string, bytes: Buffer): Promise<void>;
   rename(from: string, to: string): Promise<void>;
   /** Removes a file, if it is there. */

@@ -1,31 +1,43 @@
 import { isTeamsError, TeamsError } from '../errors.js';
 import { cloneJson } from '../files/json/json-file.js';
-import type { StoredTask, TaskList } from '../files/tasks/task-folder.js';
-import type { Hold } from '../locking/held-locks.js';
+import type { StoredTask, TaskFolder } from '../files/tasks/task-folder.js';
+import type { HeldLocks } from '../locking/held-locks.js';
 import { isRetry, type Retry } from '../locking/retry.js';
 import type { Task } from '../protocol/task-file.js';
-import { isOwnFault } from '../storage/io.js';
+import { isFileFault } from '../storage/io.js';
 import { checkAnswer } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { isId, type ClaimNextOptions, type ClaimOptions } from './task-input.js';
 import { checkClaim, claimed, isOpenTo } from './task-rules.js';
 
 /** The first blocker that is not finished. */
-async function openBlocker({ index }: TaskList, { blockedBy }: Task, how: 'read' | 'refresh') {
+async function openBlocker({ index }: TaskFolder, { blockedBy }: Task, how: 'read' | 'refresh') {
   for (const id of blockedBy.filter(isId)) if (await index[how](id)) return id;
   return undefined;
 }
 
-async function take(list: TaskList, hold: Hold, { task, raw }: StoredTask, owner: string, leaseMs: number | undefined) {
+async function take(
+  list: TaskFolder,
+  held: HeldLocks,
+  { task, raw }: StoredTask,
+  owner: string,
+  leaseMs: number | undefined,
+) {
   const next = claimed(task, owner, leaseMs, list.context.storage.clock.now());
-  const [written = next] = await list.write(hold, [{ task: next, raw }]);
+  const [written = next] = await list.write(held, [{ task: next, raw }]);
   return written;
 }
 
 // Claude Code claims under the task's lock alone; the list's keeps edges and the wipe from changing under a claim.
-export function claimTask(list: TaskList, id: string, owner: string, { leaseMs }: ClaimOptions, options: WaitOptions) {
-  return list.locked(id, options, async (hold) => {
-    await list.lockTasks(hold, [id]);
+export function claimTask(
+  list: TaskFolder,
+  id: string,
+  owner: string,
+  { leaseMs }: ClaimOptions,
+  options: WaitOptions,
+) {
+  return list.locked(id, options, async (held) => {
+    await list.lockTasks(held, [id]);
     const stored = await list.require(id);
     const { task } = stored;
     checkClaim(task, owner, list.context.storage.clock.now());
@@ -37,7 +49,7 @@ export function claimTask(list: TaskList, id: string, owner: string, { leaseMs }
         `Task ${id} waits for task ${blocker}. Complete that first, or remove the edge.`,
       );
     }
-    return take(list, hold, stored, owner, leaseMs);
+    return take(list, held, stored, owner, leaseMs);
   });
 }
 
@@ -54,16 +66,16 @@ function remembering(filter: ClaimNextOptions['filter']): (task: Task) => boolea
 }
 
 /** Locks and reads a task, and fails if the outcome of working on it could not be written. */
-async function lockForWork(list: TaskList, hold: Hold, id: string): Promise<StoredTask | undefined> {
-  await list.lockTasks(hold, [id]);
-  const look = await list.look(id);
-  if (look?.damage) throw look.damage;
-  if (look) list.encode({ ...look.task, attempts: 1 }, look.raw);
-  return look;
+async function lockForWork(list: TaskFolder, held: HeldLocks, id: string): Promise<StoredTask | undefined> {
+  await list.lockTasks(held, [id]);
+  const found = await list.tryRead(id);
+  if (found?.damage) throw found.damage;
+  if (found) list.encode({ ...found.task, attempts: 1 }, found.raw);
+  return found;
 }
 
 export async function claimNextTask(
-  list: TaskList,
+  list: TaskFolder,
   owner: string,
   { filter, leaseMs }: ClaimNextOptions,
   options: WaitOptions,
@@ -84,20 +96,20 @@ export async function claimNextTask(
     return (await find()) !== undefined;
   };
   // One task that is locked, or that cannot be written, must not hold up the others.
-  const claimOne = async (hold: Hold) => {
+  const claimOne = async (held: HeldLocks) => {
     const attempt: { task?: Task; busy?: Retry } = {};
     await index.find(async (candidate) => {
       if (!(await isCandidate(candidate))) return false;
-      const stored = await lockForWork(list, hold, candidate.id).catch((error: unknown) => {
+      const stored = await lockForWork(list, held, candidate.id).catch((error: unknown) => {
         if (isRetry(error)) attempt.busy = error;
-        else if (!isOwnFault(error)) throw error;
+        else if (!isFileFault(error)) throw error;
         else {
           unusable.add(candidate.id);
           list.warnOf(error);
         }
       });
       if (stored && (await isClaimable(stored.task, 'read')))
-        attempt.task = await take(list, hold, stored, owner, leaseMs);
+        attempt.task = await take(list, held, stored, owner, leaseMs);
       else if (stored) await index.read(candidate.id);
       return stored !== undefined;
     });

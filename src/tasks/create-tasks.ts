@@ -1,17 +1,17 @@
 import { isTeamsError, TeamsError } from '../errors.js';
-import type { TaskList } from '../files/tasks/task-folder.js';
-import type { Hold } from '../locking/held-locks.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { HeldLocks } from '../locking/held-locks.js';
 import type { Task } from '../protocol/task-file.js';
 import { DEFAULT_MAX_ATTEMPTS } from '../protocol/task-state.js';
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { EdgeWork, type Edge } from './edge-changes.js';
+import { EdgeChanges, type Edge } from './edge-changes.js';
 import { blockersFirst } from './task-graph.js';
 import type { NewTask } from './task-input.js';
 
 // A large graph goes out in parts, with the lock free in between: Claude Code waits only 2.7 s for it.
-const TASKS_PER_HOLD = 16;
+const TASKS_PER_LOCK = 16;
 
 /** New tasks by key, checked as far as can be without the list. */
 export interface Batch {
@@ -19,7 +19,7 @@ export interface Batch {
   /** Their ends are keys, or else the ids of tasks that exist. */
   edges: Edge[];
   order: string[];
-  outsiders: string[];
+  existingIds: string[];
 }
 
 interface NewFile {
@@ -38,7 +38,12 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
   const blockers = new Map(given.map(({ key }): [string, string[]] => [key, []]));
   for (const { dependent, blocker } of edges) blockers.get(dependent)?.push(blocker);
   const ends = new Set(edges.flatMap(({ dependent, blocker }) => [dependent, blocker]));
-  return { specs, edges, order: blockersFirst(blockers, quote), outsiders: [...ends].filter((end) => !specs.has(end)) };
+  return {
+    specs,
+    edges,
+    order: blockersFirst(blockers, quote),
+    existingIds: [...ends].filter((end) => !specs.has(end)),
+  };
 }
 
 function newTask(id: string, spec: NewTask): Task {
@@ -50,13 +55,13 @@ function newTask(id: string, spec: NewTask): Task {
 
 /** Writes files side by side, which lets the disk sync them together, and puts them in place in order. */
 async function writeFiles(
-  list: TaskList,
+  list: TaskFolder,
   files: NewFile[],
   created: string[],
-  withHold: (work: (hold: Hold) => Promise<void>) => Promise<void>,
+  withLock: (work: (held: HeldLocks) => Promise<void>) => Promise<void>,
 ) {
-  for (let from = 0; from < files.length; from += TASKS_PER_HOLD) {
-    const part = files.slice(from, from + TASKS_PER_HOLD);
+  for (let from = 0; from < files.length; from += TASKS_PER_LOCK) {
+    const part = files.slice(from, from + TASKS_PER_LOCK);
     const staging = part.map(async ({ id, bytes }) => ({
       id,
       staged: await list.context.storage.stage(list.pathOf(id), bytes),
@@ -64,9 +69,9 @@ async function writeFiles(
     const results = await Promise.allSettled(staging);
     try {
       const ready = await Promise.all(staging);
-      await withHold(async (hold) => {
+      await withLock(async (held) => {
         for (const { id, staged } of ready) {
-          await hold.commit(staged);
+          await held.commit(staged);
           created.push(id);
         }
       });
@@ -76,17 +81,17 @@ async function writeFiles(
   }
 }
 
-async function planAndReserve(list: TaskList, batch: Batch, hold: Hold, created: string[]) {
-  const { specs, edges, order, outsiders } = batch;
+async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, created: string[]) {
+  const { specs, edges, order, existingIds } = batch;
   const highest = await list.highestId({ repair: true });
   const ids = new Map([...specs.keys()].map((key, index) => [key, String(highest + BigInt(index + 1))]));
   const idOf = (end: string) => ids.get(end) ?? end;
   const keys = new Map([...ids].map(([key, id]) => [id, key]));
-  const unborn = outsiders.find((id) => keys.has(id));
-  if (unborn !== undefined) throw list.notFound(unborn);
+  const notCreatedYet = existingIds.find((id) => keys.has(id));
+  if (notCreatedYet !== undefined) throw list.notFound(notCreatedYet);
 
-  const work = new EdgeWork(list);
-  await work.load(hold, outsiders);
+  const work = new EdgeChanges(list);
+  await work.load(held, existingIds);
   for (const [key, spec] of specs) work.set(newTask(idOf(key), spec));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idOf(dependent), blocker: idOf(blocker) }));
   work.add(byId, highest);
@@ -98,24 +103,24 @@ async function planAndReserve(list: TaskList, batch: Batch, hold: Hold, created:
 
   await list.addMarker();
   // Once anything names an id, a crash must not free that id for another task.
-  if (files.length > 1 || first.length > 0) await list.reserve(hold, highest + BigInt(files.length));
-  await list.write(hold, first);
+  if (files.length > 1 || first.length > 0) await list.reserve(held, highest + BigInt(files.length));
+  await list.write(held, first);
   // An older task whose new blocker has no file yet looks ready, so no claim may come before those and their blockers.
   const urgent = new Set(intoOlder.map(({ blocker }) => blocker));
   for (const id of urgent) for (const blocker of work.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
-  const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_HOLD || urgent.has(id);
-  await writeFiles(list, files.filter(isNow), created, (write) => write(hold));
-  await list.write(hold, last);
+  const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_LOCK || urgent.has(id);
+  await writeFiles(list, files.filter(isNow), created, (write) => write(held));
+  await list.write(held, last);
   return { files, later: files.filter((file) => !isNow(file)), keys };
 }
 
 /** Creates tasks, blockers first, and returns them by key. */
-export async function createTasks(list: TaskList, batch: Batch, options: WaitOptions): Promise<Map<string, Task>> {
+export async function createTasks(list: TaskFolder, batch: Batch, options: WaitOptions): Promise<Map<string, Task>> {
   const { locker } = list.context;
   const created: string[] = [];
   try {
-    const { files, later, keys } = await locker.with(list.lock, options, (hold) =>
-      planAndReserve(list, batch, hold, created),
+    const { files, later, keys } = await locker.with(list.lock, options, (held) =>
+      planAndReserve(list, batch, held, created),
     );
     // With no signal: stopping now would leave half a graph.
     await writeFiles(list, later, created, (write) => locker.with(list.lock, {}, write));

@@ -1,5 +1,5 @@
-import type { StoredTask, TaskList } from '../files/tasks/task-folder.js';
-import type { Hold } from '../locking/held-locks.js';
+import type { StoredTask, TaskFolder } from '../files/tasks/task-folder.js';
+import type { HeldLocks } from '../locking/held-locks.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { cycleError, cycleThrough } from './task-graph.js';
 import { isId } from './task-input.js';
@@ -10,23 +10,23 @@ export interface Edge {
 }
 
 /** Changes to edges, worked out in memory under the list's lock and those of all the tasks concerned. */
-export class EdgeWork {
+export class EdgeChanges {
   private readonly stored = new Map<string, StoredTask>();
   private readonly tasks = new Map<string, Task>();
   private readonly unlocked = new Map<string, readonly string[]>();
 
-  constructor(private readonly list: TaskList) {}
+  constructor(private readonly list: TaskFolder) {}
 
   /** Locks and reads tasks. Those in `optional` may be unreadable. */
-  async load(hold: Hold, ids: string[], optional: string[] = []): Promise<void> {
+  async load(held: HeldLocks, ids: string[], optional: string[] = []): Promise<void> {
     const all = new Set([...ids, ...optional].filter(isId));
-    await this.list.lockTasks(hold, all);
+    await this.list.lockTasks(held, all);
     for (const id of all) {
-      const look = await this.list.look(id);
-      if (look?.damage && ids.includes(id)) throw look.damage;
-      if (!look?.task) continue;
-      this.stored.set(id, look);
-      this.tasks.set(id, look.task);
+      const found = await this.list.tryRead(id);
+      if (found?.damage && ids.includes(id)) throw found.damage;
+      if (!found?.task) continue;
+      this.stored.set(id, found);
+      this.tasks.set(id, found.task);
     }
   }
 
@@ -89,7 +89,7 @@ export class EdgeWork {
 
   private async blockersOf(id: string): Promise<readonly string[]> {
     const known = this.tasks.get(id)?.blockedBy ?? this.unlocked.get(id);
-    const blockers = known ?? (isId(id) ? (await this.list.look(id))?.task?.blockedBy : undefined) ?? [];
+    const blockers = known ?? (isId(id) ? (await this.list.tryRead(id))?.task?.blockedBy : undefined) ?? [];
     if (!known) this.unlocked.set(id, blockers);
     return blockers;
   }

@@ -1,11 +1,11 @@
 import { TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
-import type { TaskList } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 
 /** Finds one queue's list for each call, and makes its folder where that brings no deleted team back. */
-export class ListFinder {
+export class TaskFolderFinder {
   private hadTeam = false;
 
   constructor(
@@ -13,18 +13,18 @@ export class ListFinder {
     private readonly team: string,
   ) {}
 
-  async open(options: WaitOptions): Promise<TaskList> {
+  async open(options: WaitOptions): Promise<TaskFolder> {
     return (await this.find(options)).list;
   }
 
   /** `needed` are tasks that the list must have already. */
-  async make(needed: string[], options: WaitOptions): Promise<TaskList> {
-    const { storage, configs, taskLists } = this.files;
+  async make(needed: string[], options: WaitOptions): Promise<TaskFolder> {
+    const { storage, configs, taskFolders } = this.files;
     const seen = await this.open(options);
     if (await storage.stat(seen.path)) return seen;
     // Asked again, because the folder may be missing through a delete that has only just taken the team.
     const { list, hasTeam } = await this.find(options);
-    if (!hasTeam && (this.hadTeam || taskLists.deleted.get(list.folder))) throw await configs.notFound(this.team);
+    if (!hasTeam && (this.hadTeam || taskFolders.deleted.get(list.folder))) throw await configs.notFound(this.team);
     if (!hasTeam && /[/\\]|^\.+$/.test(this.team)) {
       throw new TeamsError('INVALID_NAME', `${quote(this.team)} is a path. A new task list needs a name.`);
     }
@@ -33,8 +33,8 @@ export class ListFinder {
     return list;
   }
 
-  private async find(options: WaitOptions): Promise<{ list: TaskList; hasTeam: boolean }> {
-    const found = await this.files.taskLists.open(this.team, options);
+  private async find(options: WaitOptions): Promise<{ list: TaskFolder; hasTeam: boolean }> {
+    const found = await this.files.taskFolders.open(this.team, options);
     this.hadTeam ||= found.hasTeam;
     return found;
   }

@@ -57,7 +57,7 @@ export async function cycleThrough(
 }
 
 /** The pending tasks that wait, directly or not, for one that is given up on. */
-export function doomed(tasks: Task[]): Set<string> {
+export function blockedByFailure(tasks: Task[]): Set<string> {
   const dependents = new Map<string, string[]>();
   for (const { id, blockedBy } of tasks.filter(({ status }) => status === 'pending')) {
     for (const blocker of blockedBy) if (dependents.get(blocker)?.push(id) === undefined) dependents.set(blocker, [id]);

@@ -2,19 +2,19 @@ import { z } from 'zod';
 import { messageOf } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
-import type { TaskList } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { Lifetime } from '../util/call-tracker.js';
+import { CallTracker } from '../util/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { claimNextTask, claimTask } from './claim-task.js';
 import { createTasks, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
-import { ListFinder } from './task-folder-finder.js';
+import { TaskFolderFinder } from './task-folder-finder.js';
 import {
   checkId,
   checkOptions,
@@ -55,15 +55,15 @@ export class TaskQueue {
   /** The team's name, or the list's id. */
   readonly team: string;
   readonly #files: Files;
-  readonly #life: Lifetime;
-  readonly #finder: ListFinder;
+  readonly #calls: CallTracker;
+  readonly #finder: TaskFolderFinder;
 
   /** Touches no file. */
   constructor(options: TaskQueueOptions) {
     this.#files = internalsIn(options);
     this.team = checkName(options.team, 'team');
-    this.#life = new Lifetime(this.#files.storage.clock, 'TaskQueue');
-    this.#finder = new ListFinder(this.#files, this.team);
+    this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue');
+    this.#finder = new TaskFolderFinder(this.#files, this.team);
   }
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
@@ -78,11 +78,11 @@ export class TaskQueue {
     tasks: readonly (NewTask & { key: Key })[],
     options: WaitOptions = {},
   ): Promise<Record<Key, Task>> {
-    return this.#life.call(options, async (wait) => {
+    return this.#calls.call(options, async (wait) => {
       const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
       const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
       const created =
-        specs.length > 0 ? await createTasks(await this.#finder.make(batch.outsiders, wait), batch, wait) : [];
+        specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
       return Object.fromEntries(created) as Record<Key, Task>;
     });
   }
@@ -182,7 +182,7 @@ export class TaskQueue {
   /** An outcome for each id, in their order. Start it before the work, since Claude Code wipes a finished list. */
   async waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
     const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
-    const wait = this.#life.wait(options, () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`);
+    const wait = this.#calls.wait(options, () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`);
     try {
       return await tasks.run(await this.#finder.open({ signal: wait.signal }), wait.signal);
     } finally {
@@ -192,7 +192,7 @@ export class TaskQueue {
 
   /** Ends every wait with `CLOSED`, and lets the calls under way finish. A queue that never waits needs no closing. */
   close(): Promise<void> {
-    return this.#life.close();
+    return this.#calls.close();
   }
 
   /** The same as `close`, for `await using`. */
@@ -200,8 +200,12 @@ export class TaskQueue {
     return this.close();
   }
 
-  #call<T>(options: WaitOptions, keys: string[], work: (list: TaskList, wait: WaitOptions) => Promise<T>): Promise<T> {
-    return this.#life.call(
+  #call<T>(
+    options: WaitOptions,
+    keys: string[],
+    work: (list: TaskFolder, wait: WaitOptions) => Promise<T>,
+  ): Promise<T> {
+    return this.#calls.call(
       options,
       async (wait) => {
         checkOptions(options);

@@ -1,9 +1,9 @@
 import { cloneJson } from '../files/json/json-file.js';
-import type { TaskList, TaskLook } from '../files/tasks/task-folder.js';
+import type { TaskFolder, TaskRead } from '../files/tasks/task-folder.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
-import { Wake } from '../storage/change-signal.js';
-import { doomed } from './task-graph.js';
+import { ChangeSignal } from '../storage/change-signal.js';
+import { blockedByFailure } from './task-graph.js';
 import { isId } from './task-input.js';
 
 /** How a wait for a task ended. */
@@ -21,7 +21,7 @@ export interface TaskOutcome {
 
 /** Follows some tasks, and whatever they wait for, until each has an outcome. */
 export class TaskWait {
-  private readonly looks = new Map<string, TaskLook | undefined>();
+  private readonly reads = new Map<string, TaskRead | undefined>();
   private readonly lastSeen = new Map<string, Task>();
   private readonly outcomes = new Map<string, TaskOutcome>();
 
@@ -31,37 +31,38 @@ export class TaskWait {
     return this.ids.filter((id) => !this.outcomes.has(id));
   }
 
-  async run(list: TaskList, signal: AbortSignal): Promise<TaskOutcome[]> {
+  async run(list: TaskFolder, signal: AbortSignal): Promise<TaskOutcome[]> {
     const { storage, locker } = list.context;
-    const wake = new Wake(storage, (name) => stemOf(name) !== undefined);
+    const changes = new ChangeSignal(storage, (name) => stemOf(name) !== undefined);
     try {
       for (;;) {
         await locker.settle({ signal, timeoutMs: Infinity }, () => this.judge(list));
         if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
-        const changed = await wake.next([list.path], signal);
-        for (const name of changed ?? []) this.looks.delete(stemOf(name) ?? '');
-        for (const [id, look] of changed ? [] : this.looks) {
-          if (!look?.version || look.version !== (await storage.stat(list.pathOf(id)))?.version) this.looks.delete(id);
+        const changed = await changes.next([list.path], signal);
+        for (const name of changed ?? []) this.reads.delete(stemOf(name) ?? '');
+        for (const [id, found] of changed ? [] : this.reads) {
+          if (!found?.version || found.version !== (await storage.stat(list.pathOf(id)))?.version)
+            this.reads.delete(id);
         }
       }
     } finally {
-      await wake.close();
+      await changes.close();
     }
   }
 
-  private async judge(list: TaskList): Promise<void> {
-    const { pending, looks } = this;
+  private async judge(list: TaskFolder): Promise<void> {
+    const { pending, reads } = this;
     const relevant = new Set(pending);
     for (const id of relevant) {
-      if (!looks.has(id)) looks.set(id, await list.look(id));
-      const { task, damage } = looks.get(id) ?? {};
+      if (!reads.has(id)) reads.set(id, await list.tryRead(id));
+      const { task, damage } = reads.get(id) ?? {};
       if (damage) list.warnOf(damage);
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
     }
-    const blocked = doomed([...relevant].flatMap((id) => looks.get(id)?.task ?? []));
+    const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
     let highest: bigint | undefined;
     for (const id of pending) {
-      const { task, damage } = looks.get(id) ?? {};
+      const { task, damage } = reads.get(id) ?? {};
       if (damage) throw damage;
       if (task) this.lastSeen.set(id, task);
       const last = this.lastSeen.get(id);

@@ -30,22 +30,22 @@ function newConfig(name: string, description: string | undefined, now: number): 
 }
 
 export async function createTeam(files: Files, name: string, description: string | undefined, options: WaitOptions) {
-  const { storage, paths, locker, limits, taskLists } = files;
+  const { storage, paths, locker, limits, taskFolders } = files;
   const path = paths.config(name);
   const config = newConfig(name, description, storage.clock.now());
   const bytes = encodeJson(path, config, limits.fileBytes);
   await storage.makeFolder(paths.team(name), { parents: true });
-  await locker.with(lockOf(path), options, async (hold) => {
+  await locker.with(lockOf(path), options, async (held) => {
     if (await storage.stat(path)) {
       throw new TeamsError('TEAM_EXISTS', `Team ${quote(name)} exists already. Use it, or delete it first.`, { path });
     }
     await storage.makeFolder(paths.taskList(name), { parents: true });
-    await taskLists.at(name).addMarker();
+    await taskFolders.at(name).addMarker();
     await storage.makeFolder(paths.inboxes(name));
     // Last, so that whoever sees the team sees all of it.
-    await hold.replace(path, bytes);
-    for (const parent of [paths.teams, paths.tasks]) hold.written.add(parent);
+    await held.replace(path, bytes);
+    for (const parent of [paths.teams, paths.tasks]) held.written.add(parent);
   });
-  taskLists.deleted.delete(name);
+  taskFolders.deleted.delete(name);
   return config;
 }

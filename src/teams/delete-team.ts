@@ -24,7 +24,7 @@ function refuseIfActive({ name, config, damage }: TeamPlace): void {
 }
 
 export async function deleteTeam(files: Files, team: string, force: boolean, options: WaitOptions): Promise<void> {
-  const { storage, paths, locker, configs, taskLists } = files;
+  const { storage, paths, locker, configs, taskFolders } = files;
   const seen = await configs.find(team, options);
   if (!seen) {
     // A list with no team may be a live session's own, and nothing tells.
@@ -40,13 +40,13 @@ export async function deleteTeam(files: Files, team: string, force: boolean, opt
     for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
     // and again after it, since a writer makes its folder anew for as long as the config is there.
     for (const folder of folders) {
-      taskLists.deleted.set(folder, true);
+      taskFolders.deleted.set(folder, true);
       await storage.removeFolder(paths.taskList(folder));
     }
   };
   if (force) return remove(seen);
   await locker.with(lockOf(paths.config(seen.home)), options, async () => {
-    const place = await configs.lookFor(team);
+    const place = await configs.tryFind(team);
     if (!place) throw await configs.notFound(team);
     refuseIfActive(place);
     await remove(place);

@@ -6,7 +6,7 @@ import { cloneJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
 import { livenessOf, type Liveness } from '../platform/process-identity.js';
 import { leadOf, type TeamConfig } from '../protocol/team-config.js';
-import { isOwnFault } from '../storage/io.js';
+import { isFileFault } from '../storage/io.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 
@@ -33,7 +33,7 @@ export interface TeamQuery extends WaitOptions {
 async function placeAt({ locker, configs }: Files, home: string, options: WaitOptions): Promise<TeamPlace> {
   const bare = { name: home, folders: [home], home };
   try {
-    return (await locker.settle(options, () => configs.lookAt(home))) ?? bare;
+    return (await locker.settle(options, () => configs.tryReadAt(home))) ?? bare;
   } catch (damage) {
     // One team that cannot be read must not hide the others.
     if (!isTeamsError(damage, 'TOO_LARGE', 'IO_ERROR')) throw damage;
@@ -51,7 +51,7 @@ export async function listTeams(files: Files, options: WaitOptions): Promise<Tea
     const { name, config, damage } = place;
     if (damage) warnOnce(new TeamsWarning('FILE_SKIPPED', damage.message, { cause: damage, path: damage.path }));
     const inboxes = await configs.inboxesOf(place).catch((cause: unknown) => {
-      if (!isOwnFault(cause)) throw cause;
+      if (!isFileFault(cause)) throw cause;
       warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
       return [];
     });

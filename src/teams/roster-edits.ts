@@ -76,7 +76,7 @@ export function withPatch(
 }
 
 /** The member, if it is one that can leave. */
-export function leaverOf(config: TeamConfig, name: string): Member {
+export function removableMember(config: TeamConfig, name: string): Member {
   const member = memberOf(config, name);
   if (member !== leadOf(config)) return member;
   throw new TeamsError(
@@ -86,6 +86,6 @@ export function leaverOf(config: TeamConfig, name: string): Member {
 }
 
 export function withoutMember(raw: JsonObject, config: TeamConfig, name: string): JsonObject {
-  leaverOf(config, name);
+  removableMember(config, name);
   return { ...raw, members: entriesOf(raw).filter((entry) => !isNamed(entry, name)) };
 }

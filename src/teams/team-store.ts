@@ -9,8 +9,8 @@ import { deleteTeam } from './delete-team.js';
 import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './find-teams.js';
 import {
   checkFields,
-  leaverOf,
   memberOf,
+  removableMember,
   withMember,
   withoutMember,
   withPatch,
@@ -106,14 +106,14 @@ export class TeamStore {
 
   /** Takes a member off the roster and frees its unfinished tasks. Its inbox stays. */
   async removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
-    const { configs, taskLists } = this.#files;
+    const { configs, taskFolders } = this.#files;
     const wait = checkCall(options);
-    const member = leaverOf(await this.get(team, wait), checkName(name, 'member'));
+    const member = removableMember(await this.get(team, wait), checkName(name, 'member'));
     const { folders } = await configs.locate(team, wait);
     // Before, so that a crash leaves a member who can be removed again; after, for a claim that came in between.
-    await taskLists.free(folders, member, wait);
+    await taskFolders.free(folders, member, wait);
     await configs.change(team, (raw, current) => withoutMember(raw, current, name), wait);
-    await taskLists.free(folders, member, {});
+    await taskFolders.free(folders, member, {});
   }
 
   /**

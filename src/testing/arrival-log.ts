@@ -24,7 +24,7 @@ export const idOf = (entry: ReadableEntry): string => ownIdOf(entry) ?? contentH
  * Every message and every state of a task that the files have held. Claude Code removes what it delivers and wipes
  * finished tasks, so a test that looked only at the files would often come too late.
  */
-export class History {
+export class ArrivalLog {
   readonly messages: ArrivedMessage[] = [];
   readonly tasks: Task[] = [];
   private readonly texts = new Map<string, string | undefined>();

@@ -3,27 +3,27 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { TeamsError } from '../errors.js';
 import { foldersOf } from '../protocol/names.js';
 import { isObject } from '../util/objects.js';
-import type { World } from './fake-environment.js';
+import type { FakeEnvironment } from './fake-environment.js';
 import { claimFolder, teamExists } from './populate.js';
 import { fromJson, ifThere, TeamFiles } from './team-files.js';
 
 /** Locks and temporary files belong to the processes that are at work on the original. */
 const isPassing = (name: string) => /.\.lock$|\.tmp\./.test(name);
 
-function copyFolder(from: string, to: string, world: World): void {
+function copyFolder(from: string, to: string, environment: FakeEnvironment): void {
   const entries = ifThere(() => disk.readdirSync(from, { withFileTypes: true }));
-  if (entries) world.fs.mkdirSync(to, { recursive: true });
+  if (entries) environment.fs.mkdirSync(to, { recursive: true });
   for (const entry of entries?.filter(({ name }) => !isPassing(name)) ?? []) {
     const source = join(from, entry.name);
-    if (entry.isDirectory()) copyFolder(source, join(to, entry.name), world);
+    if (entry.isDirectory()) copyFolder(source, join(to, entry.name), environment);
     // A link is not followed, and never copied: a write to the copy must not reach the original.
     const bytes = entry.isFile() ? ifThere(() => disk.readFileSync(source)) : undefined;
-    if (bytes) world.fs.writeFileSync(join(to, entry.name), bytes);
+    if (bytes) environment.fs.writeFileSync(join(to, entry.name), bytes);
   }
 }
 
 /** Copies a team and its tasks byte for byte, from both folders where its name has split it over two. */
-export function copyTeam(world: World, path: string): TeamFiles {
+export function copyTeam(environment: FakeEnvironment, path: string): TeamFiles {
   const source = resolve(path);
   const config = fromJson(ifThere(() => disk.readFileSync(join(source, 'config.json'), 'utf8')));
   if (!isObject(config) || !Array.isArray(config.members)) {
@@ -34,16 +34,16 @@ export function copyTeam(world: World, path: string): TeamFiles {
   const folders = foldersOf(team);
   const tasksOf = (folder: string) => join(source, '..', '..', 'tasks', folder);
   const files = new TeamFiles(
-    world,
+    environment,
     team,
     folders.find((folder) => disk.existsSync(tasksOf(folder))),
   );
   if (!claimFolder(files)) throw teamExists(files);
-  copyFolder(source, files.folder, world);
+  copyFolder(source, files.folder, environment);
   for (const folder of folders) {
     const copy = join(dirname(files.folder), folder);
-    if (copy !== files.folder) copyFolder(join(dirname(source), folder), copy, world);
-    copyFolder(tasksOf(folder), join(dirname(files.tasks), folder), world);
+    if (copy !== files.folder) copyFolder(join(dirname(source), folder), copy, environment);
+    copyFolder(tasksOf(folder), join(dirname(files.tasks), folder), environment);
   }
   return files;
 }

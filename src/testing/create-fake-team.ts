@@ -3,13 +3,13 @@ import { z } from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
 import type { Step } from '../storage/driver.js';
 import { storeOn } from '../teams/store-internals.js';
-import { checkInput, merged } from '../util/check-input.js';
+import { checkInput, mergeOptions } from '../util/check-input.js';
 import { suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { copyTeam } from './copy-team.js';
-import { diskWorld, memoryWorld, type World } from './fake-environment.js';
+import { diskEnvironment, memoryEnvironment, type FakeEnvironment } from './fake-environment.js';
 import { checkOptions, type FakeTeamOptions, type Settings } from './fake-team-options.js';
-import { Session } from './fake-team-state.js';
+import { FakeTeamState } from './fake-team-state.js';
 import type { FakeTeam } from './fake-team.js';
 import { FaultInjector } from './faults.js';
 import { createTeam, leadNameOf, populate } from './populate.js';
@@ -20,33 +20,33 @@ import { describeFilter, describeMessages, describeTasks, messageMatcher, taskMa
 
 type Observing = 'messages' | 'waitForMessage' | 'waitForTask' | 'expectMessage' | 'expectNoMessage';
 
-function observe(session: Session): Pick<FakeTeam, Observing> {
-  const { history } = session;
-  const arrived = () => describeMessages('Messages that did arrive', history.messages);
+function observe(state: FakeTeamState): Pick<FakeTeam, Observing> {
+  const { arrivals } = state;
+  const arrived = () => describeMessages('Messages that did arrive', arrivals.messages);
   const messages: FakeTeam['messages'] = (filter = {}) => {
-    history.noteAll();
-    return history.messages.filter(messageMatcher(filter));
+    arrivals.noteAll();
+    return arrivals.messages.filter(messageMatcher(filter));
   };
   return {
     messages,
     async waitForMessage(first = {}, second = {}) {
-      const { count = 1, timeoutMs, signal, ...filter } = merged(first, second);
+      const { count = 1, timeoutMs, signal, ...filter } = mergeOptions(first, second);
       checkInput(z.int().positive(), count, 'count');
       const matches = messageMatcher(filter);
       const wanted = `${count === 1 ? 'a message' : `${count} messages`} like ${describeFilter(filter)}`;
-      return session.until(
-        () => history.messages.filter(matches)[count - 1],
+      return state.until(
+        () => arrivals.messages.filter(matches)[count - 1],
         () => [wanted, arrived()],
         { timeoutMs, signal },
       );
     },
     async waitForTask(first = {}, second = {}) {
-      const { timeoutMs, signal, ...filter } = merged(first, second);
+      const { timeoutMs, signal, ...filter } = mergeOptions(first, second);
       const matches = taskMatcher(filter);
       const wanted = `a task like ${describeFilter(filter)}`;
-      return session.until(
-        () => history.tasks.find(matches),
-        () => [wanted, describeTasks(history.tasks)],
+      return state.until(
+        () => arrivals.tasks.find(matches),
+        () => [wanted, describeTasks(arrivals.tasks)],
         { timeoutMs, signal },
       );
     },
@@ -65,42 +65,43 @@ function observe(session: Session): Pick<FakeTeam, Observing> {
   };
 }
 
-export function fakeTeamIn(world: World, settings: Settings): FakeTeam {
-  const files = settings.copyOf === undefined ? createTeam(world, settings) : copyTeam(world, settings.copyOf);
+export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): FakeTeam {
+  const files =
+    settings.copyOf === undefined ? createTeam(environment, settings) : copyTeam(environment, settings.copyOf);
   populate(files, settings);
-  const session = new Session(files, settings.generation, settings.timeoutMs);
-  const lead = new ClaudeLead(session, leadNameOf(files));
-  const faults = new FaultInjector(session);
+  const state = new FakeTeamState(files, settings.generation, settings.timeoutMs);
+  const lead = new ClaudeLead(state, leadNameOf(files));
+  const faults = new FaultInjector(state);
   const warnings: TeamsWarning[] = [];
 
   const before: Step = (operation, path) => {
-    faults.strike(operation, path);
-    if (operation === 'rename' || operation === 'remove') session.history.note(path);
+    faults.throwIfArmed(operation, path);
+    if (operation === 'rename' || operation === 'remove') state.arrivals.note(path);
   };
   const step: Step = (operation, path) =>
-    world.scheduler ? world.scheduler.step().then(() => before(operation, path)) : before(operation, path);
+    environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
   const openStore: FakeTeam['openStore'] = (options) =>
-    storeOn((given) => world.storage(step, given), {
+    storeOn((given) => environment.storage(step, given), {
       onWarning: (warning) => void warnings.push(warning),
       ...options,
-      root: world.root,
+      root: environment.root,
     });
 
   const close = async () => {
-    if (session.isClosed) return;
-    session.isClosed = true;
+    if (state.isClosed) return;
+    state.isClosed = true;
     faults.end();
     await lead.haltAll();
-    session.history.noteAll();
-    world.dispose();
-    session.throwFailure();
+    state.arrivals.noteAll();
+    environment.dispose();
+    state.throwFailure();
   };
 
-  session.history.noteAll();
+  state.arrivals.noteAll();
   return {
     team: files.team,
-    root: world.root,
-    fs: world.fs,
+    root: environment.root,
+    fs: environment.fs,
     store: openStore(),
     warnings,
     lead,
@@ -112,7 +113,7 @@ export function fakeTeamIn(world: World, settings: Settings): FakeTeam {
       throw new TeamsError('MEMBER_NOT_FOUND', `${quote(name)} is no teammate in the fake team. ${hint}`);
     },
     openStore,
-    ...observe(session),
+    ...observe(state),
     snapshot: () => takeSnapshot(files),
     close,
     [Symbol.asyncDispose]: close,
@@ -134,11 +135,11 @@ export function fakeTeamIn(world: World, settings: Settings): FakeTeam {
 export async function createFakeTeam(options: FakeTeamOptions = {}): Promise<FakeTeam> {
   const settings = checkOptions(options);
   const scheduler = settings.seed === undefined ? undefined : new Scheduler(settings.seed);
-  const world = settings.onDisk ? diskWorld(settings.root) : await memoryWorld(scheduler);
+  const environment = settings.onDisk ? diskEnvironment(settings.root) : await memoryEnvironment(scheduler);
   try {
-    return fakeTeamIn(world, settings);
+    return fakeTeamIn(environment, settings);
   } catch (error) {
-    world.dispose();
+    environment.dispose();
     throw error;
   }
 }

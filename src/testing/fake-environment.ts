@@ -14,7 +14,7 @@ import type { Scheduler } from './scheduler.js';
 export type FileSystem = typeof nodeFs;
 
 /** Where a fake team lives: its files, its time, and the order in which its writers take turns. */
-export interface World {
+export interface FakeEnvironment {
   fs: FileSystem;
   root: string;
   clock: Clock;
@@ -53,7 +53,7 @@ function stampBy(clock: Clock, fs: FileSystem): void {
   };
 }
 
-export async function memoryWorld(scheduler?: Scheduler): Promise<World> {
+export async function memoryEnvironment(scheduler?: Scheduler): Promise<FakeEnvironment> {
   const fs = await newVolume();
   const clock = scheduler ?? memoryClock;
   if (scheduler) stampBy(scheduler, fs);
@@ -68,7 +68,7 @@ export async function memoryWorld(scheduler?: Scheduler): Promise<World> {
 }
 
 /** With no `folder`, a temporary one that is removed at the end. A folder of the user's is never removed. */
-export function diskWorld(folder: string | undefined): World {
+export function diskEnvironment(folder: string | undefined): FakeEnvironment {
   const root = resolve(folder ?? nodeFs.realpathSync(nodeFs.mkdtempSync(join(tmpdir(), 'fake-team-'))));
   return {
     fs: nodeFs,

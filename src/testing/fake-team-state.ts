@@ -2,7 +2,7 @@ import { messageOf, TeamsError } from '../errors.js';
 import { checkDuration } from '../util/check-input.js';
 import { sleep } from '../util/clock.js';
 import { quote } from '../util/text.js';
-import { History } from './arrival-log.js';
+import { ArrivalLog } from './arrival-log.js';
 import type { Generation } from './fake-team-options.js';
 import type { TeamFiles } from './team-files.js';
 import type { FakeWaitOptions } from './wait-filters.js';
@@ -11,8 +11,8 @@ import type { FakeWaitOptions } from './wait-filters.js';
 export const POLL_MS = 5;
 
 /** What the parts of one fake team share: its files, its history, and whether it is still going. */
-export class Session {
-  readonly history: History;
+export class FakeTeamState {
+  readonly arrivals: ArrivalLog;
   /** What scripts threw, until someone is told. */
   readonly failures: Error[] = [];
   isClosed = false;
@@ -22,7 +22,7 @@ export class Session {
     readonly generation: Generation,
     private readonly timeoutMs: number,
   ) {
-    this.history = new History(files);
+    this.arrivals = new ArrivalLog(files);
   }
 
   checkOpen(): void {
@@ -30,7 +30,7 @@ export class Session {
   }
 
   hasTeam(): boolean {
-    return this.files.world.fs.existsSync(this.files.folder);
+    return this.files.environment.fs.existsSync(this.files.folder);
   }
 
   fail(name: string, cause: unknown): void {
@@ -49,13 +49,13 @@ export class Session {
     explain: () => [wanted: string, seen: string],
     { timeoutMs: given, signal }: FakeWaitOptions = {},
   ): Promise<T> {
-    const { clock } = this.files.world;
+    const { clock } = this.files.environment;
     const timeoutMs = checkDuration(given, 'timeoutMs') ?? this.timeoutMs;
     const deadline = clock.elapsed() + timeoutMs;
     for (;;) {
       signal?.throwIfAborted();
       this.throwFailure();
-      this.history.noteAll();
+      this.arrivals.noteAll();
       const found = await look();
       if (found !== undefined) return found;
       if (this.isClosed || clock.elapsed() >= deadline) break;

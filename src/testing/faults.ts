@@ -8,7 +8,7 @@ import type { Operation } from '../storage/driver.js';
 import { checkInput } from '../util/check-input.js';
 import { quote } from '../util/text.js';
 import { taskIdSchema, textOf } from './fake-team-options.js';
-import type { Session } from './fake-team-state.js';
+import type { FakeTeamState } from './fake-team-state.js';
 import { toEntry } from './stand-ins/claude-inbox.js';
 import { isFirst } from './stand-ins/claude-process.js';
 import { ifThere, toJson } from './team-files.js';
@@ -64,36 +64,36 @@ export class FaultInjector implements Faults {
   private readonly failures = new Set<z.output<typeof failureSchema>>();
   private readonly releases = new Set<() => void>();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly state: FakeTeamState) {}
 
   skipLock(inbox: string) {
-    const { files, history } = this.session;
+    const { files, arrivals } = this.state;
     const path = files.inbox(checkName(inbox, 'The inbox'));
     const read = files.json(path);
     const entries: unknown[] = Array.isArray(read) ? read : [];
     return (message: string | Payload, { from = 'careless-tool' } = {}) => {
-      const timestamp = new Date(files.world.clock.now()).toISOString();
+      const timestamp = new Date(files.environment.clock.now()).toISOString();
       entries.push(toEntry({ from, text: textOf(message), timestamp }, true));
-      history.note(path);
-      files.world.fs.writeFileSync(path, toJson(entries));
+      arrivals.note(path);
+      files.environment.fs.writeFileSync(path, toJson(entries));
     };
   }
 
   tear(target: FaultTarget, options: { keepBytes?: number } = {}): void {
-    const { fs } = this.session.files.world;
+    const { fs } = this.state.files.environment;
     const path = this.pathOf(target);
     const bytes = ifThere(() => fs.readFileSync(path));
     if (!bytes?.length) throw new TeamsError('INVALID_INPUT', `There is nothing to tear: ${path} is missing or empty.`);
     const schema = z.strictObject({ keepBytes: z.int().nonnegative().lt(bytes.length).optional() });
     const { keepBytes = Math.floor(bytes.length / 2) } = checkInput(schema, options, 'options');
-    this.session.history.note(path);
+    this.state.arrivals.note(path);
     fs.writeFileSync(path, bytes.subarray(0, keepBytes));
     // Readers give a file that has just changed a second to become whole.
     this.touch(path, LONG_AGO_MS);
   }
 
   holdLock(target: FaultTarget): () => void {
-    const { fs, clock } = this.session.files.world;
+    const { fs, clock } = this.state.files.environment;
     const lock = this.makeLock(target);
     const keepAlive = () => {
       ifThere(() => this.touch(lock, 0));
@@ -120,10 +120,10 @@ export class FaultInjector implements Faults {
   }
 
   /** Runs before each file operation of a store. */
-  strike(operation: Operation, path: string): void {
+  throwIfArmed(operation: Operation, path: string): void {
     if (operation !== 'write') return;
     const isHit = (target: FaultTarget | undefined) =>
-      target === 'task-list' ? dirname(path) === this.session.files.tasks : !target || this.pathOf(target) === path;
+      target === 'task-list' ? dirname(path) === this.state.files.tasks : !target || this.pathOf(target) === path;
     const failure = [...this.failures].find(({ target }) => isHit(target));
     if (!failure) return;
     if (--failure.times === 0) this.failures.delete(failure);
@@ -137,23 +137,23 @@ export class FaultInjector implements Faults {
   }
 
   private pathOf(given: FaultTarget): string {
-    const { files } = this.session;
+    const { files } = this.state;
     const target = checkInput(targetSchema, given, 'target');
     if (typeof target === 'string') return target === 'config' ? files.config : files.taskMarker;
     return 'inbox' in target ? files.inbox(target.inbox) : files.task(target.task);
   }
 
   private makeLock(target: FaultTarget): string {
-    this.session.checkOpen();
+    this.state.checkOpen();
     const lock = lockOf(this.pathOf(target));
-    if (isFirst(() => this.session.files.world.fs.mkdirSync(lock))) return lock;
+    if (isFirst(() => this.state.files.environment.fs.mkdirSync(lock))) return lock;
     throw new TeamsError('INVALID_INPUT', `${lock} is held already. Wait for its holder, or release it.`, {
       path: lock,
     });
   }
 
   private touch(path: string, ageMs: number): void {
-    const { fs, clock } = this.session.files.world;
+    const { fs, clock } = this.state.files.environment;
     const time = new Date(clock.now() - ageMs);
     fs.utimesSync(path, time, time);
   }

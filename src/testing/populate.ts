@@ -8,7 +8,7 @@ import { leadOf, readConfig } from '../protocol/team-config.js';
 import { suggestNames } from '../util/near-names.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
-import type { World } from './fake-environment.js';
+import type { FakeEnvironment } from './fake-environment.js';
 import type { Settings } from './fake-team-options.js';
 import { toEntry } from './stand-ins/claude-inbox.js';
 import { isFirst } from './stand-ins/claude-process.js';
@@ -18,23 +18,23 @@ import { TeamFiles, toJson } from './team-files.js';
 const DEFAULT_TEAM = 'test-team';
 
 /** Makes the team's folder, unless that or its task list is there. `mkdir` decides between parallel tests. */
-export function claimFolder({ world: { fs }, folder, inboxes, tasks }: TeamFiles): boolean {
+export function claimFolder({ environment: { fs }, folder, inboxes, tasks }: TeamFiles): boolean {
   fs.mkdirSync(dirname(folder), { recursive: true });
   return !fs.existsSync(tasks) && !fs.existsSync(inboxes) && isFirst(() => fs.mkdirSync(folder));
 }
 
-export function teamExists({ team, world }: TeamFiles): TeamsError {
-  const message = `${world.root} already has a team or a task list ${quote(team)}. Use an empty folder, or onDisk: true.`;
-  return new TeamsError('TEAM_EXISTS', message, { path: world.root });
+export function teamExists({ team, environment }: TeamFiles): TeamsError {
+  const message = `${environment.root} already has a team or a task list ${quote(team)}. Use an empty folder, or onDisk: true.`;
+  return new TeamsError('TEAM_EXISTS', message, { path: environment.root });
 }
 
-export function createTeam(world: World, { team, generation, bots }: Settings): TeamFiles {
-  let files = new TeamFiles(world, team ?? DEFAULT_TEAM);
+export function createTeam(environment: FakeEnvironment, { team, generation, bots }: Settings): TeamFiles {
+  let files = new TeamFiles(environment, team ?? DEFAULT_TEAM);
   for (let count = 2; !claimFolder(files); count++) {
     if (team !== undefined) throw teamExists(files);
-    files = new TeamFiles(world, `${DEFAULT_TEAM}-${count}`);
+    files = new TeamFiles(environment, `${DEFAULT_TEAM}-${count}`);
   }
-  const createdAt = world.clock.now();
+  const createdAt = environment.clock.now();
   const agentId = `${LEAD}@${files.team}`;
   const lead = {
     agentId,
@@ -42,21 +42,21 @@ export function createTeam(world: World, { team, generation, bots }: Settings): 
     agentType: LEAD,
     joinedAt: createdAt,
     tmuxPaneId: '',
-    cwd: world.root,
+    cwd: environment.root,
     subscriptions: [],
   };
-  const session = { leadSessionId: randomUUID() };
+  const state = { leadSessionId: randomUUID() };
   const leader = bots.includes(LEAD)
     ? { members: [lead], [SDK_KEY]: { v: 1 } }
     : generation === 'old'
-      ? { ...session, members: [{ ...lead, model: 'stand-in' }] }
+      ? { ...state, members: [{ ...lead, model: 'stand-in' }] }
       : {
-          ...session,
+          ...state,
           leadProcess: thisProcess(),
           members: [{ ...lead, tmuxPaneId: 'leader', backendType: 'in-process' }],
         };
   const config = { name: files.team, createdAt, leadAgentId: agentId, ...leader };
-  world.fs.writeFileSync(files.config, toJson(config));
+  environment.fs.writeFileSync(files.config, toJson(config));
   return files;
 }
 
@@ -74,11 +74,11 @@ function addMembers(files: TeamFiles, { members, bots }: Settings): void {
     checkNameIsFree(roster, member.name);
     roster.push({ ...teammateEntry(files, member.name, roster), ...member });
   }
-  files.world.fs.writeFileSync(files.config, toJson({ ...config, members: roster }));
+  files.environment.fs.writeFileSync(files.config, toJson({ ...config, members: roster }));
 }
 
 function addTasks(files: TeamFiles, { tasks }: Settings): void {
-  const { fs } = files.world;
+  const { fs } = files.environment;
   const present = files.stems(files.tasks);
   const highest = Math.max(Number(files.text(files.highWaterMark)) || 0, ...present.filter(isNumericId).map(Number));
   const added = tasks.map(
@@ -112,7 +112,7 @@ function addTasks(files: TeamFiles, { tasks }: Settings): void {
 }
 
 function addMessages(files: TeamFiles, { messages, generation }: Settings): void {
-  const { fs, clock } = files.world;
+  const { fs, clock } = files.environment;
   const roster = files.members();
   const names = [...roster.map(({ name }) => String(name)), USER];
   const lead = leadNameOf(files);
@@ -143,7 +143,7 @@ export function populate(files: TeamFiles, settings: Settings): void {
   } catch (error) {
     // Half a team would stand in the way of the next try. `claimFolder` has shown that these are ours.
     for (const path of [files.inboxes, files.folder, files.tasks])
-      files.world.fs.rmSync(path, { recursive: true, force: true });
+      files.environment.fs.rmSync(path, { recursive: true, force: true });
     throw error;
   }
 }

@@ -4,7 +4,7 @@ import { Paths, stemOf } from '../protocol/paths.js';
 import { compareIds } from '../protocol/task-file.js';
 import { isMissing } from '../storage/io.js';
 import { isObject, type JsonObject } from '../util/objects.js';
-import type { World } from './fake-environment.js';
+import type { FakeEnvironment } from './fake-environment.js';
 
 export const toJson = (value: unknown): string => JSON.stringify(value, null, 2);
 
@@ -42,11 +42,11 @@ export class TeamFiles {
   private readonly paths: Paths;
 
   constructor(
-    readonly world: World,
+    readonly environment: FakeEnvironment,
     readonly team: string,
     taskFolder = team,
   ) {
-    this.paths = new Paths(world.root);
+    this.paths = new Paths(environment.root);
     this.folder = this.paths.team(toSlug(team));
     this.config = this.paths.config(toSlug(team));
     this.inboxes = this.paths.inboxes(team);
@@ -64,7 +64,7 @@ export class TeamFiles {
   }
 
   text(path: string): string | undefined {
-    return ifThere(() => this.world.fs.readFileSync(path, 'utf8'));
+    return ifThere(() => this.environment.fs.readFileSync(path, 'utf8'));
   }
 
   json(path: string): unknown {
@@ -73,7 +73,7 @@ export class TeamFiles {
 
   /** The inboxes or tasks in a folder, in order. */
   stems(folder: string): string[] {
-    const names = ifThere(() => this.world.fs.readdirSync(folder)) ?? [];
+    const names = ifThere(() => this.environment.fs.readdirSync(folder)) ?? [];
     return names.flatMap((name) => stemOf(name) ?? []).sort(compareIds);
   }
 

@@ -37,7 +37,7 @@ export function takeSnapshot(files: TeamFiles): TeamSnapshot {
     if (typeof value !== 'string') return value;
     if (key === 'cwd' && value === process.cwd()) return '<cwd>';
     return value
-      .replaceAll(files.world.root, '<root>')
+      .replaceAll(files.environment.root, '<root>')
       .replace(UUID, nameOf)
       .replace(REQUEST_ID, (id, kind: string) => `${kind}-${nameOf(id)}`)
       .replace(ISO_TIME, '<time>');

@@ -1,5 +1,5 @@
 /** A map that forgets what was set longest ago once its weight passes a bound. The newest entry always stays. */
-export class RecentMap<Key, Value> {
+export class BoundedMap<Key, Value> {
   private readonly entries = new Map<Key, Value>();
   private weight = 0;
 

@@ -10,7 +10,7 @@ export interface Wait {
 }
 
 /** The calls and waits of one object that can be closed. */
-export class Lifetime {
+export class CallTracker {
   isClosed = false;
   private readonly waits = new Set<AbortController>();
   private readonly calls = new Set<Promise<unknown>>();

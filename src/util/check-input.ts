@@ -61,7 +61,7 @@ export function copyJson<T>(value: T, what: string, maxDepth: number): T {
 }
 
 /** A wait's filter and its options as one, since callers put `timeoutMs` in either. */
-export function merged<Filter extends object, Options extends object>(
+export function mergeOptions<Filter extends object, Options extends object>(
   filter: Filter,
   options: Options,
 ): Filter & Options {

@@ -50,7 +50,7 @@ export class FolderView<State> {
     return this.files.size === 0;
   }
 
-  distrust(): void {
+  markAllStale(): void {
     this.isAllStale = true;
   }
 

@@ -4,8 +4,8 @@ import {
   EMPTY_INBOX,
   isMessage,
   messageAt,
+  type InboxSnapshot,
   type MessageEntry,
-  type Snapshot,
 } from '../files/inbox/inbox-snapshot.js';
 import type { Task } from '../protocol/task-file.js';
 import type { TeamConfig } from '../protocol/team-config.js';
@@ -15,8 +15,8 @@ import type { TeamEvent } from './team-events.js';
 export function diffInbox(
   team: string,
   to: string,
-  before: Snapshot = EMPTY_INBOX,
-  after: Snapshot = EMPTY_INBOX,
+  before: InboxSnapshot = EMPTY_INBOX,
+  after: InboxSnapshot = EMPTY_INBOX,
 ): TeamEvent[] {
   let same = 0;
   while (same < before.entries.length && before.entries[same] === after.entries[same]) same++;
@@ -54,21 +54,24 @@ export function diffConfig(
   team: string,
   before: TeamConfig | undefined,
   after: TeamConfig | undefined,
-): { comings: TeamEvent[]; goings: TeamEvent[] } {
+): { additions: TeamEvent[]; removals: TeamEvent[] } {
   if (before?.createdAt !== undefined && after?.createdAt !== undefined && before.createdAt !== after.createdAt) {
     // Deleted and made again between two reads.
-    const comings = [...diffConfig(team, before, undefined).goings, ...diffConfig(team, undefined, after).comings];
-    return { comings, goings: [] };
+    const additions = [
+      ...diffConfig(team, before, undefined).removals,
+      ...diffConfig(team, undefined, after).additions,
+    ];
+    return { additions, removals: [] };
   }
-  const comings: TeamEvent[] = after && !before ? [{ type: 'team:created', team, config: after }] : [];
+  const additions: TeamEvent[] = after && !before ? [{ type: 'team:created', team, config: after }] : [];
   const old = new Map(before?.members.map((member) => [member.name, member]));
   for (const member of new Map(after?.members.map((each) => [each.name, each])).values()) {
     const previous = old.get(member.name);
     old.delete(member.name);
-    if (!previous) comings.push({ type: 'member:joined', team, member });
-    else if (!isDeepStrictEqual(previous, member)) comings.push({ type: 'member:updated', team, member, previous });
+    if (!previous) additions.push({ type: 'member:joined', team, member });
+    else if (!isDeepStrictEqual(previous, member)) additions.push({ type: 'member:updated', team, member, previous });
   }
-  const goings = [...old.values()].map((member): TeamEvent => ({ type: 'member:left', team, member }));
-  if (before && !after) goings.push({ type: 'team:deleted', team, config: before });
-  return { comings, goings };
+  const removals = [...old.values()].map((member): TeamEvent => ({ type: 'member:left', team, member }));
+  if (before && !after) removals.push({ type: 'team:deleted', team, config: before });
+  return { additions, removals };
 }

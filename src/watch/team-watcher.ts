@@ -7,11 +7,11 @@ import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { checkInput } from '../util/check-input.js';
 import { within } from '../util/deadline.js';
-import { tell } from '../util/emit-safely.js';
+import { emitSafely } from '../util/emit-safely.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
 import type { TeamEvent, TeamWatcherEvents } from './team-events.js';
-import { Feed } from './watch-scheduler.js';
+import { WatchScheduler } from './watch-scheduler.js';
 
 /** What a {@link TeamWatcher} watches. */
 export interface TeamWatcherOptions {
@@ -39,7 +39,7 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   readonly #team: string | undefined;
   readonly #pollMs: number;
   readonly #loops = new Set<EventQueue>();
-  #running: { feed: Feed; started: Promise<void> } | undefined;
+  #running: { scheduler: WatchScheduler; started: Promise<void> } | undefined;
   #isStartedByLoop = false;
   #closing: Promise<void> | undefined;
 
@@ -60,17 +60,17 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   /** Resolves once everything that is on disk by now has been emitted. */
   async flush(options: WaitOptions = {}): Promise<void> {
     const wait = checkCall(options);
-    const { feed, started } = this.#run();
+    const { scheduler, started } = this.#run();
     await this.#within(
       wait,
-      started.then(() => feed.flush()),
+      started.then(() => scheduler.flush()),
     );
   }
 
   /** Stops the events and ends every loop. */
   close(): Promise<void> {
     for (const loop of this.#loops) loop.end();
-    return (this.#closing ??= this.#running?.feed.close() ?? Promise.resolve());
+    return (this.#closing ??= this.#running?.scheduler.close() ?? Promise.resolve());
   }
 
   /** The same as `close`, for `await using`. */
@@ -103,23 +103,27 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
     return within(this.#files.storage.clock, options, late, reading);
   }
 
-  #run(): { feed: Feed; started: Promise<void> } {
+  #run(): { scheduler: WatchScheduler; started: Promise<void> } {
     if (this.#closing) throw new TeamsError('CLOSED', 'This TeamWatcher is closed. Make a new one.');
     if (this.#running) return this.#running;
-    const feed = new Feed(this.#files, { team: this.#team, pollMs: this.#pollMs, emit: (event) => this.#tell(event) });
-    return (this.#running = { feed, started: feed.start() });
+    const scheduler = new WatchScheduler(this.#files, {
+      team: this.#team,
+      pollMs: this.#pollMs,
+      emit: (event) => this.#deliver(event),
+    });
+    return (this.#running = { scheduler, started: scheduler.start() });
   }
 
-  #tell(event: TeamEvent): void {
+  #deliver(event: TeamEvent): void {
     const { warn } = this.#files;
     for (const loop of this.#loops) loop.push(event);
     if (event.type !== 'error') {
-      tell(this, event.type, event, warn);
+      emitSafely(this, event.type, event, warn);
       return;
     }
     const { error } = event;
     // eventemitter3 drops an error that no one listens for.
-    if (this.listenerCount('error') > 0) tell(this, 'error', error, warn);
+    if (this.listenerCount('error') > 0) emitSafely(this, 'error', error, warn);
     else if (this.#loops.size === 0)
       warn(new TeamsWarning('FILE_SKIPPED', error.message, { cause: error, path: error.path }));
   }

@@ -3,13 +3,13 @@ import type { Files } from '../files/open-files.js';
 import type { Watch } from '../storage/storage.js';
 import { sleep } from '../util/clock.js';
 import type { TeamEvent } from './team-events.js';
-import { Views } from './watched-state.js';
+import { WatchedState } from './watched-state.js';
 
 const UNSETTLED_RETRY_MS = 20;
 
 /** Decides when the files are read: on a hint, on the poll, and on request. One reading runs at a time. */
-export class Feed {
-  private readonly views: Views;
+export class WatchScheduler {
+  private readonly views: WatchedState;
   private readonly roots: Watch[];
   private areRootsStale = true;
   private isQuiet = true;
@@ -25,7 +25,7 @@ export class Feed {
     private readonly options: { team: string | undefined; pollMs: number; emit: (event: TeamEvent) => void },
   ) {
     const onStale = () => void this.pass();
-    this.views = new Views(files, options.team, onStale, (event) => this.emit(event));
+    this.views = new WatchedState(files, options.team, onStale, (event) => this.emit(event));
     this.roots = [files.paths.teams, files.paths.tasks].map((path) =>
       files.storage.watch(path, () => {
         this.areRootsStale = true;
@@ -46,7 +46,7 @@ export class Feed {
   async flush(): Promise<void> {
     const { storage, locker } = this.files;
     const deadline = storage.clock.elapsed() + locker.timeoutMs;
-    this.distrust();
+    this.markAllStale();
     while (!(await this.pass())) {
       if (storage.clock.elapsed() >= deadline) {
         const message = `Gave up waiting for a write to end under ${this.files.paths.root}. That file's changes come once it does.`;
@@ -69,9 +69,9 @@ export class Feed {
     if (!this.isClosed && (!this.isQuiet || event.type === 'error')) this.options.emit(event);
   }
 
-  private distrust(): void {
+  private markAllStale(): void {
     this.areRootsStale = true;
-    for (const view of this.views.all()) view.distrust();
+    for (const view of this.views.all()) view.markAllStale();
   }
 
   /** This timer is what keeps a watching process alive. */
@@ -79,7 +79,7 @@ export class Feed {
     if (this.isClosed) return;
     const tick = async () => {
       for (const watch of [...this.roots, ...this.views.all().map((view) => view.watch)]) await watch.check();
-      this.distrust();
+      this.markAllStale();
       await this.pass();
       this.poll();
     };

@@ -1,5 +1,5 @@
 import type { TeamPlace } from '../files/config/config-files.js';
-import type { Snapshot } from '../files/inbox/inbox-snapshot.js';
+import type { InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import { cloneJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
 import { foldersOf, toFileName, toSlug } from '../protocol/names.js';
@@ -10,11 +10,11 @@ import type { TeamEvent } from './team-events.js';
 
 interface TeamViews {
   config: FolderView<TeamPlace>;
-  inboxes: FolderView<Snapshot>;
+  inboxes: FolderView<InboxSnapshot>;
 }
 
 /** Everything that one watcher has seen, folder by folder. */
-export class Views {
+export class WatchedState {
   private readonly teams = new Map<string, TeamViews>();
   private readonly lists = new Map<string, FolderView<Task>>();
   /** The team that each folder belongs to, kept past the config's deletion for the removals that follow it. */
@@ -51,15 +51,15 @@ export class Views {
   /** Emits what has changed. Returns whether that settled everything. */
   async refresh(): Promise<boolean> {
     const settled = [];
-    const goings: (() => void)[] = [];
+    const removals: (() => void)[] = [];
     for (const [folder, { config }] of this.teams) {
       if (!config.isStale) continue;
       settled.push(
         await config.refresh((_, before, after) => {
           if (after) for (const each of after.folders) this.places.set(each, after);
           const changes = diffConfig(this.nameOf(folder), before?.config, after?.config);
-          this.tell(folder, cloneJson(changes.comings));
-          goings.push(() => this.tell(folder, cloneJson(changes.goings)));
+          this.emitFor(folder, cloneJson(changes.additions));
+          removals.push(() => this.emitFor(folder, cloneJson(changes.removals)));
         }),
       );
     }
@@ -68,7 +68,7 @@ export class Views {
       settled.push(
         await inboxes.refresh((stem, before, after) => {
           const member = this.places.get(folder)?.config?.members.find(({ name }) => toFileName(name) === stem);
-          this.tell(folder, diffInbox(this.nameOf(folder), member?.name ?? stem, before, after));
+          this.emitFor(folder, diffInbox(this.nameOf(folder), member?.name ?? stem, before, after));
         }),
       );
     }
@@ -76,11 +76,11 @@ export class Views {
       if (!tasks.isStale) continue;
       settled.push(
         await tasks.refresh((_, before, after) =>
-          this.tell(folder, cloneJson(diffTask(this.nameOf(folder), before, after))),
+          this.emitFor(folder, cloneJson(diffTask(this.nameOf(folder), before, after))),
         ),
       );
     }
-    for (const tell of goings) tell();
+    for (const emitFor of removals) emitFor();
     return settled.every(Boolean);
   }
 
@@ -91,7 +91,7 @@ export class Views {
     );
   }
 
-  private tell(folder: string, events: TeamEvent[]): void {
+  private emitFor(folder: string, events: TeamEvent[]): void {
     const name = this.nameOf(folder);
     // Names that differ only in case or punctuation can be different teams.
     if (this.team === undefined || name === this.team || foldersOf(name).includes(this.team)) events.forEach(this.emit);
@@ -108,35 +108,35 @@ export class Views {
   private teamViews(folder: string): TeamViews {
     const { paths, configs, inboxes } = this.files;
     const readInbox = async (stem: string) => {
-      const { raw, snapshot } = intact(await inboxes.look(paths.inbox(folder, stem)));
+      const { raw, snapshot } = intact(await inboxes.tryRead(paths.inbox(folder, stem)));
       return raw && snapshot;
     };
     return {
       config: this.view({
         path: paths.team(folder),
         only: 'config',
-        read: async () => intact(await configs.lookAt(folder)),
+        read: async () => intact(await configs.tryReadAt(folder)),
       }),
       inboxes: this.view({ path: paths.inboxes(folder), read: readInbox }),
     };
   }
 
   private listView(folder: string): FolderView<Task> {
-    const { paths, taskLists } = this.files;
+    const { paths, taskFolders } = this.files;
     return this.view({
       path: paths.taskList(folder),
-      read: async (id) => intact(await taskLists.at(folder).look(id))?.task,
+      read: async (id) => intact(await taskFolders.at(folder).tryRead(id))?.task,
     });
   }
 }
 
-function intact<Look extends { damage?: Error | undefined } | undefined>(look: Look): Look {
-  if (look?.damage) throw look.damage;
-  return look;
+function intact<FileRead extends { damage?: Error | undefined } | undefined>(found: FileRead): FileRead {
+  if (found?.damage) throw found.damage;
+  return found;
 }
 
 async function retire(...views: FolderView<unknown>[]): Promise<boolean> {
-  for (const view of views) view.distrust();
+  for (const view of views) view.markAllStale();
   if (!views.every(({ isEmpty }) => isEmpty)) return false;
   for (const { watch } of views) await watch.close();
   return true;

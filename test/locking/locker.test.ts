@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { Pace } from '../../src/locking/lock-throttle.js';
+import { LockThrottle } from '../../src/locking/lock-throttle.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { ALICE, bodies, crewWorld, emptyWorld, entry, KINDS, withCode } from '../support/worlds.js';
 
@@ -80,7 +80,7 @@ it('starts over if its lock is taken away before the write', async () => {
 });
 
 it('keeps the quiet window only while the lock is crowded', () => {
-  const [idle, busy] = [new Pace(), new Pace()];
+  const [idle, busy] = [new LockThrottle(), new LockThrottle()];
   for (let time = 0; time < 1000; time += 10) {
     idle.record(time, time + 2);
     busy.record(time, time + 9);

@@ -1,7 +1,7 @@
 import { vi } from 'vitest';
 import { storeOn } from '../../src/teams/store-internals.js';
 import { fakeTeamIn } from '../../src/testing/create-fake-team.js';
-import { memoryWorld } from '../../src/testing/fake-environment.js';
+import { memoryEnvironment } from '../../src/testing/fake-environment.js';
 import { checkOptions } from '../../src/testing/fake-team-options.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
 
@@ -29,7 +29,7 @@ export const runs = (count) => ({ seed: Number(only ?? 1), numRuns: count * scal
 /** A seeded fake team whose waits take no real time. `storeWith` opens a store that calls `hook` before each operation. */
 export async function simulatedTeam(seed, options = {}) {
   const clock = new Scheduler(seed, true);
-  const world = await memoryWorld(clock);
+  const world = await memoryEnvironment(clock);
   const fake = fakeTeamIn(world, checkOptions({ members: ['alice', 'bob'], ...options }));
   const storeWith = (hook, storeOptions = {}) => {
     const step = (operation, path) => clock.step().then(() => hook(operation, path));

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { memoryWorld } from '../../src/testing/fake-environment.js';
+import { memoryEnvironment } from '../../src/testing/fake-environment.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
 import { sleep } from '../../src/util/clock.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -32,7 +32,7 @@ test('four processes at one stale lock are never two owners, in 100 rounds on di
 test('nor in 300 seeded schedules', async () => {
   await forSeeds(300, async (seed) => {
     const clock = new Scheduler(seed, true);
-    const world = await memoryWorld(clock);
+    const world = await memoryEnvironment(clock);
     const longAgo = new Date(clock.now() - 60_000);
     world.fs.mkdirSync('/x.lock');
     world.fs.utimesSync('/x.lock', longAgo, longAgo);

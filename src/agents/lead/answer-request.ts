@@ -6,7 +6,7 @@ import type {
   PlanApprovalResponse,
 } from '../../protocol/messages/message-types.js';
 import type { Member } from '../../protocol/team-config.js';
-import { decide, type RequestContext, type RequestHandler, type Ruling } from '../shared/decision.js';
+import { decide, type CheckedVerdict, type RequestContext, type RequestHandler } from '../shared/decision.js';
 import type { LeadSettings } from './lead-options.js';
 
 function rule<Request>(
@@ -15,7 +15,7 @@ function rule<Request>(
   request: Request,
   context: RequestContext,
 ) {
-  const unhandled: Ruling = {
+  const unhandled: CheckedVerdict = {
     approved: false,
     reason: `The lead has no ${name} handler, so it declines all such requests.`,
   };
@@ -30,9 +30,9 @@ export async function answerRequest(
   const context = { from: member.name, signal };
   if (request.type === 'permission_request') {
     const requestId = request.request_id;
-    const ruling = await rule('onPermission', settings.onPermission, request, context);
-    if (!ruling.approved) return build.permissionDenied({ requestId, reason: ruling.reason });
-    return build.permissionAllowed({ requestId, input: ruling.updatedInput ?? request.input });
+    const verdict = await rule('onPermission', settings.onPermission, request, context);
+    if (!verdict.approved) return build.permissionDenied({ requestId, reason: verdict.reason });
+    return build.permissionAllowed({ requestId, input: verdict.updatedInput ?? request.input });
   }
   const {
     approved,

@@ -2,10 +2,10 @@ import { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { FileInfo } from '../../storage/storage.js';
-import type { Seat } from '../shared/agent-context.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import { isConversation } from '../shared/handle-message.js';
 import type { Sending } from '../shared/observed-inbox.js';
-import { Turns, type TurnEvent } from './turn-tracker.js';
+import { TurnTracker, type TurnEvent } from './turn-tracker.js';
 
 // Claude Code deals with these itself, and its model never sees them.
 const SILENT = ['permission_response', 'sandbox_permission_response', 'mode_set_request'];
@@ -13,7 +13,7 @@ const SILENT = ['permission_response', 'sandbox_permission_response', 'mode_set_
 const startsTurn = ({ payload }: InboxMessage) => !SILENT.includes(payload.type);
 const stampOf = (info: FileInfo | undefined) => info && `${info.identity} ${info.modifiedAt} ${info.size}`;
 
-interface Snapshot {
+interface InboxState {
   info: FileInfo | undefined;
   messages: InboxMessage[];
 }
@@ -25,20 +25,20 @@ function eventOf(message: InboxMessage, now: number): TurnEvent[] {
   return [{ kind: 'notice', at, result: message.payload.result ?? '', isOld: message.raw.msgV === undefined }];
 }
 
-/** Follows one Claude Code teammate's inbox, to tell its {@link Turns} of each delivery. */
-export class Activity {
-  turns = new Turns(false);
+/** Follows one Claude Code teammate's inbox, to tell its {@link TurnTracker} of each delivery. */
+export class DeliveryObserver {
+  turns = new TurnTracker(false);
   readonly #inbox: InboxClient;
-  #last: Snapshot | undefined;
+  #last: InboxState | undefined;
   /** Its unread messages by id, and whether each starts a turn. */
   #unread = new Map<string, boolean>();
   readonly #expected: Sending[] = [];
 
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     readonly member: Member,
   ) {
-    this.#inbox = new InboxClient({ store: seat.store, team: seat.team, name: member.name });
+    this.#inbox = new InboxClient({ store: agent.store, team: agent.team, name: member.name });
   }
 
   get isIdle(): boolean {
@@ -51,7 +51,7 @@ export class Activity {
   }
 
   /** `said` is what the teammate wrote to the lead since the last look, and `history` reads all it ever wrote. */
-  async look(
+  async update(
     said: InboxMessage[],
     isActive: boolean | undefined,
     history: () => Promise<InboxMessage[]>,
@@ -62,10 +62,10 @@ export class Activity {
       if (!sent || this.#last?.messages.some(({ id }) => id === sent.id)) continue;
       this.#unread.set(sent.id, typeof message === 'string' || !SILENT.includes(message.type));
     }
-    const now = this.seat.clock.now();
+    const now = this.agent.clock.now();
     const before = this.#last;
-    const current = await this.seat.attempt(`read the inbox of ${this.member.name}`, () => this.#read());
-    if (current && !before) this.turns = new Turns(this.#seemsInTurn(current, isActive, await history()));
+    const current = await this.agent.attempt(`read the inbox of ${this.member.name}`, () => this.#read());
+    if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, await history()));
     const heard = before ? said.flatMap((message) => eventOf(message, now)) : [];
     const events = before && current ? [...this.#deliveries(before, current), ...heard] : heard;
     for (const event of events.sort((a, b) => a.at - b.at)) this.turns.apply(event);
@@ -75,8 +75,8 @@ export class Activity {
     this.#unread = new Map(current.messages.filter(({ read }) => !read).map((one) => [one.id, startsTurn(one)]));
   }
 
-  async #read(): Promise<Snapshot> {
-    const stat = () => this.seat.storage.stat(this.seat.paths.inbox(this.seat.team, this.member.name));
+  async #read(): Promise<InboxState> {
+    const stat = () => this.agent.storage.stat(this.agent.paths.inbox(this.agent.team, this.member.name));
     let info = await stat();
     if (this.#last && info?.version !== undefined && info.version === this.#last.info?.version) return this.#last;
     for (let tries = 1; ; tries++) {
@@ -88,7 +88,7 @@ export class Activity {
     }
   }
 
-  #deliveries(before: Snapshot, { info, messages }: Snapshot): TurnEvent[] {
+  #deliveries(before: InboxState, { info, messages }: InboxState): TurnEvent[] {
     const stillUnread = new Set(messages.filter(({ read }) => !read).map(({ id }) => id));
     const taken = [...this.#unread].filter(([id]) => !stillUnread.has(id));
     const known = new Set([...this.#unread.keys(), ...before.messages.map(({ id }) => id)]);
@@ -98,12 +98,12 @@ export class Activity {
       (known.size === 0 && messages.length === 0 && !!before.info && !!info && stampOf(info) !== stampOf(before.info));
     if (!slippedBy && !taken.some(([, wakes]) => wakes)) return [];
     return [
-      { kind: 'delivery', at: Math.floor(info?.modifiedAt ?? this.seat.clock.now()), ids: taken.map(([id]) => id) },
+      { kind: 'delivery', at: Math.floor(info?.modifiedAt ?? this.agent.clock.now()), ids: taken.map(([id]) => id) },
     ];
   }
 
   /** For a teammate that was there before this lead. */
-  #seemsInTurn({ info, messages }: Snapshot, isActive: boolean | undefined, history: InboxMessage[]): boolean {
+  #seemsInTurn({ info, messages }: InboxState, isActive: boolean | undefined, history: InboxMessage[]): boolean {
     const notice = history.findLast(({ payload }) => payload.type === 'idle_notification');
     const idleAt = Math.max(Date.parse(notice?.timestamp ?? '') || 0, this.member.joinedAt ?? 0);
     const delivered = messages.filter((message) => message.read && startsTurn(message));

@@ -4,16 +4,16 @@ import { findMember, isSameMember, predates } from '../../protocol/members.js';
 import type { Payload, PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
-import { RecentMap } from '../../util/bounded-map.js';
-import type { Seat } from '../shared/agent-context.js';
+import { BoundedMap } from '../../util/bounded-map.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
-import type { Pulse } from '../shared/refresh-loop.js';
-import { insist } from '../shared/retry-write.js';
-import { Mailbox } from '../shared/unread-tracker.js';
+import type { RefreshLoop } from '../shared/refresh-loop.js';
+import { retryWrite } from '../shared/retry-write.js';
+import { UnreadTracker } from '../shared/unread-tracker.js';
 import { answerRequest } from './answer-request.js';
 import type { LeadSettings } from './lead-options.js';
-import type { Crew } from './teammate-supervisor.js';
+import type { TeammateSupervisor } from './teammate-supervisor.js';
 
 // Old Claude Code drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
 // and then an idle notice. So the lead acks when its inbox has been quiet for a moment, or else after a while.
@@ -31,24 +31,24 @@ export function shutdownAnswerOf(payload: Payload): { approved: boolean; reason?
 }
 
 /** The lead's inbox. Talk is handled in order; a request never waits behind it, since its sender is blocked. */
-export class LeadMail {
-  readonly #mailbox: Mailbox;
+export class LeadDispatcher {
+  readonly #unreadTracker: UnreadTracker;
   #talk: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
-  readonly #answered = new RecentMap<string, true>(REMEMBERED_REQUESTS);
+  readonly #answered = new BoundedMap<string, true>(REMEMBERED_REQUESTS);
   #lastMailAt = 0;
   #owingSince: number | undefined;
 
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     private readonly settings: LeadSettings,
-    private readonly parts: { inbox: InboxClient; crew: Crew; pulse: Pulse },
+    private readonly parts: { inbox: InboxClient; supervisor: TeammateSupervisor; loop: RefreshLoop },
   ) {
-    this.#mailbox = new Mailbox(seat, parts.inbox);
+    this.#unreadTracker = new UnreadTracker(agent, parts.inbox);
   }
 
   take(): Promise<InboxMessage[]> {
-    return this.#mailbox.take();
+    return this.#unreadTracker.take();
   }
 
   async dispatch(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
@@ -58,37 +58,37 @@ export class LeadMail {
     for (const message of mail) {
       const { payload } = message;
       const sender = findMember(config, message.from);
-      const member = sender && sender.name !== this.seat.name && !predates(message, sender) ? sender : undefined;
-      if (isConversation(message)) this.#hear(message);
+      const member = sender && sender.name !== this.agent.name && !predates(message, sender) ? sender : undefined;
+      if (isConversation(message)) this.#handleText(message);
       else if (member && (payload.type === 'permission_request' || payload.type === 'plan_approval_request')) {
         this.#answer(message, payload, member);
       } else {
-        if (member && shutdownAnswerOf(payload)?.approved) this.parts.crew.dismiss(member);
-        this.#mailbox.done(message);
+        if (member && shutdownAnswerOf(payload)?.approved) this.parts.supervisor.dismiss(member);
+        this.#unreadTracker.done(message);
       }
     }
-    if (mail.length > 0) this.#lastMailAt = this.seat.clock.elapsed();
+    if (mail.length > 0) this.#lastMailAt = this.agent.clock.elapsed();
     await this.#ackWhenQuiet();
   }
 
   /** Aborts the handlers, and resolves once they have ended. */
   async stop(): Promise<void> {
     const requests = [...this.#requests.values()];
-    for (const { controller } of requests) controller.abort(this.seat.signal.reason);
+    for (const { controller } of requests) controller.abort(this.agent.signal.reason);
     await Promise.all([this.#talk, ...requests.map(({ done }) => done)]);
   }
 
   async ack(): Promise<void> {
-    await this.seat.attempt('ack its messages', () => this.#mailbox.ack());
+    await this.agent.attempt('ack its messages', () => this.#unreadTracker.ack());
   }
 
   async #ackWhenQuiet(): Promise<void> {
-    if (!this.#mailbox.owesAcks) return;
-    const now = this.seat.clock.elapsed();
+    if (!this.#unreadTracker.owesAcks) return;
+    const now = this.agent.clock.elapsed();
     this.#owingSince ??= now;
     const wait = Math.min(this.#lastMailAt + QUIET_MS, this.#owingSince + LONGEST_ACK_DELAY_MS) - now;
     if (wait > 0) {
-      this.parts.pulse.beatIn(wait);
+      this.parts.loop.refreshIn(wait);
       return;
     }
     this.#owingSince = undefined;
@@ -96,43 +96,43 @@ export class LeadMail {
   }
 
   #finish(message: InboxMessage): void {
-    this.#mailbox.done(message);
-    void this.parts.pulse.beat();
+    this.#unreadTracker.done(message);
+    void this.parts.loop.refresh();
   }
 
-  #hear(message: InboxMessage): void {
-    const { seat, parts } = this;
+  #handleText(message: InboxMessage): void {
+    const { agent, parts } = this;
     const { onMessage: handler, retryDelayMs } = this.settings;
     if (!handler) return;
     this.#talk = this.#talk.then(async () => {
       const result = await handleMessage(message, {
-        seat,
+        agent,
         inbox: parts.inbox,
         handler,
         retryDelayMs,
-        signal: seat.signal,
+        signal: agent.signal,
       });
-      if (result.outcome === 'failed') seat.warn(result.problem, result.cause);
+      if (result.outcome === 'failed') agent.warn(result.problem, result.cause);
       if (result.outcome !== 'aborted') this.#finish(message);
     });
   }
 
   #answer(message: InboxMessage, request: PermissionRequest | PlanApprovalRequest, member: Member): void {
-    const { seat, settings } = this;
+    const { agent, settings } = this;
     const id = idFrom(member.name, member.joinedAt, requestIdOf(request));
     if (this.#requests.has(id) || this.#answered.get(id)) {
-      this.#mailbox.done(message);
+      this.#unreadTracker.done(message);
       return;
     }
     const controller = new AbortController();
     const { signal } = controller;
-    const done = seat.attempt(`answer ${member.name}`, async () => {
+    const done = agent.attempt(`answer ${member.name}`, async () => {
       try {
         const response = await answerRequest(request, { member, settings, signal });
         // A handler that the lead's closing cut short has decided nothing. The next lead is asked again.
-        seat.signal.throwIfAborted();
+        agent.signal.throwIfAborted();
         const send = () => this.parts.inbox.send(member.name, response, { id }).catch(ignoreGone);
-        if (!signal.aborted) await insist(seat, `answer ${member.name}`, send, seat.signal);
+        if (!signal.aborted) await retryWrite(agent, `answer ${member.name}`, send, agent.signal);
         this.#answered.set(id, true);
         this.#finish(message);
       } finally {

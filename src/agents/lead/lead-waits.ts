@@ -10,11 +10,11 @@ import type { Member } from '../../protocol/team-config.js';
 import { unlessAborted } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { preview, quote } from '../../util/text.js';
-import type { Seat } from '../shared/agent-context.js';
-import { isConversation, REPORT } from '../shared/handle-message.js';
-import type { Pulse } from '../shared/refresh-loop.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import { isConversation, REPORT_ID_PREFIX } from '../shared/handle-message.js';
+import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { shutdownAnswerOf } from './lead-dispatcher.js';
-import type { Crew } from './teammate-supervisor.js';
+import type { TeammateSupervisor } from './teammate-supervisor.js';
 import type { Question } from './turn-tracker.js';
 
 /** How a teammate took a request to shut down. */
@@ -28,16 +28,16 @@ export interface ShutdownOutcome {
 /** What a lead waits for: an answer, idleness, an exit. */
 export class LeadWaits {
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
-    private readonly crew: Crew,
-    private readonly pulse: Pulse,
+    private readonly supervisor: TeammateSupervisor,
+    private readonly loop: RefreshLoop,
   ) {}
 
   async ask(name: string, text: string, signal: AbortSignal): Promise<string> {
     const member = await this.#teammate(name);
-    await unlessAborted(this.pulse.beat(), signal);
-    const turns = this.crew.activityOf(name)?.turns;
+    await unlessAborted(this.loop.refresh(), signal);
+    const turns = this.supervisor.observerOf(name)?.turns;
     if (!turns) return this.#askBot(member, text, signal);
     const question: Question = { id: randomUUID(), stage: 'unread' };
     turns.question = question;
@@ -51,32 +51,32 @@ export class LeadWaits {
 
   async idle(names: string[] | undefined, signal: AbortSignal): Promise<void> {
     for (const name of names ?? []) await this.#teammate(name);
-    await this.pulse.until(async () => {
-      const { config } = this.crew;
+    await this.loop.until(async () => {
+      const { config } = this.supervisor;
       const members = config?.members.filter(
-        ({ name }) => name !== this.seat.name && (names?.includes(name) ?? name !== USER),
+        ({ name }) => name !== this.agent.name && (names?.includes(name) ?? name !== USER),
       );
       if (!config || !members) return undefined;
       const bots = members.filter((member) => isBot(config, member));
-      if (members.some((member) => !bots.includes(member) && !this.crew.activityOf(member.name)?.isIdle))
+      if (members.some((member) => !bots.includes(member) && !this.supervisor.observerOf(member.name)?.isIdle))
         return undefined;
       // A bot is active from before it acks until after its notice. Looking on both sides of the inboxes catches a
       // bot that writes to another and goes idle in between.
       if (bots.some(({ isActive }) => isActive)) return undefined;
       for (const { name } of bots) if ((await this.#unreadOf(name)).length > 0) return undefined;
-      const after = await this.seat.roster.get();
+      const after = await this.agent.roster.get();
       return bots.some(({ name }) => findMember(after, name)?.isActive) ? undefined : true;
     }, signal);
   }
 
   async shutdown(name: string, reason: string | undefined, signal: AbortSignal): Promise<ShutdownOutcome> {
     const member = await this.#teammate(name);
-    const request = build.shutdownRequest({ from: this.seat.name, to: name, reason });
-    await unlessAborted(this.pulse.beat(), signal);
+    const request = build.shutdownRequest({ from: this.agent.name, to: name, reason });
+    await unlessAborted(this.loop.refresh(), signal);
     await this.inbox.send(name, request, { signal });
     let answer: ShutdownOutcome | undefined;
-    return this.pulse.until(async () => {
-      const isGone = !this.#isPresent(member) && !this.crew.isChanging(name);
+    return this.loop.until(async () => {
+      const isGone = !this.#isPresent(member) && !this.supervisor.isChanging(name);
       const said = await this.inbox.read({ from: name });
       const payload = said.findLast((message) => requestIdOf(message.payload) === request.requestId)?.payload;
       answer ??= payload && shutdownAnswerOf(payload);
@@ -89,7 +89,9 @@ export class LeadWaits {
   async #askBot(member: Member, text: string, signal: AbortSignal): Promise<string> {
     const { name } = member;
     const said = async () =>
-      (await this.inbox.read({ from: name })).filter((one) => isConversation(one) && !one.id.startsWith(REPORT));
+      (await this.inbox.read({ from: name })).filter(
+        (one) => isConversation(one) && !one.id.startsWith(REPORT_ID_PREFIX),
+      );
     await this.#whilePresent(member, async () => (await this.#unreadOf(name)).length === 0 || undefined, signal);
     const earlier = new Set((await said()).map(({ id }) => id));
     const { id } = await this.inbox.send(name, text, { summary: preview(text), signal });
@@ -102,11 +104,11 @@ export class LeadWaits {
   }
 
   async #teammate(name: string): Promise<Member> {
-    return requireTeammate(await this.seat.roster.get(), this.seat.name, name);
+    return requireTeammate(await this.agent.roster.get(), this.agent.name, name);
   }
 
   #isPresent(member: Member): boolean {
-    return isSameMember(findMember(this.crew.config, member.name), member);
+    return isSameMember(findMember(this.supervisor.config, member.name), member);
   }
 
   #whilePresent<T>(
@@ -114,19 +116,19 @@ export class LeadWaits {
     check: () => Promise<T | undefined> | T | undefined,
     signal: AbortSignal,
   ): Promise<T> {
-    return this.pulse.until(async () => {
+    return this.loop.until(async () => {
       const wasPresent = this.#isPresent(member);
       const value = await check();
       if (value !== undefined || wasPresent) return value;
       throw new TeamsError(
         'MEMBER_NOT_FOUND',
-        `${quote(member.name)} left team ${quote(this.seat.team)} without answering.`,
+        `${quote(member.name)} left team ${quote(this.agent.team)} without answering.`,
       );
     }, signal);
   }
 
   async #unreadOf(name: string): Promise<string[]> {
-    const inbox = new InboxClient({ store: this.seat.store, team: this.seat.team, name });
+    const inbox = new InboxClient({ store: this.agent.store, team: this.agent.team, name });
     return (await inbox.read({ unread: true })).map(({ id }) => id);
   }
 }

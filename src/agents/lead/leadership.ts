@@ -6,7 +6,7 @@ import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { withMember, withPatch } from '../../teams/roster-edits.js';
 import { patched } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
-import type { Seat } from '../shared/agent-context.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { readMarker } from '../shared/interrupts.js';
 
@@ -25,7 +25,10 @@ function whyLed(config: TeamConfig, launched: number, takeOver: boolean): string
   return `was made by a Claude Code that does not record its process, so it may still be leading. ${unsure}`;
 }
 
-async function getOrCreate({ store, team, roster }: Seat, description: string | undefined): Promise<TeamConfig> {
+async function getOrCreate(
+  { store, team, roster }: AgentContext,
+  description: string | undefined,
+): Promise<TeamConfig> {
   const found = await roster.get().catch(ignoreGone);
   if (found) return found;
   return store.create(team, { description }).catch((error: unknown) => {
@@ -36,14 +39,14 @@ async function getOrCreate({ store, team, roster }: Seat, description: string | 
 
 /** Makes this process the team's lead, and gives the mark by which the config says so. */
 export async function takeLead(
-  seat: Seat,
+  agent: AgentContext,
   options: { description?: string; takeOver?: boolean },
 ): Promise<ProcessIdentity> {
-  const { team } = seat;
+  const { team } = agent;
   const leadProcess = thisProcess();
-  await getOrCreate(seat, options.description);
-  const launched = Number(await readMarker(seat, sessionFile(seat.paths, team, LEAD)));
-  const { members } = await seat.roster.change((raw, config) => {
+  await getOrCreate(agent, options.description);
+  const launched = Number(await readMarker(agent, sessionFile(agent.paths, team, LEAD)));
+  const { members } = await agent.roster.change((raw, config) => {
     const reason = whyLed(config, launched, options.takeOver ?? false);
     if (reason) throw new TeamsError('TEAM_ACTIVE', `Team ${quote(team)} ${reason}`);
     const name = leadOf(config)?.name;
@@ -52,14 +55,14 @@ export async function takeLead(
       throw new TeamsError('INVALID_INPUT', `${problem} Lead a new team, or use an InboxClient under that name.`);
     }
     // These two fields would tell senders that Claude Code still takes from the lead's inbox.
-    const seated = name
+    const withLead = name
       ? withPatch(raw, config, LEAD, { backendType: null, tmuxPaneId: '' })
-      : withMember(raw, config, { name: LEAD, agentType: LEAD }, seat.clock.now());
-    return { ...(seated ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
+      : withMember(raw, config, { name: LEAD, agentType: LEAD }, agent.clock.now());
+    return { ...(withLead ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
   });
   // They ran inside the lead that has ended.
   for (const member of members.filter(({ backendType }) => backendType === 'in-process')) {
-    await seat.attempt(`take ${member.name} off the team`, () => seat.roster.remove(member));
+    await agent.attempt(`take ${member.name} off the team`, () => agent.roster.remove(member));
   }
   return leadProcess;
 }
@@ -69,7 +72,7 @@ export function isLedBy({ leadProcess }: TeamConfig, mark: ProcessIdentity | und
 }
 
 /** Leaves the team for the next lead, which may be in this same process. */
-export async function giveUpLead({ roster }: Seat, mark: ProcessIdentity | undefined): Promise<void> {
+export async function giveUpLead({ roster }: AgentContext, mark: ProcessIdentity | undefined): Promise<void> {
   await roster
     .change((raw, config) => (isLedBy(config, mark) ? patched(raw, { leadProcess: null }) : undefined))
     .catch(ignoreGone);

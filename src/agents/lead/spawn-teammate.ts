@@ -10,14 +10,14 @@ import {
   findPrograms,
   openTerminal,
   screenOf,
-  type Terminal,
+  type TmuxSession,
 } from '../../runtimes/tmux/tmux-session.js';
 import { sleep } from '../../util/clock.js';
 import { bounded } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { checkWait, type WaitOptions } from '../../util/wait-options.js';
-import type { Seat } from '../shared/agent-context.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { dropOldOrders } from '../shared/old-orders.js';
 
@@ -42,28 +42,33 @@ export interface SpawnedTeammate {
 
 /** What a spawn needs of its lead. */
 export interface Spawner {
-  seat: Seat;
+  agent: AgentContext;
   /** Sends the first prompt, and gives its id. */
   prompt: (name: string, text: string) => Promise<string>;
   /** Learns of the process as soon as there is one. */
-  onOpened: (terminal: Terminal) => void;
+  onOpened: (terminal: TmuxSession) => void;
 }
 
-export async function removeMarkers({ storage, paths, team }: Seat, name: string): Promise<void> {
+export async function removeMarkers({ storage, paths, team }: AgentContext, name: string): Promise<void> {
   for (const marker of [interruptFile, sessionFile]) await storage.remove(marker(paths, team, name));
 }
 
-async function awaitStart(seat: Seat, terminal: Terminal, options: SpawnOptions, isUp: () => Promise<boolean>) {
+async function awaitStart(
+  agent: AgentContext,
+  terminal: TmuxSession,
+  options: SpawnOptions,
+  isUp: () => Promise<boolean>,
+) {
   const { name, signal, timeoutMs = START_TIMEOUT_MS } = options;
   const failed = async (what: string, cause?: unknown) =>
     new TeamsError('SPAWN_FAILED', `${quote(name)} ${what} Its terminal showed:\n${await screenOf(terminal)}`, {
       cause,
     });
-  await bounded(seat, `${name} to start`, { signal, timeoutMs }, async (stop) => {
+  await bounded(agent, `${name} to start`, { signal, timeoutMs }, async (stop) => {
     for (;;) {
       if (livenessOf(terminal.process) === 'dead') throw await failed('exited as it started.');
       if (await isUp()) return;
-      await sleep(seat.clock, START_POLL_MS, stop);
+      await sleep(agent.clock, START_POLL_MS, stop);
     }
   }).catch(async (error: unknown) => {
     if (!isTeamsError(error, 'TIMEOUT')) throw error;
@@ -74,10 +79,10 @@ async function awaitStart(seat: Seat, terminal: Terminal, options: SpawnOptions,
 
 /** Starts Claude Code as a teammate. If that fails, the roster is as it was and no process is left. */
 export async function spawnTeammate(
-  { seat, prompt, onOpened }: Spawner,
+  { agent, prompt, onOpened }: Spawner,
   options: SpawnOptions,
 ): Promise<SpawnedTeammate> {
-  const { store, team, storage, paths } = seat;
+  const { store, team, storage, paths } = agent;
   const { model, planModeRequired, permissionMode: mode, agentType = 'general-purpose' } = options;
   const name = checkNewMemberName(options.name);
   if (options.prompt !== undefined && typeof options.prompt !== 'string') {
@@ -88,33 +93,33 @@ export async function spawnTeammate(
   const planned = launchCommand({ ...claude, store, team });
   await findPrograms(planned);
   const profile = { agentType, model, mode, planModeRequired, color: options.color, cwd: planned.cwd };
-  const member = await seat.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
+  const member = await agent.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
   const { color } = member;
 
   const inbox = new InboxClient({ store, team, name });
   const unread = async () => (await inbox.read({ unread: true })).map(({ id }) => id);
   let promptId: string | undefined;
-  let terminal: Terminal | undefined;
+  let terminal: TmuxSession | undefined;
   try {
-    await removeMarkers(seat, name);
+    await removeMarkers(agent, name);
     await dropOldOrders(inbox, member);
     if (first !== undefined) promptId = await prompt(name, first);
     const { paneId, ...opened } = await openTerminal(launchCommand({ ...claude, color, store, team }), name);
     onOpened((terminal = opened));
-    await seat.roster.update(name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
-    await awaitStart(seat, terminal, options, async () => {
+    await agent.roster.update(name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
+    await awaitStart(agent, terminal, options, async () => {
       if (await storage.stat(sessionFile(paths, team, name))) return true;
       // Settings can switch hooks off, and then this is the only sign.
       return promptId !== undefined && !(await unread()).includes(promptId);
     });
     return { name, pid: terminal.process.pid, attach: attachCommand(terminal) };
   } catch (error) {
-    await seat.attempt(`undo the start of ${name}`, async () => {
+    await agent.attempt(`undo the start of ${name}`, async () => {
       if (terminal) await closeTerminal(terminal);
-      await seat.roster.remove(member);
+      await agent.roster.remove(member);
       // Or the next try would get the prompt twice.
       if (promptId !== undefined) await inbox.ack(promptId).catch(ignoreGone);
-      await removeMarkers(seat, name);
+      await removeMarkers(agent, name);
     });
     throw error;
   }

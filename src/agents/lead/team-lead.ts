@@ -7,18 +7,18 @@ import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost, bounded, unlessAborted } from '../../util/deadline.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { HANDLER_GRACE_MS, Seat } from '../shared/agent-context.js';
+import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { AgentTasks } from '../shared/agent-tasks.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { ObservedInbox } from '../shared/observed-inbox.js';
-import { Pulse } from '../shared/refresh-loop.js';
-import { LeadMail } from './lead-dispatcher.js';
+import { RefreshLoop } from '../shared/refresh-loop.js';
+import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { LeadWaits, type ShutdownOutcome } from './lead-waits.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
-import { Crew } from './teammate-supervisor.js';
+import { TeammateSupervisor } from './teammate-supervisor.js';
 
 const words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
@@ -43,10 +43,10 @@ export class TeamLead implements AsyncDisposable {
   /** Resolves once it has stopped leading: after `close`, or at the team's end. It never rejects. */
   readonly closed: Promise<void>;
   readonly #settings: LeadSettings;
-  readonly #seat: Seat;
-  readonly #pulse: Pulse;
-  readonly #crew: Crew;
-  readonly #mail: LeadMail;
+  readonly #agent: AgentContext;
+  readonly #loop: RefreshLoop;
+  readonly #supervisor: TeammateSupervisor;
+  readonly #mail: LeadDispatcher;
   readonly #waits: LeadWaits;
   readonly #asking = new Map<string, Promise<unknown>>();
   /** Mail that was taken by a look which then failed to read the roster. */
@@ -56,16 +56,16 @@ export class TeamLead implements AsyncDisposable {
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
   constructor(options: TeamLeadOptions) {
     const { store, team } = (this.#settings = checkLeadOptions(options));
-    const seat = (this.#seat = new Seat(store, team, LEAD));
-    ({ team: this.team, closed: this.closed } = seat);
-    const inbox = (this.inbox = new ObservedInbox(seat, (sending) =>
-      this.#crew.activityOf(sending.to)?.expect(sending),
+    const agent = (this.#agent = new AgentContext(store, team, LEAD));
+    ({ team: this.team, closed: this.closed } = agent);
+    const inbox = (this.inbox = new ObservedInbox(agent, (sending) =>
+      this.#supervisor.observerOf(sending.to)?.expect(sending),
     ));
-    this.tasks = new AgentTasks(seat);
-    const pulse = (this.#pulse = new Pulse(seat, () => this.#look()));
-    const crew = (this.#crew = new Crew(seat, inbox, () => pulse.beat()));
-    this.#mail = new LeadMail(seat, this.#settings, { inbox, crew, pulse });
-    this.#waits = new LeadWaits(seat, inbox, crew, pulse);
+    this.tasks = new AgentTasks(agent);
+    const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
+    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh()));
+    this.#mail = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
+    this.#waits = new LeadWaits(agent, inbox, supervisor, loop);
   }
 
   /**
@@ -74,10 +74,10 @@ export class TeamLead implements AsyncDisposable {
    * @throws `TEAM_ACTIVE` if another lead is alive, or may be.
    */
   start(): Promise<void> {
-    return this.#seat.start(async () => {
-      const { paths, team } = this.#seat;
-      this.#mark = await takeLead(this.#seat, this.#settings);
-      await this.#pulse.start(foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder)]));
+    return this.#agent.start(async () => {
+      const { paths, team } = this.#agent;
+      this.#mark = await takeLead(this.#agent, this.#settings);
+      await this.#loop.start(foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder)]));
     });
   }
 
@@ -87,9 +87,12 @@ export class TeamLead implements AsyncDisposable {
    * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was.
    */
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    this.#seat.checkStarted();
+    this.#agent.checkStarted();
     checkInput(z.object({}), options, 'spawn options');
-    return this.#crew.spawn({ ...options, permissionMode: options.permissionMode ?? this.#settings.permissionMode });
+    return this.#supervisor.spawn({
+      ...options,
+      permissionMode: options.permissionMode ?? this.#settings.permissionMode,
+    });
   }
 
   /**
@@ -124,8 +127,8 @@ export class TeamLead implements AsyncDisposable {
    * `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
    */
   async interrupt(name: string, reason: string): Promise<void> {
-    this.#seat.checkStarted();
-    await leaveInterrupt(this.#seat, name, checkInput(words.max(10_000), reason, 'reason'));
+    this.#agent.checkStarted();
+    await leaveInterrupt(this.#agent, name, checkInput(words.max(10_000), reason, 'reason'));
   }
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
@@ -135,7 +138,7 @@ export class TeamLead implements AsyncDisposable {
 
   /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
   close(): Promise<void> {
-    return this.#seat.close(() => this.#leave());
+    return this.#agent.close(() => this.#leave());
   }
 
   /** The same as {@link TeamLead.close}. */
@@ -144,29 +147,29 @@ export class TeamLead implements AsyncDisposable {
   }
 
   async #wait<T>(what: string, options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    this.#seat.checkStarted();
-    return bounded(this.#seat, what, options, work);
+    this.#agent.checkStarted();
+    return bounded(this.#agent, what, options, work);
   }
 
-  async #look(): Promise<void> {
-    const { roster } = this.#seat;
+  async #update(): Promise<void> {
+    const { roster } = this.#agent;
     // Mail first: whoever wrote it is then on the roster that is read next, unless it has left.
-    const mail = await this.#seat.attempt('read its inbox', () => this.#mail.take());
+    const mail = await this.#agent.attempt('read its inbox', () => this.#mail.take());
     this.#unseen = this.#unseen.concat(mail ?? []);
     const config = await roster.get().catch(ignoreGone);
-    if (!config) return void this.#seat.close(() => this.#leave(), 'has lost its team, which was deleted');
+    if (!config) return void this.#agent.close(() => this.#leave(), 'has lost its team, which was deleted');
     if (config.leadProcess && !isLedBy(config, this.#mark))
-      return void this.#seat.close(() => this.#leave(), 'was replaced');
+      return void this.#agent.close(() => this.#leave(), 'was replaced');
     const fresh = this.#unseen.splice(0);
-    await this.#seat.attempt('follow its teammates', () => this.#crew.look(config, fresh));
+    await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, fresh));
     await this.#mail.dispatch(config, fresh);
   }
 
   async #leave(): Promise<void> {
-    const seat = this.#seat;
-    await this.#pulse.stop();
-    await Promise.all([atMost(seat.clock, HANDLER_GRACE_MS, this.#mail.stop()), this.#crew.close()]);
+    const agent = this.#agent;
+    await this.#loop.stop();
+    await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#mail.stop()), this.#supervisor.close()]);
     await this.#mail.ack();
-    await giveUpLead(seat, this.#mark);
+    await giveUpLead(agent, this.#mark);
   }
 }

@@ -4,32 +4,32 @@ import type { InboxMessage } from '../../protocol/envelope.js';
 import { isBot } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, predates, stateOf } from '../../protocol/members.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
-import { closeTerminal, screenOf, type Terminal } from '../../runtimes/tmux/tmux-session.js';
-import type { Seat } from '../shared/agent-context.js';
-import { Activity } from './delivery-observer.js';
+import { closeTerminal, screenOf, type TmuxSession } from '../../runtimes/tmux/tmux-session.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import { DeliveryObserver } from './delivery-observer.js';
 import { removeMarkers, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
 
 /** How long a teammate that agreed to shut down has to exit by itself. */
 const EXIT_GRACE_MS = 5000;
 
 /** A lead's teammates: what each is doing, and their processes. */
-export class Crew {
+export class TeammateSupervisor {
   /** The roster at the last look. */
   config: TeamConfig | undefined;
-  readonly #activities = new Map<string, Activity>();
+  readonly #observers = new Map<string, DeliveryObserver>();
   /** Kept apart from the roster, so that the processes can still be ended once the team's files are gone. */
-  readonly #terminals = new Map<string, Terminal>();
+  readonly #terminals = new Map<string, TmuxSession>();
   /** Those who are starting or leaving. Nothing else touches them meanwhile. */
   readonly #changing = new Map<string, Promise<unknown>>();
 
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
-    private readonly lookAgain: () => Promise<void>,
+    private readonly refresh: () => Promise<void>,
   ) {}
 
-  activityOf(name: string): Activity | undefined {
-    return this.#activities.get(name);
+  observerOf(name: string): DeliveryObserver | undefined {
+    return this.#observers.get(name);
   }
 
   isChanging(name: string): boolean {
@@ -38,28 +38,28 @@ export class Crew {
 
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
     const prompt = async (name: string, text: string) => {
-      await this.lookAgain();
+      await this.refresh();
       return (await this.inbox.send(name, text)).id;
     };
     const { name } = options;
     while (this.#changing.has(name)) await this.#changing.get(name);
-    this.seat.signal.throwIfAborted();
-    const onOpened = (terminal: Terminal) => void this.#terminals.set(name, terminal);
-    return this.#change(name, spawnTeammate({ seat: this.seat, prompt, onOpened }, options));
+    this.agent.signal.throwIfAborted();
+    const onOpened = (terminal: TmuxSession) => void this.#terminals.set(name, terminal);
+    return this.#change(name, spawnTeammate({ agent: this.agent, prompt, onOpened }, options));
   }
 
-  async look(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
-    const { seat } = this;
-    const teammates = config.members.filter(({ name }) => name !== seat.name);
-    for (const [name, { member }] of this.#activities) {
+  async update(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
+    const { agent } = this;
+    const teammates = config.members.filter(({ name }) => name !== agent.name);
+    for (const [name, { member }] of this.#observers) {
       const now = findMember(config, name);
-      if (!now || !isSameMember(now, member) || isBot(config, now)) this.#activities.delete(name);
+      if (!now || !isSameMember(now, member) || isBot(config, now)) this.#observers.delete(name);
     }
     for (const member of teammates.filter((teammate) => !isBot(config, teammate))) {
-      const activity = this.#activities.get(member.name) ?? new Activity(seat, member);
-      this.#activities.set(member.name, activity);
+      const observer = this.#observers.get(member.name) ?? new DeliveryObserver(agent, member);
+      this.#observers.set(member.name, observer);
       const said = mail.filter(({ from }) => from === member.name);
-      await activity.look(said, member.isActive, () => this.inbox.read({ from: member.name }));
+      await observer.update(said, member.isActive, () => this.inbox.read({ from: member.name }));
     }
     this.config = config;
     for (const member of teammates) this.#checkProcess(member);
@@ -80,12 +80,12 @@ export class Crew {
   /** Ends every teammate that a lead spawned. Bots belong to whoever started them. */
   async close(): Promise<void> {
     while (this.#changing.size > 0) await Promise.all(this.#changing.values());
-    const end = async ([name, terminal]: [string, Terminal]) => {
+    const end = async ([name, terminal]: [string, TmuxSession]) => {
       await closeTerminal(terminal);
-      const member = await this.seat.roster.find(name);
+      const member = await this.agent.roster.find(name);
       if (member && (stateOf(member) ?? terminal).process.pid === terminal.process.pid) await this.#remove(member, 0);
     };
-    await Promise.all([...this.#terminals].map((entry) => this.seat.attempt(`end ${entry[0]}`, () => end(entry))));
+    await Promise.all([...this.#terminals].map((entry) => this.agent.attempt(`end ${entry[0]}`, () => end(entry))));
   }
 
   #checkProcess(member: Member): void {
@@ -101,7 +101,7 @@ export class Crew {
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
       const agreed = approvals.some((approval) => !predates(approval, member));
       if (!(await this.#remove(member, 0)) || agreed) return;
-      this.seat.warn(
+      this.agent.warn(
         `lost ${name}, whose process ${state.process.pid} ended. Its tasks are free again.${screen ?? ''}`,
       );
     });
@@ -109,24 +109,24 @@ export class Crew {
 
   /** Whether the member was there to remove. */
   async #remove(member: Member, graceMs: number): Promise<boolean> {
-    const { roster } = this.seat;
+    const { roster } = this.agent;
     const terminal = this.#terminals.get(member.name);
     if (!isSameMember(await roster.find(member.name), member)) return false;
     if (terminal) await closeTerminal(terminal, graceMs);
     this.#terminals.delete(member.name);
-    await removeMarkers(this.seat, member.name);
+    await removeMarkers(this.agent, member.name);
     return roster.remove(member);
   }
 
   /** Someone else took a spawned teammate off the roster, and nobody would ever stop it. */
-  async #closeStray(name: string, terminal: Terminal): Promise<void> {
-    if (await this.seat.roster.find(name)) return;
+  async #closeStray(name: string, terminal: TmuxSession): Promise<void> {
+    if (await this.agent.roster.find(name)) return;
     await closeTerminal(terminal);
     this.#terminals.delete(name);
   }
 
   #background(name: string, work: () => Promise<unknown>): void {
-    void this.#change(name, this.seat.attempt(`take ${name} off the team`, work));
+    void this.#change(name, this.agent.attempt(`take ${name} off the team`, work));
   }
 
   #change<T>(name: string, work: Promise<T>): Promise<T> {

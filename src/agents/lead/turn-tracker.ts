@@ -24,7 +24,7 @@ export type TurnEvent = { at: number } & (
 );
 
 /** The turns of one Claude Code teammate, as far as its lead can tell from outside. */
-export class Turns {
+export class TurnTracker {
   question: Question | undefined;
   /** The turn that is running, and the one queued behind it. */
   #owed: number;
@@ -43,9 +43,9 @@ export class Turns {
 
   apply(event: TurnEvent): void {
     if (event.kind === 'delivery') this.#deliver(event.ids, event.at);
-    else if (event.kind === 'text') this.#hear(event.text, event.at, false);
+    else if (event.kind === 'text') this.#handleText(event.text, event.at, false);
     else {
-      this.#hear(event.result, event.at, true);
+      this.#handleText(event.result, event.at, true);
       this.#isOld = event.isOld;
       if (this.#owed === 0) this.#spareNoticeAt = event.at;
       else this.#owed--;
@@ -79,7 +79,7 @@ export class Turns {
     this.#owed = Math.min(this.#owed + 1, 2);
   }
 
-  #hear(text: string, at: number, endsTurn: boolean): void {
+  #handleText(text: string, at: number, endsTurn: boolean): void {
     const { question } = this;
     if (question?.stage === 'running') {
       question.answer ??= endsTurn && question.early?.isOver === false ? question.early.text : text;

@@ -7,16 +7,16 @@ import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import type { Clock } from '../../util/clock.js';
 import { quote } from '../../util/text.js';
-import { RosterFile } from './agent-roster.js';
+import { AgentRoster } from './agent-roster.js';
 
 const REPEAT_WARNING_MS = 60_000;
 
 /** An agent's place in a team and its span of life, which all of its parts share. */
-export class Seat {
+export class AgentContext {
   readonly storage: Storage;
   readonly clock: Clock;
   readonly paths: Paths;
-  readonly roster: RosterFile;
+  readonly roster: AgentRoster;
   /** What the lead is called, known once the roster was read. */
   lead = LEAD;
   /** Aborts as soon as the agent begins to close. */
@@ -34,7 +34,7 @@ export class Seat {
   ) {
     ({ storage: this.storage, paths: this.paths } = internalsOf(store));
     this.clock = this.storage.clock;
-    this.roster = new RosterFile(store, team);
+    this.roster = new AgentRoster(store, team);
     this.signal = this.#life.signal;
     // Every wait and every running task listens.
     setMaxListeners(0, this.signal);

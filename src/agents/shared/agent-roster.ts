@@ -31,7 +31,7 @@ function withoutTail(bytes: Buffer): Buffer | undefined {
  * Those two kinds of damage are mended here, since the whole team would otherwise stall. Any other is left to a person,
  * as is all damage in a team that Claude Code has had no part in.
  */
-export class RosterFile {
+export class AgentRoster {
   #last: TeamConfig | undefined;
   #hasSeenClaude = false;
 
@@ -41,7 +41,7 @@ export class RosterFile {
   ) {}
 
   async get(): Promise<TeamConfig> {
-    return this.#note(await this.mending(() => this.store.get(this.team)));
+    return this.#note(await this.withRepair(() => this.store.get(this.team)));
   }
 
   /** The member, unless it or the team is gone. */
@@ -50,15 +50,15 @@ export class RosterFile {
   }
 
   async change(edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined): Promise<TeamConfig> {
-    return this.#note(await this.mending(() => internalsOf(this.store).configs.change(this.team, edit)));
+    return this.#note(await this.withRepair(() => internalsOf(this.store).configs.change(this.team, edit)));
   }
 
   add(member: NewMember): Promise<Member> {
-    return this.mending(() => this.store.addMember(this.team, member));
+    return this.withRepair(() => this.store.addMember(this.team, member));
   }
 
   update(name: string, patch: MemberPatch): Promise<Member> {
-    return this.mending(() => this.store.updateMember(this.team, name, patch));
+    return this.withRepair(() => this.store.updateMember(this.team, name, patch));
   }
 
   /**
@@ -66,16 +66,16 @@ export class RosterFile {
    * Says whether the member was there to remove.
    */
   async remove(member: Member): Promise<boolean> {
-    const { configs, taskLists } = internalsOf(this.store);
+    const { configs, taskFolders } = internalsOf(this.store);
     if (!isSameMember(await this.find(member.name), member)) return false;
     const { folders } = await configs.locate(this.team);
-    await taskLists.free(folders, member, {});
+    await taskFolders.free(folders, member, {});
     const { members } = await this.change((raw, config) =>
       isSameMember(findMember(config, member.name), member) ? withoutMember(raw, config, member.name) : undefined,
     );
     if (members.some(({ name }) => name === member.name)) return false;
     // For a claim that came in between.
-    await taskLists.free(folders, member, {});
+    await taskFolders.free(folders, member, {});
     return true;
   }
 
@@ -94,7 +94,7 @@ export class RosterFile {
   }
 
   /** Runs `work`, and once more after a repair if the config stopped it. */
-  async mending<T>(work: () => Promise<T>): Promise<T> {
+  async withRepair<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {
@@ -107,7 +107,7 @@ export class RosterFile {
 
   async #mend(path: string, cause: Error): Promise<void> {
     const { storage, locker, limits, warn } = internalsOf(this.store);
-    await locker.with(lockOf(path), {}, async (hold) => {
+    await locker.with(lockOf(path), {}, async (held) => {
       const { bytes } = (await storage.read(path, limits.fileBytes)) ?? {};
       if (!bytes) return;
       const mended = isBlank(bytes) ? this.#last && encodeJson(path, this.#last, limits.fileBytes) : withoutTail(bytes);
@@ -115,7 +115,7 @@ export class RosterFile {
       const what = isBlank(bytes)
         ? 'was left empty, and is now as it was last read.'
         : `had the end of an older version after its own, now cut off. Its bytes are kept in ${await keepCopy(storage, path, bytes)}.`;
-      await hold.replace(path, mended);
+      await held.replace(path, mended);
       warn(
         new TeamsWarning('FILE_REPAIRED', `${path} ${what} Claude Code writes it in place, which can do this.`, {
           path,

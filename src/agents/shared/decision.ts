@@ -30,7 +30,7 @@ export interface RequestContext {
 export type RequestHandler<Request> = (request: Request, context: RequestContext) => Decision | Promise<Decision>;
 
 /** A verdict whose refusal always has its reason. */
-export type Ruling = (Verdict & { approved: true }) | (Verdict & { approved: false; reason: string });
+export type CheckedVerdict = (Verdict & { approved: true }) | (Verdict & { approved: false; reason: string });
 
 /** An optional handler among options. */
 export const callback = z.custom((value) => typeof value === 'function', 'expected a function').optional();
@@ -43,7 +43,10 @@ const verdictSchema = z.object({
 });
 
 /** Only a clear yes is a yes: a handler that forgot its `return` must not allow a tool call. */
-export async function decide(handlerName: string, handler: () => Decision | Promise<Decision>): Promise<Ruling> {
+export async function decide(
+  handlerName: string,
+  handler: () => Decision | Promise<Decision>,
+): Promise<CheckedVerdict> {
   try {
     const decision = await handler();
     const verdict = checkInput(

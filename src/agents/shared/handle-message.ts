@@ -5,7 +5,7 @@ import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { sleep } from '../../util/clock.js';
-import type { Seat } from './agent-context.js';
+import type { AgentContext } from './agent-context.js';
 import { backoff } from './retry-write.js';
 
 export const MESSAGE_ATTEMPTS = 3;
@@ -33,7 +33,7 @@ export function idFrom(...parts: unknown[]): string {
 }
 
 interface Handling {
-  seat: Seat;
+  agent: AgentContext;
   inbox: InboxClient;
   handler: MessageHandler;
   retryDelayMs: number;
@@ -43,15 +43,15 @@ interface Handling {
 type Outcome = { outcome: 'handled' | 'aborted' } | { outcome: 'failed'; problem: string; cause: unknown };
 
 export async function handleMessage(message: InboxMessage, handling: Handling): Promise<Outcome> {
-  const { seat, inbox, handler, retryDelayMs, signal } = handling;
+  const { agent, inbox, handler, retryDelayMs, signal } = handling;
   // A bot's idle gate writes to the bot itself, and answering that in kind would never end.
-  const to = message.from === seat.name ? seat.lead : message.from;
+  const to = message.from === agent.name ? agent.lead : message.from;
   // The id alone stops a second copy only while the first is in the inbox, and Claude Code removes what it delivers.
   const sent = new Map<string, Receipt>();
   for (let attempt = 1; !signal.aborted; attempt++) {
     let replies = 0;
     const reply: MessageContext['reply'] = async (answer, options) => {
-      const id = idFrom(seat.name, message.id, message.timestamp, ++replies, answer);
+      const id = idFrom(agent.name, message.id, message.timestamp, ++replies, answer);
       const receipt = sent.get(id) ?? (await inbox.send(to, answer, { ...options, id }));
       sent.set(id, receipt);
       return receipt;
@@ -60,7 +60,8 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
       await handler(message, { reply, signal });
       return { outcome: 'handled' };
     } catch (cause) {
-      if (attempt < MESSAGE_ATTEMPTS) await sleep(seat.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
+      if (attempt < MESSAGE_ATTEMPTS)
+        await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
       else if (!(signal.aborted as boolean)) {
         const problem = `gave up on message ${message.id} from ${message.from} after ${attempt} tries: ${messageOf(cause)}`;
         return { outcome: 'failed', problem, cause };
@@ -71,4 +72,4 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
 }
 
 /** Starts the id of what a bot reports by itself, which `ask` must not take for an answer. */
-export const REPORT = 'report-';
+export const REPORT_ID_PREFIX = 'report-';

@@ -2,36 +2,36 @@ import { isBot } from '../../protocol/member-kind.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import { sleep } from '../../util/clock.js';
-import type { Seat } from './agent-context.js';
+import type { AgentContext } from './agent-context.js';
 
 const LARGEST_MARKER = 1024 * 1024;
 // A file's time can lag by a tick of the kernel's clock, which is at most 10 ms.
 const TICK_MS = 12;
 
-export async function readMarker({ storage }: Seat, path: string): Promise<string | undefined> {
+export async function readMarker({ storage }: AgentContext, path: string): Promise<string | undefined> {
   return (await storage.read(path, LARGEST_MARKER))?.bytes.toString();
 }
 
-export async function leaveInterrupt(seat: Seat, name: string, reason: string): Promise<void> {
-  const { roster, storage, paths, team } = seat;
+export async function leaveInterrupt(agent: AgentContext, name: string, reason: string): Promise<void> {
+  const { roster, storage, paths, team } = agent;
   const config = await roster.get();
-  const member = requireTeammate(config, seat.name, name);
+  const member = requireTeammate(config, agent.name, name);
   await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
   // So that a bot can tell an assignment that follows this call from one that went before.
-  await sleep(seat.clock, 2 * TICK_MS);
+  await sleep(agent.clock, 2 * TICK_MS);
   if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
-  seat.warn(
+  agent.warn(
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
   );
 }
 
 /** Takes the reason of an interrupt that waits for this agent, if one does. */
-export async function takeInterrupt(seat: Seat): Promise<{ reason: string; at: number } | undefined> {
-  const path = interruptFile(seat.paths, seat.team, seat.name);
-  if (!(await seat.storage.stat(path))) return undefined;
+export async function takeInterrupt(agent: AgentContext): Promise<{ reason: string; at: number } | undefined> {
+  const path = interruptFile(agent.paths, agent.team, agent.name);
+  if (!(await agent.storage.stat(path))) return undefined;
   // Moved aside first, so that a newer interrupt is not removed unread.
   const taken = `${path}.taken`;
-  await seat.storage.rename(path, taken);
-  const content = await seat.storage.read(taken, LARGEST_MARKER).finally(() => seat.storage.remove(taken));
+  await agent.storage.rename(path, taken);
+  const content = await agent.storage.read(taken, LARGEST_MARKER).finally(() => agent.storage.remove(taken));
   return content && { reason: content.bytes.toString(), at: content.info.modifiedAt + TICK_MS };
 }

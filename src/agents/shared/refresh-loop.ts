@@ -1,6 +1,6 @@
 import type { Watch } from '../../storage/storage.js';
 import { unlessAborted } from '../../util/deadline.js';
-import type { Seat } from './agent-context.js';
+import type { AgentContext } from './agent-context.js';
 
 // File events can be missed, and a process's death makes none.
 const POLL_MS = 1000;
@@ -8,7 +8,7 @@ const POLL_MS = 1000;
 const matters = (name: string | undefined) => name === undefined || /\.json$|^\.interrupt-[^.]+$/.test(name);
 
 /** Runs an agent's look at the files whenever they may have changed, one look at a time. It keeps the process alive. */
-export class Pulse {
+export class RefreshLoop {
   #watches: Watch[] = [];
   #last: Promise<void> = Promise.resolve();
   #queued: Promise<void> | undefined;
@@ -17,23 +17,23 @@ export class Pulse {
   readonly #sleepers = new Set<() => void>();
 
   constructor(
-    private readonly seat: Seat,
-    private readonly look: () => Promise<void>,
+    private readonly agent: AgentContext,
+    private readonly update: () => Promise<void>,
   ) {}
 
   async start(folders: string[]): Promise<void> {
-    const hint = (name?: string) => void (matters(name) && this.beat());
-    this.#watches = folders.map((folder) => this.seat.storage.watch(folder, hint));
+    const hint = (name?: string) => void (matters(name) && this.refresh());
+    this.#watches = folders.map((folder) => this.agent.storage.watch(folder, hint));
     await Promise.all(this.#watches.map(({ ready }) => ready));
     this.#poll();
-    await this.beat();
+    await this.refresh();
   }
 
   /** Resolves after a look that began after this call. It never rejects. */
-  beat(): Promise<void> {
+  refresh(): Promise<void> {
     this.#queued ??= this.#last = this.#last.then(async () => {
       this.#queued = undefined;
-      if (!this.seat.signal.aborted) await this.seat.attempt('read the team', this.look);
+      if (!this.agent.signal.aborted) await this.agent.attempt('read the team', this.update);
       for (const wake of this.#sleepers) wake();
       this.#sleepers.clear();
     });
@@ -41,17 +41,17 @@ export class Pulse {
   }
 
   /** Asks for a look in `ms`, in place of the one last asked for. */
-  beatIn(ms: number): void {
+  refreshIn(ms: number): void {
     this.#cancelAlarm?.();
-    if (ms < Infinity && !this.seat.signal.aborted)
-      this.#cancelAlarm = this.seat.clock.timer(ms, () => void this.beat());
+    if (ms < Infinity && !this.agent.signal.aborted)
+      this.#cancelAlarm = this.agent.clock.timer(ms, () => void this.refresh());
   }
 
   /** Tries `check` after a fresh look, and after each later one, until it gives something. */
   async until<T>(check: () => Promise<T | undefined> | T | undefined, signal: AbortSignal): Promise<T> {
-    for (let looked = this.beat(); ;) {
-      await unlessAborted(looked, signal);
-      looked = new Promise((resolve) => this.#sleepers.add(resolve));
+    for (let refreshed = this.refresh(); ;) {
+      await unlessAborted(refreshed, signal);
+      refreshed = new Promise((resolve) => this.#sleepers.add(resolve));
       const value = await check();
       if (value !== undefined) return value;
     }
@@ -65,11 +65,11 @@ export class Pulse {
   }
 
   #poll(): void {
-    if (this.seat.signal.aborted) return;
-    this.#cancelPoll = this.seat.clock.timer(POLL_MS, () => {
+    if (this.agent.signal.aborted) return;
+    this.#cancelPoll = this.agent.clock.timer(POLL_MS, () => {
       this.#poll();
       for (const watch of this.#watches) void watch.check();
-      void this.beat();
+      void this.refresh();
     });
   }
 }

@@ -1,6 +1,6 @@
 import { isTeamsError } from '../../errors.js';
 import { sleep } from '../../util/clock.js';
-import type { Seat } from './agent-context.js';
+import type { AgentContext } from './agent-context.js';
 
 const WRITE_AGAIN_MS = 1000;
 
@@ -10,14 +10,19 @@ export function backoff(firstMs: number, failures: number): number {
 }
 
 /** Tries a write again for as long as what stops it can pass. */
-export async function insist<T>(seat: Seat, what: string, write: () => Promise<T>, signal: AbortSignal): Promise<T> {
+export async function retryWrite<T>(
+  agent: AgentContext,
+  what: string,
+  write: () => Promise<T>,
+  signal: AbortSignal,
+): Promise<T> {
   for (;;) {
     try {
       return await write();
     } catch (error) {
       if (!isTeamsError(error, 'LOCK_TIMEOUT', 'IO_ERROR', 'MESSAGE_LOST')) throw error;
-      seat.warn(`could not ${what}, and will try again: ${error.message}`, error);
-      await sleep(seat.clock, WRITE_AGAIN_MS, signal);
+      agent.warn(`could not ${what}, and will try again: ${error.message}`, error);
+      await sleep(agent.clock, WRITE_AGAIN_MS, signal);
     }
   }
 }

@@ -3,20 +3,20 @@ import { isDerivedId, repeatKey } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { internalsOf } from '../../teams/store-internals.js';
-import { RecentMap } from '../../util/bounded-map.js';
-import type { Seat } from './agent-context.js';
+import { BoundedMap } from '../../util/bounded-map.js';
+import type { AgentContext } from './agent-context.js';
 
 const REMEMBERED_IDS = 10_000;
 
 /** An agent's own inbox: hands out each unread message once, and acks those that were dealt with. */
-export class Mailbox {
+export class UnreadTracker {
   #open = new Set<string>();
-  readonly #done = new RecentMap<string, true>(REMEMBERED_IDS);
+  readonly #done = new BoundedMap<string, true>(REMEMBERED_IDS);
   readonly #unacked = new Set<string>();
   readonly #acked: string[] = [];
 
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
   ) {}
 
@@ -61,7 +61,7 @@ export class Mailbox {
     try {
       return await this.inbox.read({ unread: true });
     } catch (error) {
-      const { store, paths, team, name } = this.seat;
+      const { store, paths, team, name } = this.agent;
       const path = paths.inbox(team, name);
       if (!isTeamsError(error, 'CORRUPT_FILE') || error.path !== path) throw error;
       // Any change to a damaged inbox repairs it, and keeps the old bytes beside it.

@@ -2,7 +2,7 @@ import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import { unlessAborted } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
-import type { Seat } from '../shared/agent-context.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import type { Verdict } from '../shared/decision.js';
 
 /** What a bot asks its lead to allow. */
@@ -17,7 +17,7 @@ export interface ToolCall {
 
 /** Sends a request to the lead, and waits for the lead's own answer to it. */
 export async function askLead(
-  { seat, inbox, awaited }: { seat: Seat; inbox: InboxClient; awaited: Set<string> },
+  { agent, inbox, awaited }: { agent: AgentContext; inbox: InboxClient; awaited: Set<string> },
   request: PlanApprovalRequest | PermissionRequest,
   signal: AbortSignal,
 ): Promise<Verdict> {
@@ -26,8 +26,8 @@ export async function askLead(
   const type = isPlan ? 'plan_approval_response' : 'permission_response';
   awaited.add(requestId);
   try {
-    await inbox.send(seat.lead, request, { signal });
-    const { payload } = await inbox.waitFor({ type, requestId, from: seat.lead, signal });
+    await inbox.send(agent.lead, request, { signal });
+    const { payload } = await inbox.waitFor({ type, requestId, from: agent.lead, signal });
     if (payload.type === 'plan_approval_response') {
       const { approved, feedback: reason, permissionMode } = payload;
       return withoutEmpty({ approved, reason, permissionMode });
@@ -38,6 +38,6 @@ export async function askLead(
     awaited.delete(requestId);
     // Also an answer that came just as the wait ended, which the bot's own loop has passed over.
     const ack = async () => inbox.ack(await inbox.read({ unread: true, type, requestId }));
-    await unlessAborted(seat.attempt('ack an answer', ack), signal).catch(() => null);
+    await unlessAborted(agent.attempt('ack an answer', ack), signal).catch(() => null);
   }
 }

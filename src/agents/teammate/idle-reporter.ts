@@ -3,8 +3,8 @@ import type { InboxClient } from '../../inbox/inbox-client.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { preview } from '../../util/text.js';
-import type { Seat } from '../shared/agent-context.js';
-import { REPORT } from '../shared/handle-message.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import { REPORT_ID_PREFIX } from '../shared/handle-message.js';
 import type { Sending } from '../shared/observed-inbox.js';
 import { askGate } from '../shared/run-gate.js';
 import type { BotSettings } from './teammate-options.js';
@@ -19,7 +19,7 @@ interface Notes {
 }
 
 /** A bot's turn lasts from its first piece of work until it has none left. It keeps `isActive` and the idle notice. */
-export class Turn {
+export class IdleReporter {
   /** What the roster says. It is read at each look, since old Claude Code can undo a change to it. */
   listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
@@ -28,10 +28,10 @@ export class Turn {
   #gate: { isDone: boolean; reason?: string | undefined } | undefined;
 
   constructor(
-    private readonly seat: Seat,
+    private readonly agent: AgentContext,
     private readonly settings: BotSettings,
     private readonly inbox: InboxClient,
-    private readonly lookAgain: () => void,
+    private readonly refresh: () => void,
   ) {}
 
   async begin(): Promise<void> {
@@ -52,7 +52,7 @@ export class Turn {
   async noteSend({ to, message, options, receipt }: Sending): Promise<void> {
     if (!(await receipt)) return;
     const text = typeof message === 'string' ? message : message.type === 'text' ? message.text : undefined;
-    if (!this.#notes || text === undefined || to === this.seat.lead || to === this.seat.name) return;
+    if (!this.#notes || text === undefined || to === this.agent.lead || to === this.agent.name) return;
     this.#notes.summary = `[to ${to}] ${options?.summary ?? preview(text)}`;
   }
 
@@ -62,22 +62,22 @@ export class Turn {
       if (await this.#isBlocked()) return;
       const { lines, ...notes } = this.#notes;
       this.#notes = undefined;
-      const notice = build.idleNotification({ from: this.seat.name, ...notes, result: lines.join('\n') || undefined });
+      const notice = build.idleNotification({ from: this.agent.name, ...notes, result: lines.join('\n') || undefined });
       if (this.settings.idleNotices) await this.#tellLead(notice);
     }
     await this.#setActive(false);
   }
 
   report(text: string, summary: string): Promise<void> {
-    return this.#tellLead(text, { summary, id: REPORT + randomUUID() });
+    return this.#tellLead(text, { summary, id: REPORT_ID_PREFIX + randomUUID() });
   }
 
   async #tellLead(message: string | Payload, options?: { summary: string; id: string }): Promise<void> {
-    await this.seat.attempt('write to the lead', () => this.inbox.send(this.seat.lead, message, options));
+    await this.agent.attempt('write to the lead', () => this.inbox.send(this.agent.lead, message, options));
   }
 
   #startGate(): { isDone: boolean } {
-    const { name, team } = this.seat;
+    const { name, team } = this.agent;
     const { gates } = this.settings;
     const gate = { isDone: !gates.TeammateIdle };
     const payload = {
@@ -87,17 +87,17 @@ export class Turn {
       cwd: process.cwd(),
     } as const;
     if (gate.isDone) return gate;
-    void this.seat
+    void this.agent
       .attempt('run its TeammateIdle gate', () => askGate(gates, payload))
       .then((reason) => {
         Object.assign(gate, { isDone: true, reason });
-        this.lookAgain();
+        this.refresh();
       });
     return gate;
   }
 
   async #isBlocked(): Promise<boolean> {
-    const { name } = this.seat;
+    const { name } = this.agent;
     this.#gate ??= this.#startGate();
     const { isDone, reason } = this.#gate;
     if (!isDone) return true;
@@ -114,8 +114,8 @@ export class Turn {
 
   async #setActive(isActive: boolean): Promise<void> {
     if (this.listedAsActive === isActive) return;
-    const { roster, name } = this.seat;
-    await this.seat.attempt('update isActive', async () => {
+    const { roster, name } = this.agent;
+    await this.agent.attempt('update isActive', async () => {
       await roster.update(name, { isActive });
       this.listedAsActive = isActive;
     });

@@ -7,7 +7,7 @@ import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { leadOf, type Member, type TeamConfig } from '../../protocol/team-config.js';
 import { memberOf, withMember, withPatch } from '../../teams/roster-edits.js';
 import { quote } from '../../util/text.js';
-import type { Seat } from '../shared/agent-context.js';
+import type { AgentContext } from '../shared/agent-context.js';
 import { dropOldOrders } from '../shared/old-orders.js';
 
 function whyTaken(config: TeamConfig, member: Member): string | undefined {
@@ -24,24 +24,24 @@ function whyTaken(config: TeamConfig, member: Member): string | undefined {
 
 /** Puts a bot on the roster, or takes over the entry that a crashed bot or `addMember` left under its name. */
 export async function join(
-  seat: Seat,
+  agent: AgentContext,
   inbox: InboxClient,
   profile: { agentType?: string; color?: string },
 ): Promise<Member> {
-  const { team, name } = seat;
-  const now = seat.clock.now();
+  const { team, name } = agent;
+  const now = agent.clock.now();
   const own = { ...profile, isActive: true, joinedAt: now, cwd: process.cwd(), [SDK_KEY]: { process: thisProcess() } };
-  const isNew = !(await seat.roster.find(name));
+  const isNew = !(await agent.roster.find(name));
   // All under the lock, so that of two restarts which both find the holder dead only one gets the name.
-  const joined = await seat.roster.change((raw, config) => {
+  const joined = await agent.roster.change((raw, config) => {
     const found = findMember(config, name);
     if (!found) return withMember(raw, config, { name, agentType: 'bot', ...own }, now);
     const reason = whyTaken(config, found);
     if (reason) throw new TeamsError('MEMBER_EXISTS', `${quote(name)} of team ${quote(team)} ${reason}`);
     return withPatch(raw, config, name, own);
   });
-  seat.lead = leadOf(joined)?.name ?? LEAD;
+  agent.lead = leadOf(joined)?.name ?? LEAD;
   const member = memberOf(joined, name);
-  if (isNew) await seat.attempt('read its inbox', () => dropOldOrders(inbox, member));
+  if (isNew) await agent.attempt('read its inbox', () => dropOldOrders(inbox, member));
   return member;
 }

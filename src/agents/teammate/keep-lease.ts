@@ -1,7 +1,7 @@
 import type { Task } from '../../protocol/task-file.js';
 import { sleep } from '../../util/clock.js';
 import { rethrowUnlessLost } from './task-attempt.js';
-import type { Workbench } from './teammate-context.js';
+import type { TeammateContext } from './teammate-context.js';
 
 export interface KeptLease {
   stop: () => void;
@@ -10,20 +10,20 @@ export interface KeptLease {
 }
 
 /** Renews a task's lease until it is stopped. */
-export function keepLease({ seat, settings, tasks }: Workbench, { id, lease }: Task): KeptLease {
+export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lease }: Task): KeptLease {
   const stop = new AbortController();
   let [expiresAt, isLate] = [lease?.expiresAt ?? Infinity, false];
-  const hasLapsed = () => (isLate ||= seat.clock.now() >= expiresAt);
+  const hasLapsed = () => (isLate ||= agent.clock.now() >= expiresAt);
   const renew = async () => {
-    const renewed = await tasks.renew(id, { owner: seat.name }).catch(rethrowUnlessLost);
+    const renewed = await tasks.renew(id, { owner: agent.name }).catch(rethrowUnlessLost);
     hasLapsed();
     // A task that was taken away in good time has no lease left to lapse.
     expiresAt = renewed?.lease?.expiresAt ?? Infinity;
   };
   void (async () => {
     for (;;) {
-      await sleep(seat.clock, settings.leaseMs / 3, stop.signal);
-      await seat.attempt(`renew its lease on task ${id}`, renew);
+      await sleep(agent.clock, settings.leaseMs / 3, stop.signal);
+      await agent.attempt(`renew its lease on task ${id}`, renew);
     }
   })().catch(() => null);
   return { stop: () => stop.abort(), hasLapsed };

@@ -2,15 +2,15 @@ import { messageOf, TeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import type { Task } from '../../protocol/task-file.js';
 import { internalsOf } from '../../teams/store-internals.js';
-import { RecentMap } from '../../util/bounded-map.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { sleep } from '../../util/clock.js';
 import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
-import type { Pulse } from '../shared/refresh-loop.js';
+import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, type KeptLease } from './keep-lease.js';
 import { attemptTask, rethrowUnlessLost } from './task-attempt.js';
 import { availableAt, isHeldBy } from './task-choice.js';
-import type { Workbench } from './teammate-context.js';
+import type { TeammateContext } from './teammate-context.js';
 
 const SURVEY_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
@@ -22,18 +22,18 @@ interface Job {
 }
 
 /** The tasks that a bot is working on, and the choice of the next. */
-export class BotTasks {
+export class TaskWorker {
   readonly #jobs = new Map<string, Job>();
   /** When it was told to stop a task, and when it was last assigned one. It takes one again only if that came later. */
   readonly #interruptedAt = new Map<string, number>();
-  readonly #assignedAt = new RecentMap<string, number>(REMEMBERED_TASKS);
+  readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
-  readonly #overrun = new RecentMap<string, true>(REMEMBERED_TASKS);
+  readonly #overrun = new BoundedMap<string, true>(REMEMBERED_TASKS);
   #surveyAt = 0;
 
   constructor(
-    private readonly bench: Workbench,
-    private readonly pulse: Pulse,
+    private readonly context: TeammateContext,
+    private readonly loop: RefreshLoop,
   ) {}
 
   get isBusy(): boolean {
@@ -41,41 +41,41 @@ export class BotTasks {
   }
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
-  async look(): Promise<void> {
-    const { seat, settings, tasks } = this.bench;
+  async update(): Promise<void> {
+    const { agent, settings, tasks } = this.context;
     if (!settings.onTask) return;
-    const { taskLists, locker } = internalsOf(seat.store);
-    const { list } = await taskLists.open(seat.team, {});
+    const { taskFolders, locker } = internalsOf(agent.store);
+    const { list } = await taskFolders.open(agent.team, {});
     for (const [id, { controller }] of [...this.#jobs]) {
-      const look = await locker.settle({}, () => list.look(id));
-      if (isHeldBy(look?.task, seat.name)) continue;
-      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${look ? 'is no longer yours' : 'was deleted'}.`));
+      const found = await locker.settle({}, () => list.tryRead(id));
+      if (isHeldBy(found?.task, agent.name)) continue;
+      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${found ? 'is no longer yours' : 'was deleted'}.`));
     }
     const { leaseMs } = settings;
-    const filter = (task: Task) => this.#availableAt(task) <= seat.clock.now();
-    const claimNext = () => tasks.claimNext(seat.name, { filter, leaseMs });
+    const filter = (task: Task) => this.#availableAt(task) <= agent.clock.now();
+    const claimNext = () => tasks.claimNext(agent.name, { filter, leaseMs });
     // While there is work, a look at the whole list after each task would make a long list quadratic.
-    if (seat.clock.elapsed() < this.#surveyAt) await this.#fill(claimNext);
+    if (agent.clock.elapsed() < this.#surveyAt) await this.#fill(claimNext);
     if (!this.#hasRoom()) return;
 
     const open = await locker.settle({}, () => list.index.unfinished());
-    const now = seat.clock.now();
+    const now = agent.clock.now();
     const times = open.map((task) => this.#availableAt(task));
-    this.pulse.beatIn(
+    this.loop.refreshIn(
       times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
     );
     // What it had begun before a crash, or a lead put in progress in its name, goes first. `claimNext` passes over those.
-    const begun = open.filter((task) => isHeldBy(task, seat.name) && filter(task));
+    const begun = open.filter((task) => isHeldBy(task, agent.name) && filter(task));
     const isPlain = begun.length === 0;
     const next = async () => {
       for (let resumed; (resumed = begun.shift());) {
-        const task = await tasks.claim(resumed.id, seat.name, { leaseMs }).catch(rethrowUnlessLost);
+        const task = await tasks.claim(resumed.id, agent.name, { leaseMs }).catch(rethrowUnlessLost);
         if (task) return task;
       }
       return claimNext();
     };
     if (times.some((time) => time <= now)) await this.#fill(next);
-    this.#surveyAt = isPlain && !this.#hasRoom() ? seat.clock.elapsed() + SURVEY_EVERY_MS : 0;
+    this.#surveyAt = isPlain && !this.#hasRoom() ? agent.clock.elapsed() + SURVEY_EVERY_MS : 0;
   }
 
   noteAssignment(id: string, at: number): void {
@@ -93,50 +93,50 @@ export class BotTasks {
   async stop(): Promise<void> {
     const jobs = [...this.#jobs.values()];
     for (const { controller, lease } of jobs) {
-      controller.abort(this.bench.seat.signal.reason);
+      controller.abort(this.context.agent.signal.reason);
       lease.stop();
     }
     await Promise.all(jobs.map(async ({ done }) => done));
   }
 
   #hasRoom(): boolean {
-    return this.#jobs.size < this.bench.settings.concurrency && !this.bench.seat.signal.aborted;
+    return this.#jobs.size < this.context.settings.concurrency && !this.context.agent.signal.aborted;
   }
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
     for (let task; this.#hasRoom() && (task = await claim());) {
-      const job: Job = { controller: new AbortController(), lease: keepLease(this.bench, task) };
+      const job: Job = { controller: new AbortController(), lease: keepLease(this.context, task) };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
-      await this.bench.turn.begin();
+      await this.context.idleReporter.begin();
       job.done = this.#run(task, job);
     }
   }
 
   async #run(task: Task, { controller, lease }: Job): Promise<void> {
-    const { seat, settings, tasks, turn } = this.bench;
+    const { agent, settings, tasks, idleReporter } = this.context;
     const { signal } = controller;
-    if (seat.signal.aborted) controller.abort(seat.signal.reason);
+    if (agent.signal.aborted) controller.abort(agent.signal.reason);
     try {
-      const attempt = attemptTask(this.bench, task, signal);
+      const attempt = attemptTask(this.context, task, signal);
       // A handler that ignores its signal must not keep the task, or the bot, for ever.
       await unlessAborted(attempt, signal).catch((error: unknown) => {
         if (!signal.aborted) throw error;
-        return atMost(seat.clock, HANDLER_GRACE_MS, attempt);
+        return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
       });
       if (lease.hasLapsed()) await this.#noteOverrun(task.id);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
-        const released = await tasks.release(task.id, { owner: seat.name }).catch(rethrowUnlessLost);
-        if (released) turn.note(`Stopped and freed task ${task.id}`);
+        const released = await tasks.release(task.id, { owner: agent.name }).catch(rethrowUnlessLost);
+        if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
       }
     } catch (error) {
-      if (error !== signal.reason) seat.warn(`could not put down task ${task.id}: ${messageOf(error)}`, error);
+      if (error !== signal.reason) agent.warn(`could not put down task ${task.id}: ${messageOf(error)}`, error);
       // The task is still the bot's own, so it would be taken up again at once.
-      await sleep(seat.clock, settings.retryDelayMs, seat.signal).catch(() => null);
+      await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
     lease.stop();
     this.#jobs.delete(task.id);
-    void this.pulse.beat();
+    void this.loop.refresh();
   }
 
   #isAssignedAgain(id: string): boolean {
@@ -144,18 +144,18 @@ export class BotTasks {
   }
 
   async #noteOverrun(id: string): Promise<void> {
-    const { seat, tasks } = this.bench;
+    const { agent, tasks } = this.context;
     const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
-    if (owner === undefined || owner === seat.name) return;
+    if (owner === undefined || owner === agent.name) return;
     this.#overrun.set(id, true);
-    seat.warn(
+    agent.warn(
       `lost task ${id} to ${owner}: it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.`,
     );
   }
 
   #availableAt(task: Task): number {
-    const { seat, settings } = this.bench;
-    const isOwn = task.owner === seat.name;
+    const { agent, settings } = this.context;
+    const isOwn = task.owner === agent.name;
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
     const isOverrun = task.owner !== undefined && this.#overrun.get(task.id) === true;
     if (this.#jobs.has(task.id) || (!isOwn && (isStopped || isOverrun))) return Infinity;
@@ -167,7 +167,7 @@ export class BotTasks {
         if (answer instanceof Promise) throw new Error('it returned a promise, and must answer at once');
         return Boolean(answer);
       } catch (error) {
-        seat.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
+        agent.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
         return false;
       }
     });

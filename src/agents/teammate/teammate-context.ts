@@ -1,11 +1,11 @@
 import type { TaskQueue } from '../../tasks/task-queue.js';
-import type { Seat } from '../shared/agent-context.js';
-import type { Turn } from './idle-reporter.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import type { IdleReporter } from './idle-reporter.js';
 import type { BotSettings } from './teammate-options.js';
 
-export interface Workbench {
-  seat: Seat;
+export interface TeammateContext {
+  agent: AgentContext;
   settings: BotSettings;
   tasks: TaskQueue;
-  turn: Turn;
+  idleReporter: IdleReporter;
 }

@@ -9,17 +9,17 @@ import { checkInput } from '../../util/check-input.js';
 import { atMost, bounded } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
-import { HANDLER_GRACE_MS, Seat } from '../shared/agent-context.js';
+import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import { AgentTasks } from '../shared/agent-tasks.js';
 import type { Verdict } from '../shared/decision.js';
 import { takeInterrupt } from '../shared/interrupts.js';
 import { ObservedInbox } from '../shared/observed-inbox.js';
-import { Pulse } from '../shared/refresh-loop.js';
+import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askLead, type ToolCall } from './ask-lead.js';
-import { Turn } from './idle-reporter.js';
+import { IdleReporter } from './idle-reporter.js';
 import { join } from './join-team.js';
-import { BotMail } from './message-worker.js';
-import { BotTasks } from './task-worker.js';
+import { MessageWorker } from './message-worker.js';
+import { TaskWorker } from './task-worker.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
@@ -51,25 +51,25 @@ export class Teammate implements AsyncDisposable {
   /** Resolves once the bot has left, for whatever reason. It never rejects. */
   readonly closed: Promise<void>;
   readonly #settings: BotSettings;
-  readonly #seat: Seat;
-  readonly #pulse: Pulse;
-  readonly #turn: Turn;
-  readonly #mail: BotMail;
-  readonly #work: BotTasks;
+  readonly #agent: AgentContext;
+  readonly #loop: RefreshLoop;
+  readonly #idleReporter: IdleReporter;
+  readonly #mail: MessageWorker;
+  readonly #work: TaskWorker;
   #entry: Member | undefined;
 
   /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
   constructor(options: TeammateOptions) {
     const settings = (this.#settings = checkTeammateOptions(options));
-    const seat = (this.#seat = new Seat(settings.store, settings.team, settings.name));
-    ({ name: this.name, team: this.team, closed: this.closed } = seat);
-    this.inbox = new ObservedInbox(seat, (sending) => void this.#turn.noteSend(sending));
-    this.tasks = new AgentTasks(seat);
-    this.#pulse = new Pulse(seat, () => this.#look());
-    this.#turn = new Turn(seat, settings, this.inbox, () => void this.#pulse.beat());
-    const bench = { seat, settings, tasks: this.tasks, turn: this.#turn };
-    this.#work = new BotTasks(bench, this.#pulse);
-    this.#mail = new BotMail(bench, this.inbox, this.#pulse, () => this.#end('was shut down'));
+    const agent = (this.#agent = new AgentContext(settings.store, settings.team, settings.name));
+    ({ name: this.name, team: this.team, closed: this.closed } = agent);
+    this.inbox = new ObservedInbox(agent, (sending) => void this.#idleReporter.noteSend(sending));
+    this.tasks = new AgentTasks(agent);
+    this.#loop = new RefreshLoop(agent, () => this.#update());
+    this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
+    const context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter };
+    this.#work = new TaskWorker(context, this.#loop);
+    this.#mail = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('was shut down'));
   }
 
   /**
@@ -78,12 +78,12 @@ export class Teammate implements AsyncDisposable {
    * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if a live process has this name.
    */
   start(): Promise<void> {
-    return this.#seat.start(async () => {
-      const { paths, team } = this.#seat;
+    return this.#agent.start(async () => {
+      const { paths, team } = this.#agent;
       const { agentType, color } = this.#settings;
-      this.#entry = await join(this.#seat, this.inbox, withoutEmpty({ agentType, color }));
+      this.#entry = await join(this.#agent, this.inbox, withoutEmpty({ agentType, color }));
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
-      await this.#pulse.start(folders);
+      await this.#loop.start(folders);
     });
   }
 
@@ -113,7 +113,7 @@ export class Teammate implements AsyncDisposable {
 
   /** Aborts its handlers, gives them five seconds to end, frees its tasks and takes it off the roster. */
   close(): Promise<void> {
-    return this.#seat.close(() => this.#leave());
+    return this.#agent.close(() => this.#leave());
   }
 
   /** The same as {@link Teammate.close}. */
@@ -122,52 +122,52 @@ export class Teammate implements AsyncDisposable {
   }
 
   async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
-    const asker = { seat: this.#seat, inbox: this.inbox, awaited: this.#mail.awaited };
-    this.#seat.checkStarted();
-    return bounded(this.#seat, "the lead's answer", options, (signal) => askLead(asker, request(), signal));
+    const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#mail.awaited };
+    this.#agent.checkStarted();
+    return bounded(this.#agent, "the lead's answer", options, (signal) => askLead(asker, request(), signal));
   }
 
   #end(why: string): void {
-    void this.#seat.close(() => this.#leave(), why);
+    void this.#agent.close(() => this.#leave(), why);
   }
 
   /** The bot's entry, unless it is gone or a successor's by now. */
   async #ownEntry(): Promise<Member | undefined> {
-    const member = await this.#seat.roster.find(this.name);
+    const member = await this.#agent.roster.find(this.name);
     return isSameMember(member, this.#entry) ? member : undefined;
   }
 
-  async #look(): Promise<void> {
-    const seat = this.#seat;
+  async #update(): Promise<void> {
+    const agent = this.#agent;
     const entry = await this.#ownEntry();
     if (!entry) {
       this.#end('is no longer on the roster');
       return;
     }
-    this.#turn.listedAsActive = entry.isActive;
-    const interrupt = await takeInterrupt(seat);
+    this.#idleReporter.listedAsActive = entry.isActive;
+    const interrupt = await takeInterrupt(agent);
     if (interrupt) {
       const reason = new DOMException(interrupt.reason, 'AbortError');
-      this.#turn.noteInterrupt();
+      this.#idleReporter.noteInterrupt();
       this.#mail.interrupt(reason);
       this.#work.interrupt(reason, interrupt.at);
     }
     // A handler that ends during this look may have left more work, which only the next look is sure to see.
     const isBusy = () => this.#mail.isBusy || this.#work.isBusy;
     const wasBusy = isBusy();
-    for (const { payload, timestamp } of (await seat.attempt('read its inbox', () => this.#mail.look())) ?? []) {
+    for (const { payload, timestamp } of (await agent.attempt('read its inbox', () => this.#mail.update())) ?? []) {
       if (payload.type === 'task_assignment') this.#work.noteAssignment(payload.taskId, Date.parse(timestamp));
     }
-    await seat.attempt('look for tasks', () => this.#work.look());
-    if (!wasBusy && !isBusy() && !seat.signal.aborted) await this.#turn.end();
+    await agent.attempt('look for tasks', () => this.#work.update());
+    if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end();
   }
 
   async #leave(): Promise<void> {
-    const seat = this.#seat;
+    const agent = this.#agent;
     const stopped = Promise.all([this.#mail.stop(), this.#work.stop()]);
-    await this.#pulse.stop();
-    await atMost(seat.clock, HANDLER_GRACE_MS, stopped);
+    await this.#loop.stop();
+    await atMost(agent.clock, HANDLER_GRACE_MS, stopped);
     await this.#mail.confirmShutdown();
-    if (this.#entry) await seat.roster.remove(this.#entry);
+    if (this.#entry) await agent.roster.remove(this.#entry);
   }
 }

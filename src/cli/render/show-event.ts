@@ -64,8 +64,8 @@ export function eventLines(event: TeamEvent, lead: Line, who: Painter, width: nu
       return say([who(event.member.name), ' left']);
     case 'member:updated': {
       const fields = changedFields(event.previous, event.member).join(', ');
-      const activity = event.member.isActive ? ' is active' : ' is no longer active';
-      return say([who(event.member.name), dim(fields === 'isActive' ? activity : ` changed (${fields})`)]);
+      const observer = event.member.isActive ? ' is active' : ' is no longer active';
+      return say([who(event.member.name), dim(fields === 'isActive' ? observer : ` changed (${fields})`)]);
     }
     case 'team:created':
       return say([`team ${event.team} created`]);

@@ -1,10 +1,10 @@
 import { TeamsError, TeamsWarning } from '../../errors.js';
-import type { Look } from '../../locking/stable-reader.js';
+import type { FileRead } from '../../locking/stable-reader.js';
 import { foldersOf, isFileName, toFileName } from '../../protocol/names.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
-import { isOwnFault } from '../../storage/io.js';
-import { RecentMap } from '../../util/bounded-map.js';
+import { isFileFault } from '../../storage/io.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { suggestNames } from '../../util/near-names.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -35,15 +35,15 @@ export interface TeamPlace {
 
 /** Finds teams, and reads and changes their configs. */
 export class ConfigFiles {
-  private readonly cache = new RecentMap<string, ConfigFile>(CACHE_BYTES, ({ bytes }) => bytes.length + 1024);
+  private readonly cache = new BoundedMap<string, ConfigFile>(CACHE_BYTES, ({ bytes }) => bytes.length + 1024);
 
   constructor(private readonly context: FileContext) {}
 
   /** The team whose config lies in `folder`, if one does. Throws `Retry` while that is being written. */
-  async lookAt(folder: string): Promise<TeamPlace | undefined> {
-    const look = await this.look(folder);
-    if (!look) return undefined;
-    const config = look.value?.config;
+  async tryReadAt(folder: string): Promise<TeamPlace | undefined> {
+    const found = await this.tryRead(folder);
+    if (!found) return undefined;
+    const config = found.value?.config;
     // In a folder that was copied or renamed, the name in the file leads elsewhere.
     const name = config && foldersOf(config.name).includes(folder) ? config.name : folder;
     return {
@@ -51,14 +51,14 @@ export class ConfigFiles {
       folders: name === config?.name ? foldersOf(name) : [folder],
       home: folder,
       config,
-      damage: look.damage,
+      damage: found.damage,
     };
   }
 
   /** The team of this name, or in the folder of this name. Throws `Retry` while its config is being written. */
-  async lookFor(team: string): Promise<TeamPlace | undefined> {
+  async tryFind(team: string): Promise<TeamPlace | undefined> {
     for (const folder of foldersOf(team).reverse()) {
-      const place = await this.lookAt(folder);
+      const place = await this.tryReadAt(folder);
       if (place?.damage) return { ...place, name: team, folders: foldersOf(team) };
       // Many names share a folder, and a near miss must not reach another team.
       if (place && (place.name === team || place.folders.includes(team))) return place;
@@ -70,7 +70,7 @@ export class ConfigFiles {
   }
 
   find(team: string, options: WaitOptions = {}): Promise<TeamPlace | undefined> {
-    return this.context.locker.settle(options, () => this.lookFor(team));
+    return this.context.locker.settle(options, () => this.tryFind(team));
   }
 
   async locate(team: string, options: WaitOptions = {}): Promise<TeamPlace> {
@@ -93,15 +93,15 @@ export class ConfigFiles {
     const place = await this.locate(team, options);
     this.configOf(place);
     const path = paths.config(place.home);
-    return locker.with(lockOf(path), options, async (hold) => {
-      const look = await this.look(place.home);
-      if (!look) throw await this.notFound(team);
-      if (look.damage) throw look.damage;
-      const next = edit(cloneJson(look.value.raw), cloneJson(look.value.config));
-      if (!next) return cloneJson(look.value.config);
+    return locker.with(lockOf(path), options, async (held) => {
+      const found = await this.tryRead(place.home);
+      if (!found) throw await this.notFound(team);
+      if (found.damage) throw found.damage;
+      const next = edit(cloneJson(found.value.raw), cloneJson(found.value.config));
+      if (!next) return cloneJson(found.value.config);
       const bytes = encodeJson(path, next, limits.fileBytes);
       const { config } = this.parse(place.home, bytes);
-      await hold.replace(path, bytes);
+      await held.replace(path, bytes);
       return cloneJson(config);
     });
   }
@@ -112,7 +112,7 @@ export class ConfigFiles {
     const folders = [];
     for (const name of ((await storage.list(parent)) ?? []).filter(isFileName).sort()) {
       const info = await storage.stat(`${parent}/${name}`).catch((cause: unknown) => {
-        if (!isOwnFault(cause)) throw cause;
+        if (!isFileFault(cause)) throw cause;
         this.context.warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
       });
       if (info?.kind === 'folder') folders.push(name);
@@ -141,8 +141,8 @@ export class ConfigFiles {
     throw damage ?? new TeamsError('TEAM_NOT_FOUND', message, { path });
   }
 
-  private look(folder: string): Promise<Look<ConfigFile> | undefined> {
-    return this.context.reader.look(this.context.paths.config(folder), (bytes) => this.parse(folder, bytes));
+  private tryRead(folder: string): Promise<FileRead<ConfigFile> | undefined> {
+    return this.context.reader.tryRead(this.context.paths.config(folder), (bytes) => this.parse(folder, bytes));
   }
 
   private parse(folder: string, bytes: Buffer): ConfigFile {

@@ -8,7 +8,7 @@ import type { FileContext } from '../file-context.js';
 import { decode } from '../json/json-file.js';
 import { without } from './inbox-edit.js';
 import type { InboxFiles } from './inbox-files.js';
-import { isMessage, type MessageEntry, type Snapshot } from './inbox-snapshot.js';
+import { isMessage, type InboxSnapshot, type MessageEntry } from './inbox-snapshot.js';
 
 const VERSION = 1;
 const CLOCK_SLACK_MS = 2000;
@@ -20,7 +20,7 @@ export interface InboxPlace {
   archive: string;
 }
 
-function lineOf({ bytes }: Snapshot, { id, start, end }: MessageEntry): Buffer {
+function lineOf({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): Buffer {
   // A raw line break can only be layout, and latin1 carries every other byte through as it is.
   const entry = Buffer.from(bytes.toString('latin1', start, end).replace(/[\r\n][ \t\r\n]*/g, ''), 'latin1');
   return Buffer.concat([Buffer.from(`{"v":${VERSION},"id":${JSON.stringify(id)},"entry":`), entry, Buffer.from('}\n')]);
@@ -37,7 +37,7 @@ function parseLine(line: string): InboxMessage | undefined {
 }
 
 /** Tells whether a message of a pending segment never left the inbox. */
-function stillIn({ entries }: Snapshot): (message: InboxMessage | undefined) => boolean {
+function stillIn({ entries }: InboxSnapshot): (message: InboxMessage | undefined) => boolean {
   const keys = new Set(entries.filter(({ read }) => read).map(({ id, timestamp }) => `${timestamp} ${id ?? ''}`));
   return (message) => message !== undefined && keys.has(`${timestampOf(message.raw)} ${message.id}`);
 }
@@ -53,7 +53,7 @@ export class Archives {
   ) {}
 
   /** Returns how many it moved, or `undefined` if `mayMove` said no. */
-  async move({ path, archive }: InboxPlace, options: WaitOptions, mayMove: (snapshot: Snapshot) => boolean) {
+  async move({ path, archive }: InboxPlace, options: WaitOptions, mayMove: (snapshot: InboxSnapshot) => boolean) {
     const { storage } = this.context;
     let segment = '';
     const { leaving } = await this.inboxes.change(path, options, {
@@ -61,7 +61,7 @@ export class Archives {
         const leaving = mayMove(snapshot) ? snapshot.entries.filter(isMessage).filter(({ read }) => read) : undefined;
         return { snapshot, leaving, next: leaving?.length ? without(snapshot, leaving) : snapshot };
       },
-      beforeWrite: async ({ snapshot, leaving = [] }, hold) => {
+      beforeWrite: async ({ snapshot, leaving = [] }, held) => {
         if (leaving.length === 0) return;
         await storage.makeFolder(dirname(archive));
         await storage.makeFolder(archive);
@@ -69,7 +69,7 @@ export class Archives {
         for (const name of names) if (name.endsWith('.pending')) await this.recover(join(archive, name), snapshot);
         // Never a number that was just freed, so that a reader can tell by the listing that something moved.
         segment = join(archive, String(parseInt(names.at(-1) ?? '0', 10) + 1).padStart(6, '0'));
-        await hold.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))));
+        await held.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))));
         for (const folder of [archive, dirname(archive), dirname(dirname(archive))]) await storage.finishWrites(folder);
       },
       afterWrite: async () => {
@@ -80,10 +80,13 @@ export class Archives {
   }
 
   /** The archive and the inbox as they were at one moment. */
-  read({ path, archive }: InboxPlace, options: WaitOptions): Promise<{ archived: InboxMessage[]; snapshot: Snapshot }> {
+  read(
+    { path, archive }: InboxPlace,
+    options: WaitOptions,
+  ): Promise<{ archived: InboxMessage[]; snapshot: InboxSnapshot }> {
     return this.context.locker.settle(options, async () => {
       const names = await this.segments(archive);
-      const { snapshot, damage } = await this.inboxes.look(path);
+      const { snapshot, damage } = await this.inboxes.tryRead(path);
       if (damage) throw damage;
       if (String(await this.segments(archive)) !== String(names)) throw this.moving(archive);
       const isInInbox = stillIn(snapshot);
@@ -121,7 +124,7 @@ export class Archives {
     });
   }
 
-  private async recover(pending: string, snapshot: Snapshot): Promise<void> {
+  private async recover(pending: string, snapshot: InboxSnapshot): Promise<void> {
     const { storage } = this.context;
     const isInInbox = stillIn(snapshot);
     const lines = (await this.bytesOf(pending)).toString('latin1').split('\n').filter(Boolean);

@@ -1,6 +1,6 @@
 import type { Envelope } from '../../protocol/envelope.js';
 import { findField, isSpace } from '../json/json-scan.js';
-import { EMPTY_INBOX, entryOf, ranked, shifted, type Entry, type Snapshot } from './inbox-snapshot.js';
+import { EMPTY_INBOX, entryOf, ranked, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
@@ -23,7 +23,7 @@ export function growthBy({ bytes }: Piece): number {
   return bytes.length + BETWEEN.length;
 }
 
-export function appended(snapshot: Snapshot, pieces: Piece[]): Snapshot {
+export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapshot {
   if (pieces.length === 0) return snapshot;
   let at = snapshot.entries.at(-1)?.end ?? 0;
   const parts = [snapshot.bytes.subarray(0, at)];
@@ -39,7 +39,11 @@ export function appended(snapshot: Snapshot, pieces: Piece[]): Snapshot {
 }
 
 /** Sets one field in each of the messages for which `valueFor` gives a value, and touches no other byte. */
-function withField(snapshot: Snapshot, key: string, valueFor: (entry: Entry) => [unknown, Partial<Entry>] | false) {
+function withField(
+  snapshot: InboxSnapshot,
+  key: string,
+  valueFor: (entry: Entry) => [unknown, Partial<Entry>] | false,
+) {
   const { bytes } = snapshot;
   const parts: Buffer[] = [];
   let [copied, by] = [0, 0];
@@ -60,7 +64,7 @@ function withField(snapshot: Snapshot, key: string, valueFor: (entry: Entry) => 
   return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
 }
 
-export function markedRead(snapshot: Snapshot, ids: ReadonlySet<string>): Snapshot {
+export function markedRead(snapshot: InboxSnapshot, ids: ReadonlySet<string>): InboxSnapshot {
   return withField(
     snapshot,
     'read',
@@ -69,7 +73,7 @@ export function markedRead(snapshot: Snapshot, ids: ReadonlySet<string>): Snapsh
 }
 
 /** The inbox without some entries. Twins that stay get their id in writing, since their rank would change. */
-export function without(snapshot: Snapshot, leaving: readonly Entry[]): Snapshot {
+export function without(snapshot: InboxSnapshot, leaving: readonly Entry[]): InboxSnapshot {
   const gone = new Set(leaving);
   const hashes = new Set(leaving.map(({ hash }) => hash));
   const staying = snapshot.entries.map((entry) => !gone.has(entry));

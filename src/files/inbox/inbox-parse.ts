@@ -1,6 +1,6 @@
 import { corrupt } from '../json/json-file.js';
 import { CLOSE_ARRAY, COMMA, findBreak, OPEN_ARRAY, scanValue, skipSpace } from '../json/json-scan.js';
-import { entryOf, ranked, shifted, type Entry, type Snapshot } from './inbox-snapshot.js';
+import { entryOf, ranked, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
 // How an entry ends in Claude Code's layout. A string cannot hold a raw line break, so it cannot hold this.
 const USUAL_END = Buffer.from('\n  }');
@@ -16,7 +16,7 @@ function longestRun(most: number, holds: (known: number, count: number) => boole
 }
 
 /** How many entries at the start, and how many at the end, have the very bytes that they had before. */
-function unchanged(bytes: Buffer, { bytes: old, entries }: Snapshot): { head: number; tail: number } {
+function unchanged(bytes: Buffer, { bytes: old, entries }: InboxSnapshot): { head: number; tail: number } {
   const isSame = (from: number, to: number, by: number) =>
     from + by >= 0 && to + by <= bytes.length && bytes.compare(old, from, to, from + by, to + by) === 0;
   const endOf = (count: number) => entries[count - 1]?.end ?? 0;
@@ -35,7 +35,7 @@ function entryBetween(bytes: Buffer, start: number, end: number): Entry | undefi
   }
 }
 
-function parseEntries(bytes: Buffer, previous: Snapshot | undefined): Entry[] | undefined {
+function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
   const { head, tail } = previous ? unchanged(bytes, previous) : { head: 0, tail: 0 };
   const old = previous?.entries ?? [];
   const by = bytes.length - (previous?.bytes.length ?? 0);
@@ -72,7 +72,7 @@ function parseEntries(bytes: Buffer, previous: Snapshot | undefined): Entry[] | 
 }
 
 /** Validates an inbox and finds its entries. Of those that `previous` had, byte for byte, none is parsed again. */
-export function parseInbox(path: string, bytes: Buffer, previous?: Snapshot): Snapshot {
+export function parseInbox(path: string, bytes: Buffer, previous?: InboxSnapshot): InboxSnapshot {
   // A bare number that has grown still starts with its old bytes, so a failure with reuse is not yet damage.
   const entries = (previous && parseEntries(bytes, previous)) ?? parseEntries(bytes, undefined);
   if (entries) return { bytes, entries: ranked(entries) };

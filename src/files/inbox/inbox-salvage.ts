@@ -11,7 +11,7 @@ import {
   skipSpace,
 } from '../json/json-scan.js';
 import { appended, type Piece } from './inbox-edit.js';
-import { EMPTY_INBOX, entryOf, type Snapshot } from './inbox-snapshot.js';
+import { EMPTY_INBOX, entryOf, type InboxSnapshot } from './inbox-snapshot.js';
 
 // Each try at an entry can run to the end of the file, so a file made to mislead could take for ever.
 const MOST_PASSES = 16;
@@ -70,7 +70,7 @@ function endsInsideEntry(bytes: Buffer, { end }: Run): boolean {
  * Every whole entry of a broken inbox. Past the break, an object counts only if it is a message and stands where
  * entries do, so that one nested in another entry is not taken for mail.
  */
-export function salvage(bytes: Buffer): Snapshot {
+export function salvage(bytes: Buffer): InboxSnapshot {
   const opening = skipSpace(bytes, 0);
   const head: Run =
     bytes[opening] === OPEN_ARRAY ? runFrom(bytes, skipSpace(bytes, opening + 1)) : { pieces: [], end: opening };

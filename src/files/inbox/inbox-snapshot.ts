@@ -30,12 +30,12 @@ export type MessageEntry = Entry & { readonly id: string };
  * An inbox at one moment: valid JSON as UTF-8, and where its entries lie. Edits splice these bytes, which is quick,
  * and keeps whatever the SDK does not understand exactly as it was, down to a number too long for JavaScript.
  */
-export interface Snapshot {
+export interface InboxSnapshot {
   readonly bytes: Buffer;
   readonly entries: readonly Entry[];
 }
 
-export const EMPTY_INBOX: Snapshot = { bytes: Buffer.from('[]'), entries: [] };
+export const EMPTY_INBOX: InboxSnapshot = { bytes: Buffer.from('[]'), entries: [] };
 
 const DERIVED_ID = /^([\da-f]{20})-(\d+)$/;
 
@@ -91,6 +91,6 @@ export function ranked(entries: Entry[]): Entry[] {
   });
 }
 
-export function messageAt({ bytes }: Snapshot, { id, start, end }: MessageEntry): InboxMessage {
+export function messageAt({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): InboxMessage {
   return toMessage(id, JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry);
 }

@@ -1,19 +1,19 @@
-import type { Hold } from '../../locking/held-locks.js';
+import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { TaskList } from './task-folder.js';
+import { TaskFolder } from './task-folder.js';
 
 /** Changes one task under its lock. `edit` returns the new task, or the one it got to leave the file alone. */
-export async function changeTask(list: TaskList, id: string, options: WaitOptions, edit: (task: Task) => Task) {
-  const attempt = async (hold: Hold) => {
-    await list.lockTasks(hold, [id]);
+export async function changeTask(list: TaskFolder, id: string, options: WaitOptions, edit: (task: Task) => Task) {
+  const attempt = async (held: HeldLocks) => {
+    await list.lockTasks(held, [id]);
     const { task, raw } = await list.require(id);
     const next = edit(task);
     if (next === task) return task;
     // Claude Code wipes completed tasks under the list's lock alone, and a write beside that would bring one back.
-    if (task.status === 'completed' && !hold.locks.has(list.lock)) return undefined;
-    return (await list.write(hold, [{ task: next, raw }]))[0];
+    if (task.status === 'completed' && !held.locks.has(list.lock)) return undefined;
+    return (await list.write(held, [{ task: next, raw }]))[0];
   };
   for (let lock = lockOf(list.pathOf(id)); ; lock = list.lock) {
     const task = await list.locked(id, options, attempt, lock);

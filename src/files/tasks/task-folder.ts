@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning } from '../../errors.js';
-import type { Hold } from '../../locking/held-locks.js';
+import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { compareIds, isNumericId, readTask, writeTask, type Task } from '../../protocol/task-file.js';
-import { isOwnFault } from '../../storage/io.js';
+import { isFileFault } from '../../storage/io.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -18,12 +18,12 @@ export interface StoredTask {
 }
 
 /** What one look at a task's file found. With no `task`, it is unreadable. */
-export type TaskLook = { version?: string | undefined; bytes?: Buffer } & (
+export type TaskRead = { version?: string | undefined; bytes?: Buffer } & (
   (StoredTask & { damage?: undefined }) | { task?: undefined; damage: TeamsError }
 );
 
 /** One folder of tasks. */
-export class TaskList {
+export class TaskFolder {
   readonly path: string;
   readonly lock: string;
   readonly index: TaskIndex;
@@ -56,41 +56,41 @@ export class TaskList {
   }
 
   /** Reads a task afresh. Throws `Retry` while it is being written, which for a new task is under the list's lock. */
-  async look(id: string): Promise<TaskLook | undefined> {
+  async tryRead(id: string): Promise<TaskRead | undefined> {
     const path = this.pathOf(id);
     const parse = (bytes: Buffer) => {
       const raw = parseJson(path, bytes);
       return { raw, ...readTask(raw, id) };
     };
     try {
-      const look = await this.context.reader.look(path, parse, [lockOf(path), this.lock]);
-      if (!look) return undefined;
-      const file = { bytes: look.bytes, version: look.info.version };
-      if (look.damage) return { ...file, damage: look.damage };
-      const { raw, value: task, problem } = look.value;
+      const found = await this.context.reader.tryRead(path, parse, [lockOf(path), this.lock]);
+      if (!found) return undefined;
+      const file = { bytes: found.bytes, version: found.info.version };
+      if (found.damage) return { ...file, damage: found.damage };
+      const { raw, value: task, problem } = found.value;
       return task
         ? { ...file, task, raw: raw as JsonObject }
-        : { ...file, damage: corrupt(path, look.bytes, 0, problem) };
+        : { ...file, damage: corrupt(path, found.bytes, 0, problem) };
     } catch (damage) {
-      if (isOwnFault(damage)) return { damage };
+      if (isFileFault(damage)) return { damage };
       throw damage;
     }
   }
 
   /** As `look`, but a task that is missing or unreadable is an error. */
   async require(id: string): Promise<StoredTask> {
-    const look = await this.look(id);
-    if (!look?.task) throw look?.damage ?? this.notFound(id);
-    return look;
+    const found = await this.tryRead(id);
+    if (!found?.task) throw found?.damage ?? this.notFound(id);
+    return found;
   }
 
   /** Every task. An unreadable one is warned of, and has no value. */
   async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
     const tasks = new Map<string, Task | undefined>();
     for (const id of await this.ids()) {
-      const look = await this.context.locker.settle(options, () => this.look(id));
-      if (look?.damage) this.warnOf(look.damage);
-      if (look) tasks.set(id, look.task);
+      const found = await this.context.locker.settle(options, () => this.tryRead(id));
+      if (found?.damage) this.warnOf(found.damage);
+      if (found) tasks.set(id, found.task);
     }
     return tasks;
   }
@@ -100,10 +100,10 @@ export class TaskList {
   }
 
   /** Writes tasks in order, once all of them are known to fit, and returns them as they now read. */
-  async write(hold: Hold, tasks: { task: Task; raw?: JsonObject }[]): Promise<Task[]> {
+  async write(held: HeldLocks, tasks: { task: Task; raw?: JsonObject }[]): Promise<Task[]> {
     const files = tasks.map(({ task, raw }) => ({ id: task.id, bytes: this.encode(task, raw) }));
     for (const { id, bytes } of files) {
-      await hold.replace(this.pathOf(id), bytes);
+      await held.replace(this.pathOf(id), bytes);
       this.index.touch(id);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
@@ -116,7 +116,12 @@ export class TaskList {
   }
 
   /** Runs work on the task `id` under a lock, the list's unless another is given. */
-  async locked<T>(id: string, options: WaitOptions, work: (hold: Hold) => Promise<T>, lock = this.lock): Promise<T> {
+  async locked<T>(
+    id: string,
+    options: WaitOptions,
+    work: (held: HeldLocks) => Promise<T>,
+    lock = this.lock,
+  ): Promise<T> {
     try {
       return await this.context.locker.with(lock, options, work);
     } catch (error) {
@@ -126,8 +131,8 @@ export class TaskList {
   }
 
   /** Takes the locks of some tasks, by ascending id. */
-  async lockTasks(hold: Hold, ids: Iterable<string>): Promise<void> {
-    for (const id of [...ids].sort(compareIds)) await hold.also(lockOf(this.pathOf(id)));
+  async lockTasks(held: HeldLocks, ids: Iterable<string>): Promise<void> {
+    for (const id of [...ids].sort(compareIds)) await held.acquire(lockOf(this.pathOf(id)));
   }
 
   /** The highest id ever given out. With `repair`, which needs the list's lock, a damaged mark is set aside. */
@@ -139,8 +144,8 @@ export class TaskList {
   }
 
   /** Keeps every id up to `id` from being given out again. Needs the list's lock. */
-  async reserve(hold: Hold, id: bigint): Promise<void> {
-    if (id > (await this.readHighWater(true))) await hold.replace(this.highWaterPath, Buffer.from(String(id)));
+  async reserve(held: HeldLocks, id: bigint): Promise<void> {
+    if (id > (await this.readHighWater(true))) await held.replace(this.highWaterPath, Buffer.from(String(id)));
   }
 
   notFound(id: string): TeamsError {
@@ -161,11 +166,13 @@ export class TaskList {
       if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
       return BigInt(text);
     };
-    const look = await reader.look(path, parse, [this.lock]);
-    if (look?.damage && repair) {
+    const found = await reader.tryRead(path, parse, [this.lock]);
+    if (found?.damage && repair) {
       const message = `${path} holds no number, so the id of a deleted task may be given out again. Its bytes are kept in`;
-      warnOnce(new TeamsWarning('FILE_REPAIRED', `${message} ${await keepCopy(storage, path, look.bytes)}.`, { path }));
+      warnOnce(
+        new TeamsWarning('FILE_REPAIRED', `${message} ${await keepCopy(storage, path, found.bytes)}.`, { path }),
+      );
     }
-    return look?.value ?? 0n;
+    return found?.value ?? 0n;
   }
 }

@@ -2,33 +2,33 @@ import { isTeamsError, TeamsWarning } from '../../errors.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
 import { freed, type Task } from '../../protocol/task-file.js';
-import { RecentMap } from '../../util/bounded-map.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { ConfigFiles } from '../config/config-files.js';
 import type { FileContext } from '../file-context.js';
 import { changeTask } from './change-task.js';
-import { TaskList } from './task-folder.js';
+import { TaskFolder } from './task-folder.js';
 
 const LISTS_KEPT = 64;
 
 /** Finds the folder of a team's tasks. */
-export class TaskLists {
+export class TaskFolders {
   /** The task folders of teams that this store has deleted, which no later write may make again. */
-  readonly deleted = new RecentMap<string, true>(1000);
-  private readonly lists = new RecentMap<string, TaskList>(LISTS_KEPT);
+  readonly deleted = new BoundedMap<string, true>(1000);
+  private readonly lists = new BoundedMap<string, TaskFolder>(LISTS_KEPT);
 
   constructor(
     private readonly context: FileContext,
     private readonly configs: ConfigFiles,
   ) {}
 
-  at(folder: string): TaskList {
-    return this.lists.set(folder, this.lists.get(folder) ?? new TaskList(this.context, folder));
+  at(folder: string): TaskFolder {
+    return this.lists.set(folder, this.lists.get(folder) ?? new TaskFolder(this.context, folder));
   }
 
   /** The list of a team, or with this id. A team with an odd name can have two: the one in use is taken. */
-  async open(team: string, options: WaitOptions): Promise<{ list: TaskList; hasTeam: boolean }> {
+  async open(team: string, options: WaitOptions): Promise<{ list: TaskFolder; hasTeam: boolean }> {
     const place = await this.configs.find(team, options);
     // Many names share a folder, and a near miss must not reach another team's tasks.
     if (!place && toFileName(team) !== team && (await this.configs.find(toFileName(team), options))) {

@@ -1,9 +1,9 @@
 import { compareIds, isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import type { FileInfo } from '../../storage/storage.js';
-import type { TaskList } from './task-folder.js';
+import type { TaskFolder } from './task-folder.js';
 
 // A full scan costs one look at each task, so one every (tasks / 32) claims costs each claim 32, however long the list.
-const LOOKS_PER_CLAIM = 32;
+const READS_PER_CLAIM = 32;
 
 /** A task as it was last seen. An unreadable one has no `task`. */
 export interface Known {
@@ -23,7 +23,7 @@ export class TaskIndex {
   private claimsUntilScan = 0;
   private isInUse = false;
 
-  constructor(private readonly list: TaskList) {}
+  constructor(private readonly list: TaskFolder) {}
 
   /** Counts one claim, and says whether a full scan is due. */
   isScanDue(): boolean {
@@ -40,7 +40,7 @@ export class TaskIndex {
       else if (!(await this.isUnchanged(id, this.finished.get(id)))) await this.read(id);
     }
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
-    this.claimsUntilScan = Math.ceil(ids.length / LOOKS_PER_CLAIM);
+    this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
   }
 
   /** Notes that this store has written a task. */
@@ -79,11 +79,11 @@ export class TaskIndex {
 
   /** As `refresh`, from the file's bytes. */
   async read(id: string): Promise<Known | undefined> {
-    const look = await this.list.look(id);
-    if (look?.damage) this.list.warnOf(look.damage);
-    if (look && look.task?.status !== 'completed') return this.add(id, { task: look.task, version: look.version });
+    const found = await this.list.tryRead(id);
+    if (found?.damage) this.list.warnOf(found.damage);
+    if (found && found.task?.status !== 'completed') return this.add(id, { task: found.task, version: found.version });
     if (this.open.delete(id)) this.order.splice(this.placeOf(id), 1);
-    if (look) this.finished.set(id, look.version);
+    if (found) this.finished.set(id, found.version);
     else this.finished.delete(id);
     return undefined;
   }

@@ -4,41 +4,41 @@ import {
   isMessage,
   messageAt,
   type Entry,
+  type InboxSnapshot,
   type MessageEntry,
-  type Snapshot,
 } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { toFileName } from '../../protocol/names.js';
-import { Wake } from '../../storage/change-signal.js';
+import { ChangeSignal } from '../../storage/change-signal.js';
 import { onAbort } from '../../util/abort-listener.js';
-import type { Mailbox } from './member-inbox.js';
+import type { MemberInbox } from './member-inbox.js';
 import type { Matcher } from './message-filter.js';
 
 /** Looks at a mailbox again and again, and sleeps in between. */
 class Vigil {
-  private readonly wake: Wake;
+  private readonly changes: ChangeSignal;
   private readonly unhook: () => void;
   private folders: string[] = [];
 
   constructor(
-    private readonly mailbox: Mailbox,
+    private readonly inbox: MemberInbox,
     private readonly signal: AbortSignal,
   ) {
-    const file = `${toFileName(mailbox.name)}.json`;
-    this.wake = new Wake(mailbox.files.storage, (name) => name === file);
+    const file = `${toFileName(inbox.name)}.json`;
+    this.changes = new ChangeSignal(inbox.files.storage, (name) => name === file);
     // A loop that is paused at a message never gets to close it.
-    this.unhook = onAbort(signal, () => void this.wake.close());
+    this.unhook = onAbort(signal, () => void this.changes.close());
   }
 
-  async look({ repair }: { repair: boolean }): Promise<Snapshot[]> {
-    const { inboxes, locker } = this.mailbox.files;
+  async tryRead({ repair }: { repair: boolean }): Promise<InboxSnapshot[]> {
+    const { inboxes, locker } = this.inbox.files;
     const options = { signal: this.signal, timeoutMs: Infinity };
-    const { places } = await this.mailbox.locate(options);
+    const { places } = await this.inbox.locate(options);
     this.folders = places.map(({ path }) => dirname(path));
     const snapshots = [];
     for (const { path } of places) {
-      const { snapshot, damage } = await locker.settle(options, () => inboxes.look(path));
+      const { snapshot, damage } = await locker.settle(options, () => inboxes.tryRead(path));
       if (damage && !repair) throw damage;
       snapshots.push(damage ? (await inboxes.change(path, options, { plan: (next) => ({ next }) })).next : snapshot);
     }
@@ -46,28 +46,28 @@ class Vigil {
   }
 
   async sleep(): Promise<void> {
-    await this.wake.next(this.folders, this.signal);
+    await this.changes.next(this.folders, this.signal);
   }
 
   close(): Promise<void> {
     this.unhook();
-    return this.wake.close();
+    return this.changes.close();
   }
 }
 
 const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
 
 /** Each unread message once. The file is looked at before each, since it may have been acked meanwhile. */
-export async function* unreadMessages(mailbox: Mailbox, signal: AbortSignal, beforeSleep: () => Promise<void>) {
-  const vigil = new Vigil(mailbox, signal);
+export async function* unreadMessages(inbox: MemberInbox, signal: AbortSignal, beforeSleep: () => Promise<void>) {
+  const vigil = new Vigil(inbox, signal);
   const given = new Set<string>();
   const acked: ReadonlySet<string>[] = [];
   const forget = (ids: ReadonlySet<string>) => acked.push(ids);
-  mailbox.onAcked.add(forget);
+  inbox.onAcked.add(forget);
   // How far each state of the file has been given out, so that a long backlog is walked once.
-  const cursors = new WeakMap<Snapshot, number>();
+  const cursors = new WeakMap<InboxSnapshot, number>();
   const isNew = (entry: Entry): entry is MessageEntry => isUnread(entry) && !given.has(entry.id);
-  const nextIn = (snapshot: Snapshot) => {
+  const nextIn = (snapshot: InboxSnapshot) => {
     for (let at = cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]); cursors.set(snapshot, ++at)) {
       if (isNew(entry)) return entry;
     }
@@ -77,11 +77,11 @@ export async function* unreadMessages(mailbox: Mailbox, signal: AbortSignal, bef
     for (;;) {
       // Only between looks: an ack that ends during one must not make its message seem new.
       for (const ids of acked.splice(0)) for (const id of ids) given.delete(id);
-      const snapshots = await vigil.look({ repair: true });
+      const snapshots = await vigil.tryRead({ repair: true });
       const snapshot = snapshots.find((each) => nextIn(each));
       const entry = snapshot && nextIn(snapshot);
-      if (snapshot && entry && mailbox.isRepeat(entry)) {
-        await mailbox.ack(new Set([entry.id]), { signal });
+      if (snapshot && entry && inbox.isRepeat(entry)) {
+        await inbox.ack(new Set([entry.id]), { signal });
       } else if (snapshot && entry) {
         signal.throwIfAborted();
         given.add(entry.id);
@@ -95,19 +95,19 @@ export async function* unreadMessages(mailbox: Mailbox, signal: AbortSignal, bef
       }
     }
   } finally {
-    mailbox.onAcked.delete(forget);
+    inbox.onAcked.delete(forget);
     await vigil.close();
   }
 }
 
 /** The first match among the unread messages, or else among all that arrive, even if they are acked at once. */
 export async function firstMatch<Type extends Payload['type']>(
-  mailbox: Mailbox,
+  inbox: MemberInbox,
   matches: Matcher<Type>,
   signal: AbortSignal,
 ) {
-  const vigil = new Vigil(mailbox, signal);
-  const { clock } = mailbox.files.storage;
+  const vigil = new Vigil(inbox, signal);
+  const { clock } = inbox.files.storage;
   const [startedAt, timeOfDay] = [clock.elapsed(), clock.now()];
   // The first look takes a moment, in which a message can arrive and be acked.
   const isHistory = ({ read, timestamp }: MessageEntry) =>
@@ -116,10 +116,10 @@ export async function firstMatch<Type extends Payload['type']>(
     let seen: Set<string> | undefined;
     for (;;) {
       const present = new Set<string>();
-      for (const snapshot of await vigil.look({ repair: false })) {
+      for (const snapshot of await vigil.tryRead({ repair: false })) {
         for (const entry of snapshot.entries.filter(isMessage)) {
           present.add(arrivalKey(entry));
-          if ((seen ? seen.has(arrivalKey(entry)) : isHistory(entry)) || mailbox.isRepeat(entry, startedAt)) continue;
+          if ((seen ? seen.has(arrivalKey(entry)) : isHistory(entry)) || inbox.isRepeat(entry, startedAt)) continue;
           const message: InboxMessage = messageAt(snapshot, entry);
           if (matches(message)) return message;
         }

@@ -6,14 +6,14 @@ import {
   isMessage,
   messageAt,
   repeatKey,
+  type InboxSnapshot,
   type MessageEntry,
-  type Snapshot,
 } from '../../files/inbox/inbox-snapshot.js';
 import type { Files } from '../../files/open-files.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { consumerOf } from '../../protocol/member-kind.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
-import { RecentMap } from '../../util/bounded-map.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { matcherOf, type ReadOptions } from './message-filter.js';
@@ -24,7 +24,7 @@ const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
 const HANDLED_KEPT = 10_000;
 const HANDLED_FOR_MS = 5 * 60_000;
 
-function isDueForArchive({ entries }: Snapshot): boolean {
+function isDueForArchive({ entries }: InboxSnapshot): boolean {
   const read = entries.filter((entry) => entry.read);
   return (
     read.length >= ARCHIVE_AT_MESSAGES || read.reduce((sum, { start, end }) => sum + end - start, 0) >= ARCHIVE_AT_BYTES
@@ -32,10 +32,10 @@ function isDueForArchive({ entries }: Snapshot): boolean {
 }
 
 /** One member's own inbox, which in a team that is split over two folders is two files. */
-export class Mailbox {
+export class MemberInbox {
   /** Told of the ids that an ack has marked. */
   readonly onAcked = new Set<(ids: ReadonlySet<string>) => void>();
-  private readonly handledAt = new RecentMap<string, number>(HANDLED_KEPT);
+  private readonly handledAt = new BoundedMap<string, number>(HANDLED_KEPT);
   private hasConsumed = false;
 
   constructor(
@@ -117,7 +117,7 @@ export class Mailbox {
     const { places, consumer } = await this.locate(options);
     const isOurs = consumer === 'other' || (consumer === 'unknown' && this.hasConsumed);
     // Old Claude Code drops or repeats messages when the file changes while it takes a batch.
-    const mayMove = ({ entries }: Snapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
+    const mayMove = ({ entries }: InboxSnapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
     let total = 0;
     for (const place of places) {
       const moved = (await storage.stat(place.path)) ? await archives.move(place, options, mayMove) : 0;

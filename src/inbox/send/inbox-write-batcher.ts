@@ -1,16 +1,16 @@
 import { dirname } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning } from '../../errors.js';
 import { appended, growthBy, type Piece } from '../../files/inbox/inbox-edit.js';
-import { isMessage, messageAt, type Snapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { tooLarge } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
-import type { Hold } from '../../locking/held-locks.js';
+import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import { parseMessage } from '../../protocol/messages/parse-message.js';
 import { sleep } from '../../util/clock.js';
 import { quote } from '../../util/text.js';
-import type { Parcel } from './pending-send.js';
+import type { PendingSend } from './pending-send.js';
 import { isTakenOutOfTurn, witnessesBefore, type Witness } from './receipt.js';
 
 const TORN_TRIES = 8;
@@ -18,21 +18,21 @@ const PAUSE_MS = 10;
 
 /** A message that knows where it goes. */
 export interface Addressed {
-  parcel: Parcel;
+  pending: PendingSend;
   envelope: Envelope;
   piece: Piece;
 }
 
 interface Plan {
-  before: Snapshot;
-  next: Snapshot;
+  before: InboxSnapshot;
+  next: InboxSnapshot;
   /** Each message with its place in `next`, or with none if it does not fit. */
   placed: { item: Addressed; index: number | undefined }[];
   overwritten: Set<string>;
 }
 
 /** The messages that wait for one inbox. Whatever has gathered goes out in one write, in order. */
-export class Lane {
+export class InboxWriteBatcher {
   private queue: Addressed[] = [];
   private running: Promise<void> | undefined;
   private lastWrite = -Infinity;
@@ -51,8 +51,8 @@ export class Lane {
 
   /** `makeFolder` is called if the inbox's folder turns out to be missing. */
   add(item: Addressed, makeFolder: () => Promise<void>): void {
-    item.parcel.onDropped = () => {
-      if (this.queue.every(({ parcel }) => parcel.isSettled)) this.stopWaiting.abort();
+    item.pending.onDropped = () => {
+      if (this.queue.every(({ pending }) => pending.isSettled)) this.stopWaiting.abort();
     };
     this.queue.push(item);
     this.running ??= Promise.resolve().then(() => this.drain(makeFolder));
@@ -60,7 +60,7 @@ export class Lane {
 
   private async drain(makeFolder: () => Promise<void>): Promise<void> {
     const { storage, inboxes } = this.files;
-    while ((this.queue = this.queue.filter(({ parcel }) => !parcel.isSettled)).length > 0) {
+    while ((this.queue = this.queue.filter(({ pending }) => !pending.isSettled)).length > 0) {
       if (this.stopWaiting.signal.aborted) this.stopWaiting = new AbortController();
       const { signal } = this.stopWaiting;
       let batch = [...this.queue];
@@ -74,32 +74,32 @@ export class Lane {
           {
             plan: (snapshot) => this.plan(snapshot),
             adopt: ({ placed }) => {
-              if (placed.some(({ item }) => item.parcel.isSettled)) return false;
+              if (placed.some(({ item }) => item.pending.isSettled)) return false;
               batch = placed.map(({ item }) => item);
-              for (const { parcel } of batch) parcel.begin();
+              for (const { pending } of batch) pending.begin();
               return true;
             },
-            afterWrite: (written, hold) => this.verify(written, hold),
+            afterWrite: (written, held) => this.verify(written, held),
           },
         );
         if (plan.next !== plan.before) this.lastWrite = storage.clock.elapsed();
         this.report(plan);
       } catch (error) {
-        for (const { parcel } of batch) parcel.fail(error);
-        if (batch.some(({ parcel }) => !parcel.isSettled)) await sleep(storage.clock, PAUSE_MS);
+        for (const { pending } of batch) pending.fail(error);
+        if (batch.some(({ pending }) => !pending.isSettled)) await sleep(storage.clock, PAUSE_MS);
       }
     }
     this.running = undefined;
   }
 
-  private plan(before: Snapshot): Plan {
-    const waiting = this.queue.filter(({ parcel }) => !parcel.isSettled);
-    const mayRepeat = waiting.some(({ parcel }) => parcel.draft.mayExist);
+  private plan(before: InboxSnapshot): Plan {
+    const waiting = this.queue.filter(({ pending }) => !pending.isSettled);
+    const mayRepeat = waiting.some(({ pending }) => pending.draft.mayExist);
     const places = new Map(mayRepeat ? before.entries.map(({ id }, index) => [id, index]) : []);
     const pieces: Piece[] = [];
     let size = before.bytes.length;
     const placed = waiting.map((item) => {
-      const { id } = item.parcel.draft;
+      const { id } = item.pending.draft;
       if (!places.has(id) && size + growthBy(item.piece) <= this.files.limits.fileBytes) {
         size += growthBy(item.piece);
         places.set(id, before.entries.length + pieces.push(item.piece) - 1);
@@ -110,17 +110,17 @@ export class Lane {
   }
 
   /** Still under the lock, so no one who takes it can have removed anything: what is missing was overwritten. */
-  private async verify({ before, next, placed, overwritten }: Plan, hold: Hold): Promise<void> {
+  private async verify({ before, next, placed, overwritten }: Plan, held: HeldLocks): Promise<void> {
     const { storage, inboxes } = this.files;
     const offset = next.entries[before.entries.length]?.start;
     if (offset === undefined) return;
     for (let tries = 1; tries <= TORN_TRIES; tries++) {
       try {
         if (await storage.holds(this.path, next.bytes.subarray(offset), offset)) return;
-        const { snapshot, damage } = await inboxes.look(this.path, { byContent: true });
-        if (damage || (await hold.lost())) return;
+        const { snapshot, damage } = await inboxes.tryRead(this.path, { byContent: true });
+        if (damage || (await held.lost())) return;
         const ids = new Set(snapshot.entries.map(({ id }) => id));
-        for (const { item } of placed) if (!ids.has(item.parcel.draft.id)) overwritten.add(item.parcel.draft.id);
+        for (const { item } of placed) if (!ids.has(item.pending.draft.id)) overwritten.add(item.pending.draft.id);
         return;
       } catch (error) {
         // The write itself succeeded. What this look cannot settle is left to the later checks of the receipt.
@@ -135,22 +135,22 @@ export class Lane {
     const { path } = this;
     const witnesses = new Map<number, Witness[]>();
     for (const { item, index } of placed) {
-      const { parcel, envelope, piece } = item;
+      const { pending, envelope, piece } = item;
       if (index === undefined) {
-        parcel.reject(tooLarge(path, next.bytes.length + growthBy(piece), this.files.limits.fileBytes));
-      } else if (overwritten.has(parcel.draft.id)) {
+        pending.reject(tooLarge(path, next.bytes.length + growthBy(piece), this.files.limits.fileBytes));
+      } else if (overwritten.has(pending.draft.id)) {
         const message =
-          `Message ${quote(parcel.draft.id)} was overwritten by a program that writes ${path} without its lock. ` +
+          `Message ${quote(pending.draft.id)} was overwritten by a program that writes ${path} without its lock. ` +
           'Send it again under the same id, or set resendLost.';
-        parcel.reject(new TeamsError('MESSAGE_LOST', message, { path }));
+        pending.reject(new TeamsError('MESSAGE_LOST', message, { path }));
       } else {
-        if (parcel.draft.mayExist) this.warnIfAnother(next, index, envelope);
+        if (pending.draft.mayExist) this.warnIfAnother(next, index, envelope);
         // What came in the same write is overwritten together, and so is no witness.
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
         witnesses.set(older, found);
         const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(parseMessage(envelope.text));
-        parcel.resolve({
+        pending.resolve({
           path,
           index,
           envelope,
@@ -161,7 +161,7 @@ export class Lane {
     }
   }
 
-  private warnIfAnother(snapshot: Snapshot, index: number, { from, text }: Envelope): void {
+  private warnIfAnother(snapshot: InboxSnapshot, index: number, { from, text }: Envelope): void {
     const entry = snapshot.entries[index];
     const found = entry && isMessage(entry) ? messageAt(snapshot, entry) : undefined;
     if (!found || (found.from === from && found.text === text)) return;

@@ -2,14 +2,14 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { Files } from '../../files/open-files.js';
 import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
-import { RecentMap } from '../../util/bounded-map.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { Outbox, type Sent } from './outbox.js';
-import type { Letter } from './outgoing-message.js';
+import type { OutgoingMessage } from './outgoing-message.js';
 import { statusOf } from './read-status.js';
-import { judgeBy } from './receipt-status.js';
+import { statusIn } from './receipt-status.js';
 import type { Receipt } from './receipt.js';
 
 // An overwrite comes from a writer that read the file before our write, and none takes a minute over it.
@@ -30,7 +30,7 @@ export interface LostEvent {
   resent: boolean;
 }
 
-export interface SenderOptions {
+export interface LossMonitorOptions {
   team: string;
   resendLost: boolean;
   minWriteIntervalMs: number | undefined;
@@ -44,9 +44,9 @@ interface Watched extends Sent {
 }
 
 /** Sends, and keeps an eye on recent messages, since an overwrite can land after the send has resolved. */
-export class Sender {
+export class LossMonitor {
   private readonly outbox: Outbox;
-  private readonly watched = new RecentMap<Watched, Watched>(WATCHED_BYTES, ({ envelope }) =>
+  private readonly watched = new BoundedMap<Watched, Watched>(WATCHED_BYTES, ({ envelope }) =>
     Math.max(envelope.text.length, LEAST_BYTES),
   );
   private readonly justWritten = new Set<string>();
@@ -58,18 +58,21 @@ export class Sender {
 
   constructor(
     private readonly files: Files,
-    private readonly options: SenderOptions,
+    private readonly options: LossMonitorOptions,
   ) {
     this.outbox = new Outbox(files, options.team, options.minWriteIntervalMs);
   }
 
-  send(to: string, letter: Letter, options: WaitOptions): Promise<Receipt> {
-    return this.follow(this.outbox.send(to, letter, options), to, letter, options);
+  send(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<Receipt> {
+    return this.follow(this.outbox.send(to, outgoing, options), to, outgoing, options);
   }
 
-  async broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; receipt: Promise<Receipt> }[]> {
-    const sends = await this.outbox.broadcast(letter, options);
-    return sends.map(({ to, sent }) => ({ to, receipt: this.follow(sent, to, letter, options) }));
+  async broadcast(
+    outgoing: OutgoingMessage,
+    options: WaitOptions,
+  ): Promise<{ to: string; receipt: Promise<Receipt> }[]> {
+    const sends = await this.outbox.broadcast(outgoing, options);
+    return sends.map(({ to, sent }) => ({ to, receipt: this.follow(sent, to, outgoing, options) }));
   }
 
   /** Checks the recent messages again. It never fails, and one run serves all who ask before it starts. */
@@ -111,8 +114,13 @@ export class Sender {
     await Promise.all(this.reports);
   }
 
-  private async follow(first: Promise<Sent>, to: string, letter: Letter, options: WaitOptions): Promise<Receipt> {
-    const sent = await this.untilWritten(first, to, letter, options);
+  private async follow(
+    first: Promise<Sent>,
+    to: string,
+    outgoing: OutgoingMessage,
+    options: WaitOptions,
+  ): Promise<Receipt> {
+    const sent = await this.untilWritten(first, to, outgoing, options);
     this.watch(sent, 0);
     this.justWritten.add(sent.path);
     await this.check();
@@ -120,13 +128,18 @@ export class Sender {
     return { ...sent.receipt, witnesses: sent.witnesses.map((witness) => ({ ...witness })) };
   }
 
-  private async untilWritten(first: Promise<Sent>, to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
+  private async untilWritten(
+    first: Promise<Sent>,
+    to: string,
+    outgoing: OutgoingMessage,
+    options: WaitOptions,
+  ): Promise<Sent> {
     for (let [sending, resends] = [first, 0]; ; resends++) {
       try {
         return await sending;
       } catch (error) {
         if (!isTeamsError(error, 'MESSAGE_LOST') || !this.options.resendLost || resends === MOST_RESENDS) throw error;
-        sending = this.outbox.send(to, { ...letter, mayExist: true }, options);
+        sending = this.outbox.send(to, { ...outgoing, mayExist: true }, options);
       }
     }
   }
@@ -151,11 +164,11 @@ export class Sender {
     const { inboxes, storage } = this.files;
     // What our own write left is as good as a read, as long as it gives no cause for doubt.
     const cached = isJustWritten ? inboxes.cached(path) : undefined;
-    let judge = cached && judgeBy(cached);
+    let judge = cached && statusIn(cached);
     if (!judge || recents.some(({ receipt, index }) => judge?.(receipt, index) !== 'unread')) {
-      const { snapshot, damage } = await inboxes.look(path);
+      const { snapshot, damage } = await inboxes.tryRead(path);
       if (damage) return;
-      judge = judgeBy(snapshot);
+      judge = statusIn(snapshot);
     }
     const oldest = storage.clock.elapsed() - WATCHED_FOR_MS;
     const lost = [];
@@ -179,9 +192,9 @@ export class Sender {
     const { id, to } = receipt;
     let resent = false;
     if (resendLost && resends < MOST_RESENDS) {
-      const letter = { from: envelope.from, text: envelope.text, summary: envelope.summary, id, mayExist: true };
+      const outgoing = { from: envelope.from, text: envelope.text, summary: envelope.summary, id, mayExist: true };
       try {
-        this.watch(await this.untilWritten(this.outbox.send(to, letter, {}), to, letter, {}), resends + 1);
+        this.watch(await this.untilWritten(this.outbox.send(to, outgoing, {}), to, outgoing, {}), resends + 1);
         resent = true;
       } catch (error) {
         this.warnOf(error, path);

@@ -3,19 +3,19 @@ import type { TeamPlace } from '../../files/config/config-files.js';
 import { pieceOf } from '../../files/inbox/inbox-edit.js';
 import type { Files } from '../../files/open-files.js';
 import { toEnvelope } from '../../protocol/envelope.js';
-import { isDeafLead } from '../../protocol/member-kind.js';
+import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
 import { within } from '../../util/deadline.js';
 import { suggestNames } from '../../util/near-names.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { Lane } from './inbox-write-batcher.js';
-import type { Letter } from './outgoing-message.js';
-import { Parcel, type Written } from './pending-send.js';
+import { InboxWriteBatcher } from './inbox-write-batcher.js';
+import type { OutgoingMessage } from './outgoing-message.js';
+import { PendingSend, type Written } from './pending-send.js';
 import type { Receipt } from './receipt.js';
 
-const LANES_KEPT = 100;
+const BATCHERS_KEPT = 100;
 
 /** A message that is in its inbox. */
 export interface Sent extends Written {
@@ -30,7 +30,7 @@ interface Roster {
 
 /** Sends to one team's inboxes, in the order of the calls. */
 export class Outbox {
-  private readonly lanes = new Map<string, Lane>();
+  private readonly batchers = new Map<string, InboxWriteBatcher>();
   private nextRoster: Promise<Roster> | undefined;
   private lastRoster: Promise<unknown> = Promise.resolve();
 
@@ -40,25 +40,25 @@ export class Outbox {
     private readonly minWriteIntervalMs = 0,
   ) {}
 
-  send(to: string, letter: Letter, options: WaitOptions): Promise<Sent> {
-    const parcel = new Parcel(this.files, to, letter, options);
-    this.route(to, parcel);
-    return this.receiptFor(to, parcel);
+  send(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<Sent> {
+    const pending = new PendingSend(this.files, to, outgoing, options);
+    this.route(to, pending);
+    return this.receiptFor(to, pending);
   }
 
   /** Starts a send to everyone but the sender. */
-  broadcast(letter: Letter, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
+  broadcast(outgoing: OutgoingMessage, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
     let isLate = false;
     const started = this.roster().then((roster) => {
       if (isLate || options.signal?.aborted) return [];
       // Two names can share a file, which must not get the message twice.
       const byFile = new Map(roster.names.map((name) => [toFileName(name), name]));
-      byFile.delete(toFileName(letter.from));
+      byFile.delete(toFileName(outgoing.from));
       if (!roster.place.config) byFile.delete(USER);
       return [...byFile.values()].map((to) => {
-        const parcel = new Parcel(this.files, to, letter, options);
-        this.post(roster, to, parcel);
-        return { to, sent: this.receiptFor(to, parcel) };
+        const pending = new PendingSend(this.files, to, outgoing, options);
+        this.post(roster, to, pending);
+        return { to, sent: this.receiptFor(to, pending) };
       });
     });
     return this.within(options, started).finally(() => (isLate = true));
@@ -74,12 +74,12 @@ export class Outbox {
     return within(this.files.storage.clock, options, () => new TeamsError('LOCK_TIMEOUT', message), work);
   }
 
-  private route(to: string, parcel: Parcel): void {
+  private route(to: string, pending: PendingSend): void {
     this.roster()
-      .then((roster) => this.post(roster, to, parcel))
+      .then((roster) => this.post(roster, to, pending))
       .catch((error: unknown) => {
-        parcel.fail(error);
-        if (!parcel.isSettled) this.route(to, parcel);
+        pending.fail(error);
+        if (!pending.isSettled) this.route(to, pending);
       });
   }
 
@@ -104,23 +104,23 @@ export class Outbox {
     throw new TeamsError('MEMBER_NOT_FOUND', message);
   }
 
-  private post(roster: Roster, to: string, parcel: Parcel): void {
+  private post(roster: Roster, to: string, pending: PendingSend): void {
     this.checkName(roster, to);
     const { config, folders, home } = roster.place;
     const [folder = home] = folders;
     const path = this.files.paths.inbox(folder, to);
-    if (config && isDeafLead(config, to)) {
+    if (config && isLeadNotPolling(config, to)) {
       const message =
         `The lead of ${quote(config.name)} is a Claude Code session that has no teammate of its own. ` +
         'It reads its inbox only once it has spawned one; until then messages wait there.';
       this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
     }
-    if (this.lanes.size > LANES_KEPT)
-      for (const lane of this.lanes.values()) if (lane.isSpent) this.lanes.delete(lane.path);
-    const lane = this.lanes.get(path) ?? new Lane(this.files, path, this.minWriteIntervalMs);
-    this.lanes.set(path, lane);
-    const envelope = toEnvelope(parcel.draft, config?.members.find(({ name }) => name === parcel.draft.from)?.color);
-    lane.add({ parcel, envelope, piece: pieceOf(envelope) }, () => this.makeInboxes(folder, home));
+    if (this.batchers.size > BATCHERS_KEPT)
+      for (const batcher of this.batchers.values()) if (batcher.isSpent) this.batchers.delete(batcher.path);
+    const batcher = this.batchers.get(path) ?? new InboxWriteBatcher(this.files, path, this.minWriteIntervalMs);
+    this.batchers.set(path, batcher);
+    const envelope = toEnvelope(pending.draft, config?.members.find(({ name }) => name === pending.draft.from)?.color);
+    batcher.add({ pending, envelope, piece: pieceOf(envelope) }, () => this.makeInboxes(folder, home));
   }
 
   private async makeInboxes(folder: string, home: string): Promise<void> {
@@ -137,9 +137,9 @@ export class Outbox {
     }
   }
 
-  private async receiptFor(to: string, parcel: Parcel): Promise<Sent> {
-    const written = await parcel.written;
+  private async receiptFor(to: string, pending: PendingSend): Promise<Sent> {
+    const written = await pending.written;
     const { timestamp, witnesses } = written;
-    return { ...written, receipt: { id: parcel.draft.id, to, team: this.team, timestamp, witnesses } };
+    return { ...written, receipt: { id: pending.draft.id, to, team: this.team, timestamp, witnesses } };
   }
 }

@@ -7,7 +7,7 @@ import { quote } from '../../util/text.js';
 const LONGEST_ID = 256;
 
 /** A message's content, checked. */
-export interface Letter {
+export interface OutgoingMessage {
   from: string;
   text: string;
   summary?: string | undefined;
@@ -16,7 +16,7 @@ export interface Letter {
   mayExist: boolean;
 }
 
-export function toLetter(
+export function toOutgoingMessage(
   { limits }: Files,
   from: string,
   message: unknown,
@@ -41,5 +41,5 @@ export function toLetter(
     typeof message === 'string'
       ? encodeMessage(checked(message), limits.depth)
       : checked(encodeMessage(message, limits.depth));
-  return { from, text, summary, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies Letter;
+  return { from, text, summary, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies OutgoingMessage;
 }

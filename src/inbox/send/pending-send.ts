@@ -5,7 +5,7 @@ import { onAbort } from '../../util/abort-listener.js';
 import { SHORTEST_TIMEOUT_MS } from '../../util/deadline.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import type { Letter } from './outgoing-message.js';
+import type { OutgoingMessage } from './outgoing-message.js';
 import type { Witness } from './receipt.js';
 
 /** Where a message was written. */
@@ -18,8 +18,8 @@ export interface Written {
 }
 
 /** One message on its way. Until its write begins, its own signal or timeout can take it out of the batch. */
-export class Parcel {
-  readonly draft: Letter & Draft;
+export class PendingSend {
+  readonly draft: OutgoingMessage & Draft;
   readonly written: Promise<Written>;
   isSettled = false;
   private hasOwnTimer = false;
@@ -27,8 +27,8 @@ export class Parcel {
   private settle!: { resolve: (written: Written) => void; reject: (error: unknown) => void };
   private readonly cleanUps: (() => void)[] = [];
 
-  constructor({ storage }: Files, to: string, letter: Letter, { signal, timeoutMs }: WaitOptions) {
-    this.draft = { ...letter, timestamp: new Date(storage.clock.now()).toISOString() };
+  constructor({ storage }: Files, to: string, outgoing: OutgoingMessage, { signal, timeoutMs }: WaitOptions) {
+    this.draft = { ...outgoing, timestamp: new Date(storage.clock.now()).toISOString() };
     this.written = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     if (signal?.aborted) this.reject(signal.reason);
     else if (signal) this.cleanUps.push(onAbort(signal, () => this.drop(signal.reason)));

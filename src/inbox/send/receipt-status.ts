@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../files/inbox/inbox-snapshot.js';
+import type { InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import type { Receipt } from './receipt.js';
 
 /**
@@ -11,7 +11,7 @@ export type MessageStatus = 'unread' | 'read' | 'gone' | 'lost';
  * Judges receipts by one state of their inbox. Absence alone proves nothing, since Claude Code removes what it
  * delivers; but it delivers in order, so an older entry that outlasts a message shows an overwrite.
  */
-export function judgeBy({ entries }: Snapshot): (receipt: Receipt, expectedAt?: number) => MessageStatus {
+export function statusIn({ entries }: InboxSnapshot): (receipt: Receipt, expectedAt?: number) => MessageStatus {
   let byId: Map<string | undefined, (typeof entries)[number]> | undefined;
   const find = (id: string) => (byId ??= new Map(entries.map((entry) => [entry.id, entry]))).get(id);
   return ({ id, witnesses }, expectedAt = -1) => {

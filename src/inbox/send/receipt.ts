@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { isMessage, messageAt, type Entry, type Snapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isMessage, messageAt, type Entry, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 
 /** An entry that was in the inbox before a message. */
@@ -33,7 +33,7 @@ export function isTakenOutOfTurn(payload: Payload): boolean {
 }
 
 /** The first and the last entry before `index` that Claude Code delivers in turn. */
-export function witnessesBefore(snapshot: Snapshot, index: number): Witness[] {
+export function witnessesBefore(snapshot: InboxSnapshot, index: number): Witness[] {
   const isWitness = (entry: Entry, at: number) =>
     at < index && isMessage(entry) && !entry.problem && !isTakenOutOfTurn(messageAt(snapshot, entry).payload);
   const entries = new Set([snapshot.entries.find(isWitness), snapshot.entries.findLast(isWitness)]);

@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { findProgram } from '../../platform/find-program.js';
 import { identityOfProcess, livenessOf } from '../../platform/process-identity.js';
-import { endProcesses, familyOf, heirsOf, outlast, run } from '../../platform/process-tree.js';
+import { endProcesses, processesWithVariable, processTreeOf, run, waitForExit } from '../../platform/process-tree.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 import { quote } from '../../util/text.js';
 import type { LaunchCommand } from '../claude/launch-command.js';
@@ -17,7 +17,7 @@ const SHOWN_LINES = 40;
 const MARK = 'AGENT_TEAMS_TERMINAL';
 
 /** One process in a tmux server of its own. A shared server would hand the first teammate's environment to the rest. */
-export interface Terminal {
+export interface TmuxSession {
   process: ProcessIdentity;
   tmux: { socket: string; server: ProcessIdentity };
 }
@@ -37,7 +37,7 @@ export async function findPrograms({ command, env, cwd }: LaunchCommand): Promis
   return { tmux, program };
 }
 
-export async function openTerminal(launch: LaunchCommand, name: string): Promise<Terminal & { paneId: string }> {
+export async function openTerminal(launch: LaunchCommand, name: string): Promise<TmuxSession & { paneId: string }> {
   const { tmux, program } = await findPrograms(launch);
   const base = Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir();
   const socket = join(await mkdtemp(join(base, FOLDER_PREFIX)), 'socket');
@@ -68,23 +68,26 @@ export async function openTerminal(launch: LaunchCommand, name: string): Promise
 }
 
 /** The end of what the terminal shows, as plain text. */
-export async function screenOf({ tmux: { socket } }: Terminal): Promise<string> {
+export async function screenOf({ tmux: { socket } }: TmuxSession): Promise<string> {
   const capture = run('tmux', ['-u', '-S', socket, 'capture-pane', '-p', '-J', '-S', '-200']);
   const { stdout } = await capture.catch(() => ({ stdout: '' }));
   const lines = stdout.split('\n').map((line) => line.trimEnd());
   return lines.filter(Boolean).slice(-SHOWN_LINES).join('\n') || '(nothing)';
 }
 
-export function attachCommand({ tmux: { socket } }: Terminal): string {
+export function attachCommand({ tmux: { socket } }: TmuxSession): string {
   return `tmux -S ${/^[\w./-]+$/.test(socket) ? socket : `'${socket.replaceAll("'", `'\\''`)}'`} attach`;
 }
 
 /** Ends the process, all that it started, and its tmux server. It has `graceMs` to exit by itself. */
-export async function closeTerminal({ process: root, tmux: { socket, server } }: Terminal, graceMs = 0): Promise<void> {
-  const family = await familyOf(root);
-  await outlast([root], graceMs);
-  await endProcesses([...family, ...(await familyOf(root))]);
-  await endProcesses([server, ...(await heirsOf(MARK, socket))]);
+export async function closeTerminal(
+  { process: root, tmux: { socket, server } }: TmuxSession,
+  graceMs = 0,
+): Promise<void> {
+  const tree = await processTreeOf(root);
+  await waitForExit([root], graceMs);
+  await endProcesses([...tree, ...(await processTreeOf(root))]);
+  await endProcesses([server, ...(await processesWithVariable(MARK, socket))]);
   // The path comes from the roster, so nothing is removed that is not plainly a dead server's socket.
   const isSocket = (await stat(socket).catch(() => undefined))?.isSocket();
   if (!dirname(socket).includes(FOLDER_PREFIX) || livenessOf(server) !== 'dead') return;

@@ -11,7 +11,7 @@ import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { idOf } from '../arrival-log.js';
 import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../fake-team-options.js';
-import type { Session } from '../fake-team-state.js';
+import type { FakeTeamState } from '../fake-team-state.js';
 import { membersOf } from '../team-files.js';
 import { describeMessages, type FakeWaitOptions } from '../wait-filters.js';
 import { append, hasMail, take, toEntry } from './claude-inbox.js';
@@ -19,14 +19,14 @@ import { ClaudeProcess } from './claude-process.js';
 import { ClaudeTaskList } from './claude-task-list.js';
 import { carryOn, summaryOf } from './script-answers.js';
 import type { Reply, StandIn, StandInTask, StandInTaskPatch } from './stand-in-types.js';
-import { Loop } from './turn-loop.js';
+import { TurnLoop } from './turn-loop.js';
 
 /** What a lead and a teammate have in common. */
-export abstract class Agent implements StandIn {
+export abstract class ClaudeAgent implements StandIn {
   readonly received: InboxMessage[] = [];
   protected readonly claude: ClaudeProcess;
   protected readonly tasks: ClaudeTaskList;
-  protected readonly loop: Loop;
+  protected readonly loop: TurnLoop;
   /** Taken from the inbox, and not yet seen by the script: Claude Code queues messages until a turn ends. */
   protected queue: InboxMessage[] = [];
   private lastPoll: Promise<unknown> = Promise.resolve();
@@ -34,12 +34,12 @@ export abstract class Agent implements StandIn {
   private roster: JsonObject[] = [];
 
   constructor(
-    protected readonly session: Session,
+    protected readonly state: FakeTeamState,
     readonly name: string,
   ) {
-    this.claude = new ClaudeProcess(session.files, session.history, session.generation);
+    this.claude = new ClaudeProcess(state.files, state.arrivals, state.generation);
     this.tasks = new ClaudeTaskList(this.claude);
-    this.loop = new Loop(session, name);
+    this.loop = new TurnLoop(state, name);
     this.members();
   }
 
@@ -71,12 +71,12 @@ export abstract class Agent implements StandIn {
   }
 
   async createTask(task: StandInTask): Promise<TaskFile> {
-    this.session.checkOpen();
+    this.state.checkOpen();
     return this.tasks.create(checkInput(newTaskSchema, task, 'task'));
   }
 
   async updateTask(id: string, patch: StandInTaskPatch): Promise<TaskFile> {
-    this.session.checkOpen();
+    this.state.checkOpen();
     const before = await this.tasks.get(checkInput(taskIdSchema, id, 'task id'));
     const task = await this.tasks.update(id, checkInput(taskPatchSchema, patch, 'change to a task'));
     if (patch.owner && patch.owner !== before?.owner && this.canReach(patch.owner)) {
@@ -88,13 +88,13 @@ export abstract class Agent implements StandIn {
   }
 
   async deleteTask(id: string): Promise<void> {
-    this.session.checkOpen();
+    this.state.checkOpen();
     await this.tasks.delete(checkInput(taskIdSchema, id, 'task id'));
   }
 
   async stop(): Promise<void> {
     await this.loop.stop();
-    this.session.throwFailure();
+    this.state.throwFailure();
   }
 
   /** Stops without waiting for the script, which may itself be waiting for something that will never come. */
@@ -113,7 +113,7 @@ export abstract class Agent implements StandIn {
 
   /** The roster, or the last one that was whole: a running Claude Code does not forget its team. */
   protected members(): JsonObject[] {
-    const config = this.session.files.json(this.session.files.config);
+    const config = this.state.files.json(this.state.files.config);
     if (config !== undefined) this.roster = membersOf(config);
     return this.roster;
   }
@@ -135,7 +135,7 @@ export abstract class Agent implements StandIn {
   /** One poll at a time, as in one process, so that the loop and a wait cannot both take a message. */
   protected poll(): Promise<InboxMessage[]> {
     const poll = this.lastPoll.then(async () => {
-      this.session.checkOpen();
+      this.state.checkOpen();
       if (!this.isListening()) return [];
       const entries = await take(this.claude, this.name, this.isInProcess());
       const batch = entries.map((entry) => toMessage(idOf(entry), entry));
@@ -173,19 +173,19 @@ export abstract class Agent implements StandIn {
     const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
     await afterSending?.();
     const look = async () => {
-      if (!this.session.isClosed) await this.pollIfAny();
+      if (!this.state.isClosed) await this.pollIfAny();
       return this.received.map(({ payload }) => payload).find(isAnswer);
     };
     const explain = (): [string, string] => [
       `an answer from ${quote(to)} to the ${request.type} of ${quote(this.name)}${dropped}`,
-      describeMessages('Messages that did arrive', this.session.history.messages),
+      describeMessages('Messages that did arrive', this.state.arrivals.messages),
     ];
-    return this.session.until(look, explain, options);
+    return this.state.until(look, explain, options);
   }
 
   protected checkTeam(): void {
-    this.session.checkOpen();
-    if (this.session.hasTeam()) return;
-    throw new TeamsError('TEAM_NOT_FOUND', `The fake team ${quote(this.session.files.team)} was deleted.`);
+    this.state.checkOpen();
+    if (this.state.hasTeam()) return;
+    throw new TeamsError('TEAM_NOT_FOUND', `The fake team ${quote(this.state.files.team)} was deleted.`);
   }
 }

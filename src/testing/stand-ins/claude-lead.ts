@@ -2,9 +2,9 @@ import { randomUUID } from 'node:crypto';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { checkNewMemberName } from '../../protocol/names.js';
 import { checkInput } from '../../util/check-input.js';
-import type { Session } from '../fake-team-state.js';
+import type { FakeTeamState } from '../fake-team-state.js';
 import type { FakeWaitOptions } from '../wait-filters.js';
-import { Agent } from './claude-agent.js';
+import { ClaudeAgent } from './claude-agent.js';
 import { changeRoster, checkNameIsFree, isSpawned, teammateEntry } from './claude-roster.js';
 import { isFinished } from './claude-task-rules.js';
 import { ClaudeTeammate } from './claude-teammate.js';
@@ -15,13 +15,13 @@ const WIPE_AFTER_MS = 5000;
 /** Left out of `onMessage`: a script that answered every idle notice would keep its teammates busy for ever. */
 const UNSEEN = ['idle_notification', 'shutdown_approved', 'shutdown_rejected'];
 
-export class ClaudeLead extends Agent implements LeadStandIn {
+export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
   private readonly teammates = new Map<string, ClaudeTeammate>();
   private hasSpawned: boolean;
   private finishedAt: number | undefined;
 
-  constructor(session: Session, name: string) {
-    super(session, name);
+  constructor(state: FakeTeamState, name: string) {
+    super(state, name);
     this.hasSpawned = this.members().some((member) => member.name !== name && isSpawned(member));
   }
 
@@ -44,7 +44,7 @@ export class ClaudeLead extends Agent implements LeadStandIn {
     checkNewMemberName(name);
     await changeRoster(this.claude, (members) => {
       checkNameIsFree(members, name);
-      return [...members, teammateEntry(this.session.files, name, members)];
+      return [...members, teammateEntry(this.state.files, name, members)];
     });
     this.hasSpawned = true;
     if (prompt !== undefined) await this.send(name, prompt);
@@ -59,7 +59,7 @@ export class ClaudeLead extends Agent implements LeadStandIn {
   }
 
   async wipeTasks(): Promise<boolean> {
-    this.session.checkOpen();
+    this.state.checkOpen();
     return this.tasks.wipeIfFinished();
   }
 
@@ -67,14 +67,14 @@ export class ClaudeLead extends Agent implements LeadStandIn {
     this.checkTeam();
     await this.haltAll();
     if (this.claude.isOld) return;
-    const { folder } = this.session.files;
+    const { folder } = this.state.files;
     const doomed = `${folder}.deleted-${randomUUID()}`;
     await this.claude.run(doomed, (fs) => fs.renameSync(folder, doomed));
     await this.claude.run(doomed, (fs) => fs.rmSync(doomed, { recursive: true, force: true }));
   }
 
   teammate(name: string): ClaudeTeammate {
-    const teammate = this.teammates.get(name) ?? new ClaudeTeammate(this.session, name, this.name);
+    const teammate = this.teammates.get(name) ?? new ClaudeTeammate(this.state, name, this.name);
     this.teammates.set(name, teammate);
     return teammate;
   }
@@ -91,7 +91,7 @@ export class ClaudeLead extends Agent implements LeadStandIn {
 
   /** The lead of a session's own team does not poll until it has spawned a teammate. */
   protected override isListening(): boolean {
-    return this.claude.isOld || this.hasSpawned || !this.session.files.team.startsWith('session-');
+    return this.claude.isOld || this.hasSpawned || !this.state.files.team.startsWith('session-');
   }
 
   /** A lead cleans up only after the teammates that it spawned. */

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { errnoOf, TeamsError } from '../../errors.js';
 import { lockOf } from '../../protocol/paths.js';
 import { sleep } from '../../util/clock.js';
-import type { History } from '../arrival-log.js';
+import type { ArrivalLog } from '../arrival-log.js';
 import type { FileSystem } from '../fake-environment.js';
 import type { Generation } from '../fake-team-options.js';
 import { fromJson, ifThere, type TeamFiles } from '../team-files.js';
@@ -17,14 +17,14 @@ export class ClaudeProcess {
 
   constructor(
     readonly files: TeamFiles,
-    private readonly history: History,
+    private readonly arrivals: ArrivalLog,
     generation: Generation,
   ) {
     this.isOld = generation === 'old';
   }
 
   now(): number {
-    return this.files.world.clock.now();
+    return this.files.environment.clock.now();
   }
 
   timestamp(): string {
@@ -32,9 +32,9 @@ export class ClaudeProcess {
   }
 
   async run<T>(path: string, action: (fs: FileSystem) => T): Promise<T> {
-    await this.files.world.scheduler?.step();
-    this.history.note(path);
-    return action(this.files.world.fs);
+    await this.files.environment.scheduler?.step();
+    this.arrivals.note(path);
+    return action(this.files.environment.fs);
   }
 
   async read(path: string): Promise<unknown> {
@@ -51,7 +51,7 @@ export class ClaudeProcess {
 
   /** Empties the file and then fills it, so that a reader can see it empty and, with a seed, half written. */
   async writeInPlace(path: string, text: string): Promise<void> {
-    const { fs, scheduler } = this.files.world;
+    const { fs, scheduler } = this.files.environment;
     const bytes = Buffer.from(text);
     const cut = Math.floor((scheduler?.random() ?? 0) * bytes.length);
     const write = (fd: number, piece: Buffer) => {
@@ -85,7 +85,7 @@ export class ClaudeProcess {
     const lock = lockOf(path);
     for (let tries = 1; !(await this.takeLock(lock)); tries++) {
       if (this.isOld || tries === TRIES[budget]) return undefined;
-      await sleep(this.files.world.clock, Math.min(5 * 2 ** (tries - 1), 100));
+      await sleep(this.files.environment.clock, Math.min(5 * 2 ** (tries - 1), 100));
     }
     try {
       return { value: await action() };

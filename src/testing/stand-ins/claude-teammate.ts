@@ -11,9 +11,9 @@ import type {
 import type { TaskFile } from '../../protocol/task-file.js';
 import type { Member } from '../../protocol/team-config.js';
 import { checkInput } from '../../util/check-input.js';
-import type { Session } from '../fake-team-state.js';
+import type { FakeTeamState } from '../fake-team-state.js';
 import type { FakeWaitOptions } from '../wait-filters.js';
-import { Agent } from './claude-agent.js';
+import { ClaudeAgent } from './claude-agent.js';
 import { isSpawned, setActive } from './claude-roster.js';
 import { readyFor } from './claude-task-rules.js';
 import { answerOf, carryOn, summaryOf, teammateScriptSchema } from './script-answers.js';
@@ -24,15 +24,15 @@ type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason'>;
 /** Claude Code handles these itself, and they start no turn. */
 const UNSEEN = ['permission_response', 'mode_set_request'];
 
-export class ClaudeTeammate extends Agent implements TeammateStandIn {
+export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
   private isInTurn = false;
 
   constructor(
-    session: Session,
+    state: FakeTeamState,
     name: string,
     private readonly lead: string,
   ) {
-    super(session, name);
+    super(state, name);
   }
 
   start(script: TeammateScript = {}): void {
@@ -46,7 +46,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
   }
 
   async claimTask(): Promise<TaskFile | undefined> {
-    this.session.checkOpen();
+    this.state.checkOpen();
     return this.tasks.claimNext(this.name);
   }
 
@@ -73,13 +73,13 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
   }
 
   async requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse> {
-    const { team, world } = this.session.files;
+    const { team, environment } = this.state.files;
     const request = {
       type: 'plan_approval_request' as const,
       requestId: `plan_approval-${this.stamp()}@${this.name}@${team}`,
       from: this.name,
       timestamp: this.claude.timestamp(),
-      planFilePath: join(world.root, 'plans', `${this.name}.md`),
+      planFilePath: join(environment.root, 'plans', `${this.name}.md`),
       planContent: plan,
     };
     // The request ends a turn, and the answer starts the next. Within a script, that next turn is the rest of it.
@@ -106,7 +106,7 @@ export class ClaudeTeammate extends Agent implements TeammateStandIn {
     this.isInTurn = true;
     const run = async () => void (closing = await turn());
     await this.loop.pollDuring(() => this.pollIfAny(), run).finally(() => (this.isInTurn = false));
-    this.session.checkOpen();
+    this.state.checkOpen();
     await setActive(this.claude, this.name, false);
     for (const message of closing) await this.reply(this.lead, message);
   }

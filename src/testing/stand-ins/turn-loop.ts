@@ -1,32 +1,32 @@
 import { TeamsError } from '../../errors.js';
 import { quote } from '../../util/text.js';
-import { POLL_MS, type Session } from '../fake-team-state.js';
+import { POLL_MS, type FakeTeamState } from '../fake-team-state.js';
 
 /** Runs a stand-in's turns, one after another. It keeps no process alive. */
-export class Loop {
+export class TurnLoop {
   private run: { cancel?: () => void } | undefined;
   private turn = Promise.resolve();
-  private inner: Loop | undefined;
+  private inner: TurnLoop | undefined;
 
   constructor(
-    private readonly session: Session,
+    private readonly state: FakeTeamState,
     private readonly name: string,
   ) {}
 
   start(turn: () => Promise<void>): void {
-    const { session } = this;
-    session.checkOpen();
+    const { state } = this;
+    state.checkOpen();
     if (this.run) throw new TeamsError('INVALID_INPUT', `${quote(this.name)} is started already. Call stop() first.`);
     const run: { cancel?: () => void } = (this.run = {});
     const next = () => {
       this.turn = this.turn.then(async () => {
         try {
           if (this.run === run) await turn();
-          if (this.run === run) run.cancel = session.files.world.clock.timer(POLL_MS, next, { background: true });
+          if (this.run === run) run.cancel = state.files.environment.clock.timer(POLL_MS, next, { background: true });
         } catch (error) {
           if (this.run === run) this.run = undefined;
           // A turn that the team's end cut short is no fault of the script.
-          if (!session.isClosed && session.hasTeam()) session.fail(this.name, error);
+          if (!state.isClosed && state.hasTeam()) state.fail(this.name, error);
         }
       });
     };
@@ -35,7 +35,7 @@ export class Loop {
 
   /** Keeps calling `poll` while `work` runs: Claude Code takes its mail also while it is busy. */
   async pollDuring(poll: () => Promise<void>, work: () => Promise<void>): Promise<void> {
-    const inner = (this.inner = new Loop(this.session, this.name));
+    const inner = (this.inner = new TurnLoop(this.state, this.name));
     if (this.run) inner.start(poll);
     await work().finally(() => inner.stop());
   }

@@ -1,12 +1,12 @@
 import { expect, test } from 'vitest';
-import { Turns } from '../../../src/agents/lead/turn-tracker.js';
+import { TurnTracker } from '../../../src/agents/lead/turn-tracker.js';
 
 const delivery = (at, ...ids) => ({ kind: 'delivery', at, ids });
 const text = (at, text) => ({ kind: 'text', at, text });
 const notice = (at, result = '', isOld = false) => ({ kind: 'notice', at, result, isOld });
 
 function play(...events) {
-  const turns = new Turns(false);
+  const turns = new TurnTracker(false);
   turns.question = { id: 'q', stage: 'unread' };
   for (const event of events) turns.apply(event);
   return turns;
