@@ -42,7 +42,26 @@ export interface TeamsErrorDetails {
   path?: string;
   /** For `CORRUPT_FILE`: where the JSON breaks. */
   position?: FilePosition;
+  /** What to do about it. It becomes the last sentence of the message. */
+  hint?: string;
+  /** The team or task list concerned. */
+  team?: string;
+  /** The member concerned. */
+  member?: string;
+  /** The task concerned. */
+  taskId?: string;
 }
+
+export type ErrorSubject = Pick<TeamsErrorDetails, 'team' | 'member' | 'taskId'>;
+
+/** Sets the fields that have a value and are not set yet. */
+function fillIn(target: object, fields: object): void {
+  for (const [key, value] of Object.entries(fields) as [string, unknown][]) {
+    if (value !== undefined && !(key in target)) Object.assign(target, { [key]: value });
+  }
+}
+
+const withHint = (message: string, hint: string | undefined) => (hint ? `${message} ${hint}` : message);
 
 const brand = Symbol.for('agent-teams-sdk.error');
 
@@ -56,13 +75,21 @@ export class TeamsError extends Error {
   declare readonly path?: string;
   /** For `CORRUPT_FILE`: where the JSON breaks. */
   declare readonly position?: FilePosition;
+  /** What to do about it, where the SDK knows. The message ends with this sentence. */
+  declare readonly hint?: string;
+  /** The team or task list concerned, where there is one. */
+  declare readonly team?: string;
+  /** The member concerned, where there is one. */
+  declare readonly member?: string;
+  /** The task concerned, where there is one. */
+  declare readonly taskId?: string;
 
   /** Makes an error, for example to fail like the SDK in a test. */
-  constructor(code: TeamsErrorCode, message: string, { cause, path, position }: TeamsErrorDetails = {}) {
-    super(message, cause === undefined ? undefined : { cause });
+  constructor(code: TeamsErrorCode, message: string, details: TeamsErrorDetails = {}) {
+    const { cause, path, position, hint, team, member, taskId } = details;
+    super(withHint(message, hint), cause === undefined ? undefined : { cause });
     this.code = code;
-    if (path !== undefined) this.path = path;
-    if (position !== undefined) this.position = position;
+    fillIn(this, { path, position, hint, team, member, taskId });
     Object.defineProperty(this, brand, { value: true });
   }
 }
@@ -107,12 +134,21 @@ export class TeamsWarning extends Error {
   readonly code: TeamsWarningCode;
   /** The file or folder concerned, where there is one. */
   declare readonly path?: string;
+  /** What to do about it, where the SDK knows. The message ends with this sentence. */
+  declare readonly hint?: string;
+  /** The team or task list concerned, where there is one. */
+  declare readonly team?: string;
+  /** The member concerned, where there is one. */
+  declare readonly member?: string;
+  /** The task concerned, where there is one. */
+  declare readonly taskId?: string;
 
   /** Makes a warning, for example to try a handler in a test. */
-  constructor(code: TeamsWarningCode, message: string, { cause, path }: TeamsErrorDetails = {}) {
-    super(message, cause === undefined ? undefined : { cause });
+  constructor(code: TeamsWarningCode, message: string, details: TeamsErrorDetails = {}) {
+    const { cause, path, hint, team, member, taskId } = details;
+    super(withHint(message, hint), cause === undefined ? undefined : { cause });
     this.code = code;
-    if (path !== undefined) this.path = path;
+    fillIn(this, { path, hint, team, member, taskId });
   }
 }
 
@@ -127,4 +163,15 @@ export function messageOf(error: unknown): string {
   const message = typeof error === 'object' && error !== null && 'message' in error ? error.message : undefined;
   if (typeof message === 'string') return message;
   return typeof error === 'string' ? error : inspect(error, { breakLength: Infinity });
+}
+
+/** The message without its hint, for a front end that has a better hint of its own. */
+export function problemOf({ message, hint }: { message: string; hint?: string }): string {
+  return hint && message.endsWith(hint) ? message.slice(0, -hint.length).trimEnd() : message;
+}
+
+/** Names the team, member and task on an error or warning that does not name them yet. Other values pass unchanged. */
+export function withSubject<T>(error: T, subject: ErrorSubject): T {
+  if (isTeamsError(error) || error instanceof TeamsWarning) fillIn(error, subject);
+  return error;
 }
