@@ -1,10 +1,9 @@
 import { isTeamsError, type TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
+import { shellWord } from '../platform/shell-quote.js';
 import { defaultRoot } from '../teams/store-options.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import type { TentativeFinding } from './finding.js';
-
-const shellWord = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** One look at all the files, and what it found. */
 export class DoctorRun {
