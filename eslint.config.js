@@ -1,30 +1,32 @@
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
+import { layerRule } from './.ci/layer-rule.js';
 
-// Each folder of src/ may import only from the layers before its own.
-const layers = [
-  ['protocol'],
-  ['storage'],
-  ['files'],
-  ['teams'],
-  ['inbox', 'tasks'],
-  ['watch', 'doctor'],
-  ['agents'],
-  ['hooks', 'testing', 'cli'],
-];
+// Each entry of a folder may import only from the rows above its own. Entries in one row do not import each other.
+export const LAYERS = {
+  src: [
+    ['errors.ts'],
+    ['util'],
+    ['protocol'],
+    ['platform'],
+    ['storage'],
+    ['locking'],
+    ['files'],
+    ['teams'],
+    ['inbox'],
+    ['tasks'],
+    ['watch', 'doctor'],
+    ['runtimes'],
+    ['agents'],
+    ['operations'],
+    ['hooks', 'testing', 'cli'],
+    ['index.ts'],
+  ],
+  'src/agents': [['shared'], ['teammate', 'lead'], ['index.ts']],
+};
 
-const layering = layers.flatMap((layer, depth) =>
-  layer.map((folder) => {
-    const later = layers.slice(depth).flat();
-    const group = later.filter((other) => other !== folder).map((other) => `../${other}/*`);
-    const message = 'Imports point only to earlier layers: see docs/architecture.md.';
-    return {
-      files: [`src/${folder}/*.ts`],
-      rules: { 'no-restricted-imports': ['error', { patterns: [{ group, message }] }] },
-    };
-  }),
-);
+const layers = layerRule({ root: import.meta.dirname, packageName: 'agent-teams-sdk', layers: LAYERS });
 
 const nodeGlobals = [
   'AbortController',
@@ -42,7 +44,7 @@ const nodeGlobals = [
 ];
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage', 'reference'] },
+  { ignores: ['dist', 'coverage', 'reference', 'test/release/*/declarations'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: Object.fromEntries(nodeGlobals.map((name) => [name, 'readonly'])) } },
@@ -61,5 +63,9 @@ export default defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }],
     },
   },
-  layering,
+  {
+    files: ['src/**/*.{ts,mts,cts,js,mjs,cjs}'],
+    plugins: { local: { rules: { layers } } },
+    rules: { 'local/layers': 'error' },
+  },
 );
