@@ -67,8 +67,3 @@ describe.each([
     expect(stderr).toContain('npm install --save-dev memfs');
   });
 });
-
-test('the CommonJS build has no import(), which Jest refuses, and its types do not name memfs', () => {
-  expect(readFileSync('dist/testing/index.cjs', 'utf8')).not.toMatch(/\bimport\(/);
-  expect(readFileSync('dist/testing/index.d.ts', 'utf8')).not.toMatch(/['"]memfs['"]/);
-});

@@ -1,10 +1,11 @@
-import { execFile } from 'node:child_process';
+import { execFile, spawnSync } from 'node:child_process';
 import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { brokenLinks } from './manual.js';
 
 const checkout = fileURLToPath(new URL('../..', import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), 'agent-teams-package-'));
@@ -14,7 +15,7 @@ const npm = async (cwd, ...args) => (await exec('npm', [...args, '--no-audit', '
 
 async function projectWith(...packages) {
   const folder = mkdtempSync(join(scratch, 'project-'));
-  cpSync(join(checkout, 'test/package/user'), folder, { recursive: true });
+  cpSync(join(checkout, 'test/release/user'), folder, { recursive: true });
   writeFileSync(join(folder, 'package.json'), '{"private": true}');
   await npm(folder, 'install', ...packages);
   return folder;
@@ -30,18 +31,37 @@ function run(node, cwd, program, ...args) {
   return exec(program, args, { cwd, env });
 }
 
-let packed, bare, withRunners;
+let packed, tarball, bare, withRunners;
 beforeAll(async () => {
   [packed] = JSON.parse(await npm(checkout, 'pack', '--json', '--pack-destination', scratch));
-  const tarball = join(scratch, packed.filename);
-  bare = await projectWith(tarball);
-  withRunners = await projectWith(tarball, 'memfs@4.80.1', 'vitest@4.1.12', 'jest@29.7.0');
+  tarball = join(scratch, packed.filename);
+  [bare, withRunners] = await Promise.all([
+    projectWith(tarball),
+    projectWith(tarball, 'memfs@4.80.1', 'vitest@4.1.12', 'jest@29.7.0'),
+  ]);
 });
 afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-it('the tarball holds only the build and what describes it', () => {
+it('the tarball holds only the build and what describes it', async () => {
+  const { stdout } = await exec('git', ['ls-files', 'docs', 'examples'], { cwd: checkout });
   const others = packed.files.map(({ path }) => path).filter((path) => !/^dist\/.*\.(c?js|d\.c?ts)$/.test(path));
-  expect(others.sort()).toEqual(['CHANGELOG.md', 'LICENSE', 'README.md', 'package.json']);
+  expect(others.sort()).toEqual(['CHANGELOG.md', 'LICENSE', 'README.md', ...stdout.trim().split('\n'), 'package.json']);
+});
+
+it('every link in the installed manual leads to a file that was shipped', () => {
+  expect(brokenLinks(join(bare, 'node_modules/agent-teams-sdk'))).toEqual([]);
+});
+
+it('an example runs from the installed package', async () => {
+  const { stdout } = await run(process.execPath, bare, 'node', 'node_modules/agent-teams-sdk/examples/demo.js');
+  expect(stdout).toContain('6 of 6 tasks completed.');
+});
+
+it.each([['publint', 'run', '--strict'], ['attw']])('%s finds no fault in the tarball', (tool, ...args) => {
+  const { status, stdout, stderr } = spawnSync(join(checkout, 'node_modules/.bin', tool), [...args, tarball], {
+    encoding: 'utf8',
+  });
+  expect(status, stdout + stderr).toBe(0);
 });
 
 it('internals cannot be imported', async () => {

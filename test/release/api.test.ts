@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import ts from 'typescript';
 import { expect, it } from 'vitest';
 
@@ -30,6 +31,11 @@ it('the public API is the recorded one', async () => {
       .map(print)
       .join('\n')}\n`;
   });
-  // After a deliberate addition: npm test -- --update. A line that goes or changes is a break.
-  await expect(record.join('\n')).toMatchFileSnapshot('api.txt');
+  // After a deliberate addition: npm run test:release -- api.test --update. The released-*.test.ts files judge breaks.
+  await expect(record.join('\n')).toMatchFileSnapshot('../docs/api.txt');
+});
+
+it('the CommonJS build has no import(), which Jest refuses, and its types do not name memfs', () => {
+  expect(readFileSync('dist/testing/index.cjs', 'utf8')).not.toMatch(/\bimport\(/);
+  expect(readFileSync('dist/testing/index.d.ts', 'utf8')).not.toMatch(/['"]memfs['"]/);
 });

@@ -1,0 +1,28 @@
+import { execFileSync } from 'node:child_process';
+import { resolve } from 'node:path';
+import { expect, it } from 'vitest';
+import { compile } from './compile.js';
+import { brokenLinks, pagesIn } from './manual.js';
+
+const snippets = pagesIn('.').flatMap(({ path, text }) =>
+  [...text.matchAll(/^```(ts|js)\n(.*?)^```$/gms)].map(({ 1: language, 2: code, index }) => ({
+    // In the checkout, where the package's name leads to its own build.
+    file: resolve(`${path}-line-${text.slice(0, index).split('\n').length}.m${language}`),
+    code,
+  })),
+);
+
+it('every snippet type-checks against the build', () => {
+  const codes = new Map(snippets.map(({ file, code }) => [file, code]));
+  expect(codes.size).toBeGreaterThan(10);
+  expect(compile([...codes.keys()], codes).errors()).toBe('');
+});
+
+it("the README's program runs", () => {
+  const output = execFileSync(process.execPath, ['--input-type=module'], { input: snippets[0].code, encoding: 'utf8' });
+  expect(output).toBe('team-lead: Please start\nLint the code: 0 problems\n');
+});
+
+it('every link leads to a file, and to a heading in it', () => {
+  expect(brokenLinks('.')).toEqual([]);
+});
