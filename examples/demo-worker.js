@@ -29,7 +29,7 @@ const bot = new Teammate({
   },
 });
 
-// The channel to the demo closes if the demo dies, and the bot should not outlive it.
+// If the demo's process dies, its IPC channel closes. The bot then stops too.
 process.once('disconnect', () => bot.close());
 await bot.start();
 process.send('joined');

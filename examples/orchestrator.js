@@ -1,4 +1,4 @@
-// Runs a graph of tasks to its end on two workers, with a retry, and collects every result.
+// Has two workers complete a graph of tasks, one of which fails once and is retried. It then prints every result.
 // For Claude Code workers, use `await lead.spawn({ name, prompt })` in place of the Teammates.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -1,4 +1,5 @@
-// The overwrite race, step by step, on a team in memory. Run it with `node examples/overwrite-race.js`.
+// Shows step by step, on a team in memory, how a program that skips the lock overwrites a message.
+// Run it with `node examples/overwrite-race.js`.
 import { InboxClient } from 'agent-teams-sdk';
 import { createFakeTeam } from 'agent-teams-sdk/testing';
 

@@ -24,7 +24,7 @@ def agent_teams(*args, stdin=""):
     command = ["agent-teams", "--json", "--as", "py-worker", *sys.argv[1:], *args]
     run = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8")
     if run.returncode != 0:
-        # Warnings come first, and the error last.
+        # The error is the last line of stderr. Any lines before it are warnings.
         raise TeamsError(**json.loads(run.stderr.splitlines()[-1]))
     sys.stderr.write(run.stderr)
     return json.loads(run.stdout)
