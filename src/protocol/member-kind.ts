@@ -1,25 +1,62 @@
-import { stateOf } from './members.js';
+import { findMember, stateOf } from './members.js';
 import { SDK_KEY, USER } from './names.js';
 import { leadOf, type Member, type TeamConfig } from './team-config.js';
 
-/** Who takes messages out of an inbox, as far as the roster tells. */
-export function consumerOf(config: TeamConfig | undefined, name: string): 'claude' | 'other' | 'unknown' {
-  if (name === USER) return 'other';
-  const member = config?.members.find((candidate) => candidate.name === name);
+/**
+ * What stands behind a name, as far as the roster tells.
+ *
+ * - `claude-code`: a Claude Code lead or teammate, whoever started it.
+ * - `bot`: a `Teammate` of this SDK, which records its process on the roster.
+ * - `other-program`: a member with no sign of either, such as a `TeamLead` or an entry from `addMember`.
+ * - `user`: the person, who has an inbox without being on the roster.
+ * - `unknown`: a name that is not on the roster, or a lead that neither Claude Code nor the SDK has marked.
+ */
+export type MemberKind = 'claude-code' | 'bot' | 'other-program' | 'user' | 'unknown';
+
+const CLAUDE_CODE_BACKENDS = ['in-process', 'tmux', 'iterm2'];
+
+/** A patch that clears the two fields by which {@link memberKind} knows a member for Claude Code. */
+export const NO_CLAUDE_CODE_BACKEND = { backendType: null, tmuxPaneId: '' };
+
+export function memberKind(config: TeamConfig | undefined, name: string): MemberKind {
+  if (name === USER) return 'user';
+  const member = findMember(config, name);
   if (!config || !member) return 'unknown';
-  if (member.tmuxPaneId || ['in-process', 'tmux', 'iterm2'].includes(member.backendType ?? '')) return 'claude';
-  if (member !== leadOf(config) || SDK_KEY in config || SDK_KEY in member) return 'other';
-  return config.leadSessionId === undefined ? 'unknown' : 'claude';
+  if (member.tmuxPaneId || CLAUDE_CODE_BACKENDS.includes(member.backendType ?? '')) return 'claude-code';
+  if (stateOf(member)) return 'bot';
+  if (member !== leadOf(config) || SDK_KEY in config || SDK_KEY in member) return 'other-program';
+  // Older Claude Code gives its lead no backend, so the session id is the only sign.
+  return config.leadSessionId === undefined ? 'unknown' : 'claude-code';
 }
 
-/** Whether `name` is a current Claude Code lead that has spawned no teammate, and so does not poll its inbox yet. */
-export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
-  const lead = leadOf(config);
-  const isSessionTeam = config.name.startsWith('session-') && lead?.backendType === 'in-process';
-  if (!isSessionTeam || lead.name !== name) return false;
-  return !config.members.some((member) => member !== lead && consumerOf(config, member.name) === 'claude');
+const CONSUMERS = {
+  'claude-code': 'claude',
+  bot: 'other',
+  'other-program': 'other',
+  user: 'other',
+  unknown: 'unknown',
+} as const;
+
+/** Whether Claude Code or something else takes the messages out of an inbox. */
+export function consumerOf(config: TeamConfig | undefined, name: string): 'claude' | 'other' | 'unknown' {
+  return CONSUMERS[memberKind(config, name)];
 }
 
 export function isBot(config: TeamConfig, member: Member): boolean {
-  return stateOf(member) !== undefined && consumerOf(config, member.name) === 'other';
+  return memberKind(config, member.name) === 'bot';
+}
+
+/** Whether the member has no process of its own, because it runs in the process of a Claude Code lead. */
+export function runsInLeadProcess(member: Member): boolean {
+  return member.backendType === 'in-process';
+}
+
+/**
+ * Whether `name` is a lead that does not poll its inbox yet. Newer Claude Code makes a team for each session, and only
+ * begins to poll once it has spawned a teammate.
+ */
+export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
+  const lead = leadOf(config);
+  if (lead?.name !== name || !config.name.startsWith('session-') || !runsInLeadProcess(lead)) return false;
+  return !config.members.some((member) => member !== lead && memberKind(config, member.name) === 'claude-code');
 }

@@ -6,9 +6,9 @@ import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
 
 const stateSchema = z.object({
-  /** The bot, or the Claude Code that a lead spawned. */
+  /** The process of the bot, or of the Claude Code that a lead spawned. */
   process: processIdentitySchema,
-  /** Only of a spawned Claude Code: its private tmux server. */
+  /** The private tmux server of a spawned Claude Code. A bot has none. */
   tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
 });
 
@@ -27,10 +27,10 @@ export function requireTeammate(config: TeamConfig, lead: string, name: string):
   const member = findMember(config, name);
   if (member && name !== lead) return member;
   const names = config.members.map((other) => other.name).filter((other) => other !== lead);
-  throw new TeamsError(
-    'MEMBER_NOT_FOUND',
-    `Team ${quote(config.name)} has no teammate ${quote(name)}. ${suggestNames(checkName(name, 'The teammate'), names)}`,
-  );
+  throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(config.name)} has no teammate ${quote(name)}.`, {
+    hint: suggestNames(checkName(name, 'The teammate'), names),
+    member: name,
+  });
 }
 
 /** Whether a message was written by an earlier holder of the member's name. */
@@ -38,7 +38,7 @@ export function predates({ timestamp }: { timestamp: string }, member: Member): 
   return Date.parse(timestamp) < (member.joinedAt ?? 0);
 }
 
-/** Whether two looks at the roster show the same holder of a name, and not one who left and its successor. */
+/** Whether two roster entries are the same holder of a name, and not a member that left and its successor. */
 export function isSameMember(a: Member | undefined, b: Member | undefined): boolean {
   return a !== undefined && a.name === b?.name && a.joinedAt === b.joinedAt;
 }

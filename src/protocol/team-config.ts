@@ -18,7 +18,7 @@ export interface Member {
   color?: string;
   /** The model that it runs on. */
   model?: string;
-  /** Its first instructions. Only old Claude Code records them. */
+  /** Its first instructions. Only older Claude Code records them. */
   prompt?: string;
   /** The permission mode. */
   mode?: string;
@@ -34,7 +34,7 @@ export interface Member {
   subscriptions?: unknown[];
   /** How Claude Code runs the member: `in-process`, `tmux` or `iterm2`. */
   backendType?: string;
-  /** Roughly "in a turn". It never means "alive". */
+  /** Roughly, whether the member is in a turn. It does not say whether the member's process is alive. */
   isActive?: boolean;
   [field: string]: unknown;
 }
@@ -43,7 +43,7 @@ export interface Member {
 export interface ProcessIdentity {
   /** The process id. */
   pid: number;
-  /** The host and the process namespace in which `pid` counts. */
+  /** The host and the process namespace to which `pid` belongs. */
   pidSpace?: string;
   /** When the process started, in the kernel's ticks since boot. */
   procStart?: string;
@@ -53,7 +53,7 @@ export interface ProcessIdentity {
 
 /** A team's `config.json`. Fields that the SDK does not know are there too. */
 export interface TeamConfig {
-  /** The folder's name, if the file has none. */
+  /** The team's name. If the file has none, it is the name of the team's folder. */
   name: string;
   /** What the team is for. */
   description?: string;
@@ -63,7 +63,7 @@ export interface TeamConfig {
   leadAgentId?: string;
   /** The id of the lead's Claude Code session. */
   leadSessionId?: string;
-  /** The process that leads the team. Old Claude Code records none. */
+  /** The process that leads the team. Older Claude Code records none. */
   leadProcess?: ProcessIdentity;
   /** The roster, with the lead on it. */
   members: Member[];
@@ -117,12 +117,12 @@ function readMember(raw: unknown, team: string): Reading<Member> {
   return readLeniently(memberSchema, lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw);
 }
 
-/** The fields that had a value, and were dropped in reading. */
-function misfits(raw: unknown, read: JsonObject): string[] {
+/** The fields that have a value in the file, but were dropped in reading because of their type. */
+function droppedFields(raw: unknown, read: JsonObject): string[] {
   return isObject(raw) ? Object.keys(withoutEmpty(raw)).filter((key) => read[key] === undefined) : [];
 }
 
-/** Reads a config generously. A member that cannot be read goes to `onSkipped` and does not hide the others. */
+/** Reads a config leniently. A member that cannot be read goes to `onSkipped` and does not hide the others. */
 export function readConfig(raw: unknown, folder: string, onSkipped: (problem: string) => void): Reading<TeamConfig> {
   if (!isObject(raw) || !Array.isArray(raw.members)) return { problem: 'it is not an object with a "members" array' };
   const name = typeof raw.name === 'string' && raw.name !== '' ? raw.name : folder;
@@ -130,16 +130,17 @@ export function readConfig(raw: unknown, folder: string, onSkipped: (problem: st
     const { value, problem } = readMember(entry, name);
     if (problem !== undefined) onSkipped(`member ${index + 1} (${problem})`);
     if (value)
-      for (const key of misfits(entry, value)) onSkipped(`"${key}" of member ${index + 1} (it has the wrong type)`);
+      for (const key of droppedFields(entry, value))
+        onSkipped(`"${key}" of member ${index + 1} (it has the wrong type)`);
     return value ?? [];
   });
   const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess).value;
   const config = readLeniently(teamConfigSchema, { ...raw, name, leadProcess, members });
-  if (config.value) for (const key of misfits(raw, config.value)) onSkipped(`"${key}" (it has the wrong type)`);
+  if (config.value) for (const key of droppedFields(raw, config.value)) onSkipped(`"${key}" (it has the wrong type)`);
   return config;
 }
 
-/** The lead's roster entry. Its `agentType` can be anything, so that is only the last clue. */
+/** The lead's roster entry. Its `agentType` can be anything, so that field is tried last. */
 export function leadOf({ members, leadAgentId }: TeamConfig): Member | undefined {
   return (
     members.find((member) => member.agentId === leadAgentId) ??

@@ -1,0 +1,46 @@
+import { expect, test } from 'vitest';
+import { consumerOf, isLeadNotPolling, memberKind, NO_CLAUDE_CODE_BACKEND } from '../../src/protocol/member-kind.js';
+
+const recorded = { agentTeamsSdk: { process: { pid: 1 } } };
+const entry = (name, fields) => ({ name, agentId: `${name}@review`, ...fields });
+const team = ({ lead, alice, ...fields } = {}) => ({
+  name: 'review',
+  members: [entry('team-lead', lead), entry('alice', alice)],
+  ...fields,
+});
+
+test.each([
+  ['in a pane', { tmuxPaneId: '%1' }, 'claude-code', 'claude'],
+  ...['in-process', 'tmux', 'iterm2'].map((type) => [`on ${type}`, { backendType: type }, 'claude-code', 'claude']),
+  ['that a TeamLead spawned', { backendType: 'tmux', ...recorded }, 'claude-code', 'claude'],
+  ['that records its process', { tmuxPaneId: '', ...recorded }, 'bot', 'other'],
+  ['whose record is damaged', { agentTeamsSdk: { process: 'none' } }, 'other-program', 'other'],
+  ['on a backend of another tool', { backendType: 'docker' }, 'other-program', 'other'],
+  ['with nothing but a name', {}, 'other-program', 'other'],
+])('a teammate %s has its kind and its consumer', (_, alice, kind, consumer) => {
+  expect([memberKind(team({ alice }), 'alice'), consumerOf(team({ alice }), 'alice')]).toEqual([kind, consumer]);
+});
+
+test.each([
+  ['with a backend', { lead: { backendType: 'in-process' }, agentTeamsSdk: { v: 1 } }, 'claude-code'],
+  ['with only a session id', { leadSessionId: 'abc' }, 'claude-code'],
+  ['of a team that the SDK made', { leadSessionId: 'abc', agentTeamsSdk: { v: 1 } }, 'other-program'],
+  ['whose backend was cleared', { lead: NO_CLAUDE_CODE_BACKEND, agentTeamsSdk: { v: 1 } }, 'other-program'],
+  ['that nobody has marked', {}, 'unknown'],
+])('a lead %s has its kind', (_, fields, kind) => {
+  expect(memberKind(team(fields), 'team-lead')).toBe(kind);
+});
+
+test.each([team(), undefined])('off the roster, only the user has a known kind', (config) => {
+  expect([memberKind(config, 'user'), consumerOf(config, 'user')]).toEqual(['user', 'other']);
+  expect([memberKind(config, 'bob'), consumerOf(config, 'bob')]).toEqual(['unknown', 'unknown']);
+});
+
+test("the lead of a session's team does not poll until it has a Claude Code teammate", () => {
+  const session = { name: 'session-1234', lead: { backendType: 'in-process' } };
+  expect(isLeadNotPolling(team({ ...session, alice: recorded }), 'team-lead')).toBe(true);
+  expect(isLeadNotPolling(team({ ...session, alice: { backendType: 'tmux' } }), 'team-lead')).toBe(false);
+  expect(isLeadNotPolling(team(session), 'alice')).toBe(false);
+  expect(isLeadNotPolling(team({ ...session, name: 'review' }), 'team-lead')).toBe(false);
+  expect(isLeadNotPolling(team({ ...session, lead: {} }), 'team-lead')).toBe(false);
+});
