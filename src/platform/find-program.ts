@@ -10,9 +10,14 @@ function isProgram(path: string): boolean {
   }
 }
 
+/** Whether a command is a file's path, and not a name to look up on `PATH`. Windows separates folders with `\`. */
+export function isPath(command: string): boolean {
+  return /[\\/]/.test(command);
+}
+
 /** Where a command is, as a shell would find it. */
 export function findProgram(command: string, path = ''): string | undefined {
-  if (/[\\/]/.test(command)) return isProgram(command) ? command : undefined;
+  if (isPath(command)) return isProgram(command) ? command : undefined;
   return path
     .split(delimiter)
     .filter(Boolean)

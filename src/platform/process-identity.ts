@@ -4,10 +4,10 @@ import { errnoOf } from '../errors.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
 import { withoutEmpty } from '../util/objects.js';
 
-/** Whether a process runs. It is `unknown` if none is recorded, or it counts on another host or in another container. */
+/** Whether a process runs. It is `unknown` if no process is recorded, or it is on another host or in another container. */
 export type Liveness = 'alive' | 'dead' | 'unknown';
 
-function orNothing<T>(read: () => T): T | undefined {
+function undefinedIfUnreadable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch {
@@ -16,20 +16,26 @@ function orNothing<T>(read: () => T): T | undefined {
   }
 }
 
+/** Names the host and the process namespace, outside which a process id means nothing. */
 function thisPidSpace(): string {
-  const namespace = orNothing(() => readlinkSync('/proc/self/ns/pid'));
+  const namespace = undefinedIfUnreadable(() => readlinkSync('/proc/self/ns/pid'));
   return namespace === undefined ? hostname() : `${hostname()}#${namespace}`;
 }
 
-function statusOf(pid: number): { state: string | undefined; startedAt: string | undefined } | undefined {
-  const line = orNothing(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
+function readProcStat(pid: number): { state: string | undefined; startedAt: string | undefined } | undefined {
+  const line = undefinedIfUnreadable(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   // The second field is the program's name, which can hold spaces and brackets.
   const fields = line?.slice(line.lastIndexOf(')') + 2).split(' ');
   return fields && { state: fields[0], startedAt: fields[19] };
 }
 
 export function identityOfProcess(pid: number): ProcessIdentity {
-  return withoutEmpty({ pid, pidSpace: thisPidSpace(), claimedAt: Date.now(), procStart: statusOf(pid)?.startedAt });
+  return withoutEmpty({
+    pid,
+    pidSpace: thisPidSpace(),
+    claimedAt: Date.now(),
+    procStart: readProcStat(pid)?.startedAt,
+  });
 }
 
 export function thisProcess(): ProcessIdentity {
@@ -39,14 +45,14 @@ export function thisProcess(): ProcessIdentity {
 export function livenessOf(identity: ProcessIdentity | undefined): Liveness {
   if (!identity || (identity.pidSpace !== undefined && identity.pidSpace !== thisPidSpace())) return 'unknown';
   try {
-    // Signal 0 sends nothing.
+    // Signal 0 sends nothing, and only checks that the process exists.
     process.kill(identity.pid, 0);
   } catch (error) {
     if (errnoOf(error) !== 'EPERM') return errnoOf(error) === 'ESRCH' ? 'dead' : 'unknown';
   }
-  const status = statusOf(identity.pid);
-  const isAnother = status && identity.procStart !== undefined && identity.procStart !== status.startedAt;
-  return isAnother || status?.state === 'Z' ? 'dead' : 'alive';
+  const status = readProcStat(identity.pid);
+  const isPidReused = status && identity.procStart !== undefined && identity.procStart !== status.startedAt;
+  return isPidReused || status?.state === 'Z' ? 'dead' : 'alive';
 }
 
 export function isThisProcess(identity: ProcessIdentity | undefined): boolean {

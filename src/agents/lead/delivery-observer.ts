@@ -7,10 +7,10 @@ import { isConversation } from '../shared/handle-message.js';
 import type { Sending } from '../shared/observed-inbox.js';
 import { TurnTracker, type TurnEvent } from './turn-tracker.js';
 
-// Claude Code deals with these itself, and its model never sees them.
-const SILENT = ['permission_response', 'sandbox_permission_response', 'mode_set_request'];
+// Claude Code handles messages of these types itself, and its model never sees them.
+const TYPES_WITHOUT_TURN = ['permission_response', 'sandbox_permission_response', 'mode_set_request'];
 
-const startsTurn = ({ payload }: InboxMessage) => !SILENT.includes(payload.type);
+const startsTurn = ({ payload }: InboxMessage) => !TYPES_WITHOUT_TURN.includes(payload.type);
 const stampOf = (info: FileInfo | undefined) => info && `${info.identity} ${info.modifiedAt} ${info.size}`;
 
 interface InboxState {
@@ -22,7 +22,7 @@ function eventOf(message: InboxMessage, now: number): TurnEvent[] {
   const at = Date.parse(message.timestamp) || now;
   if (isConversation(message)) return [{ kind: 'text', at, text: message.body }];
   if (message.payload.type !== 'idle_notification') return [];
-  return [{ kind: 'notice', at, result: message.payload.result ?? '', isOld: message.raw.msgV === undefined }];
+  return [{ kind: 'notice', at, result: message.payload.result ?? '', isOlderClaude: message.raw.msgV === undefined }];
 }
 
 /** Follows one Claude Code teammate's inbox, to tell its {@link TurnTracker} of each delivery. */
@@ -30,7 +30,7 @@ export class DeliveryObserver {
   turns = new TurnTracker(false);
   readonly #inbox: InboxClient;
   #last: InboxState | undefined;
-  /** Its unread messages by id, and whether each starts a turn. */
+  /** The ids of the teammate's unread messages, and whether each message starts a turn. */
   #unread = new Map<string, boolean>();
   readonly #expected: Sending[] = [];
 
@@ -45,29 +45,29 @@ export class DeliveryObserver {
     return this.#last !== undefined && this.#unread.size + this.#expected.length === 0 && this.turns.isIdle;
   }
 
-  /** Notes a send of the lead's own, so that its delivery is known even if no look catches the message unread. */
+  /** Notes a message that the lead sends, so that its delivery is known even if no refresh finds the message unread. */
   expect(sending: Sending): void {
     this.#expected.push(sending);
   }
 
-  /** `said` is what the teammate wrote to the lead since the last look, and `history` reads all it ever wrote. */
+  /** `newMessages` are what the teammate wrote to the lead since the last refresh. `readHistory` gives all it ever wrote. */
   async update(
-    said: InboxMessage[],
+    newMessages: InboxMessage[],
     isActive: boolean | undefined,
-    history: () => Promise<InboxMessage[]>,
+    readHistory: () => Promise<InboxMessage[]>,
   ): Promise<void> {
     for (const { receipt, message } of this.#expected.splice(0)) {
       const sent = await receipt;
       // A send that is repeated under its id adds nothing to the inbox.
       if (!sent || this.#last?.messages.some(({ id }) => id === sent.id)) continue;
-      this.#unread.set(sent.id, typeof message === 'string' || !SILENT.includes(message.type));
+      this.#unread.set(sent.id, typeof message === 'string' || !TYPES_WITHOUT_TURN.includes(message.type));
     }
     const now = this.agent.clock.now();
     const before = this.#last;
     const current = await this.agent.attempt(`read the inbox of ${this.member.name}`, () => this.#read());
-    if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, await history()));
-    const heard = before ? said.flatMap((message) => eventOf(message, now)) : [];
-    const events = before && current ? [...this.#deliveries(before, current), ...heard] : heard;
+    if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, await readHistory()));
+    const messageEvents = before ? newMessages.flatMap((message) => eventOf(message, now)) : [];
+    const events = before && current ? [...this.#deliveries(before, current), ...messageEvents] : messageEvents;
     for (const event of events.sort((a, b) => a.at - b.at)) this.turns.apply(event);
     this.turns.settle(now, isActive);
     if (!current) return;
@@ -82,7 +82,7 @@ export class DeliveryObserver {
     for (let tries = 1; ; tries++) {
       const messages = await this.#inbox.read();
       const after = await stat();
-      // The file's time is taken for the time of delivery, so it has to belong to this content.
+      // The file's modification time serves as the time of delivery, so it has to belong to the content that was read.
       if (stampOf(after) === stampOf(info) || tries === 3) return { info, messages };
       info = after;
     }
@@ -92,17 +92,18 @@ export class DeliveryObserver {
     const stillUnread = new Set(messages.filter(({ read }) => !read).map(({ id }) => id));
     const taken = [...this.#unread].filter(([id]) => !stillUnread.has(id));
     const known = new Set([...this.#unread.keys(), ...before.messages.map(({ id }) => id)]);
-    // A message can come and go between two looks. Old Claude Code leaves it marked read; current leaves a newer file.
-    const slippedBy =
+    // A message can arrive and be taken between two refreshes. Older Claude Code leaves it in the inbox, marked as read.
+    // Newer Claude Code empties the inbox, so the only trace is that the file has changed.
+    const missedDelivery =
       messages.some((message) => message.read && !known.has(message.id) && startsTurn(message)) ||
       (known.size === 0 && messages.length === 0 && !!before.info && !!info && stampOf(info) !== stampOf(before.info));
-    if (!slippedBy && !taken.some(([, wakes]) => wakes)) return [];
+    if (!missedDelivery && !taken.some(([, beginsTurn]) => beginsTurn)) return [];
     return [
       { kind: 'delivery', at: Math.floor(info?.modifiedAt ?? this.agent.clock.now()), ids: taken.map(([id]) => id) },
     ];
   }
 
-  /** For a teammate that was there before this lead. */
+  /** Guesses whether a teammate is in a turn when the lead first sees it, such as one that an earlier lead started. */
   #seemsInTurn({ info, messages }: InboxState, isActive: boolean | undefined, history: InboxMessage[]): boolean {
     const notice = history.findLast(({ payload }) => payload.type === 'idle_notification');
     const idleAt = Math.max(Date.parse(notice?.timestamp ?? '') || 0, this.member.joinedAt ?? 0);

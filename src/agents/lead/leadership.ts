@@ -1,5 +1,6 @@
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { livenessOf, thisProcess } from '../../platform/process-identity.js';
+import { NO_CLAUDE_CODE_BACKEND, runsInLeadProcess } from '../../protocol/member-kind.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { leadOf, type ProcessIdentity, type TeamConfig } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
@@ -10,19 +11,26 @@ import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { readMarker } from '../shared/interrupts.js';
 
-/** `launched` is a lead that `launchCommand` started. It leaves only its id, which may be another process's by now. */
-function whyLed(config: TeamConfig, launched: number, takeOver: boolean): string | undefined {
+/**
+ * `launchedPid` is the process id of a lead that `launchCommand` started. Such a lead records nothing but that id, which
+ * may belong to another process by now.
+ */
+function whyCannotLead(
+  config: TeamConfig,
+  launchedPid: number,
+  takeOver: boolean,
+): { problem: string; hint: string } | undefined {
   const { leadProcess } = config;
   const liveness = livenessOf(leadProcess);
   if (leadProcess && liveness === 'alive')
-    return `is led by process ${leadProcess.pid}. End it, or join as a Teammate.`;
+    return { problem: `is led by process ${leadProcess.pid}.`, hint: 'End it, or join as a Teammate.' };
   if (takeOver) return undefined;
-  const unsure = 'If it has ended, pass takeOver: true.';
-  if (launched > 0 && livenessOf({ pid: launched }) === 'alive')
-    return `is led by Claude Code, as process ${launched}. ${unsure}`;
-  if (leadProcess) return liveness === 'dead' ? undefined : `is led from another host or container. ${unsure}`;
+  const unsure = (problem: string) => ({ problem, hint: 'If it has ended, pass takeOver: true.' });
+  if (launchedPid > 0 && livenessOf({ pid: launchedPid }) === 'alive')
+    return unsure(`is led by Claude Code, as process ${launchedPid}.`);
+  if (leadProcess) return liveness === 'dead' ? undefined : unsure('is led from another host or container.');
   if (config.leadSessionId === undefined || SDK_KEY in config) return undefined;
-  return `was made by a Claude Code that does not record its process, so it may still be leading. ${unsure}`;
+  return unsure('was made by a Claude Code that does not record its process, so it may still be leading.');
 }
 
 async function getOrCreate(
@@ -37,7 +45,7 @@ async function getOrCreate(
   });
 }
 
-/** Makes this process the team's lead, and gives the mark by which the config says so. */
+/** Makes this process the team's lead, and gives the identity that the config now records as `leadProcess`. */
 export async function takeLead(
   agent: AgentContext,
   options: { description?: string; takeOver?: boolean },
@@ -45,35 +53,40 @@ export async function takeLead(
   const { team } = agent;
   const leadProcess = thisProcess();
   await getOrCreate(agent, options.description);
-  const launched = Number(await readMarker(agent, sessionFile(agent.paths, team, LEAD)));
+  const launchedPid = Number(await readMarker(agent, sessionFile(agent.paths, team, LEAD)));
   const { members } = await agent.roster.change((raw, config) => {
-    const reason = whyLed(config, launched, options.takeOver ?? false);
-    if (reason) throw new TeamsError('TEAM_ACTIVE', `Team ${quote(team)} ${reason}`);
+    const reason = whyCannotLead(config, launchedPid, options.takeOver ?? false);
+    if (reason)
+      throw new TeamsError('TEAM_ACTIVE', `Team ${quote(team)} ${reason.problem}`, { hint: reason.hint, team });
     const name = leadOf(config)?.name;
     if (name !== undefined && name !== LEAD) {
       const problem = `Team ${quote(team)} calls its lead ${quote(name)}, and a TeamLead is always "${LEAD}".`;
-      throw new TeamsError('INVALID_INPUT', `${problem} Lead a new team, or use an InboxClient under that name.`);
+      throw new TeamsError('INVALID_INPUT', problem, {
+        hint: 'Lead a new team, or use an InboxClient under that name.',
+        team,
+        member: name,
+      });
     }
-    // These two fields would tell senders that Claude Code still takes from the lead's inbox.
+    // A backend on the lead's entry would tell senders that Claude Code still reads the lead's inbox.
     const withLead = name
-      ? withPatch(raw, config, LEAD, { backendType: null, tmuxPaneId: '' })
+      ? withPatch(raw, config, LEAD, NO_CLAUDE_CODE_BACKEND)
       : withMember(raw, config, { name: LEAD, agentType: LEAD }, agent.clock.now());
     return { ...(withLead ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
   });
-  // They ran inside the lead that has ended.
-  for (const member of members.filter(({ backendType }) => backendType === 'in-process')) {
+  // These teammates ran in the process of the earlier lead, and ended with it.
+  for (const member of members.filter(runsInLeadProcess)) {
     await agent.attempt(`take ${member.name} off the team`, () => agent.roster.remove(member));
   }
   return leadProcess;
 }
 
-export function isLedBy({ leadProcess }: TeamConfig, mark: ProcessIdentity | undefined): boolean {
-  return leadProcess?.pid === mark?.pid && leadProcess?.claimedAt === mark?.claimedAt;
+export function isLedBy({ leadProcess }: TeamConfig, leader: ProcessIdentity | undefined): boolean {
+  return leadProcess?.pid === leader?.pid && leadProcess?.claimedAt === leader?.claimedAt;
 }
 
 /** Leaves the team for the next lead, which may be in this same process. */
-export async function giveUpLead({ roster }: AgentContext, mark: ProcessIdentity | undefined): Promise<void> {
+export async function giveUpLead({ roster }: AgentContext, leader: ProcessIdentity | undefined): Promise<void> {
   await roster
-    .change((raw, config) => (isLedBy(config, mark) ? patched(raw, { leadProcess: null }) : undefined))
+    .change((raw, config) => (isLedBy(config, leader) ? patched(raw, { leadProcess: null }) : undefined))
     .catch(ignoreGone);
 }

@@ -1,17 +1,9 @@
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
-import { livenessOf } from '../../platform/process-identity.js';
-import { checkNewMemberName, SDK_KEY } from '../../protocol/names.js';
-import { launchCommand, type ClaudeOptions } from '../../runtimes/claude/launch-command.js';
+import { checkNewMemberName } from '../../protocol/names.js';
+import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
-import {
-  attachCommand,
-  closeTerminal,
-  findPrograms,
-  openTerminal,
-  screenOf,
-  type TmuxSession,
-} from '../../runtimes/tmux/tmux-session.js';
+import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { sleep } from '../../util/clock.js';
 import { bounded } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
@@ -30,96 +22,87 @@ export interface SpawnOptions extends ClaudeOptions, WaitOptions {
   prompt?: string;
 }
 
-/** A Claude Code teammate that is up. */
+/** A Claude Code teammate that has started and is ready for messages. */
 export interface SpawnedTeammate {
   /** Its name on the roster. */
   name: string;
-  /** Its process. */
+  /** The id of its process. */
   pid: number;
   /** The shell command that shows its terminal. */
   attach: string;
 }
 
-/** What a spawn needs of its lead. */
-export interface Spawner {
+/** What a spawn needs from the lead. */
+export interface SpawnContext<Process extends TeammateProcess> {
   agent: AgentContext;
-  /** Sends the first prompt, and gives its id. */
-  prompt: (name: string, text: string) => Promise<string>;
-  /** Learns of the process as soon as there is one. */
-  onOpened: (terminal: TmuxSession) => void;
+  launcher: Launcher<Process>;
+  /** Sends the first prompt, and gives the id of that message. */
+  sendPrompt: (name: string, text: string) => Promise<string>;
+  /** Is called as soon as the process exists, before it is ready. */
+  onStarted: (process: Process) => void;
 }
 
-export async function removeMarkers({ storage, paths, team }: AgentContext, name: string): Promise<void> {
+export async function removeMarkerFiles({ storage, paths, team }: AgentContext, name: string): Promise<void> {
   for (const marker of [interruptFile, sessionFile]) await storage.remove(marker(paths, team, name));
 }
 
-async function awaitStart(
+async function waitUntilReady(
   agent: AgentContext,
-  terminal: TmuxSession,
-  options: SpawnOptions,
-  isUp: () => Promise<boolean>,
+  { process, isReady, advice }: { process: TeammateProcess; isReady: () => Promise<boolean>; advice: string },
+  { name, signal, timeoutMs = START_TIMEOUT_MS }: SpawnOptions,
 ) {
-  const { name, signal, timeoutMs = START_TIMEOUT_MS } = options;
-  const failed = async (what: string, cause?: unknown) =>
-    new TeamsError('SPAWN_FAILED', `${quote(name)} ${what} Its terminal showed:\n${await screenOf(terminal)}`, {
-      cause,
-    });
+  const failure = async (problem: string, cause?: unknown) =>
+    new TeamsError('SPAWN_FAILED', `${quote(name)} ${problem} ${await process.describeOutput()}`, { cause });
   await bounded(agent, `${name} to start`, { signal, timeoutMs }, async (stop) => {
     for (;;) {
-      if (livenessOf(terminal.process) === 'dead') throw await failed('exited as it started.');
-      if (await isUp()) return;
+      if (process.liveness() === 'dead') throw await failure('exited as it started.');
+      if (await isReady()) return;
       await sleep(agent.clock, START_POLL_MS, stop);
     }
   }).catch(async (error: unknown) => {
     if (!isTeamsError(error, 'TIMEOUT')) throw error;
-    const advice = 'If it asks you to sign in or to trust the folder, run it there once by hand.';
-    throw await failed(`was not ready after ${timeoutMs} ms. ${advice}`, error);
+    throw await failure(`was not ready after ${timeoutMs} ms. ${advice}`, error);
   });
 }
 
-/** Starts Claude Code as a teammate. If that fails, the roster is as it was and no process is left. */
-export async function spawnTeammate(
-  { agent, prompt, onOpened }: Spawner,
+/** Puts a teammate on the roster and starts it. If that fails, the roster is as it was and no process is left. */
+export async function spawnTeammate<Process extends TeammateProcess>(
+  { agent, launcher, sendPrompt, onStarted }: SpawnContext<Process>,
   options: SpawnOptions,
-): Promise<SpawnedTeammate> {
-  const { store, team, storage, paths } = agent;
-  const { model, planModeRequired, permissionMode: mode, agentType = 'general-purpose' } = options;
+): Promise<Process> {
+  const { store, team } = agent;
+  const { prompt, signal, timeoutMs, ...launchOptions } = options;
   const name = checkNewMemberName(options.name);
-  if (options.prompt !== undefined && typeof options.prompt !== 'string') {
-    throw new TeamsError('INVALID_INPUT', `The prompt must be a string, not ${quote(options.prompt)}.`);
+  if (prompt !== undefined && typeof prompt !== 'string') {
+    throw new TeamsError('INVALID_INPUT', `The prompt must be a string, not ${quote(prompt)}.`);
   }
-  const { prompt: first, signal, timeoutMs, ...claude } = options;
   checkWait({ signal, timeoutMs });
-  const planned = launchCommand({ ...claude, store, team });
-  await findPrograms(planned);
-  const profile = { agentType, model, mode, planModeRequired, color: options.color, cwd: planned.cwd };
-  const member = await agent.roster.add(withoutEmpty({ name, ...profile, backendType: 'tmux' }));
-  const { color } = member;
+  const launch = await launcher.prepare({ ...launchOptions, store, team });
+  const member = await agent.roster.add(withoutEmpty({ name, ...launch.profile }));
 
   const inbox = new InboxClient({ store, team, name });
-  const unread = async () => (await inbox.read({ unread: true })).map(({ id }) => id);
   let promptId: string | undefined;
-  let terminal: TmuxSession | undefined;
+  let process: Process | undefined;
+  // A user's settings can switch off the hook that signals readiness. A prompt that was read is then the only sign.
+  const hasReadPrompt = async () =>
+    promptId !== undefined && !(await inbox.read({ unread: true })).some(({ id }) => id === promptId);
+  const isReady = async () => (await launch.isReady()) || hasReadPrompt();
   try {
-    await removeMarkers(agent, name);
+    await removeMarkerFiles(agent, name);
     await dropOldOrders(inbox, member);
-    if (first !== undefined) promptId = await prompt(name, first);
-    const { paneId, ...opened } = await openTerminal(launchCommand({ ...claude, color, store, team }), name);
-    onOpened((terminal = opened));
-    await agent.roster.update(name, { tmuxPaneId: paneId, [SDK_KEY]: terminal });
-    await awaitStart(agent, terminal, options, async () => {
-      if (await storage.stat(sessionFile(paths, team, name))) return true;
-      // Settings can switch hooks off, and then this is the only sign.
-      return promptId !== undefined && !(await unread()).includes(promptId);
-    });
-    return { name, pid: terminal.process.pid, attach: attachCommand(terminal) };
+    if (prompt !== undefined) promptId = await sendPrompt(name, prompt);
+    const started = await launch.start(member);
+    onStarted((process = started.process));
+    await agent.roster.update(name, started.record);
+    await waitUntilReady(agent, { process, isReady, advice: launch.notReadyAdvice }, options);
+    return process;
   } catch (error) {
     await agent.attempt(`undo the start of ${name}`, async () => {
-      if (terminal) await closeTerminal(terminal);
+      await process?.end();
       await agent.roster.remove(member);
-      // Or the next try would get the prompt twice.
+      // If the prompt stayed unread, the next teammate of this name would get it as well as its own.
       if (promptId !== undefined) await inbox.ack(promptId).catch(ignoreGone);
-      await removeMarkers(agent, name);
+      await removeMarkerFiles(agent, name);
     });
     throw error;
   }

@@ -1,25 +1,41 @@
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/process-identity.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
-import { isBot } from '../../protocol/member-kind.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, predates, stateOf } from '../../protocol/members.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
-import { closeTerminal, screenOf, type TmuxSession } from '../../runtimes/tmux/tmux-session.js';
+import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
+import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { DeliveryObserver } from './delivery-observer.js';
-import { removeMarkers, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
+import { removeMarkerFiles, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
 
 /** How long a teammate that agreed to shut down has to exit by itself. */
 const EXIT_GRACE_MS = 5000;
 
-/** A lead's teammates: what each is doing, and their processes. */
+const defaultLauncher = tmuxLauncher;
+
+/**
+ * A bot reports its own state and leaves by itself. Every other kind of member is treated as Claude Code, since a
+ * Claude Code that a user starts with `launchCommand` leaves no sign of what it is on the roster.
+ */
+export function isTreatedAsClaudeCode(config: TeamConfig, { name }: Member): boolean {
+  return memberKind(config, name) !== 'bot';
+}
+
+/** False if the roster records another process for the member, which is then a later holder of the name. */
+function runsIn(member: Member, process: TeammateProcess): boolean {
+  return (stateOf(member)?.process.pid ?? process.pid) === process.pid;
+}
+
+/** Follows what each of a lead's teammates is doing, and starts and ends their processes. */
 export class TeammateSupervisor {
-  /** The roster at the last look. */
+  /** The team's config at the last refresh. */
   config: TeamConfig | undefined;
   readonly #observers = new Map<string, DeliveryObserver>();
-  /** Kept apart from the roster, so that the processes can still be ended once the team's files are gone. */
-  readonly #terminals = new Map<string, TmuxSession>();
-  /** Those who are starting or leaving. Nothing else touches them meanwhile. */
+  /** The processes are kept apart from the roster, so that they can still be ended once the team's files are gone. */
+  readonly #processes = new Map<string, TeammateProcess>();
+  /** The teammates that are starting or leaving. Nothing else touches a teammate until its promise has settled. */
   readonly #changing = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -32,106 +48,126 @@ export class TeammateSupervisor {
     return this.#observers.get(name);
   }
 
+  /** Whether the member was on the roster at the last refresh. */
+  isPresent(member: Member): boolean {
+    return isSameMember(findMember(this.config, member.name), member);
+  }
+
   isChanging(name: string): boolean {
     return this.#changing.has(name);
   }
 
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    const prompt = async (name: string, text: string) => {
+    const { pid, attach } = await this.#spawnWith(defaultLauncher, options);
+    return { name: options.name, pid, attach };
+  }
+
+  /** Takes in the config and the lead's new mail from one refresh. */
+  async update(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
+    const { agent } = this;
+    const teammates = config.members.filter(({ name }) => name !== agent.name);
+    for (const [name, { member }] of this.#observers) {
+      const listed = findMember(config, name);
+      if (!isSameMember(listed, member) || !isTreatedAsClaudeCode(config, member)) this.#observers.delete(name);
+    }
+    for (const member of teammates.filter((teammate) => isTreatedAsClaudeCode(config, teammate))) {
+      const observer = this.#observers.get(member.name) ?? new DeliveryObserver(agent, member);
+      this.#observers.set(member.name, observer);
+      const newMessages = mail.filter(({ from }) => from === member.name);
+      await observer.update(newMessages, member.isActive, () => this.inbox.read({ from: member.name }));
+    }
+    this.config = config;
+    for (const member of teammates) this.#removeIfDead(member);
+    for (const [name, process] of this.#processes) {
+      if (!findMember(config, name) && !this.isChanging(name))
+        this.#removeInBackground(name, () => this.#endIfUnlisted(name, process));
+    }
+  }
+
+  /** Ends a teammate that agreed to shut down, and takes it off the roster. A bot does both itself. */
+  dismiss(member: Member): void {
+    if (this.config && !isTreatedAsClaudeCode(this.config, member)) return;
+    const { name } = member;
+    void Promise.resolve(this.#changing.get(name)).then(() => {
+      if (!this.isChanging(name)) this.#removeInBackground(name, () => this.#remove(member, EXIT_GRACE_MS));
+    });
+  }
+
+  /** Ends every teammate that this lead or an earlier one spawned. Bots belong to whoever started them. */
+  async close(): Promise<void> {
+    while (this.#changing.size > 0) await Promise.all(this.#changing.values());
+    const end = async (name: string, process: TeammateProcess) => {
+      await process.end();
+      const member = await this.agent.roster.find(name);
+      if (member && runsIn(member, process)) await this.#remove(member, 0);
+    };
+    await Promise.all(
+      [...this.#processes].map(([name, process]) => this.agent.attempt(`end ${name}`, () => end(name, process))),
+    );
+  }
+
+  async #spawnWith<Process extends TeammateProcess>(launcher: Launcher<Process>, options: SpawnOptions) {
+    const sendPrompt = async (name: string, text: string) => {
       await this.refresh();
       return (await this.inbox.send(name, text)).id;
     };
     const { name } = options;
     while (this.#changing.has(name)) await this.#changing.get(name);
     this.agent.signal.throwIfAborted();
-    const onOpened = (terminal: TmuxSession) => void this.#terminals.set(name, terminal);
-    return this.#change(name, spawnTeammate({ agent: this.agent, prompt, onOpened }, options));
+    const onStarted = (process: Process) => void this.#processes.set(name, process);
+    return this.#trackChange(name, spawnTeammate({ agent: this.agent, launcher, sendPrompt, onStarted }, options));
   }
 
-  async update(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
-    const { agent } = this;
-    const teammates = config.members.filter(({ name }) => name !== agent.name);
-    for (const [name, { member }] of this.#observers) {
-      const now = findMember(config, name);
-      if (!now || !isSameMember(now, member) || isBot(config, now)) this.#observers.delete(name);
-    }
-    for (const member of teammates.filter((teammate) => !isBot(config, teammate))) {
-      const observer = this.#observers.get(member.name) ?? new DeliveryObserver(agent, member);
-      this.#observers.set(member.name, observer);
-      const said = mail.filter(({ from }) => from === member.name);
-      await observer.update(said, member.isActive, () => this.inbox.read({ from: member.name }));
-    }
-    this.config = config;
-    for (const member of teammates) this.#checkProcess(member);
-    for (const [name, terminal] of this.#terminals) {
-      if (!findMember(config, name) && !this.isChanging(name))
-        this.#background(name, () => this.#closeStray(name, terminal));
-    }
+  /** The member's process, if a lead spawned it. One that an earlier lead spawned is adopted here. */
+  #findOrAdopt(member: Member): TeammateProcess | undefined {
+    const adopted = defaultLauncher.adopt(member);
+    if (adopted) this.#processes.set(member.name, adopted);
+    // The roster may have lost its record: older Claude Code can undo a change by writing the file at the same moment.
+    const process = this.#processes.get(member.name);
+    return process && runsIn(member, process) ? process : undefined;
   }
 
-  /** Ends a teammate that agreed to shut down. A bot that is alive does all of this itself. */
-  dismiss(member: Member): void {
-    if (this.config && isBot(this.config, member)) return;
-    void Promise.resolve(this.#changing.get(member.name)).then(() => {
-      if (!this.isChanging(member.name)) this.#background(member.name, () => this.#remove(member, EXIT_GRACE_MS));
-    });
-  }
-
-  /** Ends every teammate that a lead spawned. Bots belong to whoever started them. */
-  async close(): Promise<void> {
-    while (this.#changing.size > 0) await Promise.all(this.#changing.values());
-    const end = async ([name, terminal]: [string, TmuxSession]) => {
-      await closeTerminal(terminal);
-      const member = await this.agent.roster.find(name);
-      if (member && (stateOf(member) ?? terminal).process.pid === terminal.process.pid) await this.#remove(member, 0);
-    };
-    await Promise.all([...this.#terminals].map((entry) => this.agent.attempt(`end ${entry[0]}`, () => end(entry))));
-  }
-
-  #checkProcess(member: Member): void {
+  #removeIfDead(member: Member): void {
     const { name } = member;
-    // Old Claude Code can undo a change to the roster by writing it at the same moment.
-    const state = stateOf(member) ?? this.#terminals.get(name);
-    if (!state || this.isChanging(name)) return;
-    const terminal = state.tmux && { process: state.process, tmux: state.tmux };
-    if (terminal) this.#terminals.set(name, terminal);
-    if (livenessOf(state.process) !== 'dead') return;
-    this.#background(name, async () => {
-      const screen = terminal && `\nIts terminal showed:\n${await screenOf(terminal)}`;
+    if (this.isChanging(name)) return;
+    const spawned = this.#findOrAdopt(member);
+    const recorded = stateOf(member)?.process;
+    const pid = (spawned ?? recorded)?.pid;
+    if (pid === undefined || (spawned?.liveness() ?? livenessOf(recorded)) !== 'dead') return;
+    this.#removeInBackground(name, async () => {
+      const output = spawned ? `\n${await spawned.describeOutput()}` : '';
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
-      const agreed = approvals.some((approval) => !predates(approval, member));
-      if (!(await this.#remove(member, 0)) || agreed) return;
-      this.agent.warn(
-        `lost ${name}, whose process ${state.process.pid} ended. Its tasks are free again.${screen ?? ''}`,
-      );
+      const agreedToExit = approvals.some((approval) => !predates(approval, member));
+      if (!(await this.#remove(member, 0)) || agreedToExit) return;
+      this.agent.warn(`lost ${name}, whose process ${pid} ended. Its tasks are free again.${output}`);
     });
   }
 
-  /** Whether the member was there to remove. */
+  /** Ends the member's process and takes it off the roster. Says whether the member was there to remove. */
   async #remove(member: Member, graceMs: number): Promise<boolean> {
     const { roster } = this.agent;
-    const terminal = this.#terminals.get(member.name);
+    const process = this.#processes.get(member.name);
     if (!isSameMember(await roster.find(member.name), member)) return false;
-    if (terminal) await closeTerminal(terminal, graceMs);
-    this.#terminals.delete(member.name);
-    await removeMarkers(this.agent, member.name);
+    await process?.end(graceMs);
+    this.#processes.delete(member.name);
+    await removeMarkerFiles(this.agent, member.name);
     return roster.remove(member);
   }
 
-  /** Someone else took a spawned teammate off the roster, and nobody would ever stop it. */
-  async #closeStray(name: string, terminal: TmuxSession): Promise<void> {
+  /** Ends a spawned teammate that someone else took off the roster, since nobody else would ever stop it. */
+  async #endIfUnlisted(name: string, process: TeammateProcess): Promise<void> {
     if (await this.agent.roster.find(name)) return;
-    await closeTerminal(terminal);
-    this.#terminals.delete(name);
+    await process.end();
+    this.#processes.delete(name);
   }
 
-  #background(name: string, work: () => Promise<unknown>): void {
-    void this.#change(name, this.agent.attempt(`take ${name} off the team`, work));
+  #removeInBackground(name: string, work: () => Promise<unknown>): void {
+    void this.#trackChange(name, this.agent.attempt(`take ${name} off the team`, work));
   }
 
-  #change<T>(name: string, work: Promise<T>): Promise<T> {
-    const over = () => void this.#changing.delete(name);
-    this.#changing.set(name, work.then(over, over));
+  #trackChange<T>(name: string, work: Promise<T>): Promise<T> {
+    const forget = () => void this.#changing.delete(name);
+    this.#changing.set(name, work.then(forget, forget));
     return work;
   }
 }

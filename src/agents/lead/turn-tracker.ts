@@ -1,44 +1,49 @@
 // Claude Code takes messages into its queue even in the middle of a turn, and then runs one more turn for them. It
-// writes one idle notice at the end of each turn. So deliveries and notices, counted, tell which turn a notice ends.
+// writes one idle notice at the end of each turn. So a count of the deliveries and of the notices tells
+// which turn a notice ends.
 
-/** How long before its delivery shows in the inbox a very short turn can have ended. */
+/** A very short turn can end before the inbox shows the delivery that began it, by at most this long. */
 const EARLY_MS = 1000;
-/** How long a turn that the count predicts is waited for, where nothing else says that it is running. */
+/** How long to wait for a turn that the count predicts, when nothing else shows that the turn is running. */
 const GRACE_MS = 2000;
-/** The same for old Claude Code, whose `isActive` is often the wrong way round and so says nothing. */
-const OLD_GRACE_MS = 30_000;
+/** The same wait for older Claude Code, whose `isActive` is often the wrong way round and so shows nothing. */
+const OLDER_CLAUDE_GRACE_MS = 30_000;
 
 /** A message that `ask` sent, and what has come of it. */
 export interface Question {
   id: string;
   stage: 'unread' | 'queued' | 'running';
   answer?: string;
-  /** What was said just before the delivery showed. It is the answer only if nothing better follows. */
+  /** What the teammate wrote just before the inbox showed the delivery. It is the answer only if no better one follows. */
   early?: { text: string; at: number; isOver: boolean };
 }
 
 export type TurnEvent = { at: number } & (
   | { kind: 'delivery'; ids: string[] }
   | { kind: 'text'; text: string }
-  | { kind: 'notice'; result: string; isOld: boolean }
+  | { kind: 'notice'; result: string; isOlderClaude: boolean }
 );
 
 /** The turns of one Claude Code teammate, as far as its lead can tell from outside. */
 export class TurnTracker {
   question: Question | undefined;
-  /** The turn that is running, and the one queued behind it. */
-  #owed: number;
-  #spareNoticeAt = -Infinity;
-  #isOld = false;
-  /** Set while the running turn is only inferred: it may have ended `early`, or be a `queued` one that never ran. */
-  #doubt: { kind: 'early' | 'queued'; since: number } | undefined;
+  /** How many turns have yet to end: at most the turn that is running, and one that is queued behind it. */
+  #openTurns: number;
+  /** When an idle notice came for which no turn was open. */
+  #unmatchedNoticeAt = -Infinity;
+  #isOlderClaude = false;
+  /**
+   * Set while the running turn is only inferred from the count. An `early` turn may have ended before its delivery
+   * showed, and a `queued` turn may never have begun.
+   */
+  #unconfirmedTurn: { kind: 'early' | 'queued'; since: number } | undefined;
 
   constructor(isInTurn: boolean) {
-    this.#owed = Number(isInTurn);
+    this.#openTurns = Number(isInTurn);
   }
 
   get isIdle(): boolean {
-    return this.#owed === 0;
+    return this.#openTurns === 0;
   }
 
   apply(event: TurnEvent): void {
@@ -46,37 +51,40 @@ export class TurnTracker {
     else if (event.kind === 'text') this.#handleText(event.text, event.at, false);
     else {
       this.#handleText(event.result, event.at, true);
-      this.#isOld = event.isOld;
-      if (this.#owed === 0) this.#spareNoticeAt = event.at;
-      else this.#owed--;
-      this.#doubt = this.#owed > 0 ? { kind: 'queued', since: event.at } : undefined;
+      this.#isOlderClaude = event.isOlderClaude;
+      if (this.#openTurns === 0) this.#unmatchedNoticeAt = event.at;
+      else this.#openTurns--;
+      this.#unconfirmedTurn = this.#openTurns > 0 ? { kind: 'queued', since: event.at } : undefined;
     }
   }
 
-  /** Gives up on an inferred turn that has shown no sign of life. */
+  /** Gives up on an inferred turn that has shown no sign of running. */
   settle(now: number, isActive: boolean | undefined): void {
-    if (!this.#doubt || (isActive === true && !this.#isOld)) return;
-    const isBlind = this.#isOld && isActive !== undefined && this.#doubt.kind === 'queued';
-    if (now - this.#doubt.since >= (isBlind ? OLD_GRACE_MS : GRACE_MS)) this.#endDoubtfulTurn();
+    if (!this.#unconfirmedTurn || (isActive === true && !this.#isOlderClaude)) return;
+    const hasNoReliableSign = this.#isOlderClaude && isActive !== undefined && this.#unconfirmedTurn.kind === 'queued';
+    if (now - this.#unconfirmedTurn.since >= (hasNoReliableSign ? OLDER_CLAUDE_GRACE_MS : GRACE_MS))
+      this.#endUnconfirmedTurn();
   }
 
-  #endDoubtfulTurn(): void {
+  #endUnconfirmedTurn(): void {
     const { question } = this;
-    if (this.#doubt?.kind === 'early' && question?.stage === 'running') question.answer ??= question.early?.text;
-    this.#owed = 0;
-    this.#doubt = undefined;
+    if (this.#unconfirmedTurn?.kind === 'early' && question?.stage === 'running')
+      question.answer ??= question.early?.text;
+    this.#openTurns = 0;
+    this.#unconfirmedTurn = undefined;
   }
 
   #deliver(ids: string[], at: number): void {
-    if (this.#doubt?.kind === 'early') this.#endDoubtfulTurn();
+    if (this.#unconfirmedTurn?.kind === 'early') this.#endUnconfirmedTurn();
     const { question } = this;
     if (question?.stage === 'unread' && ids.includes(question.id)) {
-      question.stage = this.#owed === 0 ? 'running' : 'queued';
-      if (question.early && (this.#owed > 0 || at - question.early.at > EARLY_MS)) question.early = undefined;
+      question.stage = this.#openTurns === 0 ? 'running' : 'queued';
+      if (question.early && (this.#openTurns > 0 || at - question.early.at > EARLY_MS)) question.early = undefined;
     }
-    if (this.#owed === 0 && at - this.#spareNoticeAt <= EARLY_MS) this.#doubt = { kind: 'early', since: at };
-    this.#spareNoticeAt = -Infinity;
-    this.#owed = Math.min(this.#owed + 1, 2);
+    if (this.#openTurns === 0 && at - this.#unmatchedNoticeAt <= EARLY_MS)
+      this.#unconfirmedTurn = { kind: 'early', since: at };
+    this.#unmatchedNoticeAt = -Infinity;
+    this.#openTurns = Math.min(this.#openTurns + 1, 2);
   }
 
   #handleText(text: string, at: number, endsTurn: boolean): void {
@@ -85,7 +93,7 @@ export class TurnTracker {
       question.answer ??= endsTurn && question.early?.isOver === false ? question.early.text : text;
     } else if (question?.stage === 'queued') {
       if (endsTurn) question.stage = 'running';
-    } else if (question && this.#owed === 0) {
+    } else if (question && this.#openTurns === 0) {
       if (question.early?.isOver !== false) question.early = { text, at, isOver: endsTurn };
       else question.early.isOver = endsTurn;
     }

@@ -1,6 +1,8 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { isPath } from '../../platform/find-program.js';
+import { failWithFileCommand, removeFileCommand, writeParentPidCommand } from '../../platform/shell-commands.js';
 import { checkName } from '../../protocol/names.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
@@ -58,7 +60,7 @@ const text = z.string().refine((value) => !value.includes('\0'), 'must not hold 
 const word = text.min(1).optional();
 // Claude Code would read such a value as another option.
 const flagValue = text.min(1).refine((given) => !given.startsWith('-'), 'cannot start with "-"');
-// Strict, since a misspelt `planModeRequired` would start a teammate with more freedom than was meant.
+// The schema is strict, since a misspelt `planModeRequired` would start a teammate with more freedom than was meant.
 const optionsSchema = z.strictObject({
   store: z.unknown(),
   name: flagValue,
@@ -76,21 +78,19 @@ const optionsSchema = z.strictObject({
 
 const hook = (command: string) => [{ hooks: [{ type: 'command', command }] }];
 
-// A hook is a shell command, so the paths reach it as variables and never as its text. It is plain `sh` because it runs
-// before every tool call. The rename makes sure that an interrupt is shown once, and that a newer one is not removed.
+// The hooks are plain shell commands and not Node programs, because the first of them runs before every tool call. Its
+// exit code 2 makes Claude Code refuse the call, and show the model the reason for the interrupt.
 const hooks = {
-  PreToolUse: hook(
-    'f=$AGENT_TEAMS_INTERRUPT_FILE; mv "$f" "$f.$$" 2>/dev/null || exit 0; cat "$f.$$" >&2; rm -f "$f.$$"; exit 2',
-  ),
-  SessionStart: hook('echo $PPID >"$AGENT_TEAMS_SESSION_FILE"'),
-  SessionEnd: hook('rm -f "$AGENT_TEAMS_SESSION_FILE"'),
+  PreToolUse: hook(failWithFileCommand('AGENT_TEAMS_INTERRUPT_FILE', 2)),
+  SessionStart: hook(writeParentPidCommand('AGENT_TEAMS_SESSION_FILE')),
+  SessionEnd: hook(removeFileCommand('AGENT_TEAMS_SESSION_FILE')),
 };
 
 function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptions): Record<string, string> {
   const { paths } = internalsOf(store);
   const merged: Record<string, string | undefined> = {
     ...process.env,
-    // These describe the session that this program may itself be running in.
+    // These two variables describe the Claude Code session in which this program may itself be running.
     CLAUDECODE: undefined,
     CLAUDE_CODE_TASK_LIST_ID: undefined,
     ...env,
@@ -100,7 +100,7 @@ function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptio
     AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
     AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
   };
-  // Setting it also moves where Claude Code looks for its sign-in, so the default root must go unnamed.
+  // CLAUDE_CONFIG_DIR also moves where Claude Code looks for its sign-in, so it stays unset for the default root.
   const isDefault = paths.root === join(merged.HOME ?? homedir(), '.claude');
   if (merged.CLAUDE_CONFIG_DIR !== paths.root) merged.CLAUDE_CONFIG_DIR = isDefault ? undefined : paths.root;
   return Object.fromEntries(
@@ -135,8 +135,8 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
     '--settings': JSON.stringify({ hooks }),
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
   return {
-    // A relative path means what it means to the caller, not to a process in another folder.
-    command: /[\\/]/.test(executable) ? resolve(executable) : executable,
+    // A relative path is resolved from the caller's working directory, and not from that of the new process.
+    command: isPath(executable) ? resolve(executable) : executable,
     args: [...flags, ...(rest.planModeRequired ? ['--plan-mode-required'] : []), ...args],
     env: environmentOf(options),
     cwd: resolve(cwd),

@@ -2,12 +2,15 @@ import { join } from 'node:path';
 import { toFileName } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
 
-/** Holds the reason for an interrupt, until the member takes it. */
+/** The file that holds the reason for an interrupt, until the member reads and removes it. */
 export function interruptFile(paths: Paths, team: string, member: string): string {
   return join(paths.team(team), `.interrupt-${toFileName(member)}`);
 }
 
-/** Holds the process id of a Claude Code that `launchCommand` started, from when it is past its first-run questions. */
+/**
+ * The file that holds the process id of a Claude Code that `launchCommand` started. A hook writes it once Claude Code is
+ * past its first-run questions, and removes it at the end of the session.
+ */
 export function sessionFile(paths: Paths, team: string, member: string): string {
   return join(paths.team(team), `.session-${toFileName(member)}`);
 }

@@ -1,20 +1,21 @@
-import { mkdtemp, rm, rmdir, stat } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { rm, rmdir, stat } from 'node:fs/promises';
+import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { findProgram } from '../../platform/find-program.js';
 import { identityOfProcess, livenessOf } from '../../platform/process-identity.js';
-import { endProcesses, processesWithVariable, processTreeOf, run, waitForExit } from '../../platform/process-tree.js';
+import { endProcesses, processesWithVariable, processTreeOf, waitForExit } from '../../platform/process-tree.js';
+import { runProgram } from '../../platform/run-program.js';
+import { shellWord } from '../../platform/shell-quote.js';
+import { makeSocketFolder } from '../../platform/socket-folder.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 import { quote } from '../../util/text.js';
 import type { LaunchCommand } from '../claude/launch-command.js';
 
 const FOLDER_PREFIX = 'agent-teams-tmux-';
-// A socket's whole path must fit in about 100 bytes.
-const LONGEST_TMPDIR = 60;
 const SHOWN_LINES = 40;
-// Set to the socket, which no other terminal has.
-const MARK = 'AGENT_TEAMS_TERMINAL';
+// Every process of a session inherits this variable. Its value is the socket's path, which no other session has.
+const SESSION_VARIABLE = 'AGENT_TEAMS_TERMINAL';
 
 /** One process in a tmux server of its own. A shared server would hand the first teammate's environment to the rest. */
 export interface TmuxSession {
@@ -23,35 +24,37 @@ export interface TmuxSession {
 }
 
 // tmux reads a final ";" as the end of a command.
-const literal = (word: string) => word.replace(/;$/, '\\;');
+const escapeForTmux = (word: string) => word.replace(/;$/, '\\;');
 
-/** Checks what a start needs, and gives the whole paths of tmux and of the command. */
+/** Checks that tmux, the command and its working directory exist, and gives the absolute paths of the two programs. */
 export async function findPrograms({ command, env, cwd }: LaunchCommand): Promise<{ tmux: string; program: string }> {
   const tmux = findProgram('tmux', process.env.PATH);
   const program = findProgram(command, env.PATH);
-  const missing = (problem: string) => new TeamsError('SPAWN_FAILED', problem);
-  if (!tmux) throw missing('tmux is not on PATH. Install it, or run launchCommand() in a terminal of your own.');
+  const missing = (problem: string, hint?: string) => new TeamsError('SPAWN_FAILED', problem, { hint });
+  if (!tmux) throw missing('tmux is not on PATH.', 'Install it, or run launchCommand() in a terminal of your own.');
   if (!program)
-    throw missing(`Found no program ${quote(command)}. Install Claude Code, or pass its path as \`executable\`.`);
+    throw missing(`Found no program ${quote(command)}.`, 'Install Claude Code, or pass its path as `executable`.');
   if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw missing(`The cwd ${quote(cwd)} is not a folder.`);
   return { tmux, program };
 }
 
-export async function openTerminal(launch: LaunchCommand, name: string): Promise<TmuxSession & { paneId: string }> {
+export async function startSession(launch: LaunchCommand, name: string): Promise<TmuxSession & { paneId: string }> {
   const { tmux, program } = await findPrograms(launch);
-  const base = Buffer.byteLength(tmpdir()) > LONGEST_TMPDIR ? '/tmp' : tmpdir();
-  const socket = join(await mkdtemp(join(base, FOLDER_PREFIX)), 'socket');
+  const socket = join(await makeSocketFolder(FOLDER_PREFIX), 'socket');
   // The environment and the folder reach the pane by inheritance, and with several words tmux uses no shell.
   const { TMUX, TMUX_PANE, ...env } = launch.env;
   const words = [
-    ...['-u', '-S', socket, '-f', '/dev/null', 'start-server', ';'],
-    // So that the screen of a process that died can still be read.
+    ...['-u', '-S', socket, '-f', devNull, 'start-server', ';'],
+    // This option keeps the screen of a process that has died, so that an error can quote it.
     ...['set-option', '-g', 'remain-on-exit', 'on', ';'],
     ...['new-session', '-d', '-s', name, '-x', '200', '-y', '50', '-P', '-F', '#{pane_id} #{pane_pid} #{pid}'],
-    ...[program, ...launch.args].map(literal),
+    ...[program, ...launch.args].map(escapeForTmux),
   ];
   try {
-    const { stdout, stderr } = await run(tmux, words, { env: { ...env, [MARK]: socket }, cwd: launch.cwd });
+    const { stdout, stderr } = await runProgram(tmux, words, {
+      env: { ...env, [SESSION_VARIABLE]: socket },
+      cwd: launch.cwd,
+    });
     const [, paneId, pid, server] = /^(%\d+) (\d+) (\d+)$/m.exec(stdout) ?? [];
     if (!paneId) throw new Error(stderr);
     return {
@@ -60,34 +63,31 @@ export async function openTerminal(launch: LaunchCommand, name: string): Promise
       tmux: { socket, server: identityOfProcess(Number(server)) },
     };
   } catch (cause) {
-    await run(tmux, ['-S', socket, 'kill-server']).catch(() => null);
+    await runProgram(tmux, ['-S', socket, 'kill-server']).catch(() => null);
     await rm(dirname(socket), { recursive: true, force: true });
-    const said = cause instanceof Error && 'stderr' in cause && cause.stderr ? cause.stderr : cause;
-    throw new TeamsError('SPAWN_FAILED', `tmux could not start ${quote(name)}: ${messageOf(said).trim()}`, { cause });
+    const reason = cause instanceof Error && 'stderr' in cause && cause.stderr ? cause.stderr : cause;
+    throw new TeamsError('SPAWN_FAILED', `tmux could not start ${quote(name)}: ${messageOf(reason).trim()}`, { cause });
   }
 }
 
-/** The end of what the terminal shows, as plain text. */
-export async function screenOf({ tmux: { socket } }: TmuxSession): Promise<string> {
-  const capture = run('tmux', ['-u', '-S', socket, 'capture-pane', '-p', '-J', '-S', '-200']);
+/** The last lines that the session's terminal shows, as plain text. */
+export async function readScreen({ tmux: { socket } }: TmuxSession): Promise<string> {
+  const capture = runProgram('tmux', ['-u', '-S', socket, 'capture-pane', '-p', '-J', '-S', '-200']);
   const { stdout } = await capture.catch(() => ({ stdout: '' }));
   const lines = stdout.split('\n').map((line) => line.trimEnd());
   return lines.filter(Boolean).slice(-SHOWN_LINES).join('\n') || '(nothing)';
 }
 
 export function attachCommand({ tmux: { socket } }: TmuxSession): string {
-  return `tmux -S ${/^[\w./-]+$/.test(socket) ? socket : `'${socket.replaceAll("'", `'\\''`)}'`} attach`;
+  return `tmux -S ${shellWord(socket)} attach`;
 }
 
-/** Ends the process, all that it started, and its tmux server. It has `graceMs` to exit by itself. */
-export async function closeTerminal(
-  { process: root, tmux: { socket, server } }: TmuxSession,
-  graceMs = 0,
-): Promise<void> {
+/** Ends the process, all that it started, and its tmux server. The process first has `graceMs` to exit by itself. */
+export async function endSession({ process: root, tmux: { socket, server } }: TmuxSession, graceMs = 0): Promise<void> {
   const tree = await processTreeOf(root);
   await waitForExit([root], graceMs);
   await endProcesses([...tree, ...(await processTreeOf(root))]);
-  await endProcesses([server, ...(await processesWithVariable(MARK, socket))]);
+  await endProcesses([server, ...(await processesWithVariable(SESSION_VARIABLE, socket))]);
   // The path comes from the roster, so nothing is removed that is not plainly a dead server's socket.
   const isSocket = (await stat(socket).catch(() => undefined))?.isSocket();
   if (!dirname(socket).includes(FOLDER_PREFIX) || livenessOf(server) !== 'dead') return;

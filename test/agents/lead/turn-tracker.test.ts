@@ -3,7 +3,7 @@ import { TurnTracker } from '../../../src/agents/lead/turn-tracker.js';
 
 const delivery = (at, ...ids) => ({ kind: 'delivery', at, ids });
 const text = (at, text) => ({ kind: 'text', at, text });
-const notice = (at, result = '', isOld = false) => ({ kind: 'notice', at, result, isOld });
+const notice = (at, result = '', isOlderClaude = false) => ({ kind: 'notice', at, result, isOlderClaude });
 
 function play(...events) {
   const turns = new TurnTracker(false);
@@ -54,7 +54,7 @@ test("a queued turn that never shows is given up on, but the earlier turn's resu
   expect([turns.isIdle, turns.question.answer]).toEqual([true, undefined]);
 });
 
-test.each([true, false])('isActive: %s from old Claude Code decides nothing', (isActive) => {
+test.each([true, false])('isActive: %s from older Claude Code decides nothing', (isActive) => {
   const turns = play(delivery(0), delivery(1), notice(2, '', true));
   turns.settle(9000, isActive);
   expect(turns.isIdle).toBe(false);

@@ -1,0 +1,56 @@
+import { livenessOf } from '../../platform/process-identity.js';
+import { stateOf } from '../../protocol/members.js';
+import { SDK_KEY } from '../../protocol/names.js';
+import { internalsOf } from '../../teams/store-internals.js';
+import { launchCommand } from '../claude/launch-command.js';
+import { sessionFile } from '../claude/marker-files.js';
+import type { Launcher, TeammateProcess } from '../launcher.js';
+import { attachCommand, endSession, findPrograms, readScreen, startSession, type TmuxSession } from './tmux-session.js';
+
+export interface TmuxProcess extends TeammateProcess {
+  /** The shell command that shows the teammate's terminal. */
+  readonly attach: string;
+}
+
+function processOf(session: TmuxSession): TmuxProcess {
+  return {
+    pid: session.process.pid,
+    attach: attachCommand(session),
+    liveness: () => livenessOf(session.process),
+    describeOutput: async () => `Its terminal showed:\n${await readScreen(session)}`,
+    end: (graceMs) => endSession(session, graceMs),
+  };
+}
+
+/** Runs Claude Code in tmux, because Claude Code reads its inbox only when it has a terminal. */
+export const tmuxLauncher: Launcher<TmuxProcess> = {
+  async prepare(options) {
+    const { store, team, name, agentType = 'general-purpose', model, permissionMode, planModeRequired } = options;
+    const command = launchCommand(options);
+    await findPrograms(command);
+    const { storage, paths } = internalsOf(store);
+    return {
+      profile: {
+        agentType,
+        model,
+        mode: permissionMode,
+        planModeRequired,
+        color: options.color,
+        cwd: command.cwd,
+        backendType: 'tmux',
+      },
+      notReadyAdvice: 'If it asks you to sign in or to trust the folder, run it there once by hand.',
+      // The command is built again, since the roster chooses a colour for a member that names none.
+      async start({ color }) {
+        const { paneId, ...session } = await startSession(launchCommand({ ...options, color }), name);
+        return { process: processOf(session), record: { tmuxPaneId: paneId, [SDK_KEY]: session } };
+      },
+      isReady: async () => (await storage.stat(sessionFile(paths, team, name))) !== undefined,
+    };
+  },
+
+  adopt(member) {
+    const state = stateOf(member);
+    return state?.tmux && processOf({ process: state.process, tmux: state.tmux });
+  },
+};
