@@ -19,8 +19,9 @@ const CLAUDE_CODE_BACKENDS = ['in-process', 'tmux', 'iterm2'];
 export const NO_CLAUDE_CODE_BACKEND = { backendType: null, tmuxPaneId: '' };
 
 export function memberKind(config: TeamConfig | undefined, name: string): MemberKind {
-  if (name === USER) return 'user';
   const member = findMember(config, name);
+  // A bot can join under the user's name, to answer in the user's place.
+  if (name === USER) return member && stateOf(member) ? 'bot' : 'user';
   if (!config || !member) return 'unknown';
   if (member.tmuxPaneId || CLAUDE_CODE_BACKENDS.includes(member.backendType ?? '')) return 'claude-code';
   if (stateOf(member)) return 'bot';

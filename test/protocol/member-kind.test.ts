@@ -36,6 +36,11 @@ test.each([team(), undefined])('off the roster, only the user has a known kind',
   expect([memberKind(config, 'bob'), consumerOf(config, 'bob')]).toEqual(['unknown', 'unknown']);
 });
 
+test("a bot that joined under the user's name is a bot", () => {
+  expect(memberKind(team({ members: [entry('user', recorded)] }), 'user')).toBe('bot');
+  expect(memberKind(team({ members: [entry('user')] }), 'user')).toBe('user');
+});
+
 test("the lead of a session's team does not poll until it has a Claude Code teammate", () => {
   const session = { name: 'session-1234', lead: { backendType: 'in-process' } };
   expect(isLeadNotPolling(team({ ...session, alice: recorded }), 'team-lead')).toBe(true);
