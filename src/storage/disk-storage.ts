@@ -2,6 +2,12 @@ import fs from 'node:fs';
 import { promisify } from 'node:util';
 import writeFileAtomic from 'write-file-atomic';
 import { errnoOf } from '../errors.js';
+import {
+  CAN_REPLACE_OPEN_FILE,
+  FILE_SYNC_FLAGS,
+  foreignOwnerOf,
+  isFolderSyncUnsupported,
+} from '../platform/file-system.js';
 import { systemClock } from '../util/clock.js';
 import { watchOnDisk } from './disk-watch.js';
 import type { Step } from './driver.js';
@@ -9,7 +15,6 @@ import { FsStorage, type StorageOptions } from './fs-storage.js';
 import type { Storage } from './storage.js';
 
 const LARGEST_SYNC_WRITE = 4 * 1024 * 1024;
-const isWindows = process.platform === 'win32';
 const MOST_DEFERRED = 8;
 let deferred = 0;
 
@@ -24,22 +29,21 @@ async function sync(path: string, flags: string): Promise<void> {
 
 async function writeNew(path: string, bytes: Buffer, like: fs.Stats | undefined, fsync: boolean): Promise<void> {
   // A root process must not take a user's file away from that user's Claude Code.
-  const chown = like && like.uid !== process.getuid?.() ? { uid: like.uid, gid: like.gid } : undefined;
+  const chown = like && foreignOwnerOf(like);
   // A fresh object each time, because write-file-atomic writes to it.
   const options = { fsync, mode: like?.mode, chown };
   // Its async form takes ten trips through the thread pool, so a small write makes only the one that waits for the disk.
   if (bytes.length > LARGEST_SYNC_WRITE) return writeFileAtomic(path, bytes, options);
   writeFileAtomic.sync(path, bytes, { ...options, fsync: false });
-  // Windows syncs only what is open for writing; elsewhere the file may be read-only.
-  if (fsync) await sync(path, isWindows ? 'r+' : 'r');
+  if (fsync) await sync(path, FILE_SYNC_FLAGS);
 }
 
 async function syncFolder(path: string): Promise<void> {
   try {
     await sync(path, 'r');
   } catch (error) {
-    // Windows and some mounts cannot sync a folder, and a deleted one needs none.
-    if (!['ENOENT', 'EISDIR', 'EINVAL', 'EPERM', 'ENOTSUP'].includes(errnoOf(error) ?? '')) throw error;
+    // A folder that has been deleted needs no sync.
+    if (errnoOf(error) !== 'ENOENT' && !isFolderSyncUnsupported(error)) throw error;
   }
 }
 
@@ -50,7 +54,8 @@ async function syncFolder(path: string): Promise<void> {
 function freeInBackground(path: string, action: () => void): void {
   let fd: number | undefined;
   try {
-    if (!isWindows && deferred < MOST_DEFERRED) fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
+    if (CAN_REPLACE_OPEN_FILE && deferred < MOST_DEFERRED)
+      fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   } catch {
     // There is nothing to free, or the action pays for it.
   }

@@ -1,5 +1,6 @@
 import lockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
+import { ignoreFileSizeSignal } from '../platform/file-size-signal.js';
 import type { Io } from './io.js';
 import { markOf } from './stale-lock.js';
 import type { Lock } from './storage.js';
@@ -10,9 +11,8 @@ const KEEP_ALIVE_MS = 1000;
 const failure = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
 
-// Node ignores this signal, so that a write past `ulimit -f` just fails. Loading proper-lockfile makes it fatal, through
-// signal-exit, unless someone else listens too.
-process.on('SIGXFSZ', () => undefined);
+// proper-lockfile loads signal-exit, which would otherwise end the process when a file grows past its size limit.
+ignoreFileSizeSignal();
 
 /**
  * The file system as proper-lockfile sees it during one acquisition. It touches the lock only while it is still the

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { errnoOf, isTeamsError } from '../errors.js';
+import { isTeamsError } from '../errors.js';
+import { mayBeFileInUse } from '../platform/file-system.js';
 import { sleep } from '../util/clock.js';
 import type { Io } from './io.js';
 import type { Staged } from './storage.js';
@@ -16,9 +17,8 @@ export async function rename(io: Io, from: string, to: string): Promise<void> {
       await io.run('rename', to, () => io.driver.freeInBackground(to, () => io.fs.renameSync(from, to)));
       return;
     } catch (error) {
-      // Windows refuses to replace a file for as long as a reader or a virus scanner has it open.
-      const isPassing = isTeamsError(error) && ['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error.cause) ?? '');
-      if (!isPassing || tries === RENAME_TRIES) throw error;
+      const isTransient = isTeamsError(error) && mayBeFileInUse(error.cause);
+      if (!isTransient || tries === RENAME_TRIES) throw error;
       await sleep(io.clock, 2 ** tries);
     }
   }

@@ -1,0 +1,25 @@
+import type { Stats } from 'node:fs';
+import { errnoOf } from '../errors.js';
+
+const isWindows = process.platform === 'win32';
+
+/** How to open a file for `fsync`. Windows syncs only a file open for writing; elsewhere the file may be read-only. */
+export const FILE_SYNC_FLAGS = isWindows ? 'r+' : 'r';
+
+/** Whether a file can be replaced or removed while this process has it open. */
+export const CAN_REPLACE_OPEN_FILE = !isWindows;
+
+/** Whether syncing a folder failed because it is not supported, as on Windows and on some mounts. */
+export function isFolderSyncUnsupported(error: unknown): boolean {
+  return ['EISDIR', 'EINVAL', 'EPERM', 'ENOTSUP'].includes(errnoOf(error) ?? '');
+}
+
+/** Whether a rename may succeed later. Windows refuses to replace a file that a reader or a virus scanner has open. */
+export function mayBeFileInUse(error: unknown): boolean {
+  return ['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error) ?? '');
+}
+
+/** The owner of a file, unless that is the user who runs this process. */
+export function foreignOwnerOf({ uid, gid }: Stats): { uid: number; gid: number } | undefined {
+  return uid === process.getuid?.() ? undefined : { uid, gid };
+}
