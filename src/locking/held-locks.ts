@@ -3,7 +3,10 @@ import { TeamsError } from '../errors.js';
 import type { Lock, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
-/** The locks that one piece of work holds, and the only way to write under them. */
+/**
+ * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit` or
+ * `remove`, which first check that no other process has broken one of the locks.
+ */
 export class HeldLocks {
   readonly locks = new Map<string, Lock>();
   /** The folders in which something was written. Once there is one, the work cannot be run again. */
@@ -25,12 +28,12 @@ export class HeldLocks {
     return undefined;
   }
 
-  async commit(staged: Staged): Promise<void> {
-    await this.checkLocks();
-    await staged.commit();
-    this.written.add(dirname(staged.path));
+  /** Puts a staged file in place. */
+  commit(staged: Staged): Promise<void> {
+    return this.write(staged.path, () => staged.commit());
   }
 
+  /** Stages a file and commits it. */
   async replace(path: string, bytes: Buffer): Promise<void> {
     const staged = await this.storage.stage(path, bytes);
     try {
@@ -40,16 +43,21 @@ export class HeldLocks {
     }
   }
 
-  async remove(path: string): Promise<void> {
+  remove(path: string): Promise<void> {
+    return this.write(path, () => this.storage.remove(path));
+  }
+
+  /** Every commit and every removal passes through here. */
+  private async write(path: string, action: () => Promise<void>): Promise<void> {
     await this.checkLocks();
-    await this.storage.remove(path);
+    await action();
     this.written.add(dirname(path));
   }
 
   private async checkLocks(): Promise<void> {
     const path = await this.lost();
     if (path === undefined) return;
-    const message = `The lock ${path} was taken away while this process stalled, so the write was stopped. Try again.`;
-    throw new Retry(new TeamsError('LOCK_TIMEOUT', message, { path }));
+    const message = `The lock ${path} was taken away while this process stalled, so the write was stopped.`;
+    throw new Retry(new TeamsError('LOCK_TIMEOUT', message, { path, hint: 'Try again.' }));
   }
 }

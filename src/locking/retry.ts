@@ -16,6 +16,6 @@ export function isRetry(error: unknown): error is Retry {
 }
 
 export function lockTimeout(path: string): TeamsError {
-  const message = `Gave up waiting for the lock ${path}: another process keeps it. Try again, or raise lockTimeoutMs.`;
-  return new TeamsError('LOCK_TIMEOUT', message, { path });
+  const message = `Gave up waiting for the lock ${path}: another process keeps it.`;
+  return new TeamsError('LOCK_TIMEOUT', message, { path, hint: 'Try again, or raise lockTimeoutMs.' });
 }

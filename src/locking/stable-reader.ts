@@ -35,8 +35,8 @@ export class StableReader {
     } catch (damage) {
       if (!isTeamsError(damage, 'CORRUPT_FILE')) throw damage;
       if (!(await this.isBeingWritten(path, content, locks))) return { ...content, damage };
-      const message = `Gave up waiting for another process to finish writing ${path}. Try again.`;
-      throw new Retry(new TeamsError('LOCK_TIMEOUT', message, { path, cause: damage }));
+      const message = `Gave up waiting for another process to finish writing ${path}.`;
+      throw new Retry(new TeamsError('LOCK_TIMEOUT', message, { path, cause: damage, hint: 'Try again.' }));
     }
   }
 

@@ -48,20 +48,18 @@ export function checkName(name: unknown, what: string): string {
 export function checkNewTeamName(name: unknown): string {
   if (typeof name === 'string' && /^[a-z0-9][a-z0-9-]{0,63}$/.test(name)) return name;
   const slug = typeof name === 'string' ? toSlug(name.slice(0, 64)).replace(/^-+/, '') : '';
-  throw new TeamsError(
-    'INVALID_NAME',
-    `${quote(name)} cannot name a new team. Use up to 64 of a-z, 0-9 and "-", not starting with "-"` +
-      `${slug ? `, such as ${quote(slug)}` : ''}: Claude Code splits other names over two folders.`,
-  );
+  const hint =
+    'Use up to 64 of a-z, 0-9 and "-", not starting with "-"' +
+    `${slug ? `, such as ${quote(slug)}` : ''}: Claude Code splits other names over two folders.`;
+  throw new TeamsError('INVALID_NAME', `${quote(name)} cannot name a new team.`, { hint });
 }
 
 /** Checks a new member's name against what current Claude Code accepts. */
 export function checkNewMemberName(name: unknown): string {
   if (typeof name === 'string' && /^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$/.test(name)) return name;
-  throw new TeamsError(
-    'INVALID_NAME',
-    `${quote(name)} cannot name a new member. Use up to 64 of A-Z, a-z, 0-9, "_" and "-", starting with a letter or digit.`,
-  );
+  throw new TeamsError('INVALID_NAME', `${quote(name)} cannot name a new member.`, {
+    hint: 'Use up to 64 of A-Z, a-z, 0-9, "_" and "-", starting with a letter or digit.',
+  });
 }
 
 /** The one key under which the SDK keeps its own state: in a task's `metadata`, in a config and in a member. */

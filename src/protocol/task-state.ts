@@ -81,7 +81,7 @@ export function writeTaskState(task: TaskState & { id: string }, stored: unknown
   if (Object.values(fields).every((field) => field === undefined)) return stored;
   throw new TeamsError(
     'CORRUPT_FILE',
-    `Task ${task.id} holds metadata.${SDK_KEY} in a form that this version does not know, and will not overwrite. ` +
-      'Upgrade agent-teams-sdk, or remove that key.',
+    `Task ${task.id} holds metadata.${SDK_KEY} in a form that this version does not know, and will not overwrite.`,
+    { taskId: task.id, hint: 'Upgrade agent-teams-sdk, or remove that key.' },
   );
 }

@@ -14,7 +14,8 @@ function withFile<T>(io: Io, path: string, use: (fd: number, stats: Stats) => Pr
     const fd = io.fs.openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       const stats = io.fs.fstatSync(fd);
-      if (!stats.isFile()) throw new TeamsError('IO_ERROR', `${path} is not a regular file. Move it away.`, { path });
+      if (!stats.isFile())
+        throw new TeamsError('IO_ERROR', `${path} is not a regular file.`, { path, hint: 'Move it away.' });
       return await use(fd, stats);
     } finally {
       io.fs.closeSync(fd);
@@ -26,8 +27,8 @@ export function readFile(io: Io, path: string, maxBytes: number): Promise<FileCo
   const readAt = io.clock.now();
   return withFile(io, path, async (fd, stats) => {
     if (stats.size > maxBytes) {
-      const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}. Raise limits.fileBytes to read it.`;
-      throw new TeamsError('TOO_LARGE', message, { path });
+      const message = `${path} has ${stats.size} bytes, over the limit of ${maxBytes}.`;
+      throw new TeamsError('TOO_LARGE', message, { path, hint: 'Raise limits.fileBytes to read it.' });
     }
     const bytes = Buffer.allocUnsafeSlow(stats.size);
     let length = 0;

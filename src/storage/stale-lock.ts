@@ -70,8 +70,7 @@ export async function breakIfStale(io: Io, path: string): Promise<boolean> {
 }
 
 export function plainFileError(path: string): TeamsError {
-  const message =
-    `${path} is a plain file where a lock directory belongs, so neither the SDK nor Claude Code can write. ` +
-    'A tool that uses flock() may have left it: stop that tool and remove the file.';
-  return new TeamsError('IO_ERROR', message, { path });
+  const message = `${path} is a plain file where a lock directory belongs, so neither the SDK nor Claude Code can write.`;
+  const hint = 'A tool that uses flock() may have left it: stop that tool and remove the file.';
+  return new TeamsError('IO_ERROR', message, { path, hint });
 }

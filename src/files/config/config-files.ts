@@ -1,4 +1,5 @@
-import { TeamsError, TeamsWarning } from '../../errors.js';
+import { TeamsError, TeamsWarning, withSubject } from '../../errors.js';
+import { isRetry } from '../../locking/retry.js';
 import type { FileRead } from '../../locking/stable-reader.js';
 import { foldersOf, isFileName, toFileName } from '../../protocol/names.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
@@ -33,15 +34,28 @@ export interface TeamPlace {
   damage?: TeamsError | undefined;
 }
 
+/** Names the team on whatever `work` fails with. A signal's reason belongs to the caller, so it is left as it is. */
+async function namingTeam<T>(team: string, work: Promise<T>, signal?: AbortSignal): Promise<T> {
+  try {
+    return await work;
+  } catch (error) {
+    if (error !== signal?.reason) withSubject(isRetry(error) ? error.final : error, { team });
+    throw error;
+  }
+}
+
 /** Finds teams, and reads and changes their configs. */
 export class ConfigFiles {
   private readonly cache = new BoundedMap<string, ConfigFile>(CACHE_BYTES, ({ bytes }) => bytes.length + 1024);
 
   constructor(private readonly context: FileContext) {}
 
-  /** The team whose config lies in `folder`, if one does. Throws `Retry` while that is being written. */
-  async tryReadAt(folder: string): Promise<TeamPlace | undefined> {
-    const found = await this.tryRead(folder);
+  /**
+   * The team whose config lies in `folder`, if there is one. Throws `Retry` while the config is being written. Errors
+   * and warnings name `team`.
+   */
+  async tryReadAt(folder: string, team = folder): Promise<TeamPlace | undefined> {
+    const found = await this.tryRead(folder, team);
     if (!found) return undefined;
     const config = found.value?.config;
     // In a folder that was copied or renamed, the name in the file leads elsewhere.
@@ -58,14 +72,14 @@ export class ConfigFiles {
   /** The team of this name, or in the folder of this name. Throws `Retry` while its config is being written. */
   async tryFind(team: string): Promise<TeamPlace | undefined> {
     for (const folder of foldersOf(team).reverse()) {
-      const place = await this.tryReadAt(folder);
+      const place = await this.tryReadAt(folder, team);
       if (place?.damage) return { ...place, name: team, folders: foldersOf(team) };
       // Many names share a folder, and a near miss must not reach another team.
       if (place && (place.name === team || place.folders.includes(team))) return place;
       if (place && folder === toFileName(team)) return undefined;
     }
     const home = toFileName(team);
-    const info = await this.context.storage.stat(this.context.paths.team(home));
+    const info = await namingTeam(team, this.context.storage.stat(this.context.paths.team(home)));
     return info?.kind === 'folder' ? { name: team, folders: [home], home } : undefined;
   }
 
@@ -93,17 +107,18 @@ export class ConfigFiles {
     const place = await this.locate(team, options);
     this.configOf(place);
     const path = paths.config(place.home);
-    return locker.with(lockOf(path), options, async (held) => {
-      const found = await this.tryRead(place.home);
+    const changed = locker.with(lockOf(path), options, async (held) => {
+      const found = await this.tryRead(place.home, team);
       if (!found) throw await this.notFound(team);
       if (found.damage) throw found.damage;
       const next = edit(cloneJson(found.value.raw), cloneJson(found.value.config));
       if (!next) return cloneJson(found.value.config);
       const bytes = encodeJson(path, next, limits.fileBytes);
-      const { config } = this.parse(place.home, bytes);
+      const { config } = this.parse(place.home, team, bytes);
       await held.replace(path, bytes);
       return cloneJson(config);
     });
+    return namingTeam(team, changed, options.signal);
   }
 
   /** The names of the folders in `teams/` or `tasks/`, without those that are being deleted. */
@@ -113,7 +128,7 @@ export class ConfigFiles {
     for (const name of ((await storage.list(parent)) ?? []).filter(isFileName).sort()) {
       const info = await storage.stat(`${parent}/${name}`).catch((cause: unknown) => {
         if (!isFileFault(cause)) throw cause;
-        this.context.warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
+        this.context.warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path, team: name }));
       });
       if (info?.kind === 'folder') folders.push(name);
     }
@@ -131,27 +146,33 @@ export class ConfigFiles {
   async notFound(team: string): Promise<TeamsError> {
     const { teams } = this.context.paths;
     const hint = suggestNames(team, await this.foldersIn(teams));
-    return new TeamsError('TEAM_NOT_FOUND', `There is no team ${quote(team)} in ${teams}. ${hint}`);
+    return new TeamsError('TEAM_NOT_FOUND', `There is no team ${quote(team)} in ${teams}.`, { team, hint });
   }
 
   private configOf({ name, home, config, damage }: TeamPlace): TeamConfig {
     if (config) return config;
     const path = this.context.paths.config(home);
-    const message = `Team ${quote(name)} has a folder but no roster: ${path} does not exist. Create the team to give it one.`;
-    throw damage ?? new TeamsError('TEAM_NOT_FOUND', message, { path });
+    const message = `Team ${quote(name)} has a folder but no roster: ${path} does not exist.`;
+    throw (
+      damage ?? new TeamsError('TEAM_NOT_FOUND', message, { path, team: name, hint: 'Create the team to give it one.' })
+    );
   }
 
-  private tryRead(folder: string): Promise<FileRead<ConfigFile> | undefined> {
-    return this.context.reader.tryRead(this.context.paths.config(folder), (bytes) => this.parse(folder, bytes));
+  private async tryRead(folder: string, team: string): Promise<FileRead<ConfigFile> | undefined> {
+    const { reader, paths } = this.context;
+    const reading = reader.tryRead(paths.config(folder), (bytes) => this.parse(folder, team, bytes));
+    const found = await namingTeam(team, reading);
+    withSubject(found?.damage, { team });
+    return found;
   }
 
-  private parse(folder: string, bytes: Buffer): ConfigFile {
+  private parse(folder: string, team: string, bytes: Buffer): ConfigFile {
     const known = this.cache.get(folder);
     if (known?.bytes.equals(bytes)) return known;
     const path = this.context.paths.config(folder);
     const raw = parseJson(path, bytes);
     const { value: config, problem } = readConfig(raw, folder, (skipped) => {
-      this.context.warnOnce(new TeamsWarning('INVALID_MEMBER', `Skipped ${skipped} in ${path}.`, { path }));
+      this.context.warnOnce(new TeamsWarning('INVALID_MEMBER', `Skipped ${skipped} in ${path}.`, { path, team }));
     });
     if (!config) throw corrupt(path, bytes, 0, problem);
     return this.cache.set(folder, { bytes, raw: raw as JsonObject, config });
