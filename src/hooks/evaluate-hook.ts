@@ -6,8 +6,8 @@ import { BlockCount } from './block-count.js';
 /** Options of {@link runHook} and {@link evaluateHook}. */
 export interface HookOptions {
   /**
-   * After this many blocks in a row of one task or one teammate, the next is let through. With no cap, a gate that
-   * the model cannot satisfy keeps it working, and spending tokens, for ever.
+   * After one task or one teammate has been blocked this many times in a row, its next attempt is let through. Without
+   * a cap, a gate that the model cannot satisfy keeps the model working, and spending tokens, for ever.
    */
   maxBlocks?: number;
   /** Where `maxBlocks` keeps its counts. Default: a private folder among the system's temporary files. */
@@ -37,7 +37,7 @@ async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: Hook
     if (reason !== undefined && (await count.add()) <= maxBlocks) return outcome;
     await count.reset();
   } catch (error) {
-    // The gate has spoken, and a count that fails must not turn its no into a yes.
+    // The gate's answer stands: a failure to count must not let through what the gate has blocked.
     return { ...outcome, stderr: `${outcome.stderr}\nCould not count the blocks: ${messageOf(error)}`.trim() };
   }
   if (reason === undefined) return outcome;

@@ -9,12 +9,12 @@ import { lockTimeout, Retry } from './retry.js';
  */
 export class HeldLocks {
   readonly locks = new Map<string, Lock>();
-  /** The folders in which something was written. Once there is one, the work cannot be run again. */
+  /** The folders in which something was written. After its first write, the work cannot be run again. */
   readonly written = new Set<string>();
 
   constructor(private readonly storage: Storage) {}
 
-  /** Takes one more lock, with one try: no one waits for a lock while holding another. */
+  /** Takes one more lock. It tries only once and then throws `Retry`, so that no one waits while holding a lock. */
   async acquire(path: string): Promise<void> {
     if (this.locks.has(path)) return;
     const lock = await this.storage.tryLock(path);
@@ -22,7 +22,7 @@ export class HeldLocks {
     this.locks.set(path, lock);
   }
 
-  /** The first lock that is no longer ours, if any. */
+  /** The path of the first lock that another process has broken, if there is one. */
   async lost(): Promise<string | undefined> {
     for (const [path, lock] of this.locks) if (!(await lock.isHeld())) return path;
     return undefined;

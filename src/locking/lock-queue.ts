@@ -2,45 +2,45 @@ import { onAbort } from '../util/abort-listener.js';
 import type { Clock } from '../util/clock.js';
 import { lockTimeout } from './retry.js';
 
-/** Lines up this store's callers for each lock, so that they go in order and only the first polls the disk. */
+/** Queues this store's callers for each lock, so that they go in order and only the first of them polls the disk. */
 export class LockQueue {
-  private readonly lines = new Map<string, Set<() => void>>();
+  private readonly waitersByLock = new Map<string, Set<() => void>>();
 
   constructor(private readonly clock: Clock) {}
 
-  /** Resolves when it is the caller's turn, which lasts until `pass`. */
-  async take(path: string, timeLeft: () => number, signal: AbortSignal | undefined): Promise<void> {
+  /** Resolves when it is the caller's turn. The turn lasts until the caller calls `endTurn`. */
+  async waitForTurn(path: string, timeLeft: () => number, signal: AbortSignal | undefined): Promise<void> {
     signal?.throwIfAborted();
-    const line = this.lines.get(path);
-    if (!line) {
-      this.lines.set(path, new Set());
+    const waiters = this.waitersByLock.get(path);
+    if (!waiters) {
+      this.waitersByLock.set(path, new Set());
       return;
     }
-    const isOurs = await new Promise<boolean>((resolve) => {
+    const gotTurn = await new Promise<boolean>((resolve) => {
       const leave = (hasTurn: boolean) => {
-        line.delete(proceed);
+        waiters.delete(proceed);
         cancel();
-        unhook();
+        removeAbortListener();
         resolve(hasTurn);
       };
       const proceed = () => leave(true);
-      const arm = (): (() => void) =>
+      const startTimer = (): (() => void) =>
         this.clock.timer(Math.max(timeLeft(), 0), () => {
-          if (timeLeft() > 0) cancel = arm();
+          if (timeLeft() > 0) cancel = startTimer();
           else leave(false);
         });
-      let cancel = arm();
-      const unhook = onAbort(signal, () => leave(false));
-      line.add(proceed);
+      let cancel = startTimer();
+      const removeAbortListener = onAbort(signal, () => leave(false));
+      waiters.add(proceed);
     });
-    if (isOurs) return;
+    if (gotTurn) return;
     signal?.throwIfAborted();
     throw lockTimeout(path);
   }
 
-  pass(path: string): void {
-    const next = this.lines.get(path)?.values().next().value;
+  endTurn(path: string): void {
+    const next = this.waitersByLock.get(path)?.values().next().value;
     if (next) next();
-    else this.lines.delete(path);
+    else this.waitersByLock.delete(path);
   }
 }

@@ -14,7 +14,7 @@ const LONGEST_BACKOFF_MS = 24;
 const THROTTLES_KEPT = 1000;
 
 export interface LockOptions extends WaitOptions {
-  /** Runs when it is this caller's turn, just before the first try: for work that need not be under the lock. */
+  /** Runs when it is this caller's turn, just before the first try at the lock. It is for work that needs no lock. */
   prepare?: () => Promise<void>;
 }
 
@@ -38,7 +38,7 @@ export class Locker {
     return [...this.holders].some((held) => held.locks.has(path));
   }
 
-  /** Runs `attempt` until it throws no `Retry`. */
+  /** Repeats `attempt` for as long as it throws `Retry`, up to the time limit. It takes no lock. */
   async settle<T>({ signal, timeoutMs = this.timeoutMs }: WaitOptions, attempt: () => Promise<T>): Promise<T> {
     const deadline = this.clock.elapsed() + timeoutMs;
     for (let tries = 1; ; tries++) {
@@ -52,29 +52,31 @@ export class Locker {
     }
   }
 
-  /** Runs `work` under the lock at `path`. Until it has written something, it can be run again. */
+  /** Runs `work` under the lock at `path`. If `work` throws `Retry` before its first write, it is run again. */
   async with<T>(path: string, options: LockOptions, work: (held: HeldLocks) => Promise<T>): Promise<T> {
     const { signal, timeoutMs, prepare } = options;
     const throttle = this.throttles.set(path, this.throttles.get(path) ?? new LockThrottle());
     const start = this.clock.elapsed();
     let deadline = timeoutMs === undefined ? undefined : start + timeoutMs;
-    // The default limit is for a lock that does not come free, not for a long line of our own that is moving.
+    // The default time limit is meant for a lock that never comes free. While the caller waits in this store's own
+    // queue, the limit starts again each time that a caller ahead of it succeeds.
     const currentDeadline = () => deadline ?? Math.max(start, throttle.lastSuccess) + this.timeoutMs;
     const timeLeft = () => currentDeadline() - this.clock.elapsed();
     for (let tries = 1; ; tries++) {
       const held = new HeldLocks(this.storage);
-      await this.queue.take(path, timeLeft, signal);
+      await this.queue.waitForTurn(path, timeLeft, signal);
       deadline = currentDeadline();
       try {
         await this.acquire(held, path, throttle, timeLeft, { signal, prepare: tries === 1 ? prepare : undefined });
         return await this.run(held, throttle, work);
       } catch (error) {
-        const failure = await this.explain(error, path);
+        const failure = await this.detectDeletedTeam(error, path);
         if (!isRetry(failure)) throw failure;
         if (held.written.size > 0 || timeLeft() <= 0) throw failure.final;
       } finally {
-        this.queue.pass(path);
-        for (const folder of held.written) await this.storage.finishWrites(folder).catch(this.warnOf(folder));
+        this.queue.endTurn(path);
+        for (const folder of held.written)
+          await this.storage.finishWrites(folder).catch(this.cleanupWarningFor(folder));
       }
       await this.backOff(tries, signal);
     }
@@ -87,11 +89,11 @@ export class Locker {
     timeLeft: () => number,
     options: LockOptions,
   ) {
-    const keepQuiet = async () => {
+    const pauseIfBusy = async () => {
       const ms = throttle.quietFor(this.clock.elapsed(), this.clock.now());
       if (ms > 0 && ms < timeLeft()) await sleep(this.clock, ms, options.signal);
     };
-    await keepQuiet();
+    await pauseIfBusy();
     await options.prepare?.();
     for (let tries = 1; ; tries++) {
       options.signal?.throwIfAborted();
@@ -104,7 +106,7 @@ export class Locker {
       if (timeLeft() <= 0) throw lockTimeout(path);
       await this.backOff(tries, options.signal);
       throttle.record(from, this.clock.elapsed());
-      await keepQuiet();
+      await pauseIfBusy();
     }
   }
 
@@ -117,8 +119,8 @@ export class Locker {
       return result;
     } finally {
       this.holders.delete(held);
-      // The write has happened by now: failing the call would invite a second one.
-      for (const [path, lock] of [...held.locks].reverse()) await lock.release().catch(this.warnOf(path));
+      // A failed release is only a warning: the write has happened, and an error would make the caller repeat it.
+      for (const [path, lock] of [...held.locks].reverse()) await lock.release().catch(this.cleanupWarningFor(path));
       throttle.record(from, this.clock.elapsed());
     }
   }
@@ -127,14 +129,14 @@ export class Locker {
     return sleep(this.clock, 1 + this.clock.random() * Math.min(2 ** tries, LONGEST_BACKOFF_MS), signal);
   }
 
-  private async explain(cause: unknown, lock: string): Promise<unknown> {
+  private async detectDeletedTeam(cause: unknown, lock: string): Promise<unknown> {
     if (!isMissing(cause)) return cause;
     const path = dirname(lock);
     if (await this.storage.stat(path)) return cause;
     return new TeamsError('TEAM_NOT_FOUND', `${path} does not exist: its team has been deleted.`, { cause, path });
   }
 
-  private warnOf(path: string): (cause: unknown) => void {
+  private cleanupWarningFor(path: string): (cause: unknown) => void {
     return (cause) => {
       const message = `Could not tidy up after a write at ${path}: ${messageOf(cause)}`;
       this.warn(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path }));

@@ -1,7 +1,9 @@
 import { TeamsError } from '../errors.js';
 import { isObject } from '../util/objects.js';
 
-/** Says "let go of every lock and try again". It never reaches a user: `final` does, once the time is up. */
+/**
+ * Tells the `Locker` to release every lock and try again. Users never see it: once the time is up, they get `final`.
+ */
 export class Retry extends Error {
   override readonly name = 'TeamsRetry';
 
@@ -10,7 +12,7 @@ export class Retry extends Error {
   }
 }
 
-/** By name, since a store from the ESM build can serve a client from the CommonJS one. */
+/** Compares the name and not the class, since a store from the ESM build can serve a client from the CommonJS build. */
 export function isRetry(error: unknown): error is Retry {
   return isObject(error) && error.name === 'TeamsRetry';
 }

@@ -7,15 +7,18 @@ import type { Locker } from './locker.js';
 import { Retry } from './retry.js';
 
 const WRITE_TAKES_MS = 1000;
-const SUSPECTS_KEPT = 1000;
+const FAILED_READS_KEPT = 1000;
 
-/** One look at a file that exists. */
+/** The result of one read of a file that exists: its parsed value, or the damage that kept it from parsing. */
 export type FileRead<T> = FileContent & ({ value: T; damage?: undefined } | { value?: undefined; damage: TeamsError });
 
-/** Reads without a lock, and tells damage from a write in progress: Claude Code writes many files in place. */
+/**
+ * Reads files without a lock. Claude Code writes many files in place, so a file that does not parse may be damaged or
+ * may be half written. This class tells the two cases apart.
+ */
 export class StableReader {
-  private readonly suspects = new BoundedMap<string, { mark: string; since: number; isDamaged: boolean }>(
-    SUSPECTS_KEPT,
+  private readonly failedReads = new BoundedMap<string, { fingerprint: string; since: number; isDamaged: boolean }>(
+    FAILED_READS_KEPT,
   );
 
   constructor(
@@ -30,7 +33,7 @@ export class StableReader {
     if (!content) return undefined;
     try {
       const value = parse(content.bytes);
-      this.suspects.delete(path);
+      this.failedReads.delete(path);
       return { ...content, value };
     } catch (damage) {
       if (!isTeamsError(damage, 'CORRUPT_FILE')) throw damage;
@@ -42,20 +45,22 @@ export class StableReader {
 
   private async isBeingWritten(path: string, { bytes, info }: FileContent, locks: string[]): Promise<boolean> {
     const { clock } = this.storage;
-    const mark = `${info.identity}:${info.size}:${info.modifiedAt}`;
-    const known = this.suspects.get(path);
-    const suspect = known?.mark === mark ? known : { mark, since: clock.elapsed(), isDamaged: false };
-    this.suspects.set(path, suspect);
-    if (!suspect.isDamaged) {
-      // Our own count ends the wait where the file's time lies ahead, or the time of day stands still.
-      if (Math.max(clock.now() - info.modifiedAt, clock.elapsed() - suspect.since) < WRITE_TAKES_MS) return true;
+    const fingerprint = `${info.identity}:${info.size}:${info.modifiedAt}`;
+    const known = this.failedReads.get(path);
+    const failedRead =
+      known?.fingerprint === fingerprint ? known : { fingerprint, since: clock.elapsed(), isDamaged: false };
+    this.failedReads.set(path, failedRead);
+    if (!failedRead.isDamaged) {
+      // The time since we first saw this state counts too. It ends the wait if the file's modification time lies in the
+      // future, or if the wall clock stands still.
+      if (Math.max(clock.now() - info.modifiedAt, clock.elapsed() - failedRead.since) < WRITE_TAKES_MS) return true;
       for (const lock of locks.filter((each) => !this.locker.isHolding(each))) {
-        const held = await this.storage.stat(lock);
-        if (held?.kind === 'folder' && clock.now() - held.modifiedAt <= STALE_MS) return true;
+        const lockInfo = await this.storage.stat(lock);
+        if (lockInfo?.kind === 'folder' && clock.now() - lockInfo.modifiedAt <= STALE_MS) return true;
       }
     }
-    // The writer may have finished between our read and our look at its lock.
-    suspect.isDamaged = await this.storage.holds(path, bytes);
-    return !suspect.isDamaged;
+    // The writer may have finished after we read the file and before we checked its lock.
+    failedRead.isDamaged = await this.storage.holds(path, bytes);
+    return !failedRead.isDamaged;
   }
 }

@@ -9,7 +9,7 @@ export interface HookContext {
   transcript_path?: string;
   /** The working directory of whoever fired the hook. */
   cwd?: string;
-  /** From a teammate inside the lead's process: its name. */
+  /** The teammate's name, if it runs inside the lead's process. */
   agent_type?: string;
 }
 
@@ -19,21 +19,21 @@ export interface TeammateIdlePayload extends HookContext {
   hook_event_name: 'TeammateIdle';
   /** Who is going idle. */
   teammate_name: string;
-  /** Its team. */
+  /** The teammate's team. */
   team_name: string;
 }
 
 /** What both task events carry. */
 export interface TaskHookPayload extends HookContext {
-  /** Any string: do not assume a number. */
+  /** The task's id. It can be any string, so do not assume a number. */
   task_id: string;
   /** The task's title. */
   task_subject: string;
   /** The task's details. */
   task_description?: string;
-  /** Absent when the lead, or a session with no team, acts. */
+  /** The teammate that acts. It is absent when the lead, or a session with no team, acts. */
   teammate_name?: string;
-  /** Absent when the lead, or a session with no team, acts. */
+  /** That teammate's team. It is absent when the lead, or a session with no team, acts. */
   team_name?: string;
 }
 
@@ -54,7 +54,7 @@ export type HookPayload = TeammateIdlePayload | TaskCreatedPayload | TaskComplet
 
 /** A gate's refusal. */
 export interface GateBlock {
-  /** Why, and what to do about it. The model reads this. */
+  /** Why the gate refuses, and what to do about it. The model reads this. */
   block: string;
 }
 
@@ -98,7 +98,7 @@ export const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('h
 
 export const hookEvents = ['TeammateIdle', 'TaskCreated', 'TaskCompleted'] as const;
 
-function broken(problem: string, cause?: unknown): TeamsError {
+function invalidPayload(problem: string, cause?: unknown): TeamsError {
   return new TeamsError('INVALID_INPUT', `The hook's payload ${problem}`, { cause });
 }
 
@@ -110,23 +110,25 @@ function broken(problem: string, cause?: unknown): TeamsError {
 export function parseHookPayload(text: string): HookPayload {
   // `trim` also drops a byte-order mark.
   const json = text.trim();
-  if (json === '') throw broken('is empty. Claude Code writes it to stdin; to try a gate by hand, pipe one in.');
+  if (json === '')
+    throw invalidPayload('is empty. Claude Code writes it to stdin; to try a gate by hand, pipe one in.');
   let value: unknown;
   try {
     value = JSON.parse(json);
   } catch (error) {
-    throw broken(`is not JSON: ${messageOf(error)}`, error);
+    throw invalidPayload(`is not JSON: ${messageOf(error)}`, error);
   }
-  if (typeof value !== 'object' || value === null || Array.isArray(value)) throw broken('is not a JSON object.');
+  if (typeof value !== 'object' || value === null || Array.isArray(value))
+    throw invalidPayload('is not a JSON object.');
 
   const fields = Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
   const event: unknown = fields.hook_event_name;
   if (!hookEvents.some((known) => known === event)) {
     const found = event === undefined ? 'has no hook_event_name' : `is for ${JSON.stringify(event)}`;
-    throw broken(`${found}. A gate handles ${hookEvents.join(', ')}.`);
+    throw invalidPayload(`${found}. A gate handles ${hookEvents.join(', ')}.`);
   }
   const parsed = hookPayloadSchema.safeParse(fields);
   if (parsed.success) return parsed.data;
   const faulty = parsed.error.issues.map(({ path }) => path.join('.')).join(', ');
-  throw broken(`for ${String(event)} needs a string in: ${faulty}.`, parsed.error);
+  throw invalidPayload(`for ${String(event)} needs a string in: ${faulty}.`, parsed.error);
 }

@@ -3,14 +3,14 @@ import { quote } from '../util/text.js';
 
 /** The lead's name in every team that Claude Code makes. */
 export const LEAD = 'team-lead';
-/** The person at the keyboard: always a valid recipient, though on no roster. */
+/** The person at the keyboard, who is always a valid recipient but is on no roster. */
 export const USER = 'user';
 
 // Leaves room in a 255-byte file name for the suffixes of locks, copies and temporary files.
 const LONGEST_NAME = 180;
 
 /**
- * Claude Code's first naming rule, for the folder of `config.json` and the task folder of an old lead:
+ * Claude Code's first naming rule, for the folder of `config.json` and the task folder of a lead in older Claude Code:
  * `My_Téam.v2` becomes `my-t-am-v2`.
  */
 export function toSlug(name: string): string {
@@ -25,17 +25,20 @@ export function toFileName(name: string): string {
   return name.replace(/[^A-Za-z0-9_-]/g, '-');
 }
 
-/** Whether some name maps to this file or folder. Locks, copies and half-deleted teams all hold a dot, so none does. */
+/** Whether a name could map to this file or folder. Locks, copies and half-deleted teams have a dot, so they fail. */
 export function isFileName(name: string): boolean {
   return /^[A-Za-z0-9_-]+$/.test(name);
 }
 
-/** The one or two folders that a team of this name can lie in, the folder of its inboxes first. */
+/** The one or two folders that a team of this name can use. The folder of its inboxes comes first. */
 export function foldersOf(team: string): string[] {
   return [...new Set([toFileName(team), toSlug(team)])];
 }
 
-/** Checks the name of something that may exist already. Any text will do, since both rules keep it in its folder. */
+/**
+ * Checks the name of something that may exist already. Any characters are allowed, since both naming rules replace
+ * those that could lead out of a folder.
+ */
 export function checkName(name: unknown, what: string): string {
   if (typeof name === 'string' && name.trim() !== '' && name.length <= LONGEST_NAME) return name;
   throw new TeamsError(

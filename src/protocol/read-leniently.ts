@@ -4,8 +4,8 @@ import { describeIssue, isObject, patched, withoutEmpty } from '../util/objects.
 export type Reading<T> = { value: T; problem?: undefined } | { value?: undefined; problem: string };
 
 /**
- * Reads an object generously: an optional field that holds `null` or the wrong type counts as absent. The result is
- * built from the original, since zod's own output reorders keys.
+ * Reads an object leniently: an optional field that holds `null` or the wrong type counts as absent. The result is
+ * built from the original object, since zod's own output reorders the keys.
  */
 export function readLeniently<T>(schema: z.ZodType<T>, raw: unknown): Reading<T> {
   if (!isObject(raw)) return { problem: 'it is not an object' };

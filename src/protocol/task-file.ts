@@ -9,7 +9,7 @@ export type TaskStatus = 'pending' | 'in_progress' | 'completed';
 
 /** A task's file, as Claude Code accepts it. */
 export interface TaskFile {
-  /** Numbers as strings, from `"1"`. */
+  /** The id: a number as a string, counting from `"1"`. */
   id: string;
   /** The task's title. */
   subject: string;
@@ -17,15 +17,15 @@ export interface TaskFile {
   description: string;
   /** What a spinner shows while the task runs, such as "Running tests". */
   activeForm?: string;
-  /** How far the task is. */
+  /** Whether the task is waiting, being worked on or done. */
   status: TaskStatus;
   /** The tasks that wait for this one. */
   blocks: string[];
   /** The tasks that this one waits for. A completed one stays listed. */
   blockedBy: string[];
-  /** A member's name. */
+  /** The name of the member who owns the task. */
   owner?: string;
-  /** Free for your own data. Claude Code keeps it, but strips other fields that it does not know. */
+  /** Your own data. Claude Code keeps `metadata`, but strips any other field that it does not know. */
   metadata?: Record<string, unknown>;
 }
 
@@ -51,10 +51,11 @@ function readIds(ids: unknown): unknown {
   return Array.isArray(ids) ? ids.map((id: unknown) => (typeof id === 'number' ? String(id) : id)) : (ids ?? []);
 }
 
-/** Reads a task generously. The id is the file's name, since that is how everyone finds the task. */
+/** Reads a task leniently. The id is taken from the file's name, since that is how every reader finds the task. */
 export function readTask(raw: unknown, id: string): Reading<Task> {
   if (!isObject(raw)) return { problem: 'it is not an object' };
-  // Reading these two as absent would hand out a task that is taken, or drop data at the next write.
+  // Treating a bad `owner` as absent would hand out a task that is taken. Treating bad `metadata` as absent would drop
+  // it at the next write.
   if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
   if (!isObject(raw.metadata ?? {})) return { problem: '"metadata" is not an object' };
   const { value, problem } = readLeniently(taskSchema, {
@@ -74,7 +75,9 @@ export function readTask(raw: unknown, id: string): Reading<Task> {
   return { value: { ...file, ...readTaskState(state, file) } };
 }
 
-/** The file for a task, in a form that Claude Code sees. Fields of `previous` that the SDK does not know survive. */
+/**
+ * The file for a task, in a form that Claude Code accepts. Fields of `previous` that the SDK does not know are kept.
+ */
 export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
   const { id, subject, description, activeForm, status, blocks, blockedBy, owner } = task;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
@@ -87,7 +90,7 @@ export function isInternal(task: Task): boolean {
   return Boolean(task.metadata?._internal);
 }
 
-/** The task, free for anyone to take. */
+/** A copy of the task that is pending and has no owner or lease, so that anyone can claim it. */
 export function freed(task: Task): Task {
   return { ...task, status: 'pending', owner: undefined, lease: undefined };
 }
@@ -96,7 +99,7 @@ export function isNumericId(id: string): boolean {
   return /^\d+$/.test(id);
 }
 
-/** Numeric order, then any hand-made ids by their text. */
+/** Sorts numeric ids by value, ahead of any other ids, which are sorted as text. */
 export function compareIds(a: string, b: string): number {
   const byNumber = isNumericId(a) && isNumericId(b) ? Number(a) - Number(b) : +isNumericId(b) - +isNumericId(a);
   return byNumber || (a < b ? -1 : Number(a > b));

@@ -9,11 +9,11 @@ const VERSION = 1;
 
 /** A claim that runs out unless it is renewed. */
 export interface Lease {
-  /** Who holds it. */
+  /** The member who holds the lease. */
   owner: string;
-  /** Milliseconds since the epoch. After that, anyone may claim the task. */
+  /** When the lease runs out, in milliseconds since the epoch. After that, anyone may claim the task. */
   expiresAt: number;
-  /** How far each renewal moves `expiresAt` from the present. */
+  /** Each renewal sets `expiresAt` to this many milliseconds from then. */
   durationMs: number;
 }
 
@@ -21,7 +21,7 @@ export interface Lease {
 export interface TaskFailure {
   /** What went wrong. */
   error: string;
-  /** When, in ISO 8601. */
+  /** When the attempt failed, in ISO 8601. */
   at: string;
   /** Who owned the task. */
   by?: string;
@@ -29,17 +29,17 @@ export interface TaskFailure {
 
 /** What the SDK knows about a task beyond Claude Code's own fields. */
 export interface TaskState {
-  /** Present only while the task is in progress and the holder is its owner. */
+  /** The task's lease. It is present only while the task is in progress and the lease's holder owns the task. */
   lease?: Lease;
-  /** How often it has failed since it was created or retried. */
+  /** How often the task has failed since it was created or retried. */
   attempts: number;
-  /** How many failures make claims skip it. */
+  /** After this many failures, claims skip the task. */
   maxAttempts: number;
-  /** Whether it is given up on: `pending`, with its attempts used up. */
+  /** Whether the task has been given up: it is `pending`, and its attempts are used up. */
   failed: boolean;
   /** The latest failure. */
   failure?: TaskFailure;
-  /** What `complete` was given. */
+  /** The result that was passed to `complete`. */
   result?: unknown;
 }
 
@@ -55,16 +55,16 @@ export function readTaskState(stored: unknown, { status, owner }: { status: stri
   const state = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
   const { lease, attempts = 0, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure } = state ?? {};
   // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
-  const counts = status === 'in_progress' && lease?.owner === owner;
+  const isLeaseValid = status === 'in_progress' && lease?.owner === owner;
   const failed = status === 'pending' && attempts >= maxAttempts;
   return {
-    ...withoutEmpty({ lease: counts ? lease : undefined, attempts, maxAttempts, failed, failure }),
+    ...withoutEmpty({ lease: isLeaseValid ? lease : undefined, attempts, maxAttempts, failed, failure }),
     // `null` is a result too.
     ...(state && isObject(stored) && 'result' in stored && { result: stored.result }),
   };
 }
 
-/** What goes under the SDK's key: nothing, for a task that uses none of it. */
+/** The value to store under the SDK's key in `metadata`, or `undefined` if the task has no state of the SDK's. */
 export function writeTaskState(task: TaskState & { id: string }, stored: unknown): unknown {
   const fields = {
     lease: task.lease,

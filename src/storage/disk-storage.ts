@@ -15,8 +15,8 @@ import { FsStorage, type StorageOptions } from './fs-storage.js';
 import type { Storage } from './storage.js';
 
 const LARGEST_SYNC_WRITE = 4 * 1024 * 1024;
-const MOST_DEFERRED = 8;
-let deferred = 0;
+const MOST_PENDING_CLOSES = 8;
+let pendingCloses = 0;
 
 async function sync(path: string, flags: string): Promise<void> {
   const fd = fs.openSync(path, flags);
@@ -28,11 +28,13 @@ async function sync(path: string, flags: string): Promise<void> {
 }
 
 async function writeNew(path: string, bytes: Buffer, like: fs.Stats | undefined, fsync: boolean): Promise<void> {
-  // A root process must not take a user's file away from that user's Claude Code.
+  // The new file keeps the owner of the one that it replaces, so that a process run as root does not make a user's file
+  // unwritable for that user's Claude Code.
   const chown = like && foreignOwnerOf(like);
-  // A fresh object each time, because write-file-atomic writes to it.
+  // The options are made anew for each write, because write-file-atomic changes the object.
   const options = { fsync, mode: like?.mode, chown };
-  // Its async form takes ten trips through the thread pool, so a small write makes only the one that waits for the disk.
+  // The async form of write-file-atomic takes ten trips through the thread pool. A small file is therefore written
+  // synchronously, and only the sync, which waits for the disk, goes through the pool.
   if (bytes.length > LARGEST_SYNC_WRITE) return writeFileAtomic(path, bytes, options);
   writeFileAtomic.sync(path, bytes, { ...options, fsync: false });
   if (fsync) await sync(path, FILE_SYNC_FLAGS);
@@ -48,23 +50,23 @@ async function syncFolder(path: string): Promise<void> {
 }
 
 /**
- * Freeing a file's blocks is most of what replacing it costs, and falls to whoever lets go of it last. With the file
- * open, that is a thread in the background and not the holder of the lock.
+ * Most of the cost of replacing a file is freeing its blocks, which happens when the last reference to the file goes.
+ * Keeping the file open during `action` moves that cost from the holder of the lock to a background thread.
  */
 function freeInBackground(path: string, action: () => void): void {
   let fd: number | undefined;
   try {
-    if (CAN_REPLACE_OPEN_FILE && deferred < MOST_DEFERRED)
+    if (CAN_REPLACE_OPEN_FILE && pendingCloses < MOST_PENDING_CLOSES)
       fd = fs.openSync(path, fs.constants.O_RDONLY | fs.constants.O_NONBLOCK);
   } catch {
-    // There is nothing to free, or the action pays for it.
+    // Either there is no file to free, or `action` frees it in the foreground.
   }
   try {
     action();
   } finally {
     if (fd !== undefined) {
-      deferred++;
-      fs.close(fd, () => deferred--);
+      pendingCloses++;
+      fs.close(fd, () => pendingCloses--);
     }
   }
 }

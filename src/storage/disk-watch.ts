@@ -2,9 +2,9 @@ import { realpathSync, watch } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import type { FolderListener } from './driver.js';
 
-/** Watches the entries of one folder, and resolves to a way to stop. */
+/** Watches the entries of one folder, and resolves to a function that stops watching. */
 export async function watchOnDisk(folder: string, listener: FolderListener): Promise<() => Promise<void> | void> {
-  // Loaded here, so that a program that only sends does not pay for it.
+  // chokidar is loaded on first use, so that a program that only sends does not spend time loading it.
   const chokidar = await import('chokidar').catch(() => undefined);
   const path = realpathSync(folder);
   const onEvent = (event: string, name: string | null) =>
@@ -24,7 +24,7 @@ export async function watchOnDisk(folder: string, listener: FolderListener): Pro
   watcher.on('raw', onEvent);
   await new Promise<void>((done) => {
     watcher.once('ready', done);
-    // Out of watches, say. The safety poll still finds every change.
+    // The system may have run out of watches, for example. Polling still finds every change.
     watcher.on('error', () => done());
   });
   return () => watcher.close();

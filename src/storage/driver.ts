@@ -25,7 +25,7 @@ export type Operation =
 /** Runs before each file operation. It can wait, to let another writer go first, or throw, to fail the operation. */
 export type Step = (operation: Operation, path: string) => Promise<void> | void;
 
-/** Reports an entry of a watched folder. `moved` means that it came or went, and did not only change. */
+/** Reports a change to an entry of a watched folder. `moved` means that the entry was added, removed or renamed. */
 export type FolderListener = (name: string | undefined, moved: boolean) => void;
 
 /** What differs between the disk and memory. */
@@ -33,13 +33,13 @@ export interface Driver {
   fs: SyncFs;
   clock: Clock;
   step?: Step | undefined;
-  /** Whether the change time shows every write. On memfs it does not. */
+  /** Whether every write updates a file's change time (`ctime`). On memfs it does not. */
   hasChangeTimes: boolean;
   /** Writes a new file, with the mode and owner of the one that it will replace. */
   writeNew(path: string, bytes: Buffer, like: NodeFs.Stats | undefined): Promise<void> | void;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
   /** Runs an action that removes or replaces what is at `path`. */
   freeInBackground(path: string, action: () => void): void;
-  /** Watches one folder that exists, and resolves to a way to stop. */
+  /** Watches one folder that exists, and resolves to a function that stops watching. */
   watchFolder(path: string, listener: FolderListener): Promise<() => Promise<void> | void>;
 }

@@ -6,13 +6,13 @@ import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
 import { fileHolds, readFile } from './read-file.js';
-import { rename, stage, sweep } from './staged-write.js';
+import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
 import type { FileContent, FileInfo, Hint, Lock, Staged, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';
 
-const SWEEP_EVERY_MS = 30_000;
-const SWEPT_FOLDERS_KEPT = 1000;
+const CLEAN_EVERY_MS = 30_000;
+const CLEANED_FOLDERS_KEPT = 1000;
 const DELETED = '.deleted-sdk-';
 
 export interface StorageOptions {
@@ -20,12 +20,12 @@ export interface StorageOptions {
   warn: (warning: TeamsWarning) => void;
 }
 
-/** `Storage` on anything like `node:fs`, so that memory runs the very code that the disk does. */
+/** `Storage` on any file system shaped like `node:fs`, so that a team in memory runs the same code as one on disk. */
 export class FsStorage implements Storage {
   readonly clock: Clock;
   private readonly io: Io;
   private readonly watches: WatchTree;
-  private readonly sweptAt = new Map<string, number>();
+  private readonly cleanedAt = new Map<string, number>();
 
   constructor(
     driver: Driver,
@@ -86,10 +86,10 @@ export class FsStorage implements Storage {
   }
 
   async removeFolder(path: string): Promise<void> {
-    // Renamed first, as Claude Code does it: a writer that comes late finds no folder, and not half of one.
+    // The folder is renamed first, as Claude Code does it, so that a late writer never finds it half deleted.
     const parent = dirname(path);
     if (await this.stat(path)) await this.rename(path, `${path}${DELETED}${randomUUID()}`);
-    // This also takes what an earlier, interrupted removal left.
+    // This also removes the folders that earlier, interrupted removals left behind.
     for (const name of (await this.list(parent)) ?? []) {
       if (!name.includes(DELETED)) continue;
       const removed = join(parent, name);
@@ -100,10 +100,10 @@ export class FsStorage implements Storage {
   async finishWrites(folder: string): Promise<void> {
     await this.io.driver.syncFolder?.(folder);
     const now = this.clock.now();
-    if (now - (this.sweptAt.get(folder) ?? -Infinity) < SWEEP_EVERY_MS) return;
-    if (this.sweptAt.size >= SWEPT_FOLDERS_KEPT) this.sweptAt.clear();
-    this.sweptAt.set(folder, now);
-    await sweep(this.io, folder);
+    if (now - (this.cleanedAt.get(folder) ?? -Infinity) < CLEAN_EVERY_MS) return;
+    if (this.cleanedAt.size >= CLEANED_FOLDERS_KEPT) this.cleanedAt.clear();
+    this.cleanedAt.set(folder, now);
+    await removeLeftovers(this.io, folder);
   }
 
   async tryLock(path: string): Promise<Lock | undefined> {

@@ -15,7 +15,10 @@ export function isMissing(error: unknown): boolean {
   return code === 'ENOENT' || code === 'ENOTDIR';
 }
 
-/** Whether a failure is the fault of one file, and not of the disk: it is too large, no file, or not ours to read. */
+/**
+ * Whether a failure concerns one file and not the whole disk: the file is too large, is not a regular file, or may not
+ * be read by this user.
+ */
 export function isFileFault(error: unknown): error is TeamsError {
   return (
     isTeamsError(error) &&
@@ -24,13 +27,14 @@ export function isFileFault(error: unknown): error is TeamsError {
 }
 
 export function identityOf(stats: Stats): string {
-  // ext4 hands a freed inode straight to the next file.
+  // The birth time is included because ext4 gives a freed inode straight to the next new file.
   return `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
 }
 
 /**
- * Runs single file operations. They are synchronous, because a trip through Node's thread pool costs ten times the
- * call itself, and under a lock Claude Code pays for it. In return the event loop gets a turn every few milliseconds.
+ * Runs single file operations. They are synchronous, because a trip through Node's thread pool costs ten times as much
+ * as the call itself, and Claude Code has to wait that long whenever the SDK holds a lock. To make up for that, this
+ * class yields to the event loop every few milliseconds.
  */
 export class Io {
   readonly fs: SyncFs;
@@ -75,18 +79,18 @@ export class Io {
     });
   }
 
-  /** `lookedAt` must be from before `stats` were taken. */
+  /** `readAt` must be a time from before `stats` were taken. */
   infoOf(stats: Stats, readAt: number): FileInfo {
     const { size, mtimeMs, ctimeMs } = stats;
     const identity = identityOf(stats);
     const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
-    const isSettled = this.driver.hasChangeTimes && readAt - ctimeMs > tick;
+    const isTickOver = this.driver.hasChangeTimes && readAt - ctimeMs > tick;
     return {
       kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other',
       size,
       modifiedAt: mtimeMs,
       identity,
-      version: isSettled ? `${identity}:${size}:${mtimeMs}:${ctimeMs}` : undefined,
+      version: isTickOver ? `${identity}:${size}:${mtimeMs}:${ctimeMs}` : undefined,
     };
   }
 }

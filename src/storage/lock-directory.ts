@@ -2,24 +2,24 @@ import lockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
 import { ignoreFileSizeSignal } from '../platform/file-size-signal.js';
 import type { Io } from './io.js';
-import { markOf } from './stale-lock.js';
+import { lockFingerprint } from './stale-lock.js';
 import type { Lock } from './storage.js';
 
 type Callback<T = never> = (error: unknown, value?: T) => void;
 
 const KEEP_ALIVE_MS = 1000;
-const failure = (code: string) => Object.assign(new Error(code), { code });
+const systemError = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
 
 // proper-lockfile loads signal-exit, which would otherwise end the process when a file grows past its size limit.
 ignoreFileSizeSignal();
 
 /**
- * The file system as proper-lockfile sees it during one acquisition. It touches the lock only while it is still the
- * one that we made; proper-lockfile itself would refresh or remove whoever's lock is there.
+ * The file system that proper-lockfile is given for one acquisition. It touches the lock directory only while that is
+ * still the one that this process made. By itself, proper-lockfile would refresh or remove another process's lock.
  */
 class LockDirectory {
-  private mark: string | undefined;
+  private fingerprint: string | undefined;
   private isProbed = false;
   private requestedTime = new Date();
 
@@ -30,7 +30,7 @@ class LockDirectory {
 
   isOurs(): boolean {
     const stats = this.io.fs.lstatSync(this.path, { throwIfNoEntry: false });
-    return stats !== undefined && markOf(stats) === this.mark;
+    return stats !== undefined && lockFingerprint(stats) === this.fingerprint;
   }
 
   mkdir(_path: string, done: Callback): void {
@@ -41,7 +41,7 @@ class LockDirectory {
         if (errnoOf(error) === 'EEXIST') return error;
         throw error;
       }
-      this.mark = markOf(this.io.fs.lstatSync(this.path));
+      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
       return null;
     });
     made.then(done, done);
@@ -53,17 +53,18 @@ class LockDirectory {
 
   utimes(_path: string, _accessed: Date, modified: Date, done: Callback): void {
     this.requestedTime = modified;
-    // The first call only probes precision, with a time up to a second ahead that would delay recovery from a crash.
+    // proper-lockfile's first call only probes the precision of file times. It is ignored, because it sets a time up to
+    // a second ahead, which would delay recovery from a crash.
     if (!this.isProbed) {
       this.isProbed = true;
       done(null);
       return;
     }
     const touched = this.io.run('touch-lock', this.path, () => {
-      if (!this.isOurs()) return failure('ENOENT');
+      if (!this.isOurs()) return systemError('ENOENT');
       const now = new Date(this.io.clock.now());
       this.io.fs.utimesSync(this.path, now, now);
-      this.mark = markOf(this.io.fs.lstatSync(this.path));
+      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
       return null;
     });
     touched.then(done, done);
@@ -76,11 +77,11 @@ class LockDirectory {
   /** Also called when the process exits. */
   rmdirSync(): void {
     if (this.isOurs()) this.io.driver.freeInBackground(this.path, () => this.io.fs.rmdirSync(this.path));
-    this.mark = undefined;
+    this.fingerprint = undefined;
   }
 }
 
-/** One try at making a lock directory, which is then kept fresh until it is released or the process exits. */
+/** Tries once to make a lock directory, and then refreshes its time until it is released or the process exits. */
 export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
   const directory = new LockDirectory(io, path);
   let release: () => Promise<void>;
@@ -93,7 +94,7 @@ export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
       stale: Infinity,
       update: KEEP_ALIVE_MS,
       retries: 0,
-      // The default throws from a timer. `isHeld` is asked before every commit instead.
+      // The default handler throws from a timer. The SDK calls `isHeld` before every commit instead.
       onCompromised: () => undefined,
     });
   } catch (error) {

@@ -13,7 +13,8 @@ export interface MemoryOptions {
   step?: Step;
 }
 
-// memfs stamps files with whatever `Date` is at the time, a test's fake one too, and the age of a lock must agree.
+// memfs takes file times from the global `Date`, even when a test has faked it. This clock does the same, so that the
+// age of a lock comes out right.
 export const memoryClock: Clock = { ...systemClock, now: () => Date.now() };
 
 export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, options: StorageOptions): Storage {

@@ -6,7 +6,7 @@ import { sleep } from '../util/clock.js';
 import type { Io } from './io.js';
 import type { Staged } from './storage.js';
 
-/** Marks what the SDK may sweep up. Claude Code's own temporary files, `x.json.tmp.*`, are left alone. */
+/** Marks the temporary files that the SDK may remove. Claude Code's own, `x.json.tmp.*`, are left alone. */
 export const TEMPORARY = '.tmp.sdk-';
 const LEFTOVER_AGE_MS = 30_000;
 const RENAME_TRIES = 6;
@@ -30,13 +30,13 @@ export async function stage(io: Io, path: string, bytes: Buffer): Promise<Staged
   const discard = async () => {
     if (!isThere) return;
     isThere = false;
-    // What cannot be removed now is swept later.
+    // If the file cannot be removed now, `removeLeftovers` removes it later.
     await io.run('remove', temporary, () => io.fs.unlinkSync(temporary)).catch(() => undefined);
   };
   try {
     await io.run('write', path, async () => {
       await io.driver.writeNew(temporary, bytes, io.fs.statSync(path, { throwIfNoEntry: false }));
-      // write-file-atomic takes a short write for a whole one.
+      // write-file-atomic does not notice when only part of the bytes were written.
       const { size } = io.fs.statSync(temporary);
       if (size !== bytes.length) {
         throw new Error(`only ${size} of ${bytes.length} bytes fit. Check the free space and the limit on file size.`);
@@ -53,8 +53,8 @@ export async function stage(io: Io, path: string, bytes: Buffer): Promise<Staged
   return { path, commit, discard };
 }
 
-/** Removes the temporary files of writers that crashed. A live writer's are too young to be taken. */
-export async function sweep(io: Io, folder: string): Promise<void> {
+/** Removes the temporary files of writers that crashed. Recent files stay, since their writer may still be running. */
+export async function removeLeftovers(io: Io, folder: string): Promise<void> {
   const names = (await io.runIfThere('list', folder, () => io.fs.readdirSync(folder))) ?? [];
   for (const path of names.filter((name) => name.includes(TEMPORARY)).map((name) => join(folder, name))) {
     const stats = await io.stat(path);

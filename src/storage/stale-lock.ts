@@ -3,14 +3,14 @@ import { errnoOf, TeamsError } from '../errors.js';
 import { identityOf, type Io } from './io.js';
 import { TEMPORARY } from './staged-write.js';
 
-/** Claude Code's own threshold. Anything lower would break locks that it still counts on. */
+/** The age at which Claude Code treats a lock as stale. A lower value would break locks that it still relies on. */
 export const STALE_MS = 10_000;
 const GUARD_STALE_MS = 4000;
-// Some tools lock by making a file and removing it again; give them the time to.
+// Some tools lock by making a plain file and removing it again. They get this long to remove it.
 const PLAIN_FILE_GRACE_MS = 1000;
 
-/** Tells one state of a lock from any other: a new lock in its place, or the same one kept alive. */
-export function markOf(stats: Stats): string {
+/** A value that changes when a lock is replaced by a new one, and also when its holder refreshes it. */
+export function lockFingerprint(stats: Stats): string {
   return `${identityOf(stats)}:${stats.mtimeMs}`;
 }
 
@@ -31,8 +31,9 @@ function makeGuard(io: Io, path: string): Promise<boolean> {
 }
 
 /**
- * Takes the right to break one stale lock, and returns the guards to remove afterwards. A guard whose maker died is
- * passed by and not removed, since removing it would be the very race that guards are for.
+ * Takes the right to break one stale lock by making a guard directory, and returns the guards to remove afterwards. If
+ * the maker of a guard has died, the next guard in the series is made. The abandoned guard is not removed first,
+ * because two processes could race to remove it just as they do for the lock.
  */
 async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] | undefined> {
   const guards: string[] = [];
@@ -46,8 +47,8 @@ async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] |
 }
 
 /**
- * Removes a lock whose holder is gone, and says whether it did. Left to proper-lockfile, two waiters can both find the
- * lock stale, and the slower one then removes the lock that the faster one has just taken.
+ * Removes a lock whose holder is gone, and returns whether it did. proper-lockfile's own way has a race: two waiters
+ * can both find the lock stale, and the slower one then removes the lock that the faster one has just taken.
  */
 export async function breakIfStale(io: Io, path: string): Promise<boolean> {
   const seen = await statLock(io, path);
@@ -61,7 +62,7 @@ export async function breakIfStale(io: Io, path: string): Promise<boolean> {
   if (!guards) return false;
   try {
     const fresh = await statLock(io, path);
-    if (!fresh || markOf(fresh) !== markOf(seen)) return false;
+    if (!fresh || lockFingerprint(fresh) !== lockFingerprint(seen)) return false;
     await io.runIfThere('remove', path, () => io.fs.rmdirSync(path));
     return true;
   } finally {

@@ -8,8 +8,8 @@ const MISSING_ROOT_POLL_MS = 250;
 /** One watched folder. It listens to its parent, which is how it learns that it was made, removed or replaced. */
 class WatchedFolder {
   readonly listeners = new Set<FolderListener>();
-  /** The last change to the watch that was asked for. They run one at a time. */
-  settled: Promise<void>;
+  /** Resolves when the latest renewal of the watch is done. Renewals run one at a time. */
+  lastRenewal: Promise<void>;
   private readonly parent: Watch | undefined;
   private identity: string | undefined;
   private stop: (() => Promise<void> | void) | undefined;
@@ -23,7 +23,7 @@ class WatchedFolder {
     this.parent = watchParent?.((name, moved) => {
       if (name === undefined || name === basename(path)) void this.renew(moved);
     });
-    this.settled = this.parent?.ready ?? Promise.resolve();
+    this.lastRenewal = this.parent?.ready ?? Promise.resolve();
   }
 
   async check(): Promise<void> {
@@ -31,10 +31,13 @@ class WatchedFolder {
     await this.renew(false);
   }
 
-  /** `force` is for a folder that came or went: its successor can have the same inode and the same birth time. */
+  /**
+   * Watches the folder anew if it was replaced. Pass `force` when the folder is known to have been added or removed,
+   * because a new folder can have the same inode and the same birth time as the one before it.
+   */
   renew(force: boolean): Promise<void> {
-    this.settled = this.settled.then(() => this.rearm(force));
-    return this.settled;
+    this.lastRenewal = this.lastRenewal.then(() => this.restartIfReplaced(force));
+    return this.lastRenewal;
   }
 
   async close(): Promise<void> {
@@ -47,12 +50,12 @@ class WatchedFolder {
       const stats = this.listeners.size > 0 ? this.io.fs.statSync(this.path, { throwIfNoEntry: false }) : undefined;
       return stats?.isDirectory() ? identityOf(stats) : undefined;
     } catch {
-      // Whoever reads the folder gets the error.
+      // The error is reported to whoever reads the folder.
       return undefined;
     }
   }
 
-  private async rearm(force: boolean): Promise<void> {
+  private async restartIfReplaced(force: boolean): Promise<void> {
     this.cancelPoll?.();
     const identity = this.currentIdentity();
     if (identity !== this.identity || (force && identity !== undefined)) {
@@ -65,7 +68,7 @@ class WatchedFolder {
       } catch {
         // Events are only hints, and every user of a watch also polls.
       }
-      // Whatever happened while nothing was watching.
+      // Anything may have changed while the folder was not being watched.
       for (const listener of [...this.listeners]) listener(undefined, force);
     }
     if (!this.parent && identity === undefined && this.listeners.size > 0) {
@@ -74,13 +77,13 @@ class WatchedFolder {
   }
 
   private readonly onEvent: FolderListener = (name, moved) => {
-    // A folder's own removal comes under its own name, and the root has no parent to tell it.
+    // The root has no watched parent to report its removal. That event arrives here, under the root's own name.
     if (!this.parent && moved && name === basename(this.path)) void this.renew(true);
     for (const listener of [...this.listeners]) listener(name, moved);
   };
 }
 
-/** The watches under one root, each folder watched once however many ask for it. */
+/** The watches under one root. Each folder is watched once, however many listeners it has. */
 export class WatchTree {
   private readonly folders = new Map<string, WatchedFolder>();
 

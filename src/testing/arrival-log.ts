@@ -21,8 +21,8 @@ export interface ArrivedMessage<P extends Payload = Payload> extends InboxMessag
 export const idOf = (entry: ReadableEntry): string => ownIdOf(entry) ?? contentHashOf(entry);
 
 /**
- * Every message and every state of a task that the files have held. Claude Code removes what it delivers and wipes
- * finished tasks, so a test that looked only at the files would often come too late.
+ * Every message and every state of a task that the files have held. Claude Code removes the messages that it delivers
+ * and wipes finished tasks, so a test that read only the files would often come too late.
  */
 export class ArrivalLog {
   readonly messages: ArrivedMessage[] = [];
@@ -33,26 +33,26 @@ export class ArrivalLog {
   constructor(private readonly files: TeamFiles) {}
 
   /** Records what a path holds now. Every writer in this process calls it before it replaces or removes anything. */
-  note(path: string): void {
+  record(path: string): void {
     const stem = stemOf(basename(path));
     const folder = dirname(path);
     // A team's folder is renamed before it is deleted.
-    if (basename(path).includes('.deleted-')) this.noteAll();
+    if (basename(path).includes('.deleted-')) this.recordAll();
     if (stem === undefined || (folder !== this.files.inboxes && folder !== this.files.tasks)) return;
     const text = this.files.text(path);
     if (text === this.texts.get(path)) return;
     this.texts.set(path, text);
-    if (folder === this.files.inboxes) this.noteInbox(stem, text === undefined ? [] : fromJson(text));
-    else this.noteTask(stem, fromJson(text));
+    if (folder === this.files.inboxes) this.recordInbox(stem, text === undefined ? [] : fromJson(text));
+    else this.recordTask(stem, fromJson(text));
   }
 
-  noteAll(): void {
-    for (const name of this.files.stems(this.files.inboxes)) this.note(this.files.inbox(name));
-    for (const id of this.files.stems(this.files.tasks)) this.note(this.files.task(id));
+  recordAll(): void {
+    for (const name of this.files.stems(this.files.inboxes)) this.record(this.files.inbox(name));
+    for (const id of this.files.stems(this.files.tasks)) this.record(this.files.task(id));
   }
 
-  private noteInbox(to: string, entries: unknown): void {
-    // Half written, most likely: what it held has not left.
+  private recordInbox(to: string, entries: unknown): void {
+    // The file is most likely half written, so its earlier entries are not counted as removed.
     if (!Array.isArray(entries)) return;
     const before = this.present.get(to);
     const counts = new Map<string, number>();
@@ -65,7 +65,7 @@ export class ArrivalLog {
     this.present.set(to, counts);
   }
 
-  private noteTask(id: string, raw: unknown): void {
+  private recordTask(id: string, raw: unknown): void {
     const { value } = readTask(raw, id);
     if (value) this.tasks.push(value);
   }

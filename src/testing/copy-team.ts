@@ -8,12 +8,12 @@ import { claimFolder, teamExists } from './populate.js';
 import { fromJson, ifThere, TeamFiles } from './team-files.js';
 
 /** Locks and temporary files belong to the processes that are at work on the original. */
-const isPassing = (name: string) => /.\.lock$|\.tmp\./.test(name);
+const isLockOrTemporary = (name: string) => /.\.lock$|\.tmp\./.test(name);
 
 function copyFolder(from: string, to: string, environment: FakeEnvironment): void {
   const entries = ifThere(() => disk.readdirSync(from, { withFileTypes: true }));
   if (entries) environment.fs.mkdirSync(to, { recursive: true });
-  for (const entry of entries?.filter(({ name }) => !isPassing(name)) ?? []) {
+  for (const entry of entries?.filter(({ name }) => !isLockOrTemporary(name)) ?? []) {
     const source = join(from, entry.name);
     if (entry.isDirectory()) copyFolder(source, join(to, entry.name), environment);
     // A link is not followed, and never copied: a write to the copy must not reach the original.
@@ -22,7 +22,7 @@ function copyFolder(from: string, to: string, environment: FakeEnvironment): voi
   }
 }
 
-/** Copies a team and its tasks byte for byte, from both folders where its name has split it over two. */
+/** Copies a team and its tasks byte for byte. If the team's name has split it over two folders, both are copied. */
 export function copyTeam(environment: FakeEnvironment, path: string): TeamFiles {
   const source = resolve(path);
   const config = fromJson(ifThere(() => disk.readFileSync(join(source, 'config.json'), 'utf8')));

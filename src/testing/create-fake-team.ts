@@ -24,7 +24,7 @@ function observe(state: FakeTeamState): Pick<FakeTeam, Observing> {
   const { arrivals } = state;
   const arrived = () => describeMessages('Messages that did arrive', arrivals.messages);
   const messages: FakeTeam['messages'] = (filter = {}) => {
-    arrivals.noteAll();
+    arrivals.recordAll();
     return arrivals.messages.filter(messageMatcher(filter));
   };
   return {
@@ -75,8 +75,8 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
   const warnings: TeamsWarning[] = [];
 
   const before: Step = (operation, path) => {
-    faults.throwIfArmed(operation, path);
-    if (operation === 'rename' || operation === 'remove') state.arrivals.note(path);
+    faults.throwIfWriteShouldFail(operation, path);
+    if (operation === 'rename' || operation === 'remove') state.arrivals.record(path);
   };
   const step: Step = (operation, path) =>
     environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
@@ -91,13 +91,13 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
     if (state.isClosed) return;
     state.isClosed = true;
     faults.end();
-    await lead.haltAll();
-    state.arrivals.noteAll();
+    await lead.stopAllWithoutWaiting();
+    state.arrivals.recordAll();
     environment.dispose();
     state.throwFailure();
   };
 
-  state.arrivals.noteAll();
+  state.arrivals.recordAll();
   return {
     team: files.team,
     root: environment.root,

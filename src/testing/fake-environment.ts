@@ -34,8 +34,11 @@ async function newVolume(): Promise<FileSystem> {
   return memfs().fs as unknown as FileSystem;
 }
 
-/** memfs stamps files by `Date`, but the age of a lock or of a torn file has to be in the scheduler's time. */
-function stampBy(clock: Clock, fs: FileSystem): void {
+/**
+ * Makes memfs take file times from `clock` and not from `Date`, so that the age of a lock or of a torn file is measured
+ * in the scheduler's time.
+ */
+function takeFileTimesFrom(clock: Clock, fs: FileSystem): void {
   const { mkdirSync, writeFileSync } = fs;
   const stamp = (path: nodeFs.PathOrFileDescriptor) => {
     const now = new Date(clock.now());
@@ -56,7 +59,7 @@ function stampBy(clock: Clock, fs: FileSystem): void {
 export async function memoryEnvironment(scheduler?: Scheduler): Promise<FakeEnvironment> {
   const fs = await newVolume();
   const clock = scheduler ?? memoryClock;
-  if (scheduler) stampBy(scheduler, fs);
+  if (scheduler) takeFileTimesFrom(scheduler, fs);
   return {
     fs,
     root: resolve('/fake-claude'),
@@ -67,7 +70,10 @@ export async function memoryEnvironment(scheduler?: Scheduler): Promise<FakeEnvi
   };
 }
 
-/** With no `folder`, a temporary one that is removed at the end. A folder of the user's is never removed. */
+/**
+ * An environment on disk. Without `folder` it uses a temporary folder, which is removed at the end. A folder that the
+ * user gave is never removed.
+ */
 export function diskEnvironment(folder: string | undefined): FakeEnvironment {
   const root = resolve(folder ?? nodeFs.realpathSync(nodeFs.mkdtempSync(join(tmpdir(), 'fake-team-'))));
   return {

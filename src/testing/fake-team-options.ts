@@ -8,7 +8,10 @@ import type { Member } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import type { StandInTask } from './stand-ins/stand-in-types.js';
 
-/** Which Claude Code to act like: `current` removes what it delivers, and `old` (up to 2.1.159) marks it read. */
+/**
+ * Which Claude Code to act like. With `'current'`, the stand-ins remove the messages that they deliver. With `'old'`,
+ * they mark them as read, as Claude Code did up to 2.1.159.
+ */
 export type Generation = 'current' | 'old';
 
 /** A Claude Code teammate, with the fields of its roster entry that should differ from the usual ones. */
@@ -62,18 +65,18 @@ export interface FakeTeamOptions {
   onDisk?: boolean;
   /** Starts from a copy of a real team's folder, `…/teams/{name}`, and of its tasks. The original is only read. */
   copyOf?: string;
-  /** Interleaves writers at each file operation, the same way for the same seed. In memory only. */
+  /** Interleaves the writers at each file operation, in the same order for the same seed. It works in memory only. */
   seed?: number;
   /** How long the kit's waits take to give up. The default, 4,000 ms, is just under a test runner's usual limit. */
   timeoutMs?: number;
 }
 
-const DEEPEST = 100;
-const maybe = z.string().optional();
+const MAX_DEPTH = 100;
+const optionalText = z.string().optional();
 const path = z.string().min(1).optional();
 const metadata = z
   .record(z.string(), z.unknown())
-  .transform((value) => copyJson(value, 'metadata', DEEPEST))
+  .transform((value) => copyJson(value, 'metadata', MAX_DEPTH))
   .optional();
 
 export const taskIdSchema = z.string().regex(/^[\w-]+$/, 'expected an id such as "1"');
@@ -81,15 +84,15 @@ const ids = z.array(taskIdSchema).optional();
 
 export const newTaskSchema = z.strictObject({
   subject: z.string(),
-  description: maybe,
-  activeForm: maybe,
+  description: optionalText,
+  activeForm: optionalText,
   blockedBy: ids,
   metadata,
 });
 
 export const taskPatchSchema = z.strictObject({
-  subject: maybe,
-  description: maybe,
+  subject: optionalText,
+  description: optionalText,
   status: taskStatusSchema.optional(),
   owner: z.string().nullish(),
   addBlockedBy: ids,
@@ -98,26 +101,26 @@ export const taskPatchSchema = z.strictObject({
 
 /** Unlike the SDK, Claude Code writes a string as it is, even one that reads as a structured message. */
 export function textOf(message: unknown): string {
-  return typeof message === 'string' ? message : encodeMessage(message, DEEPEST);
+  return typeof message === 'string' ? message : encodeMessage(message, MAX_DEPTH);
 }
 
-const orJust = (key: string) => (value: unknown) => (typeof value === 'string' ? { [key]: value } : value);
-const task = newTaskSchema.extend({ status: taskStatusSchema.optional(), owner: maybe });
+const stringAsField = (key: string) => (value: unknown) => (typeof value === 'string' ? { [key]: value } : value);
+const task = newTaskSchema.extend({ status: taskStatusSchema.optional(), owner: optionalText });
 const message = z.strictObject({
   to: z.string(),
-  from: maybe,
+  from: optionalText,
   text: z.unknown().transform(textOf),
-  summary: maybe,
+  summary: optionalText,
   read: z.boolean().default(false),
 });
 
 const optionsSchema = z.strictObject({
   team: z.unknown().transform(checkNewTeamName).optional(),
   members: z
-    .array(z.preprocess(orJust('name'), z.looseObject({ name: z.string().transform(checkNewMemberName) })))
+    .array(z.preprocess(stringAsField('name'), z.looseObject({ name: z.string().transform(checkNewMemberName) })))
     .default([]),
   bots: z.array(z.string().transform(checkNewMemberName)).default([]),
-  tasks: z.array(z.preprocess(orJust('subject'), task)).default([]),
+  tasks: z.array(z.preprocess(stringAsField('subject'), task)).default([]),
   messages: z.array(message).default([]),
   generation: z.enum(['current', 'old']).default('current'),
   root: path,

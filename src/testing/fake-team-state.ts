@@ -7,13 +7,13 @@ import type { Generation } from './fake-team-options.js';
 import type { TeamFiles } from './team-files.js';
 import type { FakeWaitOptions } from './wait-filters.js';
 
-/** Far quicker than Claude Code's 500 or 1,000 ms, which no test wants to sit through. */
+/** How often stand-ins and waits poll. Claude Code polls every 500 or 1,000 ms, which would make tests slow. */
 export const POLL_MS = 5;
 
-/** What the parts of one fake team share: its files, its history, and whether it is still going. */
+/** What the parts of one fake team share: its files, its history, and whether it has been closed. */
 export class FakeTeamState {
   readonly arrivals: ArrivalLog;
-  /** What scripts threw, until someone is told. */
+  /** The errors that scripts have thrown and that have not been passed on to the test yet. */
   readonly failures: Error[] = [];
   isClosed = false;
 
@@ -43,9 +43,12 @@ export class FakeTeamState {
     if (failure) throw failure;
   }
 
-  /** Looks until `look` finds something. `explain` gives what was wanted, and what there is in its place. */
+  /**
+   * Polls until `find` returns a value. For the error after a timeout, `explain` describes what was wanted and what was
+   * seen instead.
+   */
   async until<T>(
-    look: () => T | undefined | Promise<T | undefined>,
+    find: () => T | undefined | Promise<T | undefined>,
     explain: () => [wanted: string, seen: string],
     { timeoutMs: given, signal }: FakeWaitOptions = {},
   ): Promise<T> {
@@ -55,8 +58,8 @@ export class FakeTeamState {
     for (;;) {
       signal?.throwIfAborted();
       this.throwFailure();
-      this.arrivals.noteAll();
-      const found = await look();
+      this.arrivals.recordAll();
+      const found = await find();
       if (found !== undefined) return found;
       if (this.isClosed || clock.elapsed() >= deadline) break;
       await sleep(clock, POLL_MS, signal);

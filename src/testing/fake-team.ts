@@ -20,13 +20,13 @@ export interface FakeTeam extends AsyncDisposable {
   readonly fs: FileSystem;
   /** A store over those files, for the code under test. */
   readonly store: TeamStore;
-  /** What the stores have warned of, unless they were opened with an `onWarning` of their own. */
+  /** The warnings of all of the fake team's stores, except those that were opened with an `onWarning` of their own. */
   readonly warnings: readonly TeamsWarning[];
   /** The stand-in for the Claude Code lead. */
   readonly lead: LeadStandIn;
-  /** Things that go wrong, on demand. */
+  /** Makes things go wrong on demand. */
   readonly faults: Faults;
-  /** The stand-in for a Claude Code teammate on the roster; the same one each time. */
+  /** The stand-in for a Claude Code teammate on the roster. Each call with the same name gives the same stand-in. */
   member(name: string): TeammateStandIn;
   /** One more store over the same files. It shares nothing else with the others, so it acts as another process. */
   openStore(options?: Omit<TeamStoreOptions, 'root'>): TeamStore;
@@ -35,14 +35,14 @@ export interface FakeTeam extends AsyncDisposable {
     filter?: ArrivalFilter<Type>,
   ): ArrivedMessage<PayloadOf<Type>>[];
   /**
-   * The first matching message, or with `count` the second, third and so on, whether it has arrived already or has yet
-   * to. A timeout lists what did arrive.
+   * Waits for the first matching message, or with `count` for the second, third and so on. Messages that have already
+   * arrived count too. The error after a timeout lists the messages that did arrive.
    */
   waitForMessage<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type> & FakeWaitOptions,
     options?: FakeWaitOptions & { count?: number },
   ): Promise<ArrivedMessage<PayloadOf<Type>>>;
-  /** The first matching state that any task has had or comes to have, even if the task was wiped since. */
+  /** Waits until a task matches. Earlier states of a task count too, even if the task has been wiped since. */
   waitForTask(filter?: TaskStateFilter & FakeWaitOptions, options?: FakeWaitOptions): Promise<Task>;
   /** Returns the one matching message so far. With none, or with several, it throws and lists what did arrive. */
   expectMessage<Type extends Payload['type'] = Payload['type']>(
@@ -52,6 +52,9 @@ export interface FakeTeam extends AsyncDisposable {
   expectNoMessage<Type extends Payload['type'] = Payload['type']>(filter?: ArrivalFilter<Type>): void;
   /** The files as they are now, with placeholders for ids, times and the root. */
   snapshot(): TeamSnapshot;
-  /** Stops the stand-ins, ends the faults and removes a temporary folder. Rejects if a script threw unnoticed. */
+  /**
+   * Stops the stand-ins, ends the faults and removes a temporary folder. It rejects if a script threw an error that no
+   * earlier call has reported.
+   */
   close(): Promise<void>;
 }

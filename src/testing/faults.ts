@@ -10,7 +10,7 @@ import { quote } from '../util/text.js';
 import { taskIdSchema, textOf } from './fake-team-options.js';
 import type { FakeTeamState } from './fake-team-state.js';
 import { toEntry } from './stand-ins/claude-inbox.js';
-import { isFirst } from './stand-ins/claude-process.js';
+import { tryCreate } from './stand-ins/claude-process.js';
 import { ifThere, toJson } from './team-files.js';
 
 /** One of a team's files. `task-list` stands for the lock under which tasks are created, and for any task's write. */
@@ -29,17 +29,20 @@ export type FaultTarget =
 /** Things that go wrong on real machines, on demand. */
 export interface Faults {
   /**
-   * Acts as a writer that takes no lock. It reads the inbox now; the function that it returns writes back what it read,
-   * plus one message, and so overwrites whatever has arrived in between.
+   * Acts as a writer that takes no lock. It reads the inbox now. The function that it returns writes back what was
+   * read, plus one message, and so overwrites whatever has arrived in between.
    */
   skipLock(inbox: string): (message: string | Payload, options?: { from?: string }) => void;
   /** Cuts a file short, as a crash in the middle of a write does. By default half of it stays. */
   tear(target: Exclude<FaultTarget, 'task-list'>, options?: { keepBytes?: number }): void;
-  /** Takes a lock and keeps it fresh, as a live process does. Returns a way to let go. */
+  /** Takes a lock and keeps it fresh, as a live process does. Returns a function that releases the lock. */
   holdLock(target: FaultTarget): () => void;
   /** Leaves a lock whose holder died a minute ago. */
   staleLock(target: FaultTarget): void;
-  /** Fails the next write of the fake team's stores, or the next `times`. Returns a way to end the fault early. */
+  /**
+   * Makes the next write by the fake team's stores fail, or the next `times` writes. Returns a function that ends the
+   * fault early.
+   */
   failWrite(code: 'ENOSPC' | 'EPERM', options?: { target?: FaultTarget; times?: number }): () => void;
 }
 
@@ -74,7 +77,7 @@ export class FaultInjector implements Faults {
     return (message: string | Payload, { from = 'careless-tool' } = {}) => {
       const timestamp = new Date(files.environment.clock.now()).toISOString();
       entries.push(toEntry({ from, text: textOf(message), timestamp }, true));
-      arrivals.note(path);
+      arrivals.record(path);
       files.environment.fs.writeFileSync(path, toJson(entries));
     };
   }
@@ -86,9 +89,9 @@ export class FaultInjector implements Faults {
     if (!bytes?.length) throw new TeamsError('INVALID_INPUT', `There is nothing to tear: ${path} is missing or empty.`);
     const schema = z.strictObject({ keepBytes: z.int().nonnegative().lt(bytes.length).optional() });
     const { keepBytes = Math.floor(bytes.length / 2) } = checkInput(schema, options, 'options');
-    this.state.arrivals.note(path);
+    this.state.arrivals.record(path);
     fs.writeFileSync(path, bytes.subarray(0, keepBytes));
-    // Readers give a file that has just changed a second to become whole.
+    // The file is backdated, because readers would wait a second for a file that has just changed to become whole.
     this.touch(path, LONG_AGO_MS);
   }
 
@@ -120,7 +123,7 @@ export class FaultInjector implements Faults {
   }
 
   /** Runs before each file operation of a store. */
-  throwIfArmed(operation: Operation, path: string): void {
+  throwIfWriteShouldFail(operation: Operation, path: string): void {
     if (operation !== 'write') return;
     const isHit = (target: FaultTarget | undefined) =>
       target === 'task-list' ? dirname(path) === this.state.files.tasks : !target || this.pathOf(target) === path;
@@ -146,7 +149,7 @@ export class FaultInjector implements Faults {
   private makeLock(target: FaultTarget): string {
     this.state.checkOpen();
     const lock = lockOf(this.pathOf(target));
-    if (isFirst(() => this.state.files.environment.fs.mkdirSync(lock))) return lock;
+    if (tryCreate(() => this.state.files.environment.fs.mkdirSync(lock))) return lock;
     throw new TeamsError('INVALID_INPUT', `${lock} is held already. Wait for its holder, or release it.`, {
       path: lock,
     });

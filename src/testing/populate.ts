@@ -11,16 +11,19 @@ import { quote } from '../util/text.js';
 import type { FakeEnvironment } from './fake-environment.js';
 import type { Settings } from './fake-team-options.js';
 import { toEntry } from './stand-ins/claude-inbox.js';
-import { isFirst } from './stand-ins/claude-process.js';
+import { tryCreate } from './stand-ins/claude-process.js';
 import { checkNameIsFree, teammateEntry } from './stand-ins/claude-roster.js';
 import { TeamFiles, toJson } from './team-files.js';
 
 const DEFAULT_TEAM = 'test-team';
 
-/** Makes the team's folder, unless that or its task list is there. `mkdir` decides between parallel tests. */
+/**
+ * Makes the team's folder, and returns false if the team or its task list exists already. `mkdir` is atomic, so only
+ * one of several parallel tests gets the folder.
+ */
 export function claimFolder({ environment: { fs }, folder, inboxes, tasks }: TeamFiles): boolean {
   fs.mkdirSync(dirname(folder), { recursive: true });
-  return !fs.existsSync(tasks) && !fs.existsSync(inboxes) && isFirst(() => fs.mkdirSync(folder));
+  return !fs.existsSync(tasks) && !fs.existsSync(inboxes) && tryCreate(() => fs.mkdirSync(folder));
 }
 
 export function teamExists({ team, environment }: TeamFiles): TeamsError {
@@ -45,17 +48,17 @@ export function createTeam(environment: FakeEnvironment, { team, generation, bot
     cwd: environment.root,
     subscriptions: [],
   };
-  const state = { leadSessionId: randomUUID() };
-  const leader = bots.includes(LEAD)
+  const leadSession = { leadSessionId: randomUUID() };
+  const leadFields = bots.includes(LEAD)
     ? { members: [lead], [SDK_KEY]: { v: 1 } }
     : generation === 'old'
-      ? { ...state, members: [{ ...lead, model: 'stand-in' }] }
+      ? { ...leadSession, members: [{ ...lead, model: 'stand-in' }] }
       : {
-          ...state,
+          ...leadSession,
           leadProcess: thisProcess(),
           members: [{ ...lead, tmuxPaneId: 'leader', backendType: 'in-process' }],
         };
-  const config = { name: files.team, createdAt, leadAgentId: agentId, ...leader };
+  const config = { name: files.team, createdAt, leadAgentId: agentId, ...leadFields };
   environment.fs.writeFileSync(files.config, toJson(config));
   return files;
 }
@@ -141,7 +144,7 @@ export function populate(files: TeamFiles, settings: Settings): void {
     addTasks(files, settings);
     addMessages(files, settings);
   } catch (error) {
-    // Half a team would stand in the way of the next try. `claimFolder` has shown that these are ours.
+    // A half-made team would block the next try. `claimFolder` has shown that this call made these folders.
     for (const path of [files.inboxes, files.folder, files.tasks])
       files.environment.fs.rmSync(path, { recursive: true, force: true });
     throw error;

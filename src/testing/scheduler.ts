@@ -2,26 +2,26 @@ import { PERIOD_MS } from '../locking/lock-throttle.js';
 import { nextTurn, systemClock, type Clock } from '../util/clock.js';
 import { seededRandom } from './seeded-random.js';
 
-interface Appointment {
+interface ScheduledEvent {
   at: number;
   kind: 'step' | 'timer' | 'background';
   run: () => void;
 }
 
 /**
- * A clock on which only the seed decides what happens next. Each file operation takes a seeded span of simulated time,
- * and one thing runs at a time, until all that it set off is waiting again.
+ * A clock on which only the seed decides what happens next. Each file operation takes a seeded span of simulated time.
+ * One event runs at a time, and the next starts only when all the code that it resumed is waiting again.
  */
 export class Scheduler implements Clock {
   readonly random: () => number;
-  /** Busy writers pause by the time of day, so every run starts at the same point of that cycle. */
+  /** `LockThrottle` pauses by the wall clock, so every run starts at the same point of its period. */
   private readonly startedAt = Math.floor(Date.now() / PERIOD_MS) * PERIOD_MS;
-  private readonly agenda: Appointment[] = [];
+  private readonly events: ScheduledEvent[] = [];
   private time = 0;
   private isRunning = false;
-  /** Real time spent with nothing to do, since the last timer fired. */
-  private rested = 0;
-  private endRest: (() => void) | undefined;
+  /** The real time that was spent idle since the last timer fired. */
+  private idleMs = 0;
+  private stopIdling: (() => void) | undefined;
 
   /** With `skipsWaits`, timers take no real time. That suits only code that waits on nothing but this clock. */
   constructor(
@@ -40,67 +40,71 @@ export class Scheduler implements Clock {
   }
 
   timer(ms: number, callback: () => void, { background = false } = {}): () => void {
-    const appointment = this.book(ms, background ? 'background' : 'timer', callback);
+    const event = this.schedule(ms, background ? 'background' : 'timer', callback);
     return () => {
-      const index = this.agenda.indexOf(appointment);
+      const index = this.events.indexOf(event);
       if (index < 0) return;
-      this.agenda.splice(index, 1);
-      this.endRest?.();
+      this.events.splice(index, 1);
+      this.stopIdling?.();
     };
   }
 
   /** Waits for the turn of one file operation. */
   step(): Promise<void> {
-    // Mostly quick, now and then stalled: many races need one side to do a whole write within one step of the other.
-    const luck = this.random();
-    const longest = luck < 0.85 ? 1 : luck < 0.98 ? 10 : 60;
-    return new Promise((resolve) => this.book(this.random() * longest, 'step', resolve));
+    // Most operations are quick, and a few stall. Many races show only when one writer completes a whole write during a
+    // single operation of another.
+    const roll = this.random();
+    const longest = roll < 0.85 ? 1 : roll < 0.98 ? 10 : 60;
+    return new Promise((resolve) => this.schedule(this.random() * longest, 'step', resolve));
   }
 
-  private book(ms: number, kind: Appointment['kind'], run: () => void): Appointment {
-    const appointment = { at: this.time + ms, kind, run };
-    this.agenda.splice(this.agenda.findLastIndex(({ at }) => at <= appointment.at) + 1, 0, appointment);
-    this.endRest?.();
+  private schedule(ms: number, kind: ScheduledEvent['kind'], run: () => void): ScheduledEvent {
+    const event = { at: this.time + ms, kind, run };
+    this.events.splice(this.events.findLastIndex(({ at }) => at <= event.at) + 1, 0, event);
+    this.stopIdling?.();
     if (!this.isRunning) void this.run();
-    return appointment;
+    return event;
   }
 
   private async run(): Promise<void> {
     this.isRunning = true;
     for (;;) {
       await nextTurn();
-      const [next] = this.agenda;
+      const [next] = this.events;
       if (!next) break;
       if (!this.isDue(next)) {
-        await this.rest(next.at - this.time - this.rested);
+        await this.idleFor(next.at - this.time - this.idleMs);
         continue;
       }
-      this.agenda.shift();
-      if (next.kind !== 'step') this.rested = 0;
+      this.events.shift();
+      if (next.kind !== 'step') this.idleMs = 0;
       this.time = next.at;
       next.run();
     }
     this.isRunning = false;
   }
 
-  /** With no operation under way, a timer takes real time: the test may be waiting for something outside the team. */
-  private isDue(next: Appointment): boolean {
-    if (this.agenda.some(({ kind }) => kind === 'step')) return true;
-    if (this.skipsWaits && this.agenda.some(({ kind, at }) => kind === 'timer' && at < Infinity)) return true;
-    return this.rested >= next.at - this.time;
+  /**
+   * Whether the next event may run now. While no file operation is under way, a timer takes real time, because the test
+   * may be waiting for something outside the team.
+   */
+  private isDue(next: ScheduledEvent): boolean {
+    if (this.events.some(({ kind }) => kind === 'step')) return true;
+    if (this.skipsWaits && this.events.some(({ kind, at }) => kind === 'timer' && at < Infinity)) return true;
+    return this.idleMs >= next.at - this.time;
   }
 
-  private rest(ms: number): Promise<void> {
+  private idleFor(ms: number): Promise<void> {
     const since = systemClock.elapsed();
     return new Promise((resolve) => {
-      this.endRest = () => {
-        this.endRest = undefined;
+      this.stopIdling = () => {
+        this.stopIdling = undefined;
         cancel();
-        this.rested += systemClock.elapsed() - since;
+        this.idleMs += systemClock.elapsed() - since;
         resolve();
       };
-      const background = this.agenda.every(({ kind }) => kind === 'background');
-      const cancel = systemClock.timer(ms, this.endRest, { background });
+      const background = this.events.every(({ kind }) => kind === 'background');
+      const cancel = systemClock.timer(ms, this.stopIdling, { background });
     });
   }
 }

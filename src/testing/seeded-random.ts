@@ -5,7 +5,7 @@ export function seededRandom(seed: number): () => number {
     const second = Math.imul(first ^ (first >>> 13), 0xc2b2ae35);
     return (second ^ (second >>> 16)) >>> 0;
   };
-  // Mixed first, or neighbouring seeds would give the same sequence, shifted.
+  // The seed is hashed first. Otherwise neighbouring seeds would give shifted copies of one sequence.
   let counter = mix(mix(seed) + Math.floor(seed / 2 ** 32));
   return () => {
     counter = (counter + 0x9e3779b9) >>> 0;

@@ -8,7 +8,10 @@ import type { FakeEnvironment } from './fake-environment.js';
 
 export const toJson = (value: unknown): string => JSON.stringify(value, null, 2);
 
-/** `undefined` for a file that is missing, cut short or has a BOM: Claude Code reads none of them. */
+/**
+ * Parses a file's text. It gives `undefined` for a file that is missing, is cut short or has a BOM, since Claude Code
+ * can read none of these.
+ */
 export function fromJson(text: string | undefined): unknown {
   try {
     return text === undefined ? undefined : JSON.parse(text);
@@ -30,13 +33,13 @@ export function membersOf(config: unknown): JsonObject[] {
   return isObject(config) && Array.isArray(config.members) ? config.members.filter(isObject) : [];
 }
 
-/** The files of one team, read directly. The kit uses none of the SDK's clients, since it is there to judge them. */
+/** The files of one team, read directly. The kit uses none of the SDK's clients, since they are what it tests. */
 export class TeamFiles {
   readonly folder: string;
   readonly config: string;
   readonly inboxes: string;
   readonly tasks: string;
-  /** The permanent marker. The list's lock is this path with `.lock` added. */
+  /** The empty `.lock` file that stays in a task folder. The list's lock is this path with another `.lock` added. */
   readonly taskMarker: string;
   readonly highWaterMark: string;
   private readonly paths: Paths;
@@ -71,7 +74,7 @@ export class TeamFiles {
     return fromJson(this.text(path));
   }
 
-  /** The inboxes or tasks in a folder, in order. */
+  /** The names, without `.json`, of the inboxes or tasks in a folder, in order. */
   stems(folder: string): string[] {
     const names = ifThere(() => this.environment.fs.readdirSync(folder)) ?? [];
     return names.flatMap((name) => stemOf(name) ?? []).sort(compareIds);

@@ -18,19 +18,19 @@ const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'expiresAt'];
 const PROCESS_FIELDS = ['pid', 'pidSpace', 'procStart'];
 
 export function takeSnapshot(files: TeamFiles): TeamSnapshot {
-  // Numbered in order of appearance, so that an answer still shows which request it belongs to.
+  // Ids are numbered in order of appearance, so that an answer still shows which request it belongs to.
   const ids = new Map<string, string>();
   const nameOf = (id: string) => {
     const name = ids.get(id) ?? `<id-${ids.size + 1}>`;
     ids.set(id, name);
     return name;
   };
-  const steady = (value: unknown, key = ''): unknown => {
-    if (Array.isArray(value)) return value.map((item) => steady(item));
+  const withPlaceholders = (value: unknown, key = ''): unknown => {
+    if (Array.isArray(value)) return value.map((item) => withPlaceholders(item));
     if (isObject(value)) {
       const placeholder = (name: string) => ('pid' in value && PROCESS_FIELDS.includes(name) ? `<${name}>` : undefined);
       return Object.fromEntries(
-        Object.entries(value).map(([name, item]) => [name, placeholder(name) ?? steady(item, name)]),
+        Object.entries(value).map(([name, item]) => [name, placeholder(name) ?? withPlaceholders(item, name)]),
       );
     }
     if (typeof value === 'number' && TIME_FIELDS.includes(key)) return '<time>';
@@ -44,7 +44,7 @@ export function takeSnapshot(files: TeamFiles): TeamSnapshot {
   };
   const contentOf = (path: string) => {
     const text = files.text(path);
-    return steady(fromJson(text) ?? text);
+    return withPlaceholders(fromJson(text) ?? text);
   };
   return {
     config: contentOf(files.config),

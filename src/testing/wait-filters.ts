@@ -24,7 +24,7 @@ export interface ArrivalFilter<Type extends Payload['type'] = Payload['type']> {
   from?: string;
   /** The payload's type; `text` for plain text. */
   type?: Type;
-  /** What the sender wrote: all of it, or a pattern. */
+  /** The whole text that the sender wrote, or a pattern to find in it. */
   body?: string | RegExp;
   /** The id of a request, or of the request that it answers. */
   requestId?: string;
@@ -36,7 +36,7 @@ export interface ArrivalFilter<Type extends Payload['type'] = Payload['type']> {
 export interface TaskStateFilter {
   /** The task's id. */
   id?: string;
-  /** The title: all of it, or a pattern. */
+  /** The whole title, or a pattern to find in it. */
   subject?: string | RegExp;
   /** The status. */
   status?: TaskStatus;
@@ -48,29 +48,29 @@ export interface TaskStateFilter {
 
 const SHOWN = 20;
 const name = z.string().optional();
-export const someFunction = z.custom((value) => typeof value === 'function', 'expected a function').optional();
-// Not `instanceof`: under Jest a test's RegExp is of another realm.
+export const optionalFunction = z.custom((value) => typeof value === 'function', 'expected a function').optional();
+// `instanceof` would fail under Jest, where a test's RegExp comes from another realm.
 const pattern = z.union([z.string(), z.custom(types.isRegExp)], 'expected a string or a RegExp').optional();
-// Strict, since a misspelt field would match everything, and the test could not fail.
+// The filters are strict, since a misspelt field would match everything, and the test could not fail.
 const messageFilter = z.strictObject({
   to: name,
   from: name,
   type: name,
   body: pattern,
   requestId: name,
-  where: someFunction,
+  where: optionalFunction,
 });
 const taskFilter = z.strictObject({
   id: name,
   subject: pattern,
   status: taskStatusSchema.optional(),
   owner: name,
-  where: someFunction,
+  where: optionalFunction,
 });
 
-function fits(wanted: string | RegExp | undefined, actual: string | undefined): boolean {
+function matchesField(wanted: string | RegExp | undefined, actual: string | undefined): boolean {
   if (wanted === undefined || typeof wanted === 'string') return wanted === undefined || wanted === actual;
-  // `test` would keep its place in a pattern with the `g` flag.
+  // `search` is used because `test` remembers its position in a pattern with the `g` flag.
   return actual !== undefined && actual.search(wanted) >= 0;
 }
 
@@ -78,21 +78,21 @@ export function messageMatcher<Type extends Payload['type']>(filter: ArrivalFilt
   checkInput(messageFilter, filter, 'message filter');
   type Match = ArrivedMessage<PayloadOf<Type>>;
   return (message: ArrivedMessage): message is Match =>
-    fits(filter.to && toFileName(filter.to), message.to) &&
-    fits(filter.from, message.from) &&
-    fits(filter.type, message.payload.type) &&
-    fits(filter.body, message.body) &&
-    fits(filter.requestId, requestIdOf(message.payload)) &&
+    matchesField(filter.to && toFileName(filter.to), message.to) &&
+    matchesField(filter.from, message.from) &&
+    matchesField(filter.type, message.payload.type) &&
+    matchesField(filter.body, message.body) &&
+    matchesField(filter.requestId, requestIdOf(message.payload)) &&
     (!filter.where || checkAnswer(filter.where(message as Match), 'where'));
 }
 
 export function taskMatcher(filter: TaskStateFilter): (task: Task) => boolean {
   checkInput(taskFilter, filter, 'task filter');
   return (task) =>
-    fits(filter.id, task.id) &&
-    fits(filter.subject, task.subject) &&
-    fits(filter.status, task.status) &&
-    fits(filter.owner, task.owner) &&
+    matchesField(filter.id, task.id) &&
+    matchesField(filter.subject, task.subject) &&
+    matchesField(filter.status, task.status) &&
+    matchesField(filter.owner, task.owner) &&
     (!filter.where || checkAnswer(filter.where(task), 'where'));
 }
 

@@ -21,14 +21,14 @@ interface ConfigFile {
   config: TeamConfig;
 }
 
-/** Where one team lies. */
+/** Where one team's files are. */
 export interface TeamPlace {
   name: string;
   /** The one or two folders that can hold its inboxes. Messages go to the first. */
   folders: string[];
   /** The folder of its config, or of its inboxes if it has none. */
   home: string;
-  /** Shared with a cache: copy it before handing it out. */
+  /** This object is shared with a cache, so copy it before handing it to a user. */
   config?: TeamConfig | undefined;
   /** Set if there is a config that cannot be read. */
   damage?: TeamsError | undefined;
@@ -58,7 +58,7 @@ export class ConfigFiles {
     const found = await this.tryRead(folder, team);
     if (!found) return undefined;
     const config = found.value?.config;
-    // In a folder that was copied or renamed, the name in the file leads elsewhere.
+    // If the folder was copied or renamed, the name in its config belongs to another folder, so it is not used.
     const name = config && foldersOf(config.name).includes(folder) ? config.name : folder;
     return {
       name,
@@ -69,12 +69,12 @@ export class ConfigFiles {
     };
   }
 
-  /** The team of this name, or in the folder of this name. Throws `Retry` while its config is being written. */
+  /** Finds a team by its name or by the name of its folder. Throws `Retry` while its config is being written. */
   async tryFind(team: string): Promise<TeamPlace | undefined> {
     for (const folder of foldersOf(team).reverse()) {
       const place = await this.tryReadAt(folder, team);
       if (place?.damage) return { ...place, name: team, folders: foldersOf(team) };
-      // Many names share a folder, and a near miss must not reach another team.
+      // Different names can map to the same folder, and a similar name must not reach another team.
       if (place && (place.name === team || place.folders.includes(team))) return place;
       if (place && folder === toFileName(team)) return undefined;
     }
@@ -97,7 +97,10 @@ export class ConfigFiles {
     return cloneJson(this.configOf(await this.locate(team, options)));
   }
 
-  /** Changes a config under its lock. `edit` gets the file as it stands and as it reads, and returns the new file. */
+  /**
+   * Changes a config under its lock. `edit` gets the file's raw JSON and the config that was read from it. It returns
+   * the new JSON, or `undefined` to leave the file as it is.
+   */
   async change(
     team: string,
     edit: (raw: JsonObject, config: TeamConfig) => JsonObject | undefined,

@@ -21,7 +21,7 @@ export interface InboxPlace {
 }
 
 function lineOf({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): Buffer {
-  // A raw line break can only be layout, and latin1 carries every other byte through as it is.
+  // In JSON a raw line break is always layout, so it can go. Decoding as latin1 keeps every other byte as it is.
   const entry = Buffer.from(bytes.toString('latin1', start, end).replace(/[\r\n][ \t\r\n]*/g, ''), 'latin1');
   return Buffer.concat([Buffer.from(`{"v":${VERSION},"id":${JSON.stringify(id)},"entry":`), entry, Buffer.from('}\n')]);
 }
@@ -36,15 +36,16 @@ function parseLine(line: string): InboxMessage | undefined {
   }
 }
 
-/** Tells whether a message of a pending segment never left the inbox. */
+/** Returns a test of whether a message of a pending segment is still in the inbox. */
 function stillIn({ entries }: InboxSnapshot): (message: InboxMessage | undefined) => boolean {
   const keys = new Set(entries.filter(({ read }) => read).map(({ id, timestamp }) => `${timestamp} ${id ?? ''}`));
   return (message) => message !== undefined && keys.has(`${timestampOf(message.raw)} ${message.id}`);
 }
 
 /**
- * Moves read messages to numbered JSON Lines files. A segment is written as `.pending`, then the inbox is replaced,
- * then the segment becomes `.jsonl`. After a crash, what a pending segment shares with the inbox counts only there.
+ * Moves read messages to numbered JSON Lines files, called segments. A segment is written as `.pending`, then the inbox
+ * is replaced, and then the segment is renamed to `.jsonl`. After a crash, a message that is in both a pending segment
+ * and the inbox counts as being in the inbox only.
  */
 export class Archives {
   constructor(
@@ -52,7 +53,7 @@ export class Archives {
     private readonly inboxes: InboxFiles,
   ) {}
 
-  /** Returns how many it moved, or `undefined` if `mayMove` said no. */
+  /** Archives the read messages of an inbox. Returns how many it moved, or `undefined` if `mayMove` returned false. */
   async move({ path, archive }: InboxPlace, options: WaitOptions, mayMove: (snapshot: InboxSnapshot) => boolean) {
     const { storage } = this.context;
     let segment = '';
@@ -67,12 +68,13 @@ export class Archives {
         await storage.makeFolder(archive);
         const names = await this.segments(archive);
         for (const name of names) if (name.endsWith('.pending')) await this.recover(join(archive, name), snapshot);
-        // Never a number that was just freed, so that a reader can tell by the listing that something moved.
+        // A number that `recover` has just freed is not used again, so that a reader sees the listing change.
         segment = join(archive, String(parseInt(names.at(-1) ?? '0', 10) + 1).padStart(6, '0'));
         await held.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))));
         for (const folder of [archive, dirname(archive), dirname(dirname(archive))]) await storage.finishWrites(folder);
       },
       afterWrite: async () => {
+        // The inbox is written by now, so this rename must happen even if the lock has been lost: it skips `held`.
         if (segment) await storage.rename(`${segment}.pending`, `${segment}.jsonl`);
       },
     });
@@ -88,7 +90,7 @@ export class Archives {
       const names = await this.segments(archive);
       const { snapshot, damage } = await this.inboxes.tryRead(path);
       if (damage) throw damage;
-      if (String(await this.segments(archive)) !== String(names)) throw this.moving(archive);
+      if (String(await this.segments(archive)) !== String(names)) throw this.stillChanging(archive);
       const isInInbox = stillIn(snapshot);
       const parts = [];
       for (const name of names) {
@@ -117,7 +119,7 @@ export class Archives {
           return true;
       }
       if (names.length === 0) return (await storage.stat(archive)) ? undefined : false;
-      // A missing segment is older than the one after it, so it cannot hold what was sent since.
+      // A missing segment is older than the next one, so it cannot hold a message sent after that one was written.
       const afterGap = names.findLast((name, index) => parseInt(name, 10) > parseInt(names[index - 1] ?? '0', 10) + 1);
       const gapUntil = afterGap === undefined ? undefined : (await storage.stat(join(archive, afterGap)))?.modifiedAt;
       return gapUntil !== undefined && gapUntil + CLOCK_SLACK_MS >= Date.parse(timestamp) ? undefined : false;
@@ -140,9 +142,9 @@ export class Archives {
   }
 
   private async bytesOf(path: string): Promise<Buffer> {
-    // A segment can be a little larger than the inbox that it came from, and what was stored must open.
+    // No size limit applies: a segment can be a little larger than its inbox was, and must still be readable.
     const content = await this.context.storage.read(path, Infinity);
-    if (!content) throw this.moving(dirname(path));
+    if (!content) throw this.stillChanging(dirname(path));
     return decode(content.bytes);
   }
 
@@ -159,7 +161,7 @@ export class Archives {
       });
   }
 
-  private moving(path: string): Retry {
+  private stillChanging(path: string): Retry {
     return new Retry(new TeamsError('LOCK_TIMEOUT', `Gave up waiting for ${path} to stop changing.`, { path }));
   }
 }

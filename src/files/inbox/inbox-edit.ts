@@ -1,24 +1,24 @@
 import type { Envelope } from '../../protocol/envelope.js';
 import { findField, isSpace } from '../json/json-scan.js';
-import { EMPTY_INBOX, entryOf, ranked, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
+import { EMPTY_INBOX, entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
 const CLOSING = Buffer.from('\n]');
 
-/** One entry's bytes, and what is known of it. Where the entry says it lies does not matter. */
+/** One entry's bytes and what is known of it. The entry's offsets are adjusted when the piece is appended. */
 export interface Piece {
   bytes: Buffer;
   entry: Entry;
 }
 
-/** An envelope as it stands in an array with an indent of two. */
+/** Serializes an envelope as an element of an array with an indent of two, which is Claude Code's layout. */
 export function pieceOf(envelope: Envelope): Piece {
   const bytes = Buffer.from(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
   return { bytes, entry: entryOf(envelope, 0, bytes.length) };
 }
 
-/** How much an inbox grows by a piece, at most. */
+/** The most bytes by which appending this piece makes an inbox grow. */
 export function growthBy({ bytes }: Piece): number {
   return bytes.length + BETWEEN.length;
 }
@@ -29,13 +29,16 @@ export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapsho
   const parts = [snapshot.bytes.subarray(0, at)];
   const entries = snapshot.entries.slice();
   for (const { bytes, entry } of pieces) {
-    const lead = entries.length === 0 ? OPENING : BETWEEN;
-    parts.push(lead, bytes);
-    entries.push(shifted(entry, at + lead.length - entry.start));
-    at += lead.length + bytes.length;
+    const separator = entries.length === 0 ? OPENING : BETWEEN;
+    parts.push(separator, bytes);
+    entries.push(shifted(entry, at + separator.length - entry.start));
+    at += separator.length + bytes.length;
   }
   parts.push(CLOSING);
-  return { bytes: Buffer.concat(parts), entries: pieces.some(({ entry }) => entry.hash) ? ranked(entries) : entries };
+  return {
+    bytes: Buffer.concat(parts),
+    entries: pieces.some(({ entry }) => entry.hash) ? withDerivedIds(entries) : entries,
+  };
 }
 
 /** Sets one field in each of the messages for which `valueFor` gives a value, and touches no other byte. */
@@ -46,10 +49,10 @@ function withField(
 ) {
   const { bytes } = snapshot;
   const parts: Buffer[] = [];
-  let [copied, by] = [0, 0];
+  let [copied, shift] = [0, 0];
   const entries = snapshot.entries.map((entry) => {
     const change = valueFor(entry);
-    if (!change) return shifted(entry, by);
+    if (!change) return shifted(entry, shift);
     let last = entry.end - 1;
     while (isSpace(bytes[last - 1])) last--;
     const field = findField(bytes, entry.start, key);
@@ -57,9 +60,9 @@ function withField(
     const text = Buffer.from(`${field ? '' : `,\n    "${key}": `}${JSON.stringify(change[0])}`);
     parts.push(bytes.subarray(copied, start), text);
     copied = end;
-    const newStart = entry.start + by;
-    by += text.length - (end - start);
-    return { ...entry, ...change[1], start: newStart, end: entry.end + by };
+    const newStart = entry.start + shift;
+    shift += text.length - (end - start);
+    return { ...entry, ...change[1], start: newStart, end: entry.end + shift };
   });
   return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
 }
@@ -72,7 +75,10 @@ export function markedRead(snapshot: InboxSnapshot, ids: ReadonlySet<string>): I
   );
 }
 
-/** The inbox without some entries. Twins that stay get their id in writing, since their rank would change. */
+/**
+ * The inbox without some entries. Identical messages with no id of their own are numbered by position, so when one of
+ * them leaves, the ids of those that stay are written into the file to keep them from changing.
+ */
 export function without(snapshot: InboxSnapshot, leaving: readonly Entry[]): InboxSnapshot {
   const gone = new Set(leaving);
   const hashes = new Set(leaving.map(({ hash }) => hash));

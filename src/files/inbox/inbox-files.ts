@@ -14,25 +14,29 @@ import { EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js'
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 const ENTRY_BYTES = 200;
-// Temporary files are swept by their age.
-const STAGED_KEEPS_MS = 5000;
-const CROWDED_FOR_MS = 1000;
+// A staged file older than this is not committed, because other writers remove temporary files by their age.
+const STAGED_MAX_AGE_MS = 5000;
+// After a prepared write turned out to be out of date, no write to that inbox is prepared for this long.
+const SKIP_PREPARING_MS = 1000;
 
-/** An inbox as one look found it. */
+/** The result of one read of an inbox. */
 export interface InboxRead {
   /** The bytes on disk; `undefined` if there is no file. */
   raw: Buffer | undefined;
   snapshot: InboxSnapshot;
   version?: string | undefined;
-  /** With damage, `snapshot` is empty. */
+  /** Set if the file cannot be parsed. `snapshot` is then empty. */
   damage?: TeamsError;
 }
 
 /** A change to one inbox. */
 export interface InboxChange<Plan extends { next: InboxSnapshot }> {
-  /** Works out the new inbox, or gives back the one it got. It can be called more than once, and without the lock. */
+  /**
+   * Works out the new inbox, as `next`. To change nothing, `next` is the given snapshot. It can be called more than
+   * once, and without the lock.
+   */
   plan(snapshot: InboxSnapshot): Plan;
-  /** Called under the lock: whether the plan still stands. It must, for a plan that was just made. */
+  /** Called under the lock. It returns whether the plan is still valid, which a plan that was just made must be. */
   adopt?(plan: Plan): boolean;
   beforeWrite?(plan: Plan, held: HeldLocks): Promise<void>;
   afterWrite?(plan: Plan, held: HeldLocks): Promise<void>;
@@ -44,7 +48,7 @@ export class InboxFiles {
     CACHE_BYTES,
     ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
   );
-  private readonly missedAt = new BoundedMap<string, number>(1000);
+  private readonly mispredictedAt = new BoundedMap<string, number>(1000);
 
   constructor(private readonly context: FileContext) {}
 
@@ -53,7 +57,10 @@ export class InboxFiles {
     return this.cache.get(path)?.snapshot;
   }
 
-  /** The inbox now. Throws `Retry` while it is being written. With `byContent`, times and sizes are not trusted. */
+  /**
+   * Reads the inbox, and throws `Retry` while it is being written. With `byContent`, the cached copy is compared with
+   * the file's bytes even if its times and size are unchanged.
+   */
   async tryRead(path: string, { byContent = false } = {}): Promise<InboxRead> {
     const { storage, reader } = this.context;
     const known = this.cache.get(path);
@@ -77,17 +84,22 @@ export class InboxFiles {
   }
 
   /**
-   * Changes an inbox, and repairs it if it is damaged. The new file is written before the lock is taken, so that under
-   * the lock there is, as a rule, only a comparison and a rename.
+   * Changes an inbox, and repairs it if it is damaged. The new file is staged before the lock is taken, so that the
+   * work under the lock is usually only a comparison and a rename.
    */
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
     const { storage, locker } = this.context;
-    let early: { raw: Buffer | undefined; plan: Plan; staged: Staged; at: number } | undefined;
+    let prepared: { raw: Buffer | undefined; plan: Plan; staged: Staged; at: number } | undefined;
     const prepare = async () => {
-      const found = await this.guess(path);
+      const found = await this.predictContent(path);
       const plan = found && change.plan(found.snapshot);
       if (!plan || plan.next === found.snapshot) return;
-      early = { raw: found.raw, plan, staged: await storage.stage(path, plan.next.bytes), at: storage.clock.elapsed() };
+      prepared = {
+        raw: found.raw,
+        plan,
+        staged: await storage.stage(path, plan.next.bytes),
+        at: storage.clock.elapsed(),
+      };
     };
     const write = async (plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
       await change.beforeWrite?.(plan, held);
@@ -98,11 +110,11 @@ export class InboxFiles {
     };
     try {
       return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
-        if (early && storage.clock.elapsed() - early.at < STAGED_KEEPS_MS) {
-          const { raw, plan, staged } = early;
+        if (prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS) {
+          const { raw, plan, staged } = prepared;
           const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
           if (isUnchanged && change.adopt?.(plan) !== false) return write(plan, held, () => held.commit(staged));
-          this.missedAt.set(path, storage.clock.elapsed());
+          this.mispredictedAt.set(path, storage.clock.elapsed());
         }
         const found = await this.tryRead(path, { byContent: true });
         const snapshot = found.damage && found.raw ? await this.repair(path, found.raw, found.damage) : found.snapshot;
@@ -112,14 +124,14 @@ export class InboxFiles {
         return write(plan, held, () => held.replace(path, plan.next.bytes));
       });
     } finally {
-      await early?.staged.discard();
+      await prepared?.staged.discard();
     }
   }
 
-  /** What the inbox will probably hold once we have the lock, if a guess is worth making. */
-  private async guess(path: string): Promise<InboxRead | undefined> {
+  /** What the inbox will probably hold once we have the lock, or `undefined` if it is busy or damaged. */
+  private async predictContent(path: string): Promise<InboxRead | undefined> {
     const { storage } = this.context;
-    if (storage.clock.elapsed() - (this.missedAt.get(path) ?? -Infinity) < CROWDED_FOR_MS) return undefined;
+    if (storage.clock.elapsed() - (this.mispredictedAt.get(path) ?? -Infinity) < SKIP_PREPARING_MS) return undefined;
     const known = this.cache.get(path);
     if (known && (await storage.stat(path))?.size === known.raw?.length) return known;
     try {
@@ -143,9 +155,9 @@ export class InboxFiles {
     const warn = (message: string) => this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', message, { path }));
     for (const entry of snapshot.entries) {
       if (entry.problem === undefined) continue;
-      const ours = isMessage(entry) ? 'reads it' : 'skips it and leaves it in the file';
+      const sdkAction = isMessage(entry) ? 'reads it' : 'skips it and leaves it in the file';
       warn(
-        `An entry of ${path} ${entry.problem}. The SDK ${ours}; Claude Code may erase it undelivered, or stall on it.`,
+        `An entry of ${path} ${entry.problem}. The SDK ${sdkAction}; Claude Code may erase it undelivered, or stall on it.`,
       );
     }
     if (!previous && !isUtf8(snapshot.bytes)) warn(`${path} is not UTF-8, so some characters read as U+FFFD.`);

@@ -1,11 +1,14 @@
 import { corrupt } from '../json/json-file.js';
 import { CLOSE_ARRAY, COMMA, findBreak, OPEN_ARRAY, scanValue, skipSpace } from '../json/json-scan.js';
-import { entryOf, ranked, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
+import { entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
-// How an entry ends in Claude Code's layout. A string cannot hold a raw line break, so it cannot hold this.
+// How an entry ends in Claude Code's layout. These bytes cannot occur in a JSON string, which has no raw line breaks.
 const USUAL_END = Buffer.from('\n  }');
 
-/** The largest count from 0 to `most` for which `holds(known, count)`, given that it holds for `known`. */
+/**
+ * Finds by binary search the largest count from 0 to `most` that passes the test `holds`. The test also gets the
+ * largest count that is known to pass, so that it need only check the entries in between.
+ */
 function longestRun(most: number, holds: (known: number, count: number) => boolean): number {
   let [low, high] = [0, most];
   for (let count = most; low < high; count = Math.ceil((low + high) / 2)) {
@@ -15,15 +18,17 @@ function longestRun(most: number, holds: (known: number, count: number) => boole
   return low;
 }
 
-/** How many entries at the start, and how many at the end, have the very bytes that they had before. */
-function unchanged(bytes: Buffer, { bytes: old, entries }: InboxSnapshot): { head: number; tail: number } {
-  const isSame = (from: number, to: number, by: number) =>
-    from + by >= 0 && to + by <= bytes.length && bytes.compare(old, from, to, from + by, to + by) === 0;
+/** How many entries at the start of the inbox, and how many at its end, have the same bytes as before. */
+function unchanged(bytes: Buffer, { bytes: previousBytes, entries }: InboxSnapshot): { head: number; tail: number } {
+  const isSame = (from: number, to: number, shift: number) =>
+    from + shift >= 0 &&
+    to + shift <= bytes.length &&
+    bytes.compare(previousBytes, from, to, from + shift, to + shift) === 0;
   const endOf = (count: number) => entries[count - 1]?.end ?? 0;
-  const startOf = (count: number) => entries[entries.length - count]?.start ?? old.length;
+  const startOf = (count: number) => entries[entries.length - count]?.start ?? previousBytes.length;
   const head = longestRun(entries.length, (known, count) => isSame(endOf(known), endOf(count), 0));
-  const by = bytes.length - old.length;
-  const tail = longestRun(entries.length - head, (known, count) => isSame(startOf(count), startOf(known), by));
+  const shift = bytes.length - previousBytes.length;
+  const tail = longestRun(entries.length - head, (known, count) => isSame(startOf(count), startOf(known), shift));
   return { head, tail };
 }
 
@@ -37,10 +42,10 @@ function entryBetween(bytes: Buffer, start: number, end: number): Entry | undefi
 
 function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
   const { head, tail } = previous ? unchanged(bytes, previous) : { head: 0, tail: 0 };
-  const old = previous?.entries ?? [];
-  const by = bytes.length - (previous?.bytes.length ?? 0);
-  const entries = old.slice(0, head);
-  let reusable = old.length - tail;
+  const previousEntries = previous?.entries ?? [];
+  const shift = bytes.length - (previous?.bytes.length ?? 0);
+  const entries = previousEntries.slice(0, head);
+  let reusable = previousEntries.length - tail;
   let isUsualLayout = true;
   let at = skipSpace(bytes, entries.at(-1)?.end ?? 0);
   if (head === 0) {
@@ -52,14 +57,14 @@ function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry
       if (bytes[at] !== COMMA) return undefined;
       at = skipSpace(bytes, at + 1);
     }
-    while ((old[reusable]?.start ?? Infinity) + by < at) reusable++;
-    if ((old[reusable]?.start ?? Infinity) + by === at) {
-      return entries.concat(old.slice(reusable).map((entry) => shifted(entry, by)));
+    while ((previousEntries[reusable]?.start ?? Infinity) + shift < at) reusable++;
+    if ((previousEntries[reusable]?.start ?? Infinity) + shift === at) {
+      return entries.concat(previousEntries.slice(reusable).map((entry) => shifted(entry, shift)));
     }
     const guess: number = isUsualLayout ? bytes.indexOf(USUAL_END, at) : -1;
     let entry: Entry | undefined = guess < 0 ? undefined : entryBetween(bytes, at, guess + USUAL_END.length);
     if (!entry) {
-      // One miss ends the guessing: in another layout each guess could run to the end of the file.
+      // After one wrong guess the scanner takes over, since in another layout each guess could search the whole file.
       isUsualLayout = false;
       const end = scanValue(bytes, at);
       entry = typeof end === 'number' ? entryBetween(bytes, at, end) : undefined;
@@ -71,11 +76,12 @@ function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry
   return skipSpace(bytes, at + 1) === bytes.length ? entries : undefined;
 }
 
-/** Validates an inbox and finds its entries. Of those that `previous` had, byte for byte, none is parsed again. */
+/** Validates an inbox and finds its entries. Entries that are unchanged since `previous` are not parsed again. */
 export function parseInbox(path: string, bytes: Buffer, previous?: InboxSnapshot): InboxSnapshot {
-  // A bare number that has grown still starts with its old bytes, so a failure with reuse is not yet damage.
+  // Reuse can fail on a valid file: an entry that is a bare number looks unchanged when it has gained digits. So the
+  // file counts as damaged only if a parse without reuse fails too.
   const entries = (previous && parseEntries(bytes, previous)) ?? parseEntries(bytes, undefined);
-  if (entries) return { bytes, entries: ranked(entries) };
+  if (entries) return { bytes, entries: withDerivedIds(entries) };
   const offset = findBreak(bytes);
   throw corrupt(path, bytes, offset ?? skipSpace(bytes, 0), offset === undefined ? 'it is not an array' : undefined);
 }

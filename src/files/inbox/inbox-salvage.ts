@@ -13,7 +13,7 @@ import {
 import { appended, type Piece } from './inbox-edit.js';
 import { EMPTY_INBOX, entryOf, type InboxSnapshot } from './inbox-snapshot.js';
 
-// Each try at an entry can run to the end of the file, so a file made to mislead could take for ever.
+// Each try at an entry can scan to the end of the file, so the total work is capped at this many times the file's size.
 const MOST_PASSES = 16;
 
 function pieceAt(bytes: Buffer, start: number, end: number): Piece {
@@ -21,14 +21,14 @@ function pieceAt(bytes: Buffer, start: number, end: number): Piece {
   return { bytes: bytes.subarray(start, end), entry };
 }
 
-/** The spaces before `at`, if it is the first thing on its line. */
+/** The indent before `at`, or `undefined` if `at` is not the first thing on its line. */
 function indentAt(bytes: Buffer, at: number): string | undefined {
   let from = at;
   while (bytes[from - 1] === 0x20 || bytes[from - 1] === 0x09) from--;
   return bytes[from - 1] === 0x0a ? bytes.toString('latin1', from, at) : undefined;
 }
 
-/** The indent of the entries: no object that starts a line is further left. */
+/** The least indent of any object that starts a line, which is taken to be the indent of the entries. */
 function leastIndent(bytes: Buffer): number {
   let least = Infinity;
   for (let at = bytes.indexOf(OPEN_OBJECT); at >= 0; at = bytes.indexOf(OPEN_OBJECT, at + 1)) {
@@ -37,10 +37,12 @@ function leastIndent(bytes: Buffer): number {
   return least;
 }
 
-/** Whole values with commas between them. */
+/** A series of whole JSON values with commas between them. */
 interface Run {
   pieces: Piece[];
-  /** Just past the last piece; or, if a value is broken, where that one starts. */
+  /**
+   * The offset just past the last piece or, if the run ends in a broken value, the offset at which that value starts.
+   */
   end: number;
   brokenAt?: number;
 }
@@ -58,7 +60,10 @@ function runFrom(bytes: Buffer, start: number): Run {
   }
 }
 
-/** Whether what follows a run shows that it lies within an entry: a key, the entry's end, or more after a `]`. */
+/**
+ * Whether the bytes after a run show that the run is nested in an entry. They do if they are a colon or a `}`, or a `]`
+ * that is followed by a key or a `}`.
+ */
 function endsInsideEntry(bytes: Buffer, { end }: Run): boolean {
   const next = bytes[skipSpace(bytes, end + 1)];
   if (bytes[end] !== CLOSE_ARRAY) return bytes[end] === COLON || bytes[end] === CLOSE_OBJECT;
@@ -67,8 +72,8 @@ function endsInsideEntry(bytes: Buffer, { end }: Run): boolean {
 }
 
 /**
- * Every whole entry of a broken inbox. Past the break, an object counts only if it is a message and stands where
- * entries do, so that one nested in another entry is not taken for mail.
+ * Recovers every whole entry of a broken inbox. After the point of damage, an object counts only if it is a message and
+ * stands where entries do, so that an object nested in another entry is not taken for a message.
  */
 export function salvage(bytes: Buffer): InboxSnapshot {
   const opening = skipSpace(bytes, 0);
@@ -76,9 +81,9 @@ export function salvage(bytes: Buffer): InboxSnapshot {
     bytes[opening] === OPEN_ARRAY ? runFrom(bytes, skipSpace(bytes, opening + 1)) : { pieces: [], end: opening };
   const { pieces } = head;
   const indent = leastIndent(bytes);
-  // A short write over a longer file leaves the old tail, with entries that the head has too.
+  // Writing a shorter text over a file leaves the end of the previous text, which can repeat entries of the head.
   const known = new Set(pieces.map(({ entry }) => entry.id ?? entry.hash));
-  /** Up to here the bytes are the sound beginning of an entry that breaks, so what is whole in them is nested. */
+  /** The bytes before this offset are the valid start of a broken entry, so any whole object in them is nested. */
   let brokenAt = head.brokenAt ?? 0;
   let budget = bytes.length * MOST_PASSES;
   for (let at = bytes.indexOf(OPEN_OBJECT, head.end); at >= 0 && budget > 0; at = bytes.indexOf(OPEN_OBJECT, at + 1)) {
@@ -94,7 +99,8 @@ export function salvage(bytes: Buffer): InboxSnapshot {
       for (const piece of messages) if (!known.has(piece.entry.id ?? piece.entry.hash)) pieces.push(piece);
       brokenAt = run.brokenAt ?? brokenAt;
     }
-    // Not past a string: in a run that began inside one, what looks like a string can hold the start of an entry.
+    // Skip only to the end of the run's last object. If the run began inside a string, then what was scanned as a
+    // string can contain the start of a real entry.
     at = (run.pieces.findLast((piece) => piece.bytes[0] === OPEN_OBJECT)?.entry.end ?? at + 1) - 1;
   }
   return appended(EMPTY_INBOX, pieces);

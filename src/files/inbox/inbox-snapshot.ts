@@ -13,14 +13,14 @@ import {
 export interface Entry {
   readonly start: number;
   readonly end: number;
-  /** `undefined` for what is no message. */
+  /** The message's id, or `undefined` for an entry that is not a message. */
   readonly id: string | undefined;
-  /** Only for a message with no id of its own. */
+  /** The hash of the content. It is set only for a message with no id of its own. */
   readonly hash: string | undefined;
   readonly from: string;
   readonly read: boolean;
   readonly timestamp: string;
-  /** Why Claude Code would trip over it. */
+  /** Why Claude Code would reject the entry or stall on it, if it would. */
   readonly problem: string | undefined;
 }
 
@@ -44,12 +44,12 @@ export function isDerivedId(id: string): boolean {
   return DERIVED_ID.test(id);
 }
 
-/** Tells an entry from a later one that was sent again under its id. */
+/** A key for one arrival of a message. A message that is sent again under the same id has a different key. */
 export function arrivalKey({ id, timestamp }: { id: string; timestamp: string }): string {
   return `${timestamp} ${id}`;
 }
 
-/** The same for a message and its resend, but not for another sender's under that id. */
+/** A key that a message shares with its resends, but not with another sender's message that has the same id. */
 export function repeatKey({ id, from }: { id: string; from: string }): string {
   return JSON.stringify([id, from]);
 }
@@ -73,13 +73,13 @@ export function shifted(entry: Entry, by: number): Entry {
   return { start: start + by, end: end + by, id, hash, from, read, timestamp, problem };
 }
 
-/** Gives each message with no id one from its content and its rank among its twins. */
-export function ranked(entries: Entry[]): Entry[] {
+/** Gives each message that has no id one made of its content hash and its position among identical messages. */
+export function withDerivedIds(entries: Entry[]): Entry[] {
   if (entries.every((entry) => entry.hash === undefined)) return entries;
   const ranks = new Map<string, number>();
   return entries.map((entry) => {
     if (entry.hash === undefined) {
-      // Archiving writes such an id into the twins that stay behind.
+      // Archiving writes derived ids into the identical messages that stay behind, so those positions are taken.
       const [, hash, rank] = DERIVED_ID.exec(entry.id ?? '') ?? [];
       if (hash) ranks.set(hash, Math.max(ranks.get(hash) ?? 0, Number(rank) + 1));
       return entry;

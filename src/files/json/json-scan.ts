@@ -1,4 +1,5 @@
-// JSON.parse says neither where a value ends nor, reliably, where a text breaks. This scanner does, on bytes.
+// A scanner for JSON in bytes. JSON.parse cannot say where a value ends, and does not reliably say where a text stops
+// being valid.
 
 export const QUOTE = 0x22;
 export const COMMA = 0x2c;
@@ -9,7 +10,7 @@ export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
 const BACKSLASH = 0x5c;
 
-/** Where the JSON stops being valid. It is returned and not thrown, since a salvage meets thousands. */
+/** Where the JSON stops being valid. It is returned and not thrown, since salvaging one inbox can find thousands. */
 export interface Break {
   brokenAt: number;
 }
@@ -47,7 +48,7 @@ function scanScalar(bytes: Buffer, start: number): number | Break {
   return /^(?:true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$/.test(word) ? end : { brokenAt: start };
 }
 
-/** Passes a key and its colon, and returns where the value starts. */
+/** Skips a key and its colon, and returns where the value starts. */
 function scanKey(bytes: Buffer, start: number): number | Break {
   const end = scanString(bytes, start);
   if (typeof end !== 'number') return end;
@@ -78,7 +79,7 @@ export function scanValue(bytes: Buffer, start: number): number | Break {
   }
 }
 
-/** Where a whole file breaks, if it does. */
+/** The offset at which a whole file stops being valid JSON, or `undefined` if all of it is valid. */
 export function findBreak(bytes: Buffer): number | undefined {
   const end = scanValue(bytes, skipSpace(bytes, 0));
   if (typeof end !== 'number') return end.brokenAt;

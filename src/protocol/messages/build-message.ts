@@ -15,15 +15,15 @@ import type {
   TaskCompletedMessage,
 } from './message-types.js';
 
-let lastStamp = 0;
+let lastTime = 0;
 
-// Claude Code's request ids hold the time in milliseconds; two requests within one must still differ.
-function stamp(): number {
-  lastStamp = Math.max(Date.now(), lastStamp + 1);
-  return lastStamp;
+// Claude Code's request ids contain the time in milliseconds. Two requests in one millisecond must still differ.
+function uniqueTime(): number {
+  lastTime = Math.max(Date.now(), lastTime + 1);
+  return lastTime;
 }
 
-function dated<const T extends object>(fields: T): T & { timestamp: string } {
+function withTimestamp<const T extends object>(fields: T): T & { timestamp: string } {
   return withoutEmpty({ ...fields, timestamp: new Date().toISOString() });
 }
 
@@ -44,22 +44,22 @@ export const build = {
     assignedBy: string;
   }): TaskAssignment {
     const { taskId, subject, description = '', assignedBy } = fields;
-    return dated({ type: 'task_assignment', taskId, subject, description, assignedBy });
+    return withTimestamp({ type: 'task_assignment', taskId, subject, description, assignedBy });
   },
 
   /** Says that a task is done. */
   taskCompleted(fields: { taskId: string; from: string; taskSubject?: string }): TaskCompletedMessage {
-    return dated({ type: 'task_completed', ...fields });
+    return withTimestamp({ type: 'task_completed', ...fields });
   },
 
   /** Says that a turn has ended. `idleReason` defaults to `available`. */
   idleNotification(fields: Omit<IdleNotification, 'type' | 'timestamp'>): IdleNotification {
-    return dated({ type: 'idle_notification', ...fields, idleReason: fields.idleReason ?? 'available' });
+    return withTimestamp({ type: 'idle_notification', ...fields, idleReason: fields.idleReason ?? 'available' });
   },
 
   /** Asks `to` to exit. */
   shutdownRequest({ from, to, reason }: { from: string; to: string; reason?: string }): ShutdownRequest {
-    return dated({ type: 'shutdown_request', requestId: `shutdown-${stamp()}@${to}`, from, reason });
+    return withTimestamp({ type: 'shutdown_request', requestId: `shutdown-${uniqueTime()}@${to}`, from, reason });
   },
 
   /** Agrees to exit. */
@@ -69,12 +69,12 @@ export const build = {
     paneId?: string;
     backendType?: string;
   }): ShutdownApproved {
-    return dated({ type: 'shutdown_approved', ...fields });
+    return withTimestamp({ type: 'shutdown_approved', ...fields });
   },
 
   /** Declines to exit. */
   shutdownRejected(fields: { requestId: string; from: string; reason: string }): ShutdownRejected {
-    return dated({ type: 'shutdown_rejected', ...fields });
+    return withTimestamp({ type: 'shutdown_rejected', ...fields });
   },
 
   /** Asks the lead to approve a plan. */
@@ -85,13 +85,13 @@ export const build = {
     planFilePath?: string;
   }): PlanApprovalRequest {
     const { from, team, planContent, planFilePath = '' } = fields;
-    const requestId = `plan_approval-${stamp()}@${from}@${team}`;
-    return dated({ type: 'plan_approval_request', requestId, from, planFilePath, planContent });
+    const requestId = `plan_approval-${uniqueTime()}@${from}@${team}`;
+    return withTimestamp({ type: 'plan_approval_request', requestId, from, planFilePath, planContent });
   },
 
   /** Answers a plan. */
   planApprovalResponse(fields: Omit<PlanApprovalResponse, 'type' | 'timestamp'>): PlanApprovalResponse {
-    return dated({ type: 'plan_approval_response', ...fields });
+    return withTimestamp({ type: 'plan_approval_response', ...fields });
   },
 
   /** Asks the lead whether `from` may call a tool. */
@@ -104,7 +104,7 @@ export const build = {
   }): PermissionRequest {
     return {
       type: 'permission_request',
-      request_id: `perm-${stamp()}-${randomUUID().slice(0, 8)}`,
+      request_id: `perm-${uniqueTime()}-${randomUUID().slice(0, 8)}`,
       agent_id: fields.from,
       tool_name: fields.toolName,
       tool_use_id: fields.toolUseId ?? randomUUID(),
@@ -114,7 +114,9 @@ export const build = {
     };
   },
 
-  /** Allows a tool call, with `input` as the tool will get it: pass the request's own to leave it unchanged. */
+  /**
+   * Allows a tool call. The tool gets `input` as its arguments, so pass the request's `input` to leave them unchanged.
+   */
   permissionAllowed({ requestId, input }: { requestId: string; input: Record<string, unknown> }): PermissionAllowed {
     const response = { updated_input: input, permission_updates: [] };
     return { type: 'permission_response', request_id: requestId, subtype: 'success', response };
@@ -125,7 +127,7 @@ export const build = {
     return { type: 'permission_response', request_id: requestId, subtype: 'error', error: reason };
   },
 
-  /** Asks a teammate to change its permission mode. Only old Claude Code obeys. */
+  /** Asks a teammate to change its permission mode. Only older Claude Code obeys. */
   modeSetRequest({ mode, from }: { mode: string; from: string }): ModeSetRequest {
     return { type: 'mode_set_request', mode, from };
   },

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { Payload, StructuredMessage } from './message-types.js';
 
 const text = z.string();
-const maybe = text.optional();
+const optionalText = text.optional();
 const record = z.record(text, z.unknown());
 const list = z.array(z.unknown());
-const answer = { requestId: text, from: maybe, timestamp: maybe };
+const answer = { requestId: text, from: optionalText, timestamp: optionalText };
 
 function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.looseObject({ type: z.literal(type), ...shape });
@@ -13,39 +13,45 @@ function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, s
 
 /** Validates a structured message, and keeps fields that it does not know. */
 export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discriminatedUnion('type', [
-  message('task_assignment', { taskId: text, subject: text, description: maybe, assignedBy: maybe, timestamp: maybe }),
+  message('task_assignment', {
+    taskId: text,
+    subject: text,
+    description: optionalText,
+    assignedBy: optionalText,
+    timestamp: optionalText,
+  }),
   message('idle_notification', {
     from: text,
-    timestamp: maybe,
-    idleReason: maybe,
-    summary: maybe,
-    result: maybe,
-    failureReason: maybe,
+    timestamp: optionalText,
+    idleReason: optionalText,
+    summary: optionalText,
+    result: optionalText,
+    failureReason: optionalText,
   }),
-  message('shutdown_request', { ...answer, reason: maybe }),
-  message('shutdown_approved', { ...answer, paneId: maybe, backendType: maybe }),
-  message('shutdown_rejected', { ...answer, reason: maybe }),
+  message('shutdown_request', { ...answer, reason: optionalText }),
+  message('shutdown_approved', { ...answer, paneId: optionalText, backendType: optionalText }),
+  message('shutdown_rejected', { ...answer, reason: optionalText }),
   message('shutdown_response', {
-    requestId: maybe,
-    request_id: maybe,
+    requestId: optionalText,
+    request_id: optionalText,
     approve: z.boolean(),
-    reason: maybe,
-    content: maybe,
+    reason: optionalText,
+    content: optionalText,
   }).refine((body) => (body.requestId ?? body.request_id) !== undefined, 'needs requestId or request_id'),
-  message('plan_approval_request', { ...answer, planFilePath: maybe, planContent: text }),
+  message('plan_approval_request', { ...answer, planFilePath: optionalText, planContent: text }),
   message('plan_approval_response', {
     requestId: text,
     approved: z.boolean(),
-    feedback: maybe,
-    permissionMode: maybe,
-    timestamp: maybe,
+    feedback: optionalText,
+    permissionMode: optionalText,
+    timestamp: optionalText,
   }),
   message('permission_request', {
     request_id: text,
-    agent_id: maybe,
+    agent_id: optionalText,
     tool_name: text,
-    tool_use_id: maybe,
-    description: maybe,
+    tool_use_id: optionalText,
+    description: optionalText,
     input: record,
     permission_suggestions: list.optional(),
   }),
@@ -57,16 +63,16 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discrimin
     }),
     message('permission_response', { request_id: text, subtype: z.literal('error'), error: text }),
   ]),
-  message('mode_set_request', { mode: text, from: maybe }),
-  message('message', { content: text, summary: maybe }),
-  message('broadcast', { content: text, summary: maybe }),
-  message('task_completed', { taskId: text, from: maybe, taskSubject: maybe, timestamp: maybe }),
+  message('mode_set_request', { mode: text, from: optionalText }),
+  message('message', { content: text, summary: optionalText }),
+  message('broadcast', { content: text, summary: optionalText }),
+  message('task_completed', { taskId: text, from: optionalText, taskSubject: optionalText, timestamp: optionalText }),
   message('teammate_terminated', { message: text }),
   message('sandbox_permission_request', { requestId: text }),
   message('sandbox_permission_response', { requestId: text }),
 ]);
 
-// As keys, so that the compiler misses any that is left out.
+// The types are the keys of a record, so that the compiler reports any that is left out.
 const payloadTypes: Record<Payload['type'], null> = {
   text: null,
   unknown: null,

@@ -1,8 +1,11 @@
 // A field is required here only if the message means nothing without it. Claude Code writes most of the others too.
 
-/** Sent whenever a task's owner changes, also to oneself. The task's file is the truth; this is only a nudge. */
+/**
+ * Sent to a task's new owner, even when the owner assigned the task to itself. It is only a notification: the task's
+ * file says who owns the task.
+ */
 export interface TaskAssignment {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'task_assignment';
   /** The task's id. */
   taskId: string;
@@ -12,23 +15,23 @@ export interface TaskAssignment {
   description?: string;
   /** Who changed the owner. */
   assignedBy?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
 
 /** A teammate has ended a turn. It is routine, not an error. */
 export interface IdleNotification {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'idle_notification';
   /** Who the sender says it is. */
   from: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
-  /** `available`, `interrupted` or `failed`, so far. */
+  /** Why the turn ended. The known values are `available`, `interrupted` and `failed`. */
   idleReason?: string;
-  /** `[to bob] …`, after a message to a peer. */
+  /** A preview such as `[to bob] …`, if the teammate sent a message to another teammate during the turn. */
   summary?: string;
-  /** The turn's last answer. Old Claude Code sends none. */
+  /** The turn's last answer. Older Claude Code sends none. */
   result?: string;
   /** What went wrong, if the turn failed. */
   failureReason?: string;
@@ -36,27 +39,27 @@ export interface IdleNotification {
 
 /** Asks a teammate to exit. */
 export interface ShutdownRequest {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'shutdown_request';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
   from?: string;
-  /** Why, in the sender's words. */
+  /** The reason, in the sender's words. */
   reason?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
 
 /** A teammate agrees to exit. An idle notice may still follow. */
 export interface ShutdownApproved {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'shutdown_approved';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
   from?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
   /** The terminal pane in which the teammate runs. */
   paneId?: string;
@@ -66,29 +69,31 @@ export interface ShutdownApproved {
 
 /** A teammate declines to exit. */
 export interface ShutdownRejected {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'shutdown_rejected';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
   from?: string;
-  /** Why, in the sender's words. */
+  /** The reason, in the sender's words. */
   reason?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
 
-/** Either answer to a shutdown request, as some other tools write it. It has `requestId` or `request_id`. */
+/**
+ * An approval or a rejection of a shutdown request, as some other tools write it. It has `requestId` or `request_id`.
+ */
 export interface ShutdownResponse {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'shutdown_response';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId?: string;
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   request_id?: string;
   /** Whether the teammate agrees to exit. */
   approve: boolean;
-  /** Why, in the sender's words. */
+  /** The reason, in the sender's words. */
   reason?: string;
   /** The reason, under another name. */
   content?: string;
@@ -96,13 +101,13 @@ export interface ShutdownResponse {
 
 /** A teammate in plan mode asks the lead to approve its plan. */
 export interface PlanApprovalRequest {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'plan_approval_request';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
   from?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
   /** Where the teammate has saved the plan. */
   planFilePath?: string;
@@ -112,29 +117,29 @@ export interface PlanApprovalRequest {
 
 /** The lead's answer to a plan. */
 export interface PlanApprovalResponse {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'plan_approval_response';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
   /** Whether the teammate may go ahead. */
   approved: boolean;
-  /** Why not. The teammate's model sees it. */
+  /** The reason for a refusal. The teammate's model sees it. */
   feedback?: string;
   /** The mode in which the teammate goes on. */
   permissionMode?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
 
 /** A teammate asks the lead whether it may call a tool. */
 export interface PermissionRequest {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'permission_request';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   request_id: string;
   /** The teammate's name. */
   agent_id?: string;
-  /** Such as `Bash`. */
+  /** The tool's name, such as `Bash`. */
   tool_name: string;
   /** The call's id in the teammate's conversation. */
   tool_use_id?: string;
@@ -148,11 +153,11 @@ export interface PermissionRequest {
 
 /** The lead allows a tool call. */
 export interface PermissionAllowed {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'permission_response';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   request_id: string;
-  /** Tells a yes from a no. */
+  /** `success` allows the call, and `error` denies it. */
   subtype: 'success';
   /** How the call goes ahead. */
   response?: {
@@ -165,22 +170,22 @@ export interface PermissionAllowed {
 
 /** The lead denies a tool call. */
 export interface PermissionDenied {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'permission_response';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   request_id: string;
-  /** Tells a yes from a no. */
+  /** `success` allows the call, and `error` denies it. */
   subtype: 'error';
-  /** Why not. The teammate's model sees it. */
+  /** The reason for a refusal. The teammate's model sees it. */
   error: string;
 }
 
 /** The lead's answer to a permission request, told apart by `subtype`. */
 export type PermissionResponse = PermissionAllowed | PermissionDenied;
 
-/** Asks a teammate to change its permission mode. Only old Claude Code obeys. */
+/** Asks a teammate to change its permission mode. Only older Claude Code obeys. */
 export interface ModeSetRequest {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'mode_set_request';
   /** The permission mode, such as `acceptEdits`. */
   mode: string;
@@ -190,7 +195,7 @@ export interface ModeSetRequest {
 
 /** Text in a wrapper. The SDK uses it for a string that would otherwise read as a structured message. */
 export interface WrappedMessage {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'message';
   /** What the sender wrote. */
   content: string;
@@ -200,7 +205,7 @@ export interface WrappedMessage {
 
 /** Text for everyone, in a wrapper, as some other tools write it. */
 export interface WrappedBroadcast {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'broadcast';
   /** What the sender wrote. */
   content: string;
@@ -210,7 +215,7 @@ export interface WrappedBroadcast {
 
 /** A task is done. */
 export interface TaskCompletedMessage {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'task_completed';
   /** The task's id. */
   taskId: string;
@@ -218,35 +223,38 @@ export interface TaskCompletedMessage {
   from?: string;
   /** The task's title. */
   taskSubject?: string;
-  /** ISO 8601, by the sender's clock. */
+  /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
 
 /** A teammate's process has ended. It comes from `system`. */
 export interface TeammateTerminated {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'teammate_terminated';
-  /** Says who ended. */
+  /** A sentence that names the teammate. */
   message: string;
 }
 
 /** A sandboxed teammate asks for access. Its other fields are not known, and are kept. */
 export interface SandboxPermissionRequest {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'sandbox_permission_request';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
 }
 
 /** The answer to a sandbox request. Its other fields are not known, and are kept. */
 export interface SandboxPermissionResponse {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'sandbox_permission_response';
-  /** Ties a request to its answer. */
+  /** The id that a request and its answer share. */
   requestId: string;
 }
 
-/** Every message that travels as JSON inside `text`. Fields keep their names on the wire. The union can grow. */
+/**
+ * The messages that travel as JSON inside `text`. Their fields have the same names as in the file. This union is fixed:
+ * a message of any other type arrives as an {@link UnknownPayload}.
+ */
 export type StructuredMessage =
   | TaskAssignment
   | IdleNotification
@@ -268,21 +276,24 @@ export type StructuredMessage =
 
 /** Plain text. */
 export interface TextPayload {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'text';
   /** The text as it stands in the file. */
   text: string;
 }
 
-/** JSON with a `type` that is new, or with a known one and a broken body. */
+/** A JSON object whose `type` is not that of a {@link StructuredMessage}, or whose fields do not fit its `type`. */
 export interface UnknownPayload {
-  /** Tells the payloads apart. */
+  /** The kind of payload. */
   type: 'unknown';
   /** The whole object, as it was written. */
   value: object;
 }
 
-/** What a message's `text` means. A `switch` on `type` exhausts it. */
+/**
+ * What a message's `text` means. Later versions will not widen this union. Claude Code has more types of message than
+ * it lists, and can add others: these arrive as `unknown`, with their own type in `value.type`.
+ */
 export type Payload = StructuredMessage | TextPayload | UnknownPayload;
 
 /** The payload of one `type`, such as `PayloadOf<'shutdown_request'>`. */

@@ -8,7 +8,7 @@ import type { Payload, StructuredMessage } from './message-types.js';
 function parseObject(text: string): unknown {
   if (!/^\s*\{/.test(text)) return undefined;
   try {
-    // `trim` also takes off a BOM and Unicode spaces, so that no reader finds a structure where this one saw text.
+    // `trim` also removes a BOM and Unicode spaces, so that no other reader finds JSON in what is taken for text here.
     return JSON.parse(text.trim());
   } catch {
     return undefined;
@@ -35,7 +35,10 @@ export function parseMessage(text: string): Payload {
     : { type: 'unknown', value };
 }
 
-/** The `text` that carries a string or a payload. A string never becomes an order, whatever it holds. */
+/**
+ * The `text` that carries a string or a payload. A string that would parse as a structured message is wrapped, so that
+ * a user's text is never taken for a request.
+ */
 export function encodeMessage(message: unknown, maxDepth: number): string {
   if (typeof message === 'string') {
     return parseMessage(message).type === 'text' ? message : JSON.stringify({ type: 'message', content: message });
@@ -52,7 +55,7 @@ export function encodeMessage(message: unknown, maxDepth: number): string {
   return JSON.stringify(body);
 }
 
-/** The id that ties a request to its answer, under either of its names. */
+/** The id that a request and its answer share, whether the field is called `requestId` or `request_id`. */
 export function requestIdOf(payload: Payload): string | undefined {
   const fields: object = payload.type === 'unknown' ? payload.value : payload;
   const id = ('requestId' in fields ? fields.requestId : undefined) ?? ('request_id' in fields && fields.request_id);

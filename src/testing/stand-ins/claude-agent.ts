@@ -14,10 +14,10 @@ import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../fake-te
 import type { FakeTeamState } from '../fake-team-state.js';
 import { membersOf } from '../team-files.js';
 import { describeMessages, type FakeWaitOptions } from '../wait-filters.js';
-import { append, hasMail, take, toEntry } from './claude-inbox.js';
+import { append, needsPoll, take, toEntry } from './claude-inbox.js';
 import { ClaudeProcess } from './claude-process.js';
 import { ClaudeTaskList } from './claude-task-list.js';
-import { carryOn, summaryOf } from './script-answers.js';
+import { ignoreRefusal, summaryOf } from './script-answers.js';
 import type { Reply, StandIn, StandInTask, StandInTaskPatch } from './stand-in-types.js';
 import { TurnLoop } from './turn-loop.js';
 
@@ -27,10 +27,13 @@ export abstract class ClaudeAgent implements StandIn {
   protected readonly claude: ClaudeProcess;
   protected readonly tasks: ClaudeTaskList;
   protected readonly loop: TurnLoop;
-  /** Taken from the inbox, and not yet seen by the script: Claude Code queues messages until a turn ends. */
+  /**
+   * The messages that were taken from the inbox but not yet given to the script. Claude Code queues messages until a
+   * turn ends.
+   */
   protected queue: InboxMessage[] = [];
   private lastPoll: Promise<unknown> = Promise.resolve();
-  private lastStamp = 0;
+  private lastTime = 0;
   private roster: JsonObject[] = [];
 
   constructor(
@@ -53,7 +56,7 @@ export abstract class ClaudeAgent implements StandIn {
       const problem = `Current Claude Code writes only to agents on the roster, and ${quote(to)} is not one.`;
       throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
     }
-    // Of all that Claude Code sends, a plan alone goes without the sender's colour.
+    // A request to approve a plan is the only message that Claude Code sends without the sender's colour.
     const isPlan = typeof message !== 'string' && message.type === 'plan_approval_request';
     const color = isPlan ? undefined : this.entry()?.color;
     const fields = { from: this.name, text, summary, timestamp: this.claude.timestamp(), color };
@@ -98,7 +101,7 @@ export abstract class ClaudeAgent implements StandIn {
   }
 
   /** Stops without waiting for the script, which may itself be waiting for something that will never come. */
-  halt(): Promise<unknown> {
+  stopWithoutWaiting(): Promise<unknown> {
     void this.loop.stop();
     return this.lastPoll;
   }
@@ -108,10 +111,10 @@ export abstract class ClaudeAgent implements StandIn {
     return true;
   }
 
-  /** What Claude Code does with a message by itself, whatever the model makes of it. */
+  /** What Claude Code itself does with a message, regardless of the model's reaction. */
   protected onTaken?(message: InboxMessage): Promise<void>;
 
-  /** The roster, or the last one that was whole: a running Claude Code does not forget its team. */
+  /** The roster, or the last readable one if the config is broken or gone: a running Claude Code remembers its team. */
   protected members(): JsonObject[] {
     const config = this.state.files.json(this.state.files.config);
     if (config !== undefined) this.roster = membersOf(config);
@@ -127,19 +130,19 @@ export abstract class ClaudeAgent implements StandIn {
   }
 
   /** The time in a request's id. Two requests within one millisecond must still differ. */
-  protected stamp(): number {
-    this.lastStamp = Math.max(this.claude.now(), this.lastStamp + 1);
-    return this.lastStamp;
+  protected uniqueTime(): number {
+    this.lastTime = Math.max(this.claude.now(), this.lastTime + 1);
+    return this.lastTime;
   }
 
-  /** One poll at a time, as in one process, so that the loop and a wait cannot both take a message. */
+  /** Polls run one at a time, as they do in Claude Code, so that the loop and a wait cannot both take a message. */
   protected poll(): Promise<InboxMessage[]> {
     const poll = this.lastPoll.then(async () => {
       this.state.checkOpen();
       if (!this.isListening()) return [];
       const entries = await take(this.claude, this.name, this.isInProcess());
       const batch = entries.map((entry) => toMessage(idOf(entry), entry));
-      for (const message of batch) await this.onTaken?.(message).catch(carryOn);
+      for (const message of batch) await this.onTaken?.(message).catch(ignoreRefusal);
       this.received.push(...batch);
       this.queue.push(...batch);
       return batch;
@@ -148,9 +151,12 @@ export abstract class ClaudeAgent implements StandIn {
     return poll;
   }
 
-  /** An idle stand-in takes no steps, or they would drive a seeded clock on while the test waits for something else. */
-  protected async pollIfAny(): Promise<void> {
-    await (this.isListening() && hasMail(this.claude, this.name) ? this.poll() : this.lastPoll);
+  /**
+   * Polls only if the inbox needs it. The file operations of an idle stand-in would advance a seeded clock while the
+   * test waits for something else.
+   */
+  protected async pollIfNeeded(): Promise<void> {
+    await (this.isListening() && needsPoll(this.claude, this.name) ? this.poll() : this.lastPoll);
   }
 
   protected isInProcess(): boolean {
@@ -158,7 +164,7 @@ export abstract class ClaudeAgent implements StandIn {
   }
 
   protected async reply(to: string, reply: Reply): Promise<void> {
-    await this.send(to, reply, typeof reply === 'string' ? { summary: summaryOf(reply) } : {}).catch(carryOn);
+    await this.send(to, reply, typeof reply === 'string' ? { summary: summaryOf(reply) } : {}).catch(ignoreRefusal);
   }
 
   protected async ask<Type extends Payload['type']>(
@@ -172,15 +178,15 @@ export abstract class ClaudeAgent implements StandIn {
       types.some((type) => type === payload.type) && requestIdOf(payload) === requestIdOf(request);
     const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
     await afterSending?.();
-    const look = async () => {
-      if (!this.state.isClosed) await this.pollIfAny();
+    const findAnswer = async () => {
+      if (!this.state.isClosed) await this.pollIfNeeded();
       return this.received.map(({ payload }) => payload).find(isAnswer);
     };
     const explain = (): [string, string] => [
       `an answer from ${quote(to)} to the ${request.type} of ${quote(this.name)}${dropped}`,
       describeMessages('Messages that did arrive', this.state.arrivals.messages),
     ];
-    return this.state.until(look, explain, options);
+    return this.state.until(findAnswer, explain, options);
   }
 
   protected checkTeam(): void {

@@ -4,7 +4,7 @@ import { parseMessage } from '../../protocol/messages/parse-message.js';
 import { isObject, type JsonObject } from '../../util/objects.js';
 import { idOf } from '../arrival-log.js';
 import { toJson } from '../team-files.js';
-import { isFirst, type ClaudeProcess } from './claude-process.js';
+import { tryCreate, type ClaudeProcess } from './claude-process.js';
 
 interface EntryFields {
   from: string;
@@ -28,11 +28,11 @@ async function readEntries(claude: ClaudeProcess, path: string): Promise<unknown
   return Array.isArray(entries) ? (entries as unknown[]) : [];
 }
 
-/** Appends an entry. `false` means that old Claude Code found the lock taken: it drops the message and says nothing. */
+/** Appends an entry. `false` means that older Claude Code found the lock taken and silently dropped the message. */
 export async function append(claude: ClaudeProcess, to: string, entry: JsonObject): Promise<boolean> {
   const { inboxes } = claude.files;
   const path = claude.files.inbox(to);
-  await claude.run(inboxes, (fs) => isFirst(() => fs.mkdirSync(inboxes)));
+  await claude.run(inboxes, (fs) => tryCreate(() => fs.mkdirSync(inboxes)));
   await claude.createIfMissing(path, '[]');
   const write = async () => {
     const entries = await readEntries(claude, path);
@@ -48,8 +48,8 @@ export async function append(claude: ClaudeProcess, to: string, entry: JsonObjec
 }
 
 /**
- * Old Claude Code takes what is unread and then marks the whole file. So it drops what arrives in between, and repeats
- * the batch if it finds the lock taken.
+ * Older Claude Code takes the unread messages and then marks every entry of the file as read. So it drops a message
+ * that arrives between the two steps, and it delivers the batch again if it finds the lock taken.
  */
 async function takeAndMark(claude: ClaudeProcess, path: string): Promise<ReadableEntry[]> {
   const entries = await readEntries(claude, path);
@@ -64,7 +64,7 @@ async function takeAndMark(claude: ClaudeProcess, path: string): Promise<Readabl
   return batch;
 }
 
-/** Current Claude Code removes what it takes, and with it whatever is marked read or is invalid. */
+/** Current Claude Code removes the messages that it takes, and with them every entry that is read or invalid. */
 async function takeAndRemove(claude: ClaudeProcess, path: string, isInProcess: boolean): Promise<ReadableEntry[]> {
   const entries = await readEntries(claude, path);
   const unread = entries.filter(isValid).filter(isUnread);
@@ -87,8 +87,8 @@ async function takeAndRemove(claude: ClaudeProcess, path: string, isInProcess: b
   return removed ? batch : [];
 }
 
-/** Whether a poll could find anything to take or to erase. It costs no turn of the scheduler. */
-export function hasMail({ files }: ClaudeProcess, name: string): boolean {
+/** Whether a poll could find anything to take or to erase. This check takes no step of the scheduler. */
+export function needsPoll({ files }: ClaudeProcess, name: string): boolean {
   const entries = files.json(files.inbox(name));
   return Array.isArray(entries) && entries.some((entry) => !isValid(entry) || isUnread(entry));
 }

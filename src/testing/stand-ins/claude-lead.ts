@@ -8,12 +8,14 @@ import { ClaudeAgent } from './claude-agent.js';
 import { changeRoster, checkNameIsFree, isSpawned, teammateEntry } from './claude-roster.js';
 import { isFinished } from './claude-task-rules.js';
 import { ClaudeTeammate } from './claude-teammate.js';
-import { answerOf, carryOn, leadScriptSchema } from './script-answers.js';
+import { answerOf, ignoreRefusal, leadScriptSchema } from './script-answers.js';
 import type { LeadScript, LeadStandIn, TeammateStandIn } from './stand-in-types.js';
 
 const WIPE_AFTER_MS = 5000;
-/** Left out of `onMessage`: a script that answered every idle notice would keep its teammates busy for ever. */
-const UNSEEN = ['idle_notification', 'shutdown_approved', 'shutdown_rejected'];
+/**
+ * These types do not reach `onMessage`: a script that answered every idle notice would keep teammates busy for ever.
+ */
+const HIDDEN_FROM_SCRIPT = ['idle_notification', 'shutdown_approved', 'shutdown_rejected'];
 
 export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
   private readonly teammates = new Map<string, ClaudeTeammate>();
@@ -28,10 +30,10 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
   start(script: LeadScript = {}): void {
     checkInput(leadScriptSchema, script, "lead's script");
     this.loop.start(async () => {
-      await this.pollIfAny();
+      await this.pollIfNeeded();
       for (const message of this.queue.splice(0)) {
         await this.loop.pollDuring(
-          () => this.pollIfAny(),
+          () => this.pollIfNeeded(),
           () => this.answer(message, script),
         );
       }
@@ -52,7 +54,7 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
   }
 
   async requestShutdown(name: string, { reason, ...options }: FakeWaitOptions & { reason?: string } = {}) {
-    const fields = { requestId: `shutdown-${this.stamp()}@${name}`, from: this.name, reason };
+    const fields = { requestId: `shutdown-${this.uniqueTime()}@${name}`, from: this.name, reason };
     const request = { type: 'shutdown_request' as const, ...fields, timestamp: this.claude.timestamp() };
     const answer = await this.ask(name, request, ['shutdown_approved', 'shutdown_rejected'], options);
     return answer.type === 'shutdown_approved' ? { approved: true } : { approved: false, reason: answer.reason };
@@ -65,12 +67,12 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
 
   async exit(): Promise<void> {
     this.checkTeam();
-    await this.haltAll();
+    await this.stopAllWithoutWaiting();
     if (this.claude.isOld) return;
     const { folder } = this.state.files;
-    const doomed = `${folder}.deleted-${randomUUID()}`;
-    await this.claude.run(doomed, (fs) => fs.renameSync(folder, doomed));
-    await this.claude.run(doomed, (fs) => fs.rmSync(doomed, { recursive: true, force: true }));
+    const renamed = `${folder}.deleted-${randomUUID()}`;
+    await this.claude.run(renamed, (fs) => fs.renameSync(folder, renamed));
+    await this.claude.run(renamed, (fs) => fs.rmSync(renamed, { recursive: true, force: true }));
   }
 
   teammate(name: string): ClaudeTeammate {
@@ -85,16 +87,18 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
     return [...names].filter((name) => name !== this.name);
   }
 
-  async haltAll(): Promise<void> {
-    await Promise.all([this, ...this.teammates.values()].map((agent) => agent.halt()));
+  async stopAllWithoutWaiting(): Promise<void> {
+    await Promise.all([this, ...this.teammates.values()].map((agent) => agent.stopWithoutWaiting()));
   }
 
-  /** The lead of a session's own team does not poll until it has spawned a teammate. */
+  /**
+   * In the team that Claude Code makes for a session (`session-…`), the lead polls only once it has spawned a teammate.
+   */
   protected override isListening(): boolean {
     return this.claude.isOld || this.hasSpawned || !this.state.files.team.startsWith('session-');
   }
 
-  /** A lead cleans up only after the teammates that it spawned. */
+  /** When a teammate approves a shutdown, the lead removes it and frees its tasks, but only if the lead spawned it. */
   protected override async onTaken({ from, payload }: InboxMessage): Promise<void> {
     if (payload.type !== 'shutdown_approved' || from === this.name || !isSpawned(this.entry(from) ?? {})) return;
     await changeRoster(this.claude, (members) => members.filter(({ name }) => name !== from));
@@ -115,7 +119,7 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
       const verdict = approved ? { permissionMode: 'default' } : { feedback: reason };
       const fields = { requestId: payload.requestId, approved, timestamp: this.claude.timestamp() };
       await this.reply(from, { type: 'plan_approval_response', ...fields, ...verdict });
-    } else if (!UNSEEN.includes(payload.type)) {
+    } else if (!HIDDEN_FROM_SCRIPT.includes(payload.type)) {
       const reply = await script.onMessage?.(message);
       if (reply) await this.reply(from, reply);
     }
@@ -123,9 +127,9 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
 
   private async wipeWhenDue(afterMs: number): Promise<void> {
     if (afterMs === Infinity) return;
-    this.finishedAt = isFinished(this.tasks.glance()) ? (this.finishedAt ?? this.claude.now()) : undefined;
+    this.finishedAt = isFinished(this.tasks.listSync()) ? (this.finishedAt ?? this.claude.now()) : undefined;
     if (this.finishedAt === undefined || this.claude.now() - this.finishedAt < afterMs) return;
     this.finishedAt = undefined;
-    await this.tasks.wipeIfFinished().catch(carryOn);
+    await this.tasks.wipeIfFinished().catch(ignoreRefusal);
   }
 }

@@ -8,10 +8,10 @@ import type { Generation } from '../fake-team-options.js';
 import { fromJson, ifThere, type TeamFiles } from '../team-files.js';
 
 const STALE_MS = 10_000;
-/** With the pauses of `tryLocked`, 11 tries take 0.7 s and 31 take 2.7 s. Old Claude Code tries once. */
+/** With the pauses of `tryLocked`, 11 tries take 0.7 s and 31 take 2.7 s. Older Claude Code tries once. */
 const TRIES = { short: 11, long: 31 };
 
-/** The file operations of one Claude Code process. Others can run between any two of them. */
+/** The file operations of one Claude Code process. Other writers can run between any two of the operations. */
 export class ClaudeProcess {
   readonly isOld: boolean;
 
@@ -33,7 +33,7 @@ export class ClaudeProcess {
 
   async run<T>(path: string, action: (fs: FileSystem) => T): Promise<T> {
     await this.files.environment.scheduler?.step();
-    this.arrivals.note(path);
+    this.arrivals.record(path);
     return action(this.files.environment.fs);
   }
 
@@ -46,7 +46,7 @@ export class ClaudeProcess {
   }
 
   async createIfMissing(path: string, text: string): Promise<void> {
-    await this.run(path, (fs) => isFirst(() => fs.writeFileSync(path, text, { flag: 'wx' })));
+    await this.run(path, (fs) => tryCreate(() => fs.writeFileSync(path, text, { flag: 'wx' })));
   }
 
   /** Empties the file and then fills it, so that a reader can see it empty and, with a seed, half written. */
@@ -68,7 +68,7 @@ export class ClaudeProcess {
     }
   }
 
-  /** Current Claude Code replaces inboxes and updated tasks by rename. Old writes everything in place. */
+  /** Current Claude Code replaces inboxes and updated tasks by rename. Older Claude Code writes every file in place. */
   async replace(path: string, text: string): Promise<void> {
     if (this.isOld) return this.writeInPlace(path, text);
     const temporary = `${path}.tmp.${randomUUID().slice(-12)}`;
@@ -103,7 +103,7 @@ export class ClaudeProcess {
   }
 
   private async takeLock(lock: string): Promise<boolean> {
-    const make = () => this.run(lock, (fs) => isFirst(() => fs.mkdirSync(lock)));
+    const make = () => this.run(lock, (fs) => tryCreate(() => fs.mkdirSync(lock)));
     if (await make()) return true;
     const stats = await this.run(lock, (fs) => fs.statSync(lock, { throwIfNoEntry: false }));
     // A plain file in the lock's place blocks Claude Code for good.
@@ -113,8 +113,8 @@ export class ClaudeProcess {
   }
 }
 
-/** Whether `create` made its file or folder, and did not find one there. */
-export function isFirst(create: () => unknown): boolean {
+/** Runs `create`, and returns false if its file or folder exists already. */
+export function tryCreate(create: () => unknown): boolean {
   try {
     create();
     return true;

@@ -32,7 +32,7 @@ export function checkNameIsFree(members: JsonObject[], name: string): void {
   throw new TeamsError('MEMBER_EXISTS', `The fake team already has a member ${quote(name)}. Choose another name.`);
 }
 
-/** Both generations write the config in place, and only current takes its lock. */
+/** Every version of Claude Code writes the config in place. Older Claude Code does so without taking its lock. */
 export async function changeRoster(claude: ClaudeProcess, change: (members: JsonObject[]) => JsonObject[]) {
   const path = claude.files.config;
   const write = async () => {
@@ -43,14 +43,17 @@ export async function changeRoster(claude: ClaudeProcess, change: (members: Json
   await (claude.isOld ? write() : claude.locked(path, 'short', write));
 }
 
-/** Only a current teammate in a process of its own keeps `isActive` in step with its turns. */
+/**
+ * Sets `isActive` at the start or end of a turn. Only current Claude Code does, and only for a teammate that has a
+ * process of its own.
+ */
 export async function setActive(claude: ClaudeProcess, name: string, isActive: boolean): Promise<void> {
   const entry = claude.files.members().find((member) => member.name === name);
   if (claude.isOld || entry?.backendType === 'in-process') return;
   const change = (members: JsonObject[]) =>
     members.map((member) => (member.name === name ? { ...member, isActive } : member));
   await changeRoster(claude, change).catch((error: unknown) => {
-    // The turn goes on all the same.
+    // The turn goes on even if the roster cannot be written.
     if (!isTeamsError(error)) throw error;
   });
 }

@@ -23,8 +23,8 @@ export class ClaudeTaskList {
     return tasks.filter(isListed);
   }
 
-  /** As `list`, with no turn of the scheduler: for an idle stand-in to see whether there is anything to do. */
-  glance(): TaskFile[] {
+  /** Like `list`, but takes no step of the scheduler. An idle stand-in uses it to check whether there is work. */
+  listSync(): TaskFile[] {
     const { files } = this.claude;
     return files
       .stems(files.tasks)
@@ -64,7 +64,7 @@ export class ClaudeTaskList {
         if (!fresh || !isOpenTo(owner, fresh)) return undefined;
         return this.write(fresh, this.claude.isOld ? { owner } : { owner, status: 'in_progress' });
       });
-      // Old Claude Code sets the status in a second write, with no lock.
+      // Older Claude Code sets the status in a second write, with no lock.
       if (claimed?.value) return this.claude.isOld ? this.change(id, () => ({ status: 'in_progress' })) : claimed.value;
     }
     return undefined;

@@ -18,7 +18,7 @@ export function isOpenTo(owner: string, task: TaskFile): boolean {
   return task.status === 'pending' && (!task.owner || task.owner === owner);
 }
 
-/** The tasks that `owner` could start. A blocker that Claude Code does not see stops no one. */
+/** The tasks that `owner` could start. A task that Claude Code does not see blocks no other task. */
 export function readyFor(owner: string, tasks: TaskFile[]): TaskFile[] {
   const unfinished = new Set(tasks.filter(({ status }) => status !== 'completed').map(({ id }) => id));
   return tasks.filter((task) => isOpenTo(owner, task) && !task.blockedBy.some((id) => unfinished.has(id)));

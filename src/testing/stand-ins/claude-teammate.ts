@@ -16,13 +16,13 @@ import type { FakeWaitOptions } from '../wait-filters.js';
 import { ClaudeAgent } from './claude-agent.js';
 import { isSpawned, setActive } from './claude-roster.js';
 import { readyFor } from './claude-task-rules.js';
-import { answerOf, carryOn, summaryOf, teammateScriptSchema } from './script-answers.js';
+import { answerOf, ignoreRefusal, summaryOf, teammateScriptSchema } from './script-answers.js';
 import type { TeammateScript, TeammateStandIn } from './stand-in-types.js';
 
 type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason'>;
 
-/** Claude Code handles these itself, and they start no turn. */
-const UNSEEN = ['permission_response', 'mode_set_request'];
+/** Claude Code handles messages of these types itself, so they start no turn. */
+const HIDDEN_FROM_SCRIPT = ['permission_response', 'mode_set_request'];
 
 export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
   private isInTurn = false;
@@ -38,8 +38,8 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
   start(script: TeammateScript = {}): void {
     checkInput(teammateScriptSchema, script, "teammate's script");
     this.loop.start(async () => {
-      await this.pollIfAny();
-      const messages = this.queue.splice(0).filter(({ payload }) => !UNSEEN.includes(payload.type));
+      await this.pollIfNeeded();
+      const messages = this.queue.splice(0).filter(({ payload }) => !HIDDEN_FROM_SCRIPT.includes(payload.type));
       if (messages.length > 0) await this.takeTurn(() => this.answer(messages, script));
       else if (script.onTask) await this.work(script.onTask);
     });
@@ -61,7 +61,7 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
   ): Promise<PermissionResponse> {
     const request = {
       type: 'permission_request' as const,
-      request_id: `perm-${this.stamp()}-${randomUUID().slice(0, 8)}`,
+      request_id: `perm-${this.uniqueTime()}-${randomUUID().slice(0, 8)}`,
       agent_id: this.name,
       tool_name: toolName,
       tool_use_id: randomUUID(),
@@ -76,13 +76,14 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
     const { team, environment } = this.state.files;
     const request = {
       type: 'plan_approval_request' as const,
-      requestId: `plan_approval-${this.stamp()}@${this.name}@${team}`,
+      requestId: `plan_approval-${this.uniqueTime()}@${this.name}@${team}`,
       from: this.name,
       timestamp: this.claude.timestamp(),
       planFilePath: join(environment.root, 'plans', `${this.name}.md`),
       planContent: plan,
     };
-    // The request ends a turn, and the answer starts the next. Within a script, that next turn is the rest of it.
+    // In Claude Code the request ends a turn, and the answer starts the next. When a script makes the request, the rest
+    // of its handler stands for that next turn, so the answer must not start another.
     const isInTurn = this.isInTurn;
     const notify = () => this.reply(this.lead, this.idleNotice({}));
     const answer = await this.ask(this.lead, request, ['plan_approval_response'], options, notify);
@@ -99,13 +100,13 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
     return { type: 'idle_notification', ...fields, result: this.claude.isOld ? undefined : result };
   }
 
-  /** Runs one turn of the script. `turn` gives the messages for the lead with which it ends. */
+  /** Runs one turn of the script. `turn` returns the messages to send to the lead when the turn ends. */
   private async takeTurn(turn: () => Promise<Payload[]>): Promise<void> {
     let closing: Payload[] = [];
     await setActive(this.claude, this.name, true);
     this.isInTurn = true;
     const run = async () => void (closing = await turn());
-    await this.loop.pollDuring(() => this.pollIfAny(), run).finally(() => (this.isInTurn = false));
+    await this.loop.pollDuring(() => this.pollIfNeeded(), run).finally(() => (this.isInTurn = false));
     this.state.checkOpen();
     await setActive(this.claude, this.name, false);
     for (const message of closing) await this.reply(this.lead, message);
@@ -142,12 +143,12 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
   }
 
   private async work(onTask: NonNullable<TeammateScript['onTask']>): Promise<void> {
-    if (readyFor(this.name, this.tasks.glance()).length === 0) return;
-    const task = await this.claimTask().catch(carryOn);
+    if (readyFor(this.name, this.tasks.listSync()).length === 0) return;
+    const task = await this.claimTask().catch(ignoreRefusal);
     if (!task) return;
     await this.takeTurn(async () => {
       const result = await onTask(task);
-      await this.updateTask(task.id, { status: 'completed' }).catch(carryOn);
+      await this.updateTask(task.id, { status: 'completed' }).catch(ignoreRefusal);
       return [this.idleNotice(typeof result === 'string' ? { result } : {})];
     });
   }

@@ -1,32 +1,32 @@
 import { z } from 'zod';
 import { isTeamsError } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
-import { someFunction } from '../wait-filters.js';
+import { optionalFunction } from '../wait-filters.js';
 import type { Answer, Scripted } from './stand-in-types.js';
 
 export const teammateScriptSchema = z.strictObject({
-  onMessage: someFunction,
-  onTask: someFunction,
-  onShutdown: someFunction,
+  onMessage: optionalFunction,
+  onTask: optionalFunction,
+  onShutdown: optionalFunction,
 });
 
 export const leadScriptSchema = z.strictObject({
-  onMessage: someFunction,
-  onPermission: someFunction,
-  onPlan: someFunction,
+  onMessage: optionalFunction,
+  onPermission: optionalFunction,
+  onPlan: optionalFunction,
   wipeAfterMs: z.union([z.number().nonnegative(), z.literal(Infinity)]).optional(),
 });
 
 const answerSchema = z.object({ approved: z.boolean(), reason: z.string().default('Declined by the script.') });
 
-/** A script's answer to a request. With no handler, or no answer, it is yes. */
+/** A script's answer to a request. A missing handler, or one that returns nothing, approves the request. */
 export async function answerOf<Request>(handler: Scripted<Request, Answer> | undefined, request: Request) {
   const answer = (await handler?.(request)) ?? true;
   return checkInput(answerSchema, typeof answer === 'boolean' ? { approved: answer } : answer, 'answer of a script');
 }
 
-/** For a write within a scripted turn. If it is refused, Claude Code tells its model and carries on. */
-export function carryOn(error: unknown): undefined {
+/** Catches the refusal of a write during a scripted turn, after which Claude Code tells its model and carries on. */
+export function ignoreRefusal(error: unknown): undefined {
   if (!isTeamsError(error, 'MEMBER_NOT_FOUND', 'TASK_NOT_FOUND', 'LOCK_TIMEOUT')) throw error;
 }
 

@@ -12,19 +12,22 @@ import type { FakeWaitOptions } from '../wait-filters.js';
 
 /** An answer to a request, in full. */
 export interface FullAnswer {
-  /** Yes or no. */
+  /** Whether the request is approved. */
   approved: boolean;
-  /** Why not. */
+  /** The reason for a refusal. */
   reason?: string;
 }
 
 /** A script's answer to a request. */
 export type Answer = boolean | FullAnswer;
 
-/** A script's reply to a message. It goes to the sender, and a current teammate repeats it in its idle notice. */
+/**
+ * A script's reply to a message. It goes to the sender. A teammate that acts like current Claude Code also repeats it
+ * in its idle notice.
+ */
 export type Reply = string | Payload;
 
-/** A part of a script. Returning nothing says nothing, or gives the default answer. */
+/** One handler of a script. If it returns nothing, no reply is sent, or a request gets the default answer. */
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- so that a handler needs no `return`
 export type Scripted<Input, Output> = (input: Input) => Output | void | Promise<Output | void>;
 
@@ -32,9 +35,12 @@ export type Scripted<Input, Output> = (input: Input) => Output | void | Promise<
 export interface TeammateScript {
   /** Gets each message that is not a request or the answer to one. */
   onMessage?: Scripted<InboxMessage, Reply>;
-  /** With this, the teammate claims ready tasks, and completes each when it returns. A string is the turn's result. */
+  /**
+   * With this handler, the teammate claims ready tasks, and completes each task when the handler returns. A returned
+   * string becomes the turn's result.
+   */
   onTask?: Scripted<TaskFile, string>;
-  /** The default is yes. */
+  /** Answers a shutdown request. The default is to approve. */
   onShutdown?: Scripted<ShutdownRequest, Answer>;
 }
 
@@ -42,9 +48,9 @@ export interface TeammateScript {
 export interface LeadScript {
   /** Gets each message that is not a request, an answer to one, or an idle notice. */
   onMessage?: Scripted<InboxMessage, Reply>;
-  /** The default is yes. */
+  /** Answers a permission request. The default is to approve. */
   onPermission?: Scripted<PermissionRequest, Answer>;
-  /** The default is yes. */
+  /** Answers a plan. The default is to approve. */
   onPlan?: Scripted<PlanApprovalRequest, Answer>;
   /** How long a finished task list stays before it is wiped. The default is Claude Code's 5,000 ms. */
   wipeAfterMs?: number;
@@ -76,7 +82,7 @@ export interface StandInTaskPatch {
   owner?: string | null;
   /** The ids of more tasks for it to wait for. */
   addBlockedBy?: string[];
-  /** Merged into what is there; `null` deletes a key. */
+  /** These keys are merged into the task's metadata. `null` deletes a key. */
   metadata?: Record<string, unknown>;
 }
 
@@ -86,9 +92,12 @@ export interface StandIn {
   readonly name: string;
   /** What it has taken from its inbox so far, in order. A message that was delivered twice is here twice. */
   readonly received: readonly InboxMessage[];
-  /** Sends a message. `false` means that old Claude Code found the inbox locked, and would have dropped it unnoticed. */
+  /** Sends a message. `false` means that the inbox was locked, so older Claude Code would have silently dropped it. */
   send(to: string, message: string | Payload, options?: { summary?: string }): Promise<boolean>;
-  /** Polls its inbox once and returns what it took, with no reply. Current removes those entries; old marks them. */
+  /**
+   * Polls its inbox once and returns the messages that it took, without replying. Current Claude Code removes those
+   * entries, and older Claude Code marks them as read.
+   */
   deliver(): Promise<InboxMessage[]>;
   /** The tasks that Claude Code would see. */
   listTasks(): Promise<TaskFile[]>;
@@ -96,7 +105,7 @@ export interface StandIn {
   createTask(task: StandInTask): Promise<TaskFile>;
   /** Changes a task, and strips the fields that Claude Code does not know. */
   updateTask(id: string, patch: StandInTaskPatch): Promise<TaskFile>;
-  /** Removes a task and its edges. */
+  /** Removes a task, and its id from the `blocks` and `blockedBy` of other tasks. */
   deleteTask(id: string): Promise<void>;
   /** Stops polling, once the present turn is over. Rejects if the script threw. */
   stop(): Promise<void>;
@@ -106,9 +115,9 @@ export interface StandIn {
 export interface TeammateStandIn extends StandIn {
   /** Polls from now on, follows the script, and sends the lead an idle notice after each turn. */
   start(script?: TeammateScript): void;
-  /** Starts the ready task with the lowest id that is free or its own. */
+  /** Among the ready tasks that have no owner or are assigned to this teammate, starts the one with the lowest id. */
   claimTask(): Promise<TaskFile | undefined>;
-  /** Tells the lead that a turn has ended. Old Claude Code leaves out `result`. */
+  /** Tells the lead that a turn has ended. Older Claude Code leaves out `result`. */
   idle(notice?: { result?: string; summary?: string; idleReason?: string }): Promise<void>;
   /** Asks the lead whether it may call a tool, and waits for the answer. */
   requestPermission(
@@ -130,6 +139,8 @@ export interface LeadStandIn extends StandIn {
   requestShutdown(name: string, options?: FakeWaitOptions & { reason?: string }): Promise<FullAnswer>;
   /** Deletes every task now, if all are completed, and says whether it did. */
   wipeTasks(): Promise<boolean>;
-  /** Ends the session and stops every stand-in. Current Claude Code deletes the team's folder; the tasks stay. */
+  /**
+   * Ends the lead's session and stops every stand-in. Current Claude Code deletes the team's folder, but not its tasks.
+   */
   exit(): Promise<void>;
 }

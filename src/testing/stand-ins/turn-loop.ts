@@ -25,7 +25,7 @@ export class TurnLoop {
           if (this.run === run) run.cancel = state.files.environment.clock.timer(POLL_MS, next, { background: true });
         } catch (error) {
           if (this.run === run) this.run = undefined;
-          // A turn that the team's end cut short is no fault of the script.
+          // If the team was closed or deleted during the turn, the error is not the script's fault.
           if (!state.isClosed && state.hasTeam()) state.fail(this.name, error);
         }
       });
@@ -33,7 +33,7 @@ export class TurnLoop {
     next();
   }
 
-  /** Keeps calling `poll` while `work` runs: Claude Code takes its mail also while it is busy. */
+  /** Keeps calling `poll` while `work` runs, since Claude Code takes messages from its inbox even while it is busy. */
   async pollDuring(poll: () => Promise<void>, work: () => Promise<void>): Promise<void> {
     const inner = (this.inner = new TurnLoop(this.state, this.name));
     if (this.run) inner.start(poll);
