@@ -8,7 +8,7 @@ import { acquire } from './lock-directory.js';
 import { fileHolds, readFile } from './read-file.js';
 import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
-import type { FileContent, FileInfo, Hint, Lock, Staged, Storage, Watch } from './storage.js';
+import type { FileContent, FileInfo, ChangeListener, Lock, Staged, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';
 
 const CLEAN_EVERY_MS = 30_000;
@@ -113,7 +113,7 @@ export class FsStorage implements Storage {
     return acquire(this.io, path);
   }
 
-  watch(folder: string, hint: Hint): Watch {
-    return this.watches.watch(folder, (name) => hint(name));
+  watch(folder: string, onChange: ChangeListener): Watch {
+    return this.watches.watch(folder, (name) => onChange(name));
   }
 }

@@ -44,7 +44,7 @@ export interface Watch {
 }
 
 /** Reports that the named entry of a folder may have changed. Without a name, any entry may have changed. */
-export type Hint = (name?: string) => void;
+export type ChangeListener = (name?: string) => void;
 
 /** Everything that the SDK does to files. A missing file or folder reads as `undefined`; failures are `IO_ERROR`. */
 export interface Storage {
@@ -70,5 +70,5 @@ export interface Storage {
   /** Tries once to take a lock, and gives `undefined` if someone else holds it. A stale lock is broken. */
   tryLock(path: string): Promise<Lock | undefined>;
   /** Watches the entries of one folder, which need not exist yet. It keeps no process alive. */
-  watch(folder: string, hint: Hint): Watch;
+  watch(folder: string, onChange: ChangeListener): Watch;
 }
