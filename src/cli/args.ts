@@ -15,7 +15,7 @@ function tokensOf(args: string[]) {
   const options = Object.keys(OPTIONS)
     .filter(isOption)
     .map((name) => [name, { type: valueOf(name) ? 'string' : 'boolean' }] as const);
-  // Not strict, because its own errors name neither the command nor the way out.
+  // `strict` is off, because the errors of `parseArgs` name neither the command nor what to do.
   return parseArgs({ args, options: Object.fromEntries(options), strict: false, tokens: true }).tokens;
 }
 
@@ -38,7 +38,7 @@ export class Args {
     for (const token of tokensOf(argv)) {
       if (token.kind === 'positional') this.words.push(token.value);
       if (token.kind !== 'option') continue;
-      // The whole argument, or the text "-hello" would ask for help.
+      // The whole argument is compared with "-h". Otherwise the text "-hello" would ask for help.
       const given = argv[token.index] ?? '';
       const name = given === '-h' ? 'help' : token.name;
       if (!isOption(name)) {
@@ -63,7 +63,7 @@ export class Args {
     return this.values.get(name) ?? [];
   }
 
-  /** The last one wins, so that an alias can set a default. */
+  /** The last value wins, so that an alias can set a default. */
   get(name: OptionName): string | undefined {
     return this.all(name).at(-1);
   }
@@ -75,7 +75,7 @@ export class Args {
     throw new UsageError(`--${name} needs a whole number above 0, not ${quote(text)}.`);
   }
 
-  /** In milliseconds. The unit is required: some callers think in seconds, and some in milliseconds. */
+  /** A duration in milliseconds. The unit is required: some callers think in seconds, and some in milliseconds. */
   duration(name: OptionName): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
@@ -85,7 +85,7 @@ export class Args {
     throw new UsageError(`--${name} needs a time with its unit, such as 500ms, 90s, 5m or 2h, not ${quote(text)}.`);
   }
 
-  /** Every value of an option that takes only some. */
+  /** Every value given for an option, each of which must be one of `choices`. */
   choices<Choice extends string>(name: OptionName, choices: readonly Choice[]): Choice[] {
     return this.all(name).map((text) => {
       const choice = choices.find((each) => each === text);

@@ -10,7 +10,7 @@ function version(): string {
 }
 
 void main(process.argv.slice(2), {
-  // Only on demand: opening stdin changes its mode for every process that shares it.
+  // This is a getter, because opening stdin changes its mode for every process that shares it.
   get stdin() {
     return process.stdin;
   },
@@ -23,6 +23,6 @@ void main(process.argv.slice(2), {
     for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, listener);
   },
 }).then((code) => {
-  // Not `process.exit`, which would cut off what a pipe has not taken yet.
+  // `process.exit` would cut off what a pipe has not taken yet.
   process.exitCode = code;
 });

@@ -1,4 +1,4 @@
-import type { TeamStore } from '../index.js';
+import type { TeamStore } from '../teams/team-store.js';
 import type { Args } from './args.js';
 import type { OptionName } from './flags.js';
 import type { Host, Output } from './output.js';
@@ -18,7 +18,7 @@ export interface Context {
 export interface Command {
   /** One word, or a group and a word. */
   name: string;
-  /** As the help shows them. One in brackets can be left out. */
+  /** The operands, as the help shows them. An operand in brackets can be left out. */
   operands?: string[];
   options?: OptionName[];
   /** One line, for the list of commands. */

@@ -1,4 +1,4 @@
-/** Every option of every command. One with a `value` takes one; `help` is its line in the help. */
+/** Every option of every command. `value` names the value that an option takes, and `help` is its line in the help. */
 export const OPTIONS = {
   root: { value: 'DIR', help: 'Holds teams/ and tasks/. Default: $CLAUDE_CONFIG_DIR, or ~/.claude' },
   team: { value: 'TEAM', help: "Default: this folder's team, or the only live one" },

@@ -1,10 +1,11 @@
-import { isTeamsError, TeamStore } from '../index.js';
+import { isTeamsError } from '../errors.js';
 import { USER } from '../protocol/names.js';
+import { TeamStore } from '../teams/team-store.js';
 import { suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { Args, UsageError } from './args.js';
 import type { Command } from './command.js';
-import { workCommands } from './commands/claim-commands.js';
+import { claimCommands } from './commands/claim-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { status } from './commands/status-command.js';
@@ -24,7 +25,7 @@ export const COMMANDS = [
   inbox,
   archive,
   ...taskCommands,
-  ...workCommands,
+  ...claimCommands,
   ...teamCommands,
   doctorCommand,
 ];
@@ -43,7 +44,7 @@ function checkUsage(command: Command, args: Args, operands: string[]): void {
   }
 }
 
-/** The error for words that name no command, among those that they could have named. */
+/** The error for a word that names no command. `names` are the words that could have stood in its place. */
 function unknownCommand(word: string | undefined, names: string[]): UsageError {
   const known = [...new Set(names)];
   if (word === undefined) return new UsageError(`Name a command: ${known.join(', ')}.`);

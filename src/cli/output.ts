@@ -1,10 +1,10 @@
 import type { Writable } from 'node:stream';
-import { TeamsError } from '../index.js';
+import { TeamsError } from '../errors.js';
 import { dim, paint, styled, toJson, wrap, type Line } from './render/styled-text.js';
 
 export type Stream = Writable & { isTTY?: boolean; columns?: number };
 
-/** What the command has of its process. */
+/** What the command uses of its process. */
 export interface Host {
   stdin: AsyncIterable<Buffer | string> & { isTTY?: boolean };
   stdout: Stream;
@@ -29,7 +29,7 @@ export class Output {
     private readonly host: Host,
     readonly isJson: boolean,
   ) {
-    // Each write hears of its own failure. With no listener, the stream would throw it as well.
+    // Each write gets its own failure in its callback. With no listener, the stream would throw that failure as well.
     for (const stream of [host.stdout, host.stderr]) stream.on('error', () => undefined);
   }
 
@@ -44,21 +44,24 @@ export class Output {
     await this.write(this.render(this.host.stdout, lines));
   }
 
-  /** Tells a person something that is no result. A program gets `value`, if there is one. */
+  /** Tells a person something on stderr that is not a result. Under `--json` it prints `value`, if there is one. */
   remark(text: string, value?: object): void {
-    this.emitSafely([dim(text)], value);
+    this.writeToStderr([dim(text)], value);
   }
 
   warn({ code, message, path }: Problem): void {
-    // Wrapped, so that a program cannot take it for the error.
-    this.emitSafely([styled('yellow', 'warning: '), message], { warning: { code, message, path } });
+    // The JSON has a `warning` key around it, so that a program cannot take it for the error.
+    this.writeToStderr([styled('yellow', 'warning: '), message], { warning: { code, message, path } });
   }
 
   fail({ code, message }: Problem): void {
-    this.emitSafely([styled('red', 'error: '), message, code === 'USAGE' ? '' : dim(` (${code})`)], { code, message });
+    this.writeToStderr([styled('red', 'error: '), message, code === 'USAGE' ? '' : dim(` (${code})`)], {
+      code,
+      message,
+    });
   }
 
-  private emitSafely(line: Line, value: object | undefined): void {
+  private writeToStderr(line: Line, value: object | undefined): void {
     const { stderr } = this.host;
     if (!this.isJson) stderr.write(this.render(stderr, wrap(line, widthOf(stderr))));
     else if (value) stderr.write(`${toJson(value)}\n`);

@@ -1,14 +1,15 @@
-import { TeamsError } from '../index.js';
+import { TeamsError } from '../errors.js';
+import { encodingOf } from '../util/text-encoding.js';
 import { quote } from '../util/text.js';
 import { UsageError } from './args.js';
 import type { Host, Output } from './output.js';
 
-// Far above any message, and an endless pipe still ends in an error and not in a crash.
+// This is far above the size of any message. It makes an endless pipe end in an error and not in a crash.
 const MOST_BYTES = 64 * 1024 * 1024;
 
-function decode(bytes: Buffer): string {
+function decodeStrictly(bytes: Buffer): string {
   // PowerShell writes UTF-16. The decoder drops the BOM of whichever encoding it is.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  const { encoding } = encodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (cause) {
@@ -45,8 +46,8 @@ export class Input {
       size += chunk.length;
       if (size > MOST_BYTES) throw new TeamsError('TOO_LARGE', `There are more than ${MOST_BYTES} bytes on stdin.`);
     }
-    // The last line break is the shell's, and every other one the sender's.
-    return decode(Buffer.concat(chunks)).replace(/\r?\n$/, '');
+    // The shell adds the last line break, so that one is dropped. Every other one belongs to the text.
+    return decodeStrictly(Buffer.concat(chunks)).replace(/\r?\n$/, '');
   }
 
   async json(given: string | undefined, what: string): Promise<unknown> {

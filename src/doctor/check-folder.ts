@@ -6,16 +6,16 @@ import type { DoctorRun } from './doctor-run.js';
 const LOCK = /\.json\.lock$|^\.lock\.lock$/;
 const KEPT_COPY = /\.corrupt-[\da-f]+$/;
 const TEMPORARY = /\.json\.tmp\.|\.tmp\.sdk-/;
-// Far longer than any writer keeps a temporary file.
+// This is far longer than any writer keeps a temporary file.
 const ABANDONED_MS = 60_000;
 
 async function checkLock(run: DoctorRun, path: string, info: FileInfo, age: number): Promise<void> {
-  // Some tools lock by making a file and removing it again, so only one that stays is in the way.
-  const sign = info.identity;
+  // Some tools lock by making a file and removing it again, so a file is reported only if it stays.
+  const fingerprint = info.identity;
   if (info.kind !== 'folder') {
     const problem = 'A file lies where a lock directory belongs, so every write that needs this lock fails.';
     const cure = 'Stop the tool that left it (one that uses flock), and remove the file.';
-    run.report({ code: 'FILE_AT_LOCK', severity: 'fault', path, problem, cure, sign });
+    run.report({ code: 'FILE_AT_LOCK', severity: 'fault', path, problem, cure, fingerprint });
   } else if (Math.abs(age) <= STALE_MS) {
     run.heldLocks.set(path, info.identity);
   } else if (age < 0) {

@@ -11,7 +11,7 @@ import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
 
-// Twice what makes the SDK's own consumers archive, so that an inbox which is looked after never gets here.
+// These are twice the sizes at which the SDK's own consumers archive, so an inbox that they consume is never reported.
 const MOST_ENTRIES = 1000;
 const MOST_BYTES = 4 * 1024 * 1024;
 
@@ -53,7 +53,7 @@ function checkReader(run: DoctorRun, place: TeamPlace, path: string, stem: strin
     const problem = `${mail}, but ${config ? `${quote(stem)} is not on the roster` : 'its folder has no roster'}.`;
     const cure = 'Read the mail and mark it read, and check which name and team its senders use.';
     const command = run.command('inbox', home, stem, '--ack');
-    run.report({ code: 'ORPHAN_INBOX', severity: 'fault', path, problem, cure, command, sign: '' });
+    run.report({ code: 'ORPHAN_INBOX', severity: 'fault', path, problem, cure, command, fingerprint: '' });
   }
 }
 

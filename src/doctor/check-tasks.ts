@@ -1,5 +1,4 @@
-import { join } from 'node:path';
-import { corrupt, decode } from '../files/json/json-file.js';
+import { decode } from '../files/json/json-file.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { SDK_KEY } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
@@ -10,7 +9,7 @@ import { brokenEdges, cycles } from './check-edges.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
 
-// As keys, so that the compiler misses any that is left out.
+// The fields that Claude Code keeps. They are the keys of a record, so that the compiler reports one that is left out.
 const KEPT_FIELDS: Record<keyof TaskFile, null> = {
   id: null,
   subject: null,
@@ -52,14 +51,9 @@ function checkTask(run: DoctorRun, path: string, id: string, raw: JsonObject, by
 
 /** The highest id that was removed or reserved; `undefined` if that cannot be known. */
 async function checkHighWater(run: DoctorRun, list: TaskFolder): Promise<bigint | undefined> {
-  const path = join(list.path, '.highwatermark');
-  const parse = (bytes: Buffer) => {
-    const text = decode(bytes).toString().trim();
-    if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
-    return BigInt(text);
-  };
+  const path = list.highWaterPath;
   return run.read(path, async () => {
-    const found = await run.files.reader.tryRead(path, parse, [list.lock]);
+    const found = await list.tryReadHighWater();
     const cure = 'Write the highest id that this list has had into it, so that no id is given out twice.';
     if (found?.damage) run.reportError(path, found.damage, cure);
     return found ? found.value : 0n;
@@ -81,7 +75,7 @@ export async function checkTaskList(run: DoctorRun, folder: string): Promise<voi
       run.reportError(path, found.damage, 'Mend it in an editor, or move it away to free what waits for it.');
     else if (found) checkTask(run, path, id, found.raw, found.bytes);
   }
-  // After the tasks: Claude Code raises the mark before it removes a file.
+  // The high-water mark is read after the tasks, because Claude Code raises it before it removes a task's file.
   const highWater = await checkHighWater(run, list);
   const pathOf = (id: string) => list.pathOf(id);
   for (const finding of [...brokenEdges(tasks, highWater, pathOf), ...cycles(tasks, pathOf)]) run.report(finding);

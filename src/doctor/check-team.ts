@@ -9,7 +9,7 @@ import { checkFolder } from './check-folder.js';
 import { checkInboxes } from './check-inboxes.js';
 import type { DoctorRun } from './doctor-run.js';
 
-/** What the SDK's generous reading of a config passes over. */
+/** Reports the faults in a config that the SDK tolerates when it reads one. */
 async function checkConfigFile(run: DoctorRun, home: string): Promise<void> {
   const path = run.files.paths.config(home);
   const found = await run.read(path, () => run.files.reader.tryRead(path, (raw) => parseJson(path, raw)));

@@ -1,11 +1,11 @@
-import { isTeamsError, type TeamsError } from '../errors.js';
+import { isTeamsError, problemOf, type TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { shellWord } from '../platform/shell-quote.js';
 import { defaultRoot } from '../teams/store-options.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import type { TentativeFinding } from './finding.js';
 
-/** One look at all the files, and what it found. */
+/** One pass over all the files, and what it found. */
 export class DoctorRun {
   readonly findings: TentativeFinding[] = [];
   /** The identity of each lock that a live writer holds, by its path. */
@@ -20,7 +20,7 @@ export class DoctorRun {
     this.findings.push(finding);
   }
 
-  /** Runs a read of `path` once no write is in progress. What cannot be read is a finding, and hides nothing else. */
+  /** Runs a read of `path` once no write is in progress. A failed read becomes a finding, and the run goes on. */
   async read<T>(path: string, attempt: () => Promise<T>): Promise<T | undefined> {
     this.wait.signal?.throwIfAborted();
     try {
@@ -33,8 +33,9 @@ export class DoctorRun {
   }
 
   reportError(path: string, error: TeamsError, cure = 'Mend it in an editor, or move it away.'): void {
-    // The library's messages open with the path and close with a way out, and a finding has a field for each.
-    const problem = error.message.replace(`${path} `, () => 'It ').replace(/ (Mend it or move|Move) it away\.$/, '');
+    // A finding has fields of its own for the path and the cure, so its problem repeats neither.
+    const sentence = problemOf(error);
+    const problem = sentence.startsWith(`${path} `) ? `It${sentence.slice(path.length)}` : sentence;
     if (error.code === 'LOCK_TIMEOUT') this.reportBusy(path);
     else if (error.code === 'CORRUPT_FILE')
       this.report({ code: 'DAMAGED_FILE', severity: 'fault', path, problem, cure });
@@ -50,7 +51,7 @@ export class DoctorRun {
     this.report({ code: 'NOT_CHECKED', severity: 'note', path, problem, cure: 'Run doctor again.' });
   }
 
-  /** A command line for a cure. It names the root, so that pasting it cannot reach a namesake under the default one. */
+  /** A command line for a cure. It names the root, so that pasting it cannot reach a team of that name elsewhere. */
   command(verb: string, team: string, operand?: string, ...flags: string[]): string {
     const { root } = this.files.paths;
     const option = (name: string, value: string) => (value.startsWith('-') ? [`${name}=${value}`] : [name, value]);

@@ -5,6 +5,7 @@ import { openFiles, type Files } from '../files/open-files.js';
 import { lockTimeout, Retry } from '../locking/retry.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
 import { STALE_MS } from '../storage/stale-lock.js';
+import { teamsIn } from '../teams/find-teams.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { sleep } from '../util/clock.js';
@@ -24,22 +25,17 @@ export interface DoctorOptions extends WaitOptions {
   team?: string | undefined;
 }
 
-async function placesOf(run: DoctorRun, folders: string[]): Promise<TeamPlace[]> {
+/** Reads the config in a team's folder, and reports one that is damaged or unreadable. */
+async function readPlace(run: DoctorRun, folder: string): Promise<Partial<TeamPlace>> {
   const { configs, paths } = run.files;
-  const places: TeamPlace[] = [];
-  for (const home of folders) {
-    const bare = { name: home, folders: [home], home };
-    const path = paths.config(home);
-    const place = await run.read<TeamPlace>(path, async () => (await configs.tryReadAt(home)) ?? bare);
-    if (place?.damage) run.reportError(path, place.damage);
-    // With a roster that cannot be read, no inbox is known to be an orphan.
-    places.push(place ?? { ...bare, damage: new TeamsError('IO_ERROR', `Cannot read ${path}.`) });
-  }
-  const claimed = new Set(places.flatMap(({ config, folders }) => (config ? folders : [])));
-  return places.filter(({ config, home }) => config ?? !claimed.has(home));
+  const path = paths.config(folder);
+  const place = await run.read<Partial<TeamPlace>>(path, async () => (await configs.tryReadAt(folder)) ?? {});
+  if (place?.damage) run.reportError(path, place.damage);
+  // With a roster that cannot be read, no inbox is known to be an orphan.
+  return place ?? { damage: new TeamsError('IO_ERROR', `Cannot read ${path}.`) };
 }
 
-async function examine(files: Files, team: string | undefined, wait: WaitOptions): Promise<DoctorRun> {
+async function runChecks(files: Files, team: string | undefined, wait: WaitOptions): Promise<DoctorRun> {
   const { configs, paths } = files;
   const run = new DoctorRun(files, wait);
   const foldersIn = async (path: string) => (await run.read(path, () => configs.foldersIn(path))) ?? [];
@@ -53,12 +49,12 @@ async function examine(files: Files, team: string | undefined, wait: WaitOptions
     lists = lists.filter((folder) => wanted.includes(folder));
     if (teams.length + lists.length + run.findings.length === 0) throw await configs.notFound(team);
   }
-  for (const place of await placesOf(run, teams)) await checkTeam(run, place);
+  for (const place of await teamsIn(teams, (folder) => readPlace(run, folder))) await checkTeam(run, place);
   for (const folder of lists) await checkTaskList(run, folder);
   return run;
 }
 
-/** Waits for the writes that a look ran into, and returns the folders in which one is still going on. */
+/** Waits for the writes that a run met, and returns the folders in which one is still going on. */
 async function waitForWrites({ files: { storage, locker }, heldLocks, wait }: DoctorRun, folders: Set<string>) {
   await sleep(storage.clock, WRITE_TAKES_MS, wait.signal);
   const busy = new Set<string>();
@@ -75,17 +71,17 @@ async function waitForWrites({ files: { storage, locker }, heldLocks, wait }: Do
   return busy;
 }
 
-const keyOf = ({ code, path, sign }: TentativeFinding) => JSON.stringify([code, path, sign]);
+const keyOf = ({ code, path, fingerprint }: TentativeFinding) => JSON.stringify([code, path, fingerprint]);
 
-/** Looks again where a write in progress could explain a finding: an edge, for one, is written on two files in turn. */
+/** Checks again if a write in progress could explain a finding. An edge, for example, is written to two files in turn. */
 async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Promise<TentativeFinding[]> {
-  const tentative = first.findings.filter(({ sign }) => sign !== undefined);
+  const tentative = first.findings.filter(({ fingerprint }) => fingerprint !== undefined);
   if (tentative.length === 0) return first.findings;
   const busy = await waitForWrites(first, new Set(tentative.map(({ path }) => dirname(path))));
   const second = await again();
   for (const folder of busy) second.reportBusy(folder);
   const before = new Set(tentative.filter(({ path }) => !busy.has(dirname(path))).map(keyOf));
-  return second.findings.filter((finding) => finding.sign === undefined || before.has(keyOf(finding)));
+  return second.findings.filter((finding) => finding.fingerprint === undefined || before.has(keyOf(finding)));
 }
 
 /**
@@ -101,15 +97,16 @@ export async function doctor(options: DoctorOptions): Promise<Finding[]> {
   const { storage, paths, limits, locker } = internalsIn(options);
   const team = options.team === undefined ? undefined : checkName(options.team, 'team');
   const wait = checkWait(options);
-  // Readers of its own on the same storage: what the store's would warn of is a finding here, and said only once.
+  // The doctor opens the same storage with readers that never warn. The store's own readers would warn of what the
+  // doctor reports as a finding, and the user would hear it twice.
   const files = openFiles(storage, {
     root: paths.root,
     limits,
     lockTimeoutMs: locker.timeoutMs,
     warn: () => undefined,
   });
-  const examineAll = () => examine(files, team, wait);
-  const findings = (await confirmed(await examineAll(), examineAll)).map(({ sign, ...finding }) => finding);
+  const checkAll = () => runChecks(files, team, wait);
+  const findings = (await confirmed(await checkAll(), checkAll)).map(({ fingerprint, ...finding }) => finding);
   // An unreadable path can fail more than one kind of read.
   const distinct = [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];
   return distinct.sort((a, b) => Number(a.severity === 'note') - Number(b.severity === 'note'));

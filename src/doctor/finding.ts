@@ -39,7 +39,7 @@ export interface Finding {
   command?: string;
 }
 
-/** A finding that a write in progress could explain. It counts only if a later look finds the same `sign`. */
+/** A finding that a write in progress could explain. It counts only if a second run reports it with the same `fingerprint`. */
 export interface TentativeFinding extends Finding {
-  sign?: string;
+  fingerprint?: string;
 }

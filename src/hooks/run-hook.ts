@@ -1,13 +1,13 @@
 import { buffer } from 'node:stream/consumers';
+import { decode } from '../files/json/json-file.js';
 import type { Gates } from '../protocol/hook-payload.js';
 import { evaluateHook, type HookOptions } from './evaluate-hook.js';
 
 async function readStdin(): Promise<string> {
-  // Started by hand with nothing piped in, it should explain itself and not wait.
+  // A hook that is started by hand, with nothing piped in, should explain itself and not wait.
   if (process.stdin.isTTY) return '';
-  const bytes = await buffer(process.stdin);
   // PowerShell saves a sample payload as UTF-16.
-  return bytes.toString(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf16le' : 'utf8');
+  return decode(await buffer(process.stdin)).toString();
 }
 
 const write = (stream: NodeJS.WriteStream, text: string) => new Promise((resolve) => stream.write(text, resolve));

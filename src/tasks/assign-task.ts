@@ -1,4 +1,4 @@
-import { isTeamsError, TeamsError } from '../errors.js';
+import { isTeamsError, problemOf, TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -8,7 +8,7 @@ import { build } from '../protocol/messages/build-message.js';
 import type { Task } from '../protocol/task-file.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { assigned } from './task-rules.js';
+import { assigned } from './task-transitions.js';
 
 export async function assignTask(
   files: Files,
@@ -30,8 +30,8 @@ export async function assignTask(
     await outbox.send(owner, messageFor(task), { timeoutMs: options.timeoutMs });
   } catch (error) {
     if (!isTeamsError(error)) throw error;
-    const message = `Task ${id} now belongs to ${quote(owner)}, who has not been told: assign it again. ${error.message}`;
-    throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path });
+    const message = `Task ${id} now belongs to ${quote(owner)}, who has not been told: assign it again. ${problemOf(error)}`;
+    throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path, hint: error.hint });
   }
   return task;
 }

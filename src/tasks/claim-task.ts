@@ -1,6 +1,7 @@
 import { isTeamsError, TeamsError } from '../errors.js';
 import { cloneJson } from '../files/json/json-file.js';
-import type { StoredTask, TaskFolder } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import { isRetry, type Retry } from '../locking/retry.js';
 import type { Task } from '../protocol/task-file.js';
@@ -8,15 +9,16 @@ import { isFileFault } from '../storage/io.js';
 import { checkAnswer } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { isId, type ClaimNextOptions, type ClaimOptions } from './task-input.js';
-import { checkClaim, claimed, isOpenTo } from './task-rules.js';
+import { isHeldBy, isOpenBlocker, isOpenTo } from './task-readiness.js';
+import { checkClaim, claimed } from './task-transitions.js';
 
-/** The first blocker that is not finished. */
-async function openBlocker({ index }: TaskFolder, { blockedBy }: Task, how: 'read' | 'refresh') {
-  for (const id of blockedBy.filter(isId)) if (await index[how](id)) return id;
+/** The first blocker that holds a task back. `read` reads every blocker's file, and `refresh` trusts the index. */
+async function firstOpenBlocker({ index }: TaskFolder, { blockedBy }: Task, how: 'read' | 'refresh') {
+  for (const id of blockedBy.filter(isId)) if (isOpenBlocker(await index[how](id))) return id;
   return undefined;
 }
 
-async function take(
+async function writeClaim(
   list: TaskFolder,
   held: HeldLocks,
   { task, raw }: StoredTask,
@@ -28,7 +30,8 @@ async function take(
   return written;
 }
 
-// Claude Code claims under the task's lock alone; the list's keeps edges and the wipe from changing under a claim.
+// Claude Code claims under the task's lock alone. This also takes the list's lock, so that no edge is added and the
+// list is not wiped in the middle of a claim.
 export function claimTask(
   list: TaskFolder,
   id: string,
@@ -41,20 +44,19 @@ export function claimTask(
     const stored = await list.require(id);
     const { task } = stored;
     checkClaim(task, owner, list.context.storage.clock.now());
-    const isResumed = task.status === 'in_progress' && task.owner === owner;
-    const blocker = isResumed ? undefined : await openBlocker(list, task, 'read');
+    // A member who resumes a task has started it already, so a blocker that was added since does not count.
+    const blocker = isHeldBy(task, owner) ? undefined : await firstOpenBlocker(list, task, 'read');
     if (blocker !== undefined) {
-      throw new TeamsError(
-        'TASK_BLOCKED',
-        `Task ${id} waits for task ${blocker}. Complete that first, or remove the edge.`,
-      );
+      throw new TeamsError('TASK_BLOCKED', `Task ${id} waits for task ${blocker}.`, {
+        hint: 'Complete that first, or remove the edge.',
+      });
     }
-    return take(list, held, stored, owner, leaseMs);
+    return writeClaim(list, held, stored, owner, leaseMs);
   });
 }
 
 /** Asks the caller's filter once about each state of a task, and gives it a copy. */
-function remembering(filter: ClaimNextOptions['filter']): (task: Task) => boolean {
+function cachedFilter(filter: ClaimNextOptions['filter']): (task: Task) => boolean {
   if (!filter) return () => true;
   const answers = new Map<string, boolean>();
   return (task) => {
@@ -81,16 +83,17 @@ export async function claimNextTask(
   options: WaitOptions,
 ) {
   const { index, context } = list;
-  const isWanted = remembering(filter);
+  const isWanted = cachedFilter(filter);
   const isClaimable = async (task: Task, how: 'read' | 'refresh') =>
     isOpenTo(task, owner, context.storage.clock.now()) &&
-    (await openBlocker(list, task, how)) === undefined &&
+    (await firstOpenBlocker(list, task, how)) === undefined &&
     isWanted(task);
   const unusable = new Set<string>();
   const isCandidate = async (task: Task) => !unusable.has(task.id) && isClaimable(task, 'refresh');
   const find = () => index.find(isCandidate);
-  // Without a lock, so that idle workers cost Claude Code nothing, and under the lock there is little left to read.
-  const isAnyThere = async () => {
+  // This search takes no lock, so idle workers never hold up Claude Code. It also fills the index, which leaves little
+  // to read under the lock.
+  const hasCandidate = async () => {
     if (!index.isScanDue() && (await find())) return true;
     await index.scan();
     return (await find()) !== undefined;
@@ -105,18 +108,18 @@ export async function claimNextTask(
         else if (!isFileFault(error)) throw error;
         else {
           unusable.add(candidate.id);
-          list.warnOf(error);
+          list.warnOfSkipped(candidate.id, error);
         }
       });
       if (stored && (await isClaimable(stored.task, 'read')))
-        attempt.task = await take(list, held, stored, owner, leaseMs);
+        attempt.task = await writeClaim(list, held, stored, owner, leaseMs);
       else if (stored) await index.read(candidate.id);
       return stored !== undefined;
     });
     if (!attempt.task && attempt.busy) throw attempt.busy;
     return attempt.task;
   };
-  while (await context.locker.settle(options, isAnyThere)) {
+  while (await context.locker.settle(options, hasCandidate)) {
     const task = await context.locker.with(list.lock, options, claimOne).catch((error: unknown) => {
       if (!isTeamsError(error, 'TEAM_NOT_FOUND')) throw error;
     });

@@ -1,4 +1,4 @@
-import { isTeamsError, TeamsError } from '../errors.js';
+import { isTeamsError, problemOf, TeamsError } from '../errors.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import type { Task } from '../protocol/task-file.js';
@@ -10,13 +10,13 @@ import { EdgeChanges, type Edge } from './edge-changes.js';
 import { blockersFirst } from './task-graph.js';
 import type { NewTask } from './task-input.js';
 
-// A large graph goes out in parts, with the lock free in between: Claude Code waits only 2.7 s for it.
+// A large graph is written in parts, with the list's lock free in between: Claude Code waits only 2.7 s for that lock.
 const TASKS_PER_LOCK = 16;
 
-/** New tasks by key, checked as far as can be without the list. */
+/** New tasks by key, after every check that can be made without reading the list. */
 export interface Batch {
   specs: Map<string, NewTask>;
-  /** Their ends are keys, or else the ids of tasks that exist. */
+  /** Each end of an edge is the key of a new task, or the id of a task that exists. */
   edges: Edge[];
   order: string[];
   existingIds: string[];
@@ -29,8 +29,11 @@ interface NewFile {
 
 export function toBatch(given: (NewTask & { key: string })[]): Batch {
   const specs = new Map(given.map((spec) => [spec.key, spec]));
-  const twin = given.find((spec) => specs.get(spec.key) !== spec);
-  if (twin) throw new TeamsError('INVALID_INPUT', `Two tasks have the key ${quote(twin.key)}. Give each its own.`);
+  const duplicate = given.find((spec) => specs.get(spec.key) !== spec);
+  if (duplicate)
+    throw new TeamsError('INVALID_INPUT', `Two tasks have the key ${quote(duplicate.key)}.`, {
+      hint: 'Give each its own.',
+    });
   const edges = given.flatMap(({ key, blockedBy = [], blocks = [] }) => [
     ...blockedBy.map((blocker) => ({ dependent: key, blocker })),
     ...blocks.map((dependent) => ({ dependent, blocker: key })),
@@ -90,24 +93,25 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, c
   const notCreatedYet = existingIds.find((id) => keys.has(id));
   if (notCreatedYet !== undefined) throw list.notFound(notCreatedYet);
 
-  const work = new EdgeChanges(list);
-  await work.load(held, existingIds);
-  for (const [key, spec] of specs) work.set(newTask(idOf(key), spec));
+  const changes = new EdgeChanges(list);
+  await changes.load(held, existingIds);
+  for (const [key, spec] of specs) changes.set(newTask(idOf(key), spec));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idOf(dependent), blocker: idOf(blocker) }));
-  work.add(byId, highest);
-  const intoOlder = byId.filter(({ dependent }) => !keys.has(dependent));
-  await work.refuseCycles(intoOlder, (id) => (keys.has(id) ? `the new ${quote(work.get(id).subject)}` : id));
-  const files = order.map(idOf).map((id) => ({ id, bytes: list.encode(work.get(id)) }));
-  const { first, last } = work.changed();
+  changes.add(byId, highest);
+  const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));
+  await changes.refuseCycles(ontoExisting, (id) => (keys.has(id) ? `the new ${quote(changes.get(id).subject)}` : id));
+  const files = order.map(idOf).map((id) => ({ id, bytes: list.encode(changes.get(id)) }));
+  const { first, last } = changes.changed();
   for (const { task, raw } of last) list.encode(task, raw);
 
   await list.addMarker();
   // Once anything names an id, a crash must not free that id for another task.
   if (files.length > 1 || first.length > 0) await list.reserve(held, highest + BigInt(files.length));
   await list.write(held, first);
-  // An older task whose new blocker has no file yet looks ready, so no claim may come before those and their blockers.
-  const urgent = new Set(intoOlder.map(({ blocker }) => blocker));
-  for (const id of urgent) for (const blocker of work.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
+  // An existing task seems ready while its new blocker has no file. So such blockers, and their own blockers, are
+  // written before the lock is released and anyone can claim.
+  const urgent = new Set(ontoExisting.map(({ blocker }) => blocker));
+  for (const id of urgent) for (const blocker of changes.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
   const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_LOCK || urgent.has(id);
   await writeFiles(list, files.filter(isNow), created, (write) => write(held));
   await list.write(held, last);
@@ -122,7 +126,7 @@ export async function createTasks(list: TaskFolder, batch: Batch, options: WaitO
     const { files, later, keys } = await locker.with(list.lock, options, (held) =>
       planAndReserve(list, batch, held, created),
     );
-    // With no signal: stopping now would leave half a graph.
+    // The caller's signal is not passed on, because stopping now would leave half a graph.
     await writeFiles(list, later, created, (write) => locker.with(list.lock, {}, write));
     const tasks = new Map(files.map(({ id, bytes }) => [id, list.decode(id, bytes)]));
     return new Map(
@@ -133,9 +137,9 @@ export async function createTasks(list: TaskFolder, batch: Batch, options: WaitO
     );
   } catch (error) {
     if (!isTeamsError(error) || created.length === 0) throw error;
-    const message = `${error.message} These tasks were created before that, and stay: ${created.join(', ')}.`;
-    throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path });
+    const message = `${problemOf(error)} These tasks were created before that, and stay: ${created.join(', ')}.`;
+    throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path, hint: error.hint });
   } finally {
-    for (const id of created) list.index.touch(id);
+    for (const id of created) list.index.noteWritten(id);
   }
 }

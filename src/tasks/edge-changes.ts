@@ -1,4 +1,5 @@
-import type { StoredTask, TaskFolder } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { cycleError, cycleThrough } from './task-graph.js';
@@ -9,11 +10,11 @@ export interface Edge {
   blocker: string;
 }
 
-/** Changes to edges, worked out in memory under the list's lock and those of all the tasks concerned. */
+/** Changes to edges, worked out in memory while the list and every task concerned are locked. */
 export class EdgeChanges {
   private readonly stored = new Map<string, StoredTask>();
   private readonly tasks = new Map<string, Task>();
-  private readonly unlocked = new Map<string, readonly string[]>();
+  private readonly blockersReadWithoutLock = new Map<string, readonly string[]>();
 
   constructor(private readonly list: TaskFolder) {}
 
@@ -40,7 +41,7 @@ export class EdgeChanges {
     this.tasks.set(task.id, task);
   }
 
-  /** Adds edges. A blocker that existed once, with an id up to `highest`, is finished and needs none. */
+  /** Adds edges. A blocker with no file and an id up to `highest` was wiped or deleted, so it gets no edge. */
   add(edges: Edge[], highest: bigint): void {
     const isWiped = (id: string) => !this.tasks.has(id) && isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest;
     for (const { dependent, blocker } of edges.filter((edge) => !isWiped(edge.blocker))) {
@@ -88,9 +89,9 @@ export class EdgeChanges {
   }
 
   private async blockersOf(id: string): Promise<readonly string[]> {
-    const known = this.tasks.get(id)?.blockedBy ?? this.unlocked.get(id);
+    const known = this.tasks.get(id)?.blockedBy ?? this.blockersReadWithoutLock.get(id);
     const blockers = known ?? (isId(id) ? (await this.list.tryRead(id))?.task?.blockedBy : undefined) ?? [];
-    if (!known) this.unlocked.set(id, blockers);
+    if (!known) this.blockersReadWithoutLock.set(id, blockers);
     return blockers;
   }
 }

@@ -5,7 +5,7 @@ import { isNumericId, type Task } from '../protocol/task-file.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { EdgeChanges, type Edge } from './edge-changes.js';
 import type { TaskPatch } from './task-input.js';
-import { updated } from './task-rules.js';
+import { updated } from './task-transitions.js';
 
 function edgesOf(id: string, blockedBy: readonly string[] = [], blocks: readonly string[] = []): Edge[] {
   return [
@@ -20,39 +20,39 @@ export async function updateTask(list: TaskFolder, id: string, patch: TaskPatch,
   const added = edgesOf(id, patch.addBlockedBy, patch.addBlocks);
   const removed = edgesOf(id, patch.removeBlockedBy, patch.removeBlocks);
   if (added.length + removed.length === 0) return changeTask(list, id, options, (task) => updated(task, patch));
-  // The list's lock, so that two new edges cannot close a cycle that neither sees.
+  // This takes the list's lock, so that two calls cannot each add one half of a cycle.
   return list.locked(id, options, async (held) => {
-    const work = new EdgeChanges(list);
-    await work.load(held, [id, ...endsOf(added)], endsOf(removed));
-    work.set(updated(work.get(id), patch));
-    work.remove(removed);
-    work.add(added, await list.highestId());
-    await work.refuseCycles(added);
-    const { first, last } = work.changed();
+    const changes = new EdgeChanges(list);
+    await changes.load(held, [id, ...endsOf(added)], endsOf(removed));
+    changes.set(updated(changes.get(id), patch));
+    changes.remove(removed);
+    changes.add(added, await list.highestId());
+    await changes.refuseCycles(added);
+    const { first, last } = changes.changed();
     const written = await list.write(held, [...first, ...last]);
-    return written.find((task) => task.id === id) ?? work.get(id);
+    return written.find((task) => task.id === id) ?? changes.get(id);
   });
 }
 
 export async function deleteTask(list: TaskFolder, id: string, options: WaitOptions): Promise<void> {
   const { storage, locker } = list.context;
-  const readIt = async () => {
+  const readTaskFile = async () => {
     const found = await list.tryRead(id);
     if (!found) throw list.notFound(id);
     if (found.damage && !found.bytes) throw found.damage;
     return found;
   };
-  const seen = await locker.settle(options, readIt);
+  const seen = await locker.settle(options, readTaskFile);
   await list.locked(id, options, async (held) => {
     const edgesIn = (task?: Task) => edgesOf(id, task?.blockedBy, task?.blocks);
-    const work = new EdgeChanges(list);
-    await work.load(held, [], [id, ...endsOf(edgesIn(seen.task))]);
-    const { task, bytes } = await readIt();
-    await work.load(held, [], endsOf(edgesIn(task)));
-    work.remove(edgesIn(task));
+    const changes = new EdgeChanges(list);
+    await changes.load(held, [], [id, ...endsOf(edgesIn(seen.task))]);
+    const { task, bytes } = await readTaskFile();
+    await changes.load(held, [], endsOf(edgesIn(task)));
+    changes.remove(edgesIn(task));
     if (!task && bytes) await keepCopy(storage, list.pathOf(id), bytes);
     if (isNumericId(id)) await list.reserve(held, BigInt(id));
     await held.remove(list.pathOf(id));
-    await list.write(held, work.changed(id).last);
+    await list.write(held, changes.changed(id).last);
   });
 }

@@ -4,7 +4,7 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 
-/** Finds one queue's list for each call, and makes its folder where that brings no deleted team back. */
+/** Finds a queue's task folder for each call. It makes a missing folder, unless its team has been deleted. */
 export class TaskFolderFinder {
   private hadTeam = false;
 
@@ -17,12 +17,12 @@ export class TaskFolderFinder {
     return (await this.find(options)).list;
   }
 
-  /** `needed` are tasks that the list must have already. */
+  /** Opens the folder, and makes it if it is missing. `needed` holds the ids of tasks that must exist already. */
   async make(needed: string[], options: WaitOptions): Promise<TaskFolder> {
     const { storage, configs, taskFolders } = this.files;
     const seen = await this.open(options);
     if (await storage.stat(seen.path)) return seen;
-    // Asked again, because the folder may be missing through a delete that has only just taken the team.
+    // The team is looked up again, because the folder may be missing through a delete that has only just finished.
     const { list, hasTeam } = await this.find(options);
     if (!hasTeam && (this.hadTeam || taskFolders.deleted.get(list.folder))) throw await configs.notFound(this.team);
     if (!hasTeam && /[/\\]|^\.+$/.test(this.team)) {

@@ -3,41 +3,60 @@ import type { Task } from '../protocol/task-file.js';
 
 export function cycleError(cycle: string[]): TeamsError {
   const shown = cycle.length > 12 ? [...cycle.slice(0, 6), '…', ...cycle.slice(-5)] : cycle;
-  return new TeamsError(
-    'TASK_CYCLE',
-    `Tasks would wait for each other: ${shown.join(' waits for ')}. Drop one of these edges.`,
-  );
+  return new TeamsError('TASK_CYCLE', `Tasks would wait for each other: ${shown.join(' waits for ')}.`, {
+    hint: 'Drop one of these edges.',
+  });
 }
 
-/** The nodes with every blocker ahead of what it blocks. Blockers that are no nodes do not count. */
-export function blockersFirst(
-  blockers: ReadonlyMap<string, readonly string[]>,
-  label: (node: string) => string,
+/**
+ * Searches depth first from each of `roots` through its blockers, and returns every node that it reached, with
+ * blockers ahead of what they block. In a cycle given to `onCycle`, each node waits for the next, and the last for
+ * the first.
+ */
+export function searchBlockers(
+  roots: Iterable<string>,
+  blockersOf: (node: string) => readonly string[],
+  onCycle: (cycle: string[]) => void,
 ): string[] {
   const order = new Set<string>();
-  for (const root of blockers.keys()) {
-    // A stack of our own, since a chain can be longer than the call stack is deep.
-    const path = order.has(root) ? [] : [{ node: root, next: 0 }];
-    const onPath = new Set([root]);
+  for (const root of roots) {
+    if (order.has(root)) continue;
+    // The search keeps its own stack, since a chain can be longer than the call stack is deep.
+    const path = [{ node: root, next: 0 }];
+    const depths = new Map([[root, 0]]);
     for (let top = path.at(-1); top; top = path.at(-1)) {
-      const blocker = blockers.get(top.node)?.[top.next++];
+      const blocker = blockersOf(top.node)[top.next++];
       if (blocker === undefined) {
         order.add(top.node);
-        onPath.delete(top.node);
+        depths.delete(top.node);
         path.pop();
-      } else if (onPath.has(blocker)) {
-        const nodes = path.map(({ node }) => node);
-        throw cycleError([...nodes.slice(nodes.indexOf(blocker)), blocker].map(label));
-      } else if (blockers.has(blocker) && !order.has(blocker)) {
-        path.push({ node: blocker, next: 0 });
-        onPath.add(blocker);
+      } else if (depths.has(blocker)) {
+        onCycle(path.slice(depths.get(blocker)).map(({ node }) => node));
+      } else if (!order.has(blocker)) {
+        depths.set(blocker, path.push({ node: blocker, next: 0 }) - 1);
       }
     }
   }
   return [...order];
 }
 
-/** The cycle that an edge closes, if it does. Older cycles elsewhere, which Claude Code allows, do not count. */
+/** The keys of `blockers`, with every blocker ahead of what it blocks. A cycle among them is `TASK_CYCLE`. */
+export function blockersFirst(
+  blockers: ReadonlyMap<string, readonly string[]>,
+  label: (node: string) => string,
+): string[] {
+  const refuse = (cycle: string[]) => {
+    throw cycleError([...cycle, ...cycle.slice(0, 1)].map(label));
+  };
+  return searchBlockers(blockers.keys(), (node) => blockers.get(node) ?? [], refuse).filter((node) =>
+    blockers.has(node),
+  );
+}
+
+/**
+ * The shortest cycle that one new edge closes, if there is one. It asks only for the tasks that the blocker waits for,
+ * so a long list is not read whole. Other cycles, which Claude Code allows, do not count.
+ */
 export async function cycleThrough(
   dependent: string,
   blocker: string,
@@ -56,7 +75,7 @@ export async function cycleThrough(
   return undefined;
 }
 
-/** The pending tasks that wait, directly or not, for one that is given up on. */
+/** The pending tasks that wait, directly or through others, for a task that has used up its attempts. */
 export function blockedByFailure(tasks: Task[]): Set<string> {
   const dependents = new Map<string, string[]>();
   for (const { id, blockedBy } of tasks.filter(({ status }) => status === 'pending')) {

@@ -15,9 +15,9 @@ export interface NewTask {
   description?: string | undefined;
   /** What a spinner shows while the task runs, such as "Running tests". */
   activeForm?: string | undefined;
-  /** The ids of tasks that must be completed first. In `createMany`, keys too. */
+  /** The ids of tasks that must be completed first. In `createMany`, they can also be keys. */
   blockedBy?: readonly string[] | undefined;
-  /** The ids of tasks that must wait for this one. In `createMany`, keys too. */
+  /** The ids of tasks that must wait for this one. In `createMany`, they can also be keys. */
   blocks?: readonly string[] | undefined;
   /** Any JSON of your own. */
   metadata?: Record<string, unknown> | undefined;
@@ -43,19 +43,19 @@ export interface TaskPatch {
   maxAttempts?: number | undefined;
   /** Tasks that must now be completed first. */
   addBlockedBy?: readonly string[] | undefined;
-  /** Tasks that need no longer be. */
+  /** Tasks that this one no longer waits for. */
   removeBlockedBy?: readonly string[] | undefined;
   /** Tasks that must now wait for this one. */
   addBlocks?: readonly string[] | undefined;
-  /** Tasks that need no longer wait. */
+  /** Tasks that no longer wait for this one. */
   removeBlocks?: readonly string[] | undefined;
 }
 
 /** Which tasks `list` gives. */
 export interface TaskFilter extends WaitOptions {
-  /** Only those with this status. */
+  /** Only tasks with this status. */
   status?: TaskStatus | undefined;
-  /** Only this member's. */
+  /** Only this member's tasks. */
   owner?: string | undefined;
   /** `true` to get Claude Code's bookkeeping tasks too. */
   internal?: boolean | undefined;
@@ -63,7 +63,7 @@ export interface TaskFilter extends WaitOptions {
 
 /** What `claim` takes. */
 export interface ClaimOptions extends WaitOptions {
-  /** After so long without `renew`, anyone may claim the task. With none, the claim never runs out. */
+  /** After this long without `renew`, anyone may claim the task. With no lease, the claim never runs out. */
   leaseMs?: number | undefined;
 }
 
@@ -75,7 +75,7 @@ export interface ClaimNextOptions extends ClaimOptions {
 
 /** Who changes a task. */
 export interface OwnerOptions extends WaitOptions {
-  /** The call fails with `CLAIM_LOST` unless the task is still this member's. Without it, it is the lead's override. */
+  /** The call fails with `CLAIM_LOST` unless the task is still this member's. With no owner, nothing is checked. */
   owner?: string | undefined;
 }
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf } from '../errors.js';
+import { messageOf, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -9,6 +9,7 @@ import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
+import { isObject } from '../util/objects.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { claimNextTask, claimTask } from './claim-task.js';
@@ -29,7 +30,8 @@ import {
   type TaskFilter,
   type TaskPatch,
 } from './task-input.js';
-import * as rules from './task-rules.js';
+import { readyAmong } from './task-readiness.js';
+import * as transitions from './task-transitions.js';
 import { TaskWait, type TaskOutcome } from './task-wait.js';
 
 /** Which list a {@link TaskQueue} works on. */
@@ -39,6 +41,15 @@ export interface TaskQueueOptions {
   /** A team's name, or the id of any task list. */
   team: string;
 }
+
+/** The task and the member that a call is about, as the caller gave them. They have not been checked yet. */
+interface CallSubject {
+  id?: unknown;
+  member?: unknown;
+}
+
+const ownerIn = (options: unknown) => (isObject(options) ? options.owner : undefined);
+const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
 
 /**
  * A team's tasks, shared safely with Claude Code and with other processes.
@@ -67,10 +78,12 @@ export class TaskQueue {
   }
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
-  async create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
-    // No reference can be mistaken for this key, since it is no id.
-    const key = 'the new task';
-    return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
+  create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
+    return this.#naming({}, options, async () => {
+      // This key does not look like an id, so no edge can be mistaken for a reference to it.
+      const key = 'the new task';
+      return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
+    });
   }
 
   /** Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. */
@@ -78,27 +91,30 @@ export class TaskQueue {
     tasks: readonly (NewTask & { key: Key })[],
     options: WaitOptions = {},
   ): Promise<Record<Key, Task>> {
-    return this.#calls.call(options, async (wait) => {
-      const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
-      const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
-      const created =
-        specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
-      return Object.fromEntries(created) as Record<Key, Task>;
-    });
+    return this.#naming({}, options, () =>
+      this.#calls.call(options, async (wait) => {
+        const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
+        const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
+        const created =
+          specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
+        return Object.fromEntries(created) as Record<Key, Task>;
+      }),
+    );
   }
 
   /** One task. */
   get(id: string, options: WaitOptions = {}): Promise<Task> {
     return this.#call(
+      { id },
       options,
       [],
       async (list, wait) => (await this.#files.locker.settle(wait, () => list.require(checkId(id)))).task,
     );
   }
 
-  /** The tasks, in numeric order. One that cannot be read is left out, with a warning. */
+  /** The tasks, in numeric order. A task that cannot be read is left out, with a warning. */
   list(filter: TaskFilter = {}): Promise<Task[]> {
-    return this.#call(filter, ['status', 'owner', 'internal'], async (list, wait) =>
+    return this.#call({}, filter, ['status', 'owner', 'internal'], async (list, wait) =>
       [...(await list.readAll(wait)).values()]
         .flatMap((task) => (task && (filter.internal || !isInternal(task)) ? task : []))
         .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner)),
@@ -107,87 +123,98 @@ export class TaskQueue {
 
   /** The tasks that anyone could start: pending, unowned, unblocked and not given up on. */
   ready(options: WaitOptions = {}): Promise<Task[]> {
-    return this.#call(options, [], async (list, wait) => rules.readyAmong(await list.readAll(wait)));
+    return this.#call({}, options, [], async (list, wait) => readyAmong(await list.readAll(wait)));
   }
 
   /** Changes a task, whoever owns it. Edges are written on both their ends. */
-  async update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
-    const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
-    return this.#call(options, [], (list, wait) => updateTask(list, checkId(id), checked, wait));
+  update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
+    return this.#naming({ id }, options, () => {
+      const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
+      return this.#call({ id }, options, [], (list, wait) => updateTask(list, checkId(id), checked, wait));
+    });
   }
 
   /** Makes a member the owner and sends them a `task_assignment`, from `by` or else `team-lead`. */
   assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
-    return this.#call(options, ['by'], (list, wait) => {
+    return this.#call({ id, member: owner }, options, ['by'], (list, wait) => {
       const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
       return assignTask(this.#files, list, checkId(id), names, wait);
     });
   }
 
-  /** Starts one task for `owner`. Fails with `TASK_TAKEN` or `TASK_BLOCKED`; claiming one's own task again is fine. */
+  /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
   claim(id: string, owner: string, options: ClaimOptions = {}): Promise<Task> {
-    return this.#call(options, ['leaseMs'], (list, wait) =>
+    return this.#call({ id, member: owner }, options, ['leaseMs'], (list, wait) =>
       claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait),
     );
   }
 
   /** Starts the lowest unblocked task that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
-    return this.#call(options, ['leaseMs', 'filter'], (list, wait) =>
+    return this.#call({ member: owner }, options, ['leaseMs', 'filter'], (list, wait) =>
       claimNextTask(list, checkName(owner, 'owner'), options, wait),
     );
   }
 
   /** Completes a task, with any JSON as its result. */
-  async complete(id: string, options: OwnerOptions & { result?: unknown } = {}): Promise<Task> {
-    checkOptions(options);
-    const result = copyJson(options.result, 'result', this.#files.limits.depth);
-    return this.#change(id, options, ['owner', 'result'], (task) => rules.completed(task, options.owner, result));
+  complete(id: string, options: OwnerOptions & { result?: unknown } = {}): Promise<Task> {
+    return this.#naming({ id, member: ownerIn(options) }, options, () => {
+      checkOptions(options);
+      const result = copyJson(options.result, 'result', this.#files.limits.depth);
+      return this.#change(id, options, ['owner', 'result'], (task) =>
+        transitions.completed(task, options.owner, result),
+      );
+    });
   }
 
   /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
   fail(id: string, options: OwnerOptions & { error: unknown }): Promise<Task> {
     return this.#change(id, options, ['owner', 'error'], (task, now) =>
-      rules.failed(task, options.owner, messageOf(options.error ?? 'Failed'), now),
+      transitions.failed(task, options.owner, messageOf(options.error ?? 'Failed'), now),
     );
   }
 
-  /** Extends a lease from now, by `leaseMs` or else by as much as before. */
+  /** Extends a lease from now, by `leaseMs` or else by the lease's previous duration. */
   renew(id: string, options: OwnerOptions & ClaimOptions = {}): Promise<Task> {
     return this.#change(id, options, ['owner', 'leaseMs'], (task, now) =>
-      rules.renewed(task, options.owner, options.leaseMs, now),
+      transitions.renewed(task, options.owner, options.leaseMs, now),
     );
   }
 
   /** Frees a task without counting an attempt. */
   release(id: string, options: OwnerOptions = {}): Promise<Task> {
-    return this.#change(id, options, ['owner'], (task) => rules.released(task, options.owner));
+    return this.#change(id, options, ['owner'], (task) => transitions.released(task, options.owner));
   }
 
   /** Forgets a task's failures, so that claims take it again. */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
-    return this.#change(id, options, [], rules.retried);
+    return this.#change(id, options, [], transitions.retried);
   }
 
   /** Deletes a task and its edges. Its id is never used again. */
   delete(id: string, options: WaitOptions = {}): Promise<void> {
-    return this.#call(options, [], (list, wait) => deleteTask(list, checkId(id), wait));
+    return this.#call({ id }, options, [], (list, wait) => deleteTask(list, checkId(id), wait));
   }
 
-  /** Waits until a task is completed, or can no longer be without help. */
-  async waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
-    return ((await this.waitForAll([id], options)) as [TaskOutcome])[0];
+  /** Waits until a task is completed, or can no longer be completed without help. */
+  waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
+    return this.#naming({ id }, options, async () => ((await this.waitForAll([id], options)) as [TaskOutcome])[0]);
   }
 
-  /** An outcome for each id, in their order. Start it before the work, since Claude Code wipes a finished list. */
-  async waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
-    const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
-    const wait = this.#calls.wait(options, () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`);
-    try {
-      return await tasks.run(await this.#finder.open({ signal: wait.signal }), wait.signal);
-    } finally {
-      wait.end();
-    }
+  /** Waits for an outcome for each id, in order. Call it before the work starts: Claude Code wipes a finished list. */
+  waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
+    return this.#naming({}, options, async () => {
+      const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
+      const wait = this.#calls.wait(
+        options,
+        () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`,
+      );
+      try {
+        return await tasks.run(await this.#finder.open({ signal: wait.signal }), wait.signal);
+      } finally {
+        wait.end();
+      }
+    });
   }
 
   /** Ends every wait with `CLOSED`, and lets the calls under way finish. A queue that never waits needs no closing. */
@@ -200,24 +227,33 @@ export class TaskQueue {
     return this.close();
   }
 
+  /** Runs `work` at once, and names the team, the task and the member on its error. */
+  async #naming<T>({ id, member }: CallSubject, options: WaitOptions, work: () => Promise<T>): Promise<T> {
+    try {
+      return await work();
+    } catch (error) {
+      // The reason of a signal belongs to the caller, who may pass it to calls about other tasks too.
+      if (isObject(options) && isObject(options.signal) && error === options.signal.reason) throw error;
+      throw withSubject(error, { team: this.team, taskId: textOf(id), member: textOf(member) });
+    }
+  }
+
   #call<T>(
+    subject: CallSubject,
     options: WaitOptions,
     keys: string[],
     work: (list: TaskFolder, wait: WaitOptions) => Promise<T>,
   ): Promise<T> {
-    return this.#calls.call(
-      options,
-      async (wait) => {
-        checkOptions(options);
-        return work(await this.#finder.open(wait), wait);
-      },
-      keys,
-    );
+    const run = async (wait: WaitOptions) => {
+      checkOptions(options);
+      return work(await this.#finder.open(wait), wait);
+    };
+    return this.#naming(subject, options, () => this.#calls.call(options, run, keys));
   }
 
   #change(id: string, options: WaitOptions, keys: string[], edit: (task: Task, now: number) => Task): Promise<Task> {
     const { clock } = this.#files.storage;
-    return this.#call(options, keys, (list, wait) =>
+    return this.#call({ id, member: ownerIn(options) }, options, keys, (list, wait) =>
       changeTask(list, checkId(id), wait, (task) => edit(task, clock.now())),
     );
   }

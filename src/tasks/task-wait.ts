@@ -1,5 +1,6 @@
 import { cloneJson } from '../files/json/json-file.js';
-import type { TaskFolder, TaskRead } from '../files/tasks/task-folder.js';
+import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { ChangeSignal } from '../storage/change-signal.js';
@@ -11,11 +12,11 @@ export interface TaskOutcome {
   /** The task's id. */
   id: string;
   /**
-   * `failed` is given up on, and `blocked` waits, directly or not, for a task that is. `removed` was deleted, or was
-   * completed and wiped before the wait could see it.
+   * A `failed` task has used up its attempts. A `blocked` task waits, directly or through others, for a failed one.
+   * A `removed` task was deleted, or was completed and wiped before the wait could see it.
    */
   outcome: 'completed' | 'failed' | 'blocked' | 'removed';
-  /** As last seen. Missing only for a task that was gone before the wait began. */
+  /** The task as it was last seen. It is missing only for a task that was gone before the wait began. */
   task?: Task;
 }
 
@@ -36,7 +37,7 @@ export class TaskWait {
     const changes = new ChangeSignal(storage, (name) => stemOf(name) !== undefined);
     try {
       for (;;) {
-        await locker.settle({ signal, timeoutMs: Infinity }, () => this.judge(list));
+        await locker.settle({ signal, timeoutMs: Infinity }, () => this.updateOutcomes(list));
         if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
         const changed = await changes.next([list.path], signal);
         for (const name of changed ?? []) this.reads.delete(stemOf(name) ?? '');
@@ -50,13 +51,13 @@ export class TaskWait {
     }
   }
 
-  private async judge(list: TaskFolder): Promise<void> {
+  private async updateOutcomes(list: TaskFolder): Promise<void> {
     const { pending, reads } = this;
     const relevant = new Set(pending);
     for (const id of relevant) {
       if (!reads.has(id)) reads.set(id, await list.tryRead(id));
       const { task, damage } = reads.get(id) ?? {};
-      if (damage) list.warnOf(damage);
+      if (damage) list.warnOfSkipped(id, damage);
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
     }
     const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));

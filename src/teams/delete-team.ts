@@ -11,7 +11,8 @@ import type { WaitOptions } from '../util/wait-options.js';
 function refuseIfActive({ name, config, damage }: TeamPlace): void {
   if (damage) throw damage;
   if (!config) return;
-  const active = (why: string) => new TeamsError('TEAM_ACTIVE', `Team ${quote(name)} ${why}, or delete it with force.`);
+  const active = (why: string) =>
+    new TeamsError('TEAM_ACTIVE', `Team ${quote(name)} ${why}.`, { hint: 'To delete it anyway, use force.' });
   const lead = livenessOf(config.leadProcess);
   if (lead === 'alive' && !isThisProcess(config.leadProcess)) {
     throw active(`is led by the running process ${config.leadProcess?.pid ?? ''}. End that first`);

@@ -16,13 +16,13 @@ export interface TeamSummary {
   name: string;
   /** Missing for a folder that has only inboxes, or whose config is damaged. */
   config?: TeamConfig;
-  /** Whose inboxes exist, members or not, by file name. */
+  /** The file name of every inbox, without `.json`. An inbox need not belong to a member. */
   inboxes: string[];
   /** Whether the process that leads it runs. */
   lead: Liveness;
 }
 
-/** What to look for. With both, a team must match both; with neither, any team does. */
+/** What to look for. A team must match every field that is given, so an empty query matches any team. */
 export interface TeamQuery extends WaitOptions {
   /** The folder in which the lead works, or failing that, a teammate. */
   cwd?: string | undefined;
@@ -30,29 +30,38 @@ export interface TeamQuery extends WaitOptions {
   sessionId?: string | undefined;
 }
 
-async function placeAt({ locker, configs }: Files, home: string, options: WaitOptions): Promise<TeamPlace> {
-  const bare = { name: home, folders: [home], home };
-  try {
-    return (await locker.settle(options, () => configs.tryReadAt(home))) ?? bare;
-  } catch (damage) {
-    // One team that cannot be read must not hide the others.
-    if (!isTeamsError(damage, 'TOO_LARGE', 'IO_ERROR')) throw damage;
-    return { ...bare, damage };
-  }
+/**
+ * The teams in some folders of `teams/`. `readAt` gives what a folder's config says, or nothing if it has none. A folder
+ * with no config counts as a team of its own, unless it is the second folder of a team that has one.
+ */
+export async function teamsIn(
+  folders: string[],
+  readAt: (folder: string) => Promise<Partial<TeamPlace> | undefined>,
+): Promise<TeamPlace[]> {
+  const places: TeamPlace[] = [];
+  for (const home of folders) places.push({ name: home, folders: [home], home, ...(await readAt(home)) });
+  const owned = new Set(places.flatMap((place) => (place.config ? place.folders : [])));
+  return places.filter(({ config, home }) => config ?? !owned.has(home));
 }
 
 export async function listTeams(files: Files, options: WaitOptions): Promise<TeamSummary[]> {
-  const { configs, paths, warnOnce } = files;
-  const places = [];
-  for (const folder of await configs.foldersIn(paths.teams)) places.push(await placeAt(files, folder, options));
-  const claimed = new Set(places.flatMap(({ config, folders }) => (config ? folders : [])));
+  const { configs, locker, paths, warnOnce } = files;
+  const readAt = (folder: string) =>
+    locker
+      .settle(options, () => configs.tryReadAt(folder))
+      .catch((damage: unknown) => {
+        // One team that cannot be read must not hide the others.
+        if (!isTeamsError(damage, 'TOO_LARGE', 'IO_ERROR')) throw damage;
+        return { damage };
+      });
   const summaries = [];
-  for (const place of places.filter(({ config, home }) => config ?? !claimed.has(home))) {
+  for (const place of await teamsIn(await configs.foldersIn(paths.teams), readAt)) {
     const { name, config, damage } = place;
-    if (damage) warnOnce(new TeamsWarning('FILE_SKIPPED', damage.message, { cause: damage, path: damage.path }));
+    if (damage)
+      warnOnce(new TeamsWarning('FILE_SKIPPED', damage.message, { cause: damage, path: damage.path, team: name }));
     const inboxes = await configs.inboxesOf(place).catch((cause: unknown) => {
       if (!isFileFault(cause)) throw cause;
-      warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path }));
+      warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path, team: name }));
       return [];
     });
     summaries.push({
@@ -73,10 +82,10 @@ function realPathOf(path: string): string {
   }
 }
 
-/** How well a team fits: 0 is not at all. */
-function fitOf({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuery): number {
+/** How well a team matches a query. A higher score is better, and 0 means that it does not match. */
+function matchScore({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuery): number {
   if (!config || lead === 'dead') return 0;
-  // After a resume, the name can be all that is left of the session's id.
+  // After a session is resumed, the team's name can be the only place that still holds the session's id.
   if (sessionId !== undefined && config.leadSessionId !== sessionId && name !== `session-${sessionId.slice(0, 8)}`)
     return 0;
   const isThere = (member?: { cwd?: string }) =>
@@ -91,12 +100,11 @@ function fitOf({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuer
 }
 
 export function bestTeam(teams: TeamSummary[], query: TeamQuery): TeamSummary | undefined {
-  const best = teams.reduce((most, team) => Math.max(most, fitOf(team, query)), 1);
-  const found = teams.filter((team) => fitOf(team, query) === best);
+  const best = teams.reduce((most, team) => Math.max(most, matchScore(team, query)), 1);
+  const found = teams.filter((team) => matchScore(team, query) === best);
   if (found.length <= 1) return found[0];
   const names = found.map(({ name }) => quote(name)).join(', ');
-  throw new TeamsError(
-    'AMBIGUOUS_TEAM',
-    `Several teams fit equally well: ${names}. Name one, or give its session's id.`,
-  );
+  throw new TeamsError('AMBIGUOUS_TEAM', `Several teams fit equally well: ${names}.`, {
+    hint: "Name one, or give its session's id.",
+  });
 }

@@ -1,21 +1,19 @@
 import type { Task } from '../../protocol/task-file.js';
+import { obstacleTo } from '../../tasks/task-readiness.js';
 import { backoff } from '../shared/retry-write.js';
+
+export { isHeldBy } from '../../tasks/task-readiness.js';
 
 /**
  * From when a bot may start a task, in milliseconds since the epoch: `Infinity` if nothing but a change to the task
  * would allow it. Whether its blockers are done is left to the claim.
  */
 export function availableAt(task: Task, bot: { name: string; retryDelayMs: number }, wants: () => boolean): number {
-  if (task.status === 'completed' || task.failed) return Infinity;
+  const obstacle = obstacleTo(task, bot.name);
+  if (obstacle) return obstacle.until < Infinity && wants() ? obstacle.until : Infinity;
   if (task.owner === bot.name) return 0;
-  if (task.owner !== undefined) return task.lease && wants() ? task.lease.expiresAt : Infinity;
   const failure = task.attempts > 0 ? task.failure : undefined;
   // A failure frees the task, also one that was assigned. The bot that failed it still owes the other attempts.
   if (failure?.by !== bot.name && !wants()) return Infinity;
   return failure ? (Date.parse(failure.at) || 0) + backoff(bot.retryDelayMs, task.attempts) : 0;
-}
-
-/** Whether a task that a bot is working on is still that bot's to finish. */
-export function isHeldBy(task: Task | undefined, name: string): boolean {
-  return task?.status === 'in_progress' && task.owner === name;
 }

@@ -1,27 +1,33 @@
-import { isTeamsError, TeamsError, type Task } from '../../index.js';
+import { isTeamsError } from '../../errors.js';
+import { replaceHint } from '../../operations/replace-hint.js';
+import {
+  claimWork,
+  completeWork,
+  failWork,
+  releaseWork,
+  renewWork,
+  type TaskAction,
+} from '../../operations/task-work.js';
+import type { Task } from '../../protocol/task-file.js';
 import type { Command, Context } from '../command.js';
 import { quoted } from '../render/styled-text.js';
-import { idOf, queueOf, report } from './task-commands.js';
+import { idOf, report, taskListOf } from './task-commands.js';
 
-const YOURS = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
+const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
 
-/** Changes a task as its owner, or with `--force`, as the lead does. */
-async function asOwner(
-  context: Context,
-  id: string,
-  change: (owner: string | undefined) => Promise<Task>,
-): Promise<Task> {
+async function actionOf(context: Context, id: string): Promise<TaskAction> {
   const { args, me } = context;
-  // A person who ticks off a task that no one has takes nothing from anyone.
-  const isAnyones = !args.has('as') && (await (await queueOf(context)).get(idOf(id))).owner === undefined;
-  try {
-    return await change(args.has('force') || isAnyones ? undefined : me);
-  } catch (cause) {
-    if (!isTeamsError(cause, 'CLAIM_LOST') || args.has('as') || args.has('force')) throw cause;
-    // With no --as, it is more likely a person who never claimed it than a worker who lost it.
-    const message = cause.message.replace('Stop working on it.', 'Name its owner with --as, or use --force.');
-    throw new TeamsError(cause.code, message, { cause });
-  }
+  const actor = { name: me, isAnonymous: !args.has('as'), force: args.has('force') };
+  return { team: await taskListOf(context), id: idOf(id), actor };
+}
+
+/** With no --as, the user is more likely a person who never claimed the task than a worker who lost it. */
+function withOwnerHint({ actor }: TaskAction, change: Promise<Task>): Promise<Task> {
+  return change.catch((error: unknown) => {
+    // A task that no one has claimed has no lease to renew. That error has no hint, and the flags would not help.
+    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force) throw error;
+    throw replaceHint(error, 'Name its owner with --as, or use --force.');
+  });
 }
 
 const claim: Command = {
@@ -32,16 +38,16 @@ const claim: Command = {
   details: 'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json.',
   examples: ['agent-teams task claim --as bot --lease 5m --json', 'agent-teams task claim 3'],
   async run(context, id?: string) {
-    const { args, me, out } = context;
-    const options = { leaseMs: args.duration('lease') };
-    const queue = await queueOf(context);
-    const task = await (id === undefined ? queue.claimNext(me, options) : queue.claim(idOf(id), me, options));
+    const { args, store, me, out } = context;
+    const leaseMs = args.duration('lease');
+    const team = await taskListOf(context);
+    const task = await claimWork(store, { team, id: id && idOf(id), owner: me, leaseMs });
     await out.print(task, (width) =>
       task
         ? [[`Claimed #${task.id}: ${task.subject}`], ...(task.description ? quoted(task.description, width) : [])]
         : [],
     );
-    if (!task) out.remark(`No task is ready in ${queue.team}.`);
+    if (!task) out.remark(`No task is ready in ${team}.`);
   },
 };
 
@@ -54,8 +60,8 @@ const renew: Command = {
   examples: ['agent-teams task renew 3 --as bot'],
   async run(context, id) {
     const leaseMs = context.args.duration('lease');
-    const queue = await queueOf(context);
-    const task = await asOwner(context, id, (owner) => queue.renew(idOf(id), { owner, leaseMs }));
+    const action = await actionOf(context, id);
+    const task = await withOwnerHint(action, renewWork(context.store, action, leaseMs));
     await report(context, task.lease ? 'Renewed' : 'No lease runs out on', task);
   },
 };
@@ -65,7 +71,7 @@ const done: Command = {
   operands: ['ID'],
   options: ['result', 'result-json', 'force'],
   summary: 'Complete your task',
-  details: YOURS,
+  details: OWNER_ONLY,
   examples: [
     'agent-teams task done 3 --as bot --result "No errors"',
     `agent-teams task done 3 --as bot --result-json '{"errors":0}'`,
@@ -73,14 +79,10 @@ const done: Command = {
   async run(context, id) {
     const { args, input } = context;
     args.refuseBoth('result', 'result-json');
-    const queue = await queueOf(context);
+    const action = await actionOf(context, id);
     const result =
       (await input.text(args.get('result'))) ?? (await input.json(args.get('result-json'), '--result-json'));
-    await report(
-      context,
-      'Completed',
-      await asOwner(context, id, (owner) => queue.complete(idOf(id), { owner, result })),
-    );
+    await report(context, 'Completed', await withOwnerHint(action, completeWork(context.store, action, result)));
   },
 };
 
@@ -89,12 +91,12 @@ const fail: Command = {
   operands: ['ID'],
   options: ['error', 'force'],
   summary: 'Count a failed attempt at your task, and free it',
-  details: YOURS,
+  details: OWNER_ONLY,
   examples: ['agent-teams task fail 3 --as bot --error - < build.log'],
   async run(context, id) {
-    const queue = await queueOf(context);
+    const action = await actionOf(context, id);
     const error = await context.input.text(context.args.get('error'));
-    const task = await asOwner(context, id, (owner) => queue.fail(idOf(id), { owner, error }));
+    const task = await withOwnerHint(action, failWork(context.store, action, error));
     const next = task.failed ? 'Claims skip it until "task retry".' : 'It is free again.';
     await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${next}`);
   },
@@ -105,13 +107,13 @@ const release: Command = {
   operands: ['ID'],
   options: ['force'],
   summary: 'Free your task, and count no attempt',
-  details: YOURS,
+  details: OWNER_ONLY,
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
   async run(context, id) {
-    const queue = await queueOf(context);
-    await report(context, 'Released', await asOwner(context, id, (owner) => queue.release(idOf(id), { owner })));
+    const action = await actionOf(context, id);
+    await report(context, 'Released', await withOwnerHint(action, releaseWork(context.store, action)));
   },
 };
 
 /** What a worker does with a task, from its claim to its end. */
-export const workCommands = [claim, renew, done, fail, release];
+export const claimCommands = [claim, renew, done, fail, release];

@@ -1,6 +1,8 @@
-import { doctor, type Finding } from '../../index.js';
+import { doctor } from '../../doctor/doctor.js';
+import type { Finding } from '../../doctor/finding.js';
+import { counted } from '../../util/text.js';
 import type { Command } from '../command.js';
-import { bold, counted, dim, styled, wrap, type Line } from '../render/styled-text.js';
+import { bold, dim, styled, wrap, type Line } from '../render/styled-text.js';
 
 function findingLines({ severity, code, path, problem, cure, command }: Finding, width: number): Line[] {
   return [

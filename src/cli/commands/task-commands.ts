@@ -1,12 +1,18 @@
-import { TaskQueue, type Task } from '../../index.js';
+import { pickTaskList } from '../../operations/pick-team.js';
+import { getTask, listTasks } from '../../operations/task-board.js';
+import type { Task } from '../../protocol/task-file.js';
+import { TaskQueue } from '../../tasks/task-queue.js';
 import { isObject } from '../../util/objects.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
-import { pickList } from '../pick-team.js';
-import { Board, taskDetails, taskTable } from '../render/show-task.js';
+import { taskDetails, taskTable } from '../render/show-task.js';
+import { teamChoice } from '../team-choice.js';
 
-export async function queueOf(context: Context): Promise<TaskQueue> {
-  return new TaskQueue({ store: context.store, team: await pickList(context) });
+/** The name of the task list that a command line means. */
+export const taskListOf = (context: Context) => pickTaskList(context.store, teamChoice(context));
+
+async function queueOf(context: Context): Promise<TaskQueue> {
+  return new TaskQueue({ store: context.store, team: await taskListOf(context) });
 }
 
 /** The command shows an id as `#3`, so it takes that too. */
@@ -23,17 +29,13 @@ const list: Command = {
   summary: 'List the tasks',
   examples: ['agent-teams task list', 'agent-teams task list --ready --json'],
   async run(context) {
-    const { args, out } = context;
+    const { args, store, out } = context;
     const statuses = args.choices('status', ['pending', 'in_progress', 'completed']);
-    const queue = await queueOf(context);
-    const listed = await queue.list({ owner: args.get('owner') });
-    const board = await Board.of(queue);
-    const tasks = listed
-      .filter(({ status }) => statuses.length === 0 || statuses.includes(status))
-      .filter((task) => !args.has('ready') || board.isReady(task));
+    const team = await taskListOf(context);
+    const selection = { owner: args.get('owner'), statuses, ready: args.has('ready') };
+    const { tasks, total, board } = await listTasks(store, team, selection);
     await out.print(tasks, (width) => taskTable(tasks, board, width));
-    if (tasks.length === 0)
-      out.remark(`No ${listed.length > 0 || args.has('owner') ? 'such ' : ''}tasks in ${queue.team}.`);
+    if (tasks.length === 0) out.remark(`No ${total > 0 || args.has('owner') ? 'such ' : ''}tasks in ${team}.`);
   },
 };
 
@@ -43,9 +45,7 @@ const show: Command = {
   summary: 'Show one task, with its result',
   examples: ['agent-teams task show 3'],
   async run(context, id) {
-    const queue = await queueOf(context);
-    const task = await queue.get(idOf(id));
-    const board = await Board.of(queue);
+    const { task, board } = await getTask(context.store, await taskListOf(context), idOf(id));
     await context.out.print(task, (width) => taskDetails(task, board, width));
   },
 };

@@ -1,23 +1,25 @@
-import { isTeamsError, TeamsError } from '../../index.js';
+import { isTeamsError } from '../../errors.js';
+import { pickTeam } from '../../operations/pick-team.js';
+import { replaceHint } from '../../operations/replace-hint.js';
 import { COLORS } from '../../protocol/team-config.js';
-import { quote } from '../../util/text.js';
+import { counted, quote } from '../../util/text.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
-import { pickTeam } from '../pick-team.js';
-import { bold, counted, dim } from '../render/styled-text.js';
+import { leadState } from '../render/show-status.js';
+import { bold, dim } from '../render/styled-text.js';
 import { table } from '../render/table.js';
-import { leadState } from './status-command.js';
+import { teamChoice } from '../team-choice.js';
 
 /** The team from the operand or from `--team`. */
-function named({ args }: Context, operand: string | undefined): string | undefined {
+function namedTeam({ args }: Context, operand: string | undefined): string | undefined {
   const option = args.get('team');
   if (operand === undefined || option === undefined || operand === option) return operand ?? option;
   throw new UsageError(`${quote(operand)} and ${quote(option)} are both given as the team. A member goes in --as.`);
 }
 
-/** As `named`, for what must never be done to a team that was only guessed. */
-function required(context: Context, operand: string | undefined): string {
-  const team = named(context, operand);
+/** The same as `namedTeam`, for a command that must never act on a team that was only guessed. */
+function requiredTeam(context: Context, operand: string | undefined): string {
+  const team = namedTeam(context, operand);
   if (team === undefined) throw new UsageError('Name the team.');
   return team;
 }
@@ -47,7 +49,7 @@ const create: Command = {
   examples: ['agent-teams team create review --description "Reviews pull requests"'],
   async run(context, operand?: string) {
     const { args, input, store, out } = context;
-    const team = required(context, operand);
+    const team = requiredTeam(context, operand);
     const config = await store.create(team, { description: await input.text(args.get('description')) });
     await out.print(config, () => [[`Created ${team}.`]]);
   },
@@ -62,10 +64,9 @@ const remove: Command = {
   examples: ['agent-teams team delete review'],
   async run(context, operand?: string) {
     const { args, store, out } = context;
-    const team = required(context, operand);
-    await store.delete(team, { force: args.has('force') }).catch((cause: unknown) => {
-      if (!isTeamsError(cause, 'TEAM_ACTIVE')) throw cause;
-      throw new TeamsError(cause.code, cause.message.replace(/force\.$/, '--force.'), { cause });
+    const team = requiredTeam(context, operand);
+    await store.delete(team, { force: args.has('force') }).catch((error: unknown) => {
+      throw isTeamsError(error, 'TEAM_ACTIVE') ? replaceHint(error, 'To delete it anyway, use --force.') : error;
     });
     await out.print(null, () => [[`Deleted ${team}.`]]);
   },
@@ -80,7 +81,7 @@ const join: Command = {
   async run(context, operand?: string) {
     const { args, me, store, out } = context;
     const fields = { name: me, color: args.choices('color', COLORS).at(-1), agentType: args.get('agent-type') };
-    const team = named(context, operand) ?? (await pickTeam(context));
+    const team = namedTeam(context, operand) ?? (await pickTeam(store, teamChoice(context)));
     await out.print(await store.addMember(team, fields), () => [[`${me} joined ${team}.`]]);
   },
 };
@@ -92,7 +93,7 @@ const leave: Command = {
   examples: ['agent-teams team leave review --as bot'],
   async run(context, operand?: string) {
     const { me, store, out } = context;
-    const team = named(context, operand) ?? (await pickTeam(context));
+    const team = namedTeam(context, operand) ?? (await pickTeam(store, teamChoice(context)));
     await store.removeMember(team, me);
     await out.print(null, () => [[`${me} left ${team}.`]]);
   },

@@ -1,13 +1,14 @@
-import { TeamWatcher, type Member, type TeamEvent } from '../../index.js';
-import { toFileName } from '../../protocol/names.js';
+import { hasTaskList, teamAmong } from '../../operations/pick-team.js';
+import type { Member } from '../../protocol/team-config.js';
+import type { TeamEvent } from '../../watch/team-events.js';
+import { TeamWatcher } from '../../watch/team-watcher.js';
 import type { Command } from '../command.js';
-import { teamAmong } from '../pick-team.js';
 import { eventLines } from '../render/show-event.js';
 import { timeOfDay } from '../render/show-message.js';
 import { bold, dim, styled } from '../render/styled-text.js';
 
-/** An `Error` has no JSON of its own. */
-function plain(event: TeamEvent): object {
+/** `JSON.stringify` would drop the message of an error, so its fields are copied. */
+function toPlainJson(event: TeamEvent): object {
   if (event.type !== 'error') return event;
   const { code, message, path } = event.error;
   return { type: 'error', error: { code, message, path } };
@@ -24,24 +25,23 @@ export const watch: Command = {
     const watcher = new TeamWatcher({ store, team, pollMs: args.duration('poll') });
     const colors = new Map<string, string | undefined>();
     const keyOf = (team: string, name: string) => JSON.stringify([team, name]);
-    const learn = (team: string, { name, color }: Member) => colors.set(keyOf(team, name), color);
+    const rememberColor = (team: string, { name, color }: Member) => colors.set(keyOf(team, name), color);
     try {
-      // Before the start, so that it gets the errors of the first reading too.
+      // The iterator is made before the start, so that it also gets the errors of the first read.
       const events = watcher[Symbol.asyncIterator]();
       await watcher.start();
       host.onInterrupt(() => void watcher.close());
       const teams = await store.list();
-      for (const { name, config } of teams) for (const member of config?.members ?? []) learn(name, member);
-      const exists =
-        team === undefined || teamAmong(teams, team) || (await store.taskLists()).includes(toFileName(team));
+      for (const { name, config } of teams) for (const member of config?.members ?? []) rememberColor(name, member);
+      const exists = team === undefined || teamAmong(teams, team) || (await hasTaskList(store, team));
       const what = team === undefined ? 'every team' : exists ? team : `${team}, which does not exist yet,`;
       out.remark(`Watching ${what} in ${store.root}. Ctrl-C ends it.`, { watching: { root: store.root, team } });
       for await (const event of events) {
-        if ('member' in event) learn(event.team, event.member);
+        if ('member' in event) rememberColor(event.team, event.member);
         const from = 'team' in event ? event.team : '';
-        const lead = [dim(`${timeOfDay(new Date())} `), team === undefined && from ? bold(`${from} `) : ''];
+        const prefix = [dim(`${timeOfDay(new Date())} `), team === undefined && from ? bold(`${from} `) : ''];
         const who = (name: string, fallback?: string) => styled(colors.get(keyOf(from, name)) ?? fallback, name);
-        if (!(await out.print(plain(event), (width) => eventLines(event, lead, who, width)))) break;
+        if (!(await out.print(toPlainJson(event), (width) => eventLines(event, prefix, who, width)))) break;
       }
     } finally {
       await watcher.close();

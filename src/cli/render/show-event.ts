@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Task, TeamEvent } from '../../index.js';
-import { isInternal } from '../../protocol/task-file.js';
+import { isInternal, type Task } from '../../protocol/task-file.js';
+import type { TeamEvent } from '../../watch/team-events.js';
 import { messageLines } from './show-message.js';
 import { outcomeOf } from './show-task.js';
 import { dim, quoted, styled, wrap, type Line, type Span } from './styled-text.js';
 
-/** A member's name in their colour, which `fallback` gives for one who is not on the roster. */
+/** Shows a name in its member's colour. `fallback` is the colour for a name that is not on the roster. */
 export type Painter = (name: string, fallback?: string) => Span;
 
 function changedFields(before: object, after: object): string[] {
@@ -13,7 +13,7 @@ function changedFields(before: object, after: object): string[] {
   return [...new Set([...old.keys(), ...next.keys()])].filter((key) => !isDeepStrictEqual(old.get(key), next.get(key)));
 }
 
-/** What happened to a task; nothing for a renewal, or where `task:completed` follows. */
+/** What happened to a task. It gives nothing for a renewal, or for a completion, which has an event of its own. */
 function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   const { status, owner, attempts, maxAttempts } = task;
   if (status === 'completed' && previous.status !== 'completed') return undefined;
@@ -28,22 +28,25 @@ function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   return fields.length > 0 ? [dim(`changed (${fields.join(', ')})`)] : undefined;
 }
 
-/** An event as a person reads it, behind `lead`. Some are only noise to one, and give no lines. */
-export function eventLines(event: TeamEvent, lead: Line, who: Painter, width: number): Line[] {
-  const say = (line: Line, text?: string) => [...wrap([...lead, ...line], width), ...(text ? quoted(text, width) : [])];
+/** An event as a person reads it, after `prefix`. An event that would only be noise to a person gives no lines. */
+export function eventLines(event: TeamEvent, prefix: Line, who: Painter, width: number): Line[] {
+  const say = (line: Line, text?: string) => [
+    ...wrap([...prefix, ...line], width),
+    ...(text ? quoted(text, width) : []),
+  ];
   const about = ({ id, subject }: Task, what: Line, text?: string) => say([`#${id} `, ...what, `: ${subject}`], text);
   if ('task' in event && isInternal(event.task)) return [];
   switch (event.type) {
     case 'message':
       return messageLines(
-        [...lead, who(event.message.from, event.message.color), ' → ', who(event.to)],
+        [...prefix, who(event.message.from, event.message.color), ' → ', who(event.to)],
         event.message,
         width,
       );
     case 'message:read':
       return say([dim(`${event.to} read a message from ${event.message.from}`)]);
     case 'message:removed':
-      // Current Claude Code removes what it delivers, but a removal is no proof of that.
+      // Recent Claude Code removes what it delivers, but a removal is no proof of that.
       return event.message.read ? [] : say([dim(`a message from ${event.message.from} left the inbox of ${event.to}`)]);
     case 'task:created':
       return about(event.task, [styled('cyan', 'added')]);
@@ -64,8 +67,8 @@ export function eventLines(event: TeamEvent, lead: Line, who: Painter, width: nu
       return say([who(event.member.name), ' left']);
     case 'member:updated': {
       const fields = changedFields(event.previous, event.member).join(', ');
-      const observer = event.member.isActive ? ' is active' : ' is no longer active';
-      return say([who(event.member.name), dim(fields === 'isActive' ? observer : ` changed (${fields})`)]);
+      const activity = event.member.isActive ? ' is active' : ' is no longer active';
+      return say([who(event.member.name), dim(fields === 'isActive' ? activity : ` changed (${fields})`)]);
     }
     case 'team:created':
       return say([`team ${event.team} created`]);

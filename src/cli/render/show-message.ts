@@ -1,4 +1,5 @@
-import type { InboxMessage, Payload } from '../../index.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import type { Payload } from '../../protocol/messages/message-types.js';
 import { dim, quoted, wrap, type Line } from './styled-text.js';
 
 /** What a structured message does, in words, and the text that it carries. */
@@ -51,10 +52,10 @@ export function messageLines(head: Line, { payload, summary }: InboxMessage, wid
   return [...wrap([...head, tail], width), ...(text ? quoted(text, width) : [])];
 }
 
-const two = (number: number) => String(number).padStart(2, '0');
+const twoDigits = (number: number) => String(number).padStart(2, '0');
 
 export function timeOfDay(date: Date): string {
-  return [date.getHours(), date.getMinutes(), date.getSeconds()].map(two).join(':');
+  return [date.getHours(), date.getMinutes(), date.getSeconds()].map(twoDigits).join(':');
 }
 
 /** A timestamp in local time, with its date unless that is today. */
@@ -62,5 +63,5 @@ export function localTime(timestamp: string): string {
   const date = new Date(timestamp);
   if (Number.isNaN(date.getTime())) return '--:--:--';
   if (date.toDateString() === new Date().toDateString()) return timeOfDay(date);
-  return `${date.getFullYear()}-${two(date.getMonth() + 1)}-${two(date.getDate())} ${timeOfDay(date)}`;
+  return `${date.getFullYear()}-${twoDigits(date.getMonth() + 1)}-${twoDigits(date.getDate())} ${timeOfDay(date)}`;
 }

@@ -12,7 +12,7 @@ const CODES = {
   pink: '38;5;205',
 };
 
-/** Text, and beside it its style. Escape codes are added last, so none that the text holds is taken for ours. */
+/** A text and its style. The style becomes an escape code only in `paint`, which makes the text's own codes harmless. */
 export type Span = string | { text: string; style: string | undefined };
 export type Line = Span[];
 
@@ -23,7 +23,8 @@ export const bold = (text: string) => styled('bold', text);
 const textOf = (span: Span) => (typeof span === 'string' ? span : span.text);
 const withText = (span: Span, text: string): Span => (typeof span === 'string' ? text : { ...span, text });
 
-// C0, DEL and C1 drive a terminal; the bidi controls reorder what it shows; some readers split lines at the last two.
+// Control characters drive a terminal, and the bidi controls reorder what it shows. Some programs split lines at
+// U+2028 and U+2029.
 const UNSAFE = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const hex = (character: string, digits: number) => character.charCodeAt(0).toString(16).padStart(digits, '0');
 
@@ -36,7 +37,7 @@ export function visible(text: string): string {
   });
 }
 
-/** One line of JSON that is as safe to show, and still parses to the very same value. */
+/** One line of JSON with every control character escaped, which still parses to the very same value. */
 export function toJson(value: unknown): string {
   return JSON.stringify(value ?? null).replace(UNSAFE, (character) => `\\u${hex(character, 4)}`);
 }
@@ -54,7 +55,7 @@ export function paint(line: Line, hasColor: boolean): string {
 const INVISIBLE = /^[\p{Mn}\p{Me}\p{Cf}]+$/u;
 const WIDE =
   /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]/u;
-// A base with its marks, and emoji that are joined into one.
+// A glyph is a base character with its combining marks, or several emoji that are joined into one.
 const GLYPH = /.[\p{Mn}\p{Me}\p{Emoji_Modifier}]*(?:\u200d\p{Extended_Pictographic}[\p{Mn}\p{Emoji_Modifier}]*)*/gsu;
 
 const cellsOf = (glyph: string) => (INVISIBLE.test(glyph) ? 0 : WIDE.test(glyph) ? 2 : 1);
@@ -121,8 +122,4 @@ export function wrap(line: Line, width: number, indent: Line = ['  ']): Line[] {
 export function quoted(text: string, width: number): Line[] {
   const bar = [dim('  │ ')];
   return text.split(/\r?\n/).flatMap((line) => wrap([...bar, line], width, bar));
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -3,7 +3,7 @@ import { truncate, widthOf, type Line } from './styled-text.js';
 const GAP = 2;
 const NARROWEST = 4;
 
-/** Lines up rows of cells. Empty columns are left out, and where `width` is too little the widest give way. */
+/** Lines up rows of cells. Empty columns are left out, and the widest are cut until the table fits `width`. */
 export function table(rows: Line[][], width: number, indent = ''): Line[] {
   const widths: number[] = [];
   for (const row of rows)

@@ -2,16 +2,16 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { TeamsError, type FilePosition } from '../../errors.js';
 import type { Storage } from '../../storage/storage.js';
+import { encodingOf } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import { findBreak, skipSpace } from './json-scan.js';
 
-/** The text as UTF-8 with no BOM, from any form in which an editor saves it. */
+/** The text as UTF-8 with no BOM, from any form in which an editor saves it. With no BOM, it is `raw` itself. */
 export function decode(raw: Buffer): Buffer {
-  if (raw[0] === 0xef && raw[1] === 0xbb && raw[2] === 0xbf) return raw.subarray(3);
-  const isLittleEndian = raw[0] === 0xff && raw[1] === 0xfe;
-  if (!isLittleEndian && !(raw[0] === 0xfe && raw[1] === 0xff)) return raw;
-  const units = Buffer.from(raw.subarray(2, raw.length - (raw.length % 2)));
-  return Buffer.from((isLittleEndian ? units : units.swap16()).toString('utf16le'));
+  const { encoding, bomLength } = encodingOf(raw);
+  if (encoding === 'utf-8') return bomLength > 0 ? raw.subarray(bomLength) : raw;
+  const units = Buffer.from(raw.subarray(bomLength, raw.length - (raw.length % 2)));
+  return Buffer.from((encoding === 'utf-16le' ? units : units.swap16()).toString('utf16le'));
 }
 
 export function isBlank(bytes: Buffer): boolean {
@@ -34,8 +34,8 @@ export function corrupt(path: string, bytes: Buffer, offset: number, problem?: s
   const position = positionOf(bytes, offset);
   const found = `invalid JSON at ${quote(bytes.toString('utf8', offset, offset + 16).split(/[\r\n]/)[0] || 'a line break')}`;
   const what = problem ?? (isBlank(bytes) ? 'it is empty' : offset < bytes.length ? found : 'it is cut short');
-  const message = `${path} is damaged at line ${position.line}, column ${position.column}: ${what}. Mend it or move it away.`;
-  return new TeamsError('CORRUPT_FILE', message, { path, position, cause });
+  const message = `${path} is damaged at line ${position.line}, column ${position.column}: ${what}.`;
+  return new TeamsError('CORRUPT_FILE', message, { path, position, cause, hint: 'Mend it or move it away.' });
 }
 
 /** Parses a config or a task. */
@@ -56,8 +56,8 @@ export function parseJson(path: string, raw: Buffer): unknown {
 }
 
 export function tooLarge(path: string, size: number, limit: number): TeamsError {
-  const message = `${path} would have ${size} bytes, over the limit of ${limit}. Make room, or raise limits.fileBytes.`;
-  return new TeamsError('TOO_LARGE', message, { path });
+  const message = `${path} would have ${size} bytes, over the limit of ${limit}.`;
+  return new TeamsError('TOO_LARGE', message, { path, hint: 'Make room, or raise limits.fileBytes.' });
 }
 
 function stringify(value: unknown, indent: number, path?: string): string {

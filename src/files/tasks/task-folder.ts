@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { isTeamsError, TeamsError, TeamsWarning } from '../../errors.js';
+import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
+import type { FileRead } from '../../locking/stable-reader.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { compareIds, isNumericId, readTask, writeTask, type Task } from '../../protocol/task-file.js';
 import { isFileFault } from '../../storage/io.js';
@@ -10,24 +11,23 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
 import { TaskIndex } from './task-index.js';
+import type { StoredTask, TaskRead } from './task-read.js';
 
-/** A task that reads, with its file as it stands. */
-export interface StoredTask {
-  task: Task;
-  raw: JsonObject;
+export const HIGH_WATER_FILE = '.highwatermark';
+
+function parseHighWater(path: string, bytes: Buffer): bigint {
+  const text = decode(bytes).toString().trim();
+  if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
+  return BigInt(text);
 }
-
-/** What one look at a task's file found. With no `task`, it is unreadable. */
-export type TaskRead = { version?: string | undefined; bytes?: Buffer } & (
-  (StoredTask & { damage?: undefined }) | { task?: undefined; damage: TeamsError }
-);
 
 /** One folder of tasks. */
 export class TaskFolder {
   readonly path: string;
   readonly lock: string;
   readonly index: TaskIndex;
-  private readonly highWaterPath: string;
+  /** The file that holds the highest id of any task that was removed or reserved. */
+  readonly highWaterPath: string;
 
   constructor(
     readonly context: FileContext,
@@ -35,7 +35,7 @@ export class TaskFolder {
   ) {
     this.path = context.paths.taskList(folder);
     this.lock = lockOf(join(this.path, '.lock'));
-    this.highWaterPath = join(this.path, '.highwatermark');
+    this.highWaterPath = join(this.path, HIGH_WATER_FILE);
     this.index = new TaskIndex(this);
   }
 
@@ -43,7 +43,7 @@ export class TaskFolder {
     return join(this.path, `${id}.json`);
   }
 
-  /** Leaves the empty file that marks each of Claude Code's lists, and that tools lock by. */
+  /** Writes the empty `.lock` file that each of Claude Code's lists has. Other tools need it to lock the list. */
   async addMarker(): Promise<void> {
     const { storage } = this.context;
     if (!(await storage.stat(join(this.path, '.lock'))))
@@ -55,41 +55,42 @@ export class TaskFolder {
     return ((await this.context.storage.list(this.path)) ?? []).flatMap((name) => stemOf(name) ?? []).sort(compareIds);
   }
 
-  /** Reads a task afresh. Throws `Retry` while it is being written, which for a new task is under the list's lock. */
+  /** Reads a task afresh. Throws `Retry` while the task, or for a new task the list, is locked for a write. */
   async tryRead(id: string): Promise<TaskRead | undefined> {
     const path = this.pathOf(id);
     const parse = (bytes: Buffer) => {
       const raw = parseJson(path, bytes);
       return { raw, ...readTask(raw, id) };
     };
+    const unreadable = (damage: TeamsError) => ({ damage: withSubject(damage, { taskId: id }) });
     try {
       const found = await this.context.reader.tryRead(path, parse, [lockOf(path), this.lock]);
       if (!found) return undefined;
       const file = { bytes: found.bytes, version: found.info.version };
-      if (found.damage) return { ...file, damage: found.damage };
+      if (found.damage) return { ...file, ...unreadable(found.damage) };
       const { raw, value: task, problem } = found.value;
       return task
         ? { ...file, task, raw: raw as JsonObject }
-        : { ...file, damage: corrupt(path, found.bytes, 0, problem) };
+        : { ...file, ...unreadable(corrupt(path, found.bytes, 0, problem)) };
     } catch (damage) {
-      if (isFileFault(damage)) return { damage };
+      if (isFileFault(damage)) return unreadable(damage);
       throw damage;
     }
   }
 
-  /** As `look`, but a task that is missing or unreadable is an error. */
+  /** The same as `tryRead`, but a task that is missing or unreadable is an error. */
   async require(id: string): Promise<StoredTask> {
     const found = await this.tryRead(id);
     if (!found?.task) throw found?.damage ?? this.notFound(id);
     return found;
   }
 
-  /** Every task. An unreadable one is warned of, and has no value. */
+  /** Every task, by id. A task that cannot be read has no value, and causes a warning. */
   async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
     const tasks = new Map<string, Task | undefined>();
     for (const id of await this.ids()) {
       const found = await this.context.locker.settle(options, () => this.tryRead(id));
-      if (found?.damage) this.warnOf(found.damage);
+      if (found?.damage) this.warnOfSkipped(id, found.damage);
       if (found) tasks.set(id, found.task);
     }
     return tasks;
@@ -104,7 +105,7 @@ export class TaskFolder {
     const files = tasks.map(({ task, raw }) => ({ id: task.id, bytes: this.encode(task, raw) }));
     for (const { id, bytes } of files) {
       await held.replace(this.pathOf(id), bytes);
-      this.index.touch(id);
+      this.index.noteWritten(id);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
   }
@@ -115,7 +116,7 @@ export class TaskFolder {
     return value;
   }
 
-  /** Runs work on the task `id` under a lock, the list's unless another is given. */
+  /** Runs work on the task `id` under a lock. That is the list's lock, unless another is given. */
   async locked<T>(
     id: string,
     options: WaitOptions,
@@ -135,9 +136,10 @@ export class TaskFolder {
     for (const id of [...ids].sort(compareIds)) await held.acquire(lockOf(this.pathOf(id)));
   }
 
-  /** The highest id ever given out. With `repair`, which needs the list's lock, a damaged mark is set aside. */
+  /** The highest id ever given out. With `repair`, which needs the list's lock, a damaged high-water file is copied aside. */
   async highestId({ repair = false } = {}): Promise<bigint> {
-    // The files first: Claude Code's delete raises the mark and then removes the file, without the list's lock.
+    // The files are listed first, because Claude Code's delete raises the high-water mark and then removes the task's
+    // file, without the list's lock.
     const highest = BigInt((await this.ids()).findLast(isNumericId) ?? 0);
     const mark = await this.readHighWater(repair);
     return mark > highest ? mark : highest;
@@ -148,29 +150,35 @@ export class TaskFolder {
     if (id > (await this.readHighWater(true))) await held.replace(this.highWaterPath, Buffer.from(String(id)));
   }
 
-  notFound(id: string): TeamsError {
-    const message = `There is no task ${quote(id)} in ${this.path}. Claude Code wipes a list about 5 s after its last task is completed.`;
-    return new TeamsError('TASK_NOT_FOUND', message, { path: this.pathOf(id) });
+  /** Reads the high-water mark. Throws `Retry` while it is being written. */
+  tryReadHighWater(): Promise<FileRead<bigint> | undefined> {
+    const path = this.highWaterPath;
+    return this.context.reader.tryRead(path, (bytes) => parseHighWater(path, bytes), [this.lock]);
   }
 
-  warnOf(cause: TeamsError): void {
+  notFound(id: string): TeamsError {
+    const message = `There is no task ${quote(id)} in ${this.path}. Claude Code wipes a list about 5 s after its last task is completed.`;
+    return new TeamsError('TASK_NOT_FOUND', message, { path: this.pathOf(id), taskId: id });
+  }
+
+  warnOfSkipped(taskId: string, cause: TeamsError): void {
     const message = `Skipped a task. ${cause.message}`;
-    this.context.warnOnce(new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path }));
+    this.context.warnOnce(
+      new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path, team: this.folder, taskId }),
+    );
   }
 
   private async readHighWater(repair: boolean): Promise<bigint> {
-    const { reader, storage, warnOnce } = this.context;
+    const { storage, warnOnce } = this.context;
     const path = this.highWaterPath;
-    const parse = (bytes: Buffer) => {
-      const text = decode(bytes).toString().trim();
-      if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
-      return BigInt(text);
-    };
-    const found = await reader.tryRead(path, parse, [this.lock]);
+    const found = await this.tryReadHighWater();
     if (found?.damage && repair) {
       const message = `${path} holds no number, so the id of a deleted task may be given out again. Its bytes are kept in`;
       warnOnce(
-        new TeamsWarning('FILE_REPAIRED', `${message} ${await keepCopy(storage, path, found.bytes)}.`, { path }),
+        new TeamsWarning('FILE_REPAIRED', `${message} ${await keepCopy(storage, path, found.bytes)}.`, {
+          path,
+          team: this.folder,
+        }),
       );
     }
     return found?.value ?? 0n;

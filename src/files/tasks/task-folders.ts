@@ -8,7 +8,7 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { ConfigFiles } from '../config/config-files.js';
 import type { FileContext } from '../file-context.js';
 import { changeTask } from './change-task.js';
-import { TaskFolder } from './task-folder.js';
+import { HIGH_WATER_FILE, TaskFolder } from './task-folder.js';
 
 const LISTS_KEPT = 64;
 
@@ -27,10 +27,10 @@ export class TaskFolders {
     return this.lists.set(folder, this.lists.get(folder) ?? new TaskFolder(this.context, folder));
   }
 
-  /** The list of a team, or with this id. A team with an odd name can have two: the one in use is taken. */
+  /** Opens a team's list, or the list with this id. If a team's name leads to two folders, it takes the one in use. */
   async open(team: string, options: WaitOptions): Promise<{ list: TaskFolder; hasTeam: boolean }> {
     const place = await this.configs.find(team, options);
-    // Many names share a folder, and a near miss must not reach another team's tasks.
+    // Many names share a folder, and a name that is only similar must not reach another team's tasks.
     if (!place && toFileName(team) !== team && (await this.configs.find(toFileName(team), options))) {
       throw await this.configs.notFound(team);
     }
@@ -60,11 +60,10 @@ export class TaskFolders {
     const [first, second] = found.filter(({ names }) => names?.some(stemOf)).map(({ folder }) => folder);
     if (first !== undefined && second !== undefined) {
       const message = `Team ${quote(team)} has two task lists. Using ${quote(first)}; name ${quote(second)} as the team to use the other.`;
-      warnOnce(new TeamsWarning('SPLIT_TEAM', message, { path: paths.taskList(second) }));
+      warnOnce(new TeamsWarning('SPLIT_TEAM', message, { path: paths.taskList(second), team }));
     }
     return (
-      first ??
-      (found.find(({ names }) => names?.includes('.highwatermark')) ?? found.find(({ names }) => names))?.folder
+      first ?? (found.find(({ names }) => names?.includes(HIGH_WATER_FILE)) ?? found.find(({ names }) => names))?.folder
     );
   }
 }

@@ -1,29 +1,41 @@
+import type { TeamsError } from '../../errors.js';
 import { compareIds, isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import type { FileInfo } from '../../storage/storage.js';
-import type { TaskFolder } from './task-folder.js';
+import type { FileContext } from '../file-context.js';
+import type { TaskRead } from './task-read.js';
 
-// A full scan costs one look at each task, so one every (tasks / 32) claims costs each claim 32, however long the list.
+// A full scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
+// however long the list is.
 const READS_PER_CLAIM = 32;
 
+/** What the index uses of its `TaskFolder`. */
+interface IndexedFolder {
+  context: FileContext;
+  pathOf(id: string): string;
+  ids(): Promise<string[]>;
+  tryRead(id: string): Promise<TaskRead | undefined>;
+  warnOfSkipped(id: string, cause: TeamsError): void;
+}
+
 /** A task as it was last seen. An unreadable one has no `task`. */
-export interface Known {
+export interface IndexEntry {
   task?: Task | undefined;
   version?: string | undefined;
 }
 
 /**
- * Remembers which tasks are finished, so that a claim looks only at the others. It is a guide and no more: a claim
+ * Remembers which tasks are finished, so that a claim checks only the others. No claim rests on it alone: each
  * reads its task and the blockers afresh. A task that another process reopens is found at the next full scan.
  */
 export class TaskIndex {
-  private readonly open = new Map<string, Known>();
+  private readonly open = new Map<string, IndexEntry>();
   private readonly finished = new Map<string, string | undefined>();
   private order: string[] = [];
   private highest = 0n;
   private claimsUntilScan = 0;
   private isInUse = false;
 
-  constructor(private readonly list: TaskFolder) {}
+  constructor(private readonly list: IndexedFolder) {}
 
   /** Counts one claim, and says whether a full scan is due. */
   isScanDue(): boolean {
@@ -44,14 +56,14 @@ export class TaskIndex {
   }
 
   /** Notes that this store has written a task. */
-  touch(id: string): void {
+  noteWritten(id: string): void {
     if (this.isInUse) this.add(id);
   }
 
   /** The lowest unfinished task that `accept` takes. It gets the index's own copy. */
   async find(accept: (task: Task) => Promise<boolean>): Promise<Task | undefined> {
     await this.addNewest();
-    // By value and not by position, since the order changes while this waits.
+    // The loop steps by id and not by position, since `order` can change during an await.
     for (let id = this.order[0]; id !== undefined; id = this.after(id)) {
       const task = (await this.refresh(id))?.task;
       if (task && (await accept(task))) return task;
@@ -59,7 +71,7 @@ export class TaskIndex {
     return undefined;
   }
 
-  /** Every unfinished task that reads, but for Claude Code's bookkeeping. They are the index's own copies. */
+  /** Every readable unfinished task, except Claude Code's bookkeeping tasks. They are the index's own copies. */
   async unfinished(): Promise<Task[]> {
     const tasks: Task[] = [];
     await this.scan();
@@ -71,16 +83,16 @@ export class TaskIndex {
   }
 
   /** An unfinished task as it is now; `undefined` if it is completed or has no file. */
-  async refresh(id: string): Promise<Known | undefined> {
+  async refresh(id: string): Promise<IndexEntry | undefined> {
     if (this.finished.has(id)) return undefined;
     const known = this.open.get(id);
     return known && (await this.isUnchanged(id, known.version)) ? known : this.read(id);
   }
 
-  /** As `refresh`, from the file's bytes. */
-  async read(id: string): Promise<Known | undefined> {
+  /** The same as `refresh`, but it always reads the file. */
+  async read(id: string): Promise<IndexEntry | undefined> {
     const found = await this.list.tryRead(id);
-    if (found?.damage) this.list.warnOf(found.damage);
+    if (found?.damage) this.list.warnOfSkipped(id, found.damage);
     if (found && found.task?.status !== 'completed') return this.add(id, { task: found.task, version: found.version });
     if (this.open.delete(id)) this.order.splice(this.placeOf(id), 1);
     if (found) this.finished.set(id, found.version);
@@ -92,19 +104,19 @@ export class TaskIndex {
     return version !== undefined && version === (await this.stat(id))?.version;
   }
 
-  /** A failure here only means that the file is read, which reports it. */
+  /** A failure can be ignored here: the caller then reads the file, and that read reports it. */
   private stat(id: string): Promise<FileInfo | undefined> {
     return this.list.context.storage.stat(this.list.pathOf(id)).catch(() => undefined);
   }
 
-  /** Finds the tasks created since, without listing the folder: ids count up. */
+  /** Finds the tasks created since the last scan, without listing the folder: ids count up. */
   private async addNewest(): Promise<void> {
     for (let next = this.highest + 1n; await this.stat(String(next)); this.highest = next++) {
       this.add(String(next));
     }
   }
 
-  private add(id: string, known: Known = this.open.get(id) ?? {}): Known {
+  private add(id: string, known: IndexEntry = this.open.get(id) ?? {}): IndexEntry {
     this.finished.delete(id);
     if (!this.open.has(id)) this.order.splice(this.placeOf(id), 0, id);
     this.open.set(id, known);

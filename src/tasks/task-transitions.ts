@@ -1,57 +1,47 @@
+// What each call does to one task. Every function is pure: it returns the next task or throws, and it returns the very
+// task that it was given when nothing changes, so that the file is not written.
 import { TeamsError } from '../errors.js';
-import { freed, isInternal, type Task } from '../protocol/task-file.js';
+import { freed, type Task } from '../protocol/task-file.js';
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { TaskPatch } from './task-input.js';
+import { obstacleAt, obstacleTo, type Obstacle } from './task-readiness.js';
 
-function isExpired({ lease }: Task, now: number): boolean {
-  return lease !== undefined && lease.expiresAt <= now;
-}
-
-/** Whether a task waits for someone to start it, blockers aside. */
-function isFree(task: Task): boolean {
-  return task.status === 'pending' && task.owner === undefined && !task.failed && !isInternal(task);
-}
-
-/** Whether `claimNext` may give the task to `owner`, blockers aside. */
-export function isOpenTo(task: Task, owner: string, now: number): boolean {
-  if (task.failed || isInternal(task)) return false;
-  return task.status === 'pending' ? (task.owner ?? owner) === owner : isExpired(task, now);
-}
-
-/** The tasks that anyone could start. A blocker with no file was wiped or deleted; an unreadable one blocks. */
-export function readyAmong(tasks: ReadonlyMap<string, Task | undefined>): Task[] {
-  const blocks = (id: string) => tasks.has(id) && tasks.get(id)?.status !== 'completed';
-  return [...tasks.values()].flatMap((task) => (task && isFree(task) && !task.blockedBy.some(blocks) ? task : []));
-}
-
-function refuseIfCompleted(task: Task): void {
-  if (task.status === 'completed') {
-    throw new TeamsError('TASK_TAKEN', `Task ${task.id} is completed. To do it again, update its status first.`);
+function errorFor({ id, owner, attempts }: Task, reason: Obstacle['reason']): TeamsError {
+  switch (reason) {
+    case 'completed':
+      return new TeamsError('TASK_TAKEN', `Task ${id} is completed.`, {
+        hint: 'To do it again, update its status first.',
+      });
+    case 'given-up':
+      return new TeamsError('TASK_BLOCKED', `Task ${id} is given up on after ${attempts} failures.`, {
+        hint: 'Retry it first.',
+      });
+    case 'taken': {
+      const holder = owner === undefined ? 'is in progress' : `belongs to ${quote(owner)}`;
+      return new TeamsError('TASK_TAKEN', `Task ${id} ${holder}.`, {
+        hint: 'Claim another, or release this one first.',
+      });
+    }
   }
 }
 
-function refuseIfGivenUp({ id, failed, attempts }: Task): void {
-  if (failed)
-    throw new TeamsError('TASK_BLOCKED', `Task ${id} is given up on after ${attempts} failures. Retry it first.`);
+function refuseIfCompleted(task: Task): void {
+  if (task.status === 'completed') throw errorFor(task, 'completed');
 }
 
-/** Throws unless `owner` may claim the task by its id, blockers aside. */
+/** Throws unless `owner` may claim the task by its id. The caller checks the blockers. */
 export function checkClaim(task: Task, owner: string, now: number): void {
-  refuseIfCompleted(task);
-  refuseIfGivenUp(task);
-  if (task.owner === owner || (task.status === 'pending' && task.owner === undefined) || isExpired(task, now)) return;
-  const holder = task.owner === undefined ? 'is in progress' : `belongs to ${quote(task.owner)}`;
-  throw new TeamsError('TASK_TAKEN', `Task ${task.id} ${holder}. Claim another, or release this one first.`);
+  const obstacle = obstacleAt(task, owner, now);
+  if (obstacle) throw errorFor(task, obstacle.reason);
 }
 
-export function checkOwner(task: Task, owner: string | undefined): void {
+function checkOwner(task: Task, owner: string | undefined): void {
   if (owner === undefined || task.owner === owner) return;
   const holder = task.owner === undefined ? 'no one' : quote(task.owner);
-  throw new TeamsError(
-    'CLAIM_LOST',
-    `Task ${task.id} belongs to ${holder}, not to ${quote(owner)}. Stop working on it.`,
-  );
+  throw new TeamsError('CLAIM_LOST', `Task ${task.id} belongs to ${holder}, not to ${quote(owner)}.`, {
+    hint: 'Stop working on it.',
+  });
 }
 
 export function claimed(task: Task, owner: string, leaseMs: number | undefined, now: number): Task {
@@ -99,12 +89,13 @@ export function retried(task: Task): Task {
 }
 
 export function assigned(task: Task, owner: string): Task {
-  refuseIfCompleted(task);
-  refuseIfGivenUp(task);
+  const obstacle = obstacleTo(task, owner);
+  // Assigning may take a task from its owner, which a claim may not.
+  if (obstacle && obstacle.reason !== 'taken') throw errorFor(task, obstacle.reason);
   return task.owner === owner ? task : { ...freed(task), owner };
 }
 
-/** The task with a patch's own fields. Edges are another matter, since they have two ends. */
+/** Applies a patch, except for its edges: those change two tasks each, and `EdgeChanges` handles them. */
 export function updated(task: Task, patch: TaskPatch): Task {
   const { subject = task.subject, description = task.description, status = task.status } = patch;
   const { activeForm = task.activeForm, owner: given = task.owner, maxAttempts = task.maxAttempts } = patch;

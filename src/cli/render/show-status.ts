@@ -1,0 +1,44 @@
+import { mostRelevantTasks, participantsOf, tasksByState, type TeamStatus } from '../../operations/team-status.js';
+import type { Liveness } from '../../platform/process-identity.js';
+import { idList, taskTable } from './show-task.js';
+import { bold, dim, styled, truncate, wrap, type Line, type Span } from './styled-text.js';
+import { table } from './table.js';
+
+const MOST_TASKS = 20;
+const ROLES = { lead: 'lead', outsider: 'no member' };
+
+export function leadState(lead: Liveness): Span {
+  return styled({ alive: 'green', dead: 'red', unknown: 'dim' }[lead], `lead ${lead}`);
+}
+
+function memberLines(status: TeamStatus, width: number): Line[] {
+  const rows = participantsOf(status).map(({ name, member, role, workingOn, unread }): Line[] => {
+    const work = workingOn.length > 0 ? `working on ${idList(workingOn)}` : member?.isActive ? 'active' : '';
+    const mail = unread === null ? styled('red', 'unreadable') : bold(unread ? `${unread} unread` : '');
+    return [[styled(member?.color, name)], [dim(role ? ROLES[role] : '')], [styled('yellow', work)], [mail]];
+  });
+  return [[bold(status.team.config ? 'Members' : 'Inboxes')], ...table(rows, width, '  ')];
+}
+
+function taskLines(status: TeamStatus, width: number): Line[] {
+  const counts = tasksByState(status).map(({ state, tasks }) => `${tasks.length} ${state}`);
+  const shown = mostRelevantTasks(status, MOST_TASKS);
+  const rest = status.tasks.length - shown.length;
+  return [
+    ...wrap([bold('Tasks'), `  ${counts.join(', ') || 'none'}`], width),
+    ...taskTable(shown, status.board, width, status.team.config?.members, '  '),
+    ...(rest > 0 ? wrap([dim(`  and ${rest} more: see "task list"`)], width) : []),
+  ];
+}
+
+export function statusLines(status: TeamStatus, width: number): Line[] {
+  const { name, config, lead } = status.team;
+  return [
+    ...wrap([bold(name), '  ', config ? leadState(lead) : dim('no roster')], width),
+    ...(config?.description ? [truncate([dim(config.description)], width)] : []),
+    [],
+    ...memberLines(status, width),
+    [],
+    ...taskLines(status, width),
+  ];
+}

@@ -1,0 +1,86 @@
+import { TeamsError } from '../errors.js';
+import { InboxClient } from '../inbox/inbox-client.js';
+import type { ReadOptions } from '../inbox/receive/message-filter.js';
+import type { Receipt } from '../inbox/send/receipt.js';
+import type { InboxMessage } from '../protocol/envelope.js';
+import { PAYLOAD_TYPES } from '../protocol/messages/message-schema.js';
+import type { Payload } from '../protocol/messages/message-types.js';
+import { toFileName, USER } from '../protocol/names.js';
+import type { TeamSummary } from '../teams/find-teams.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { suggestNames } from '../util/near-names.js';
+import { isObject } from '../util/objects.js';
+import { quote } from '../util/text.js';
+
+/** The names of a team's inboxes: one for each member, and then every other inbox that exists. */
+export function inboxNames({ config, inboxes }: TeamSummary): string[] {
+  const members = new Map(config?.members.map(({ name }) => [toFileName(name), name]));
+  return [...members.values(), ...inboxes.filter((name) => !members.has(name))];
+}
+
+/** A client for an inbox that the team is known to have. The inbox of a mistyped name would simply seem empty. */
+function openInbox(store: TeamStore, team: TeamSummary, name: string): InboxClient {
+  const names = inboxNames(team);
+  if (name === USER || names.includes(name) || team.inboxes.includes(toFileName(name))) {
+    return new InboxClient({ store, team: team.name, name });
+  }
+  const details = { hint: suggestNames(name, names), team: team.name, member: name };
+  throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(team.name)} has no member or inbox ${quote(name)}.`, details);
+}
+
+/** A user's JSON as a payload to send, or `undefined` if it is not an object with a `type`. */
+export function payloadFrom(value: unknown): Payload | undefined {
+  if (!isObject(value) || typeof value.type !== 'string') return undefined;
+  // The send itself checks the fields of a type that the SDK knows.
+  return PAYLOAD_TYPES.includes(value.type) ? (value as unknown as Payload) : { type: 'unknown', value };
+}
+
+export interface Mail {
+  team: string;
+  from: string;
+  to: string;
+  message: string | Payload;
+  summary?: string | undefined;
+  id?: string | undefined;
+}
+
+/** Sends one message, and checks once more afterwards that it was not overwritten. */
+export async function sendMail(store: TeamStore, { team, from, to, message, summary, id }: Mail): Promise<Receipt> {
+  // Most often an empty text means that the program which was to produce it has failed.
+  if (typeof message === 'string' && message.trim() === '') {
+    throw new TeamsError('INVALID_INPUT', 'The message is empty, so nothing was sent.', { team, member: to });
+  }
+  const client = new InboxClient({ store, team, name: from });
+  const receipt = await client.send(to, message, { summary, id });
+  await client.close();
+  return receipt;
+}
+
+/** Reads an inbox and marks nothing read. With `ids`, it gives only the messages that have one of them. */
+export async function readMail(
+  store: TeamStore,
+  team: TeamSummary,
+  name: string,
+  { ids = [], ...filter }: Omit<ReadOptions, 'where'> & { ids?: readonly string[] } = {},
+): Promise<InboxMessage[]> {
+  return openInbox(store, team, name).read({ ...filter, where: ({ id }) => ids.length === 0 || ids.includes(id) });
+}
+
+/** Marks messages read. Call it after they have reached the user, so that a message which did not stays unread. */
+export async function ackMail(
+  store: TeamStore,
+  team: TeamSummary,
+  name: string,
+  messages: InboxMessage[],
+): Promise<void> {
+  await openInbox(store, team, name).ack(messages);
+}
+
+/** Archives the read messages of one inbox, or with no name, of all. It gives the number moved for each inbox. */
+export async function archiveMail(store: TeamStore, team: TeamSummary, name?: string): Promise<Map<string, number>> {
+  const moved = new Map<string, number>();
+  for (const each of name === undefined ? inboxNames(team) : [name]) {
+    moved.set(each, await openInbox(store, team, each).archive());
+  }
+  return moved;
+}

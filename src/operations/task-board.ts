@@ -1,0 +1,66 @@
+import { checkName } from '../protocol/names.js';
+import type { Task, TaskStatus } from '../protocol/task-file.js';
+import { TaskQueue } from '../tasks/task-queue.js';
+import { isReady, obstacleTo, openBlockers, type TasksById } from '../tasks/task-readiness.js';
+import { internalsOf } from '../teams/store-internals.js';
+import type { TeamStore } from '../teams/team-store.js';
+
+/** The states of a task that a person tells apart, in the order of a summary. */
+export const BOARD_STATES = ['working', 'ready', 'assigned', 'blocked', 'failed', 'done'] as const;
+export type BoardState = (typeof BOARD_STATES)[number];
+
+/** Says what state a task is in and what it waits for. That depends on the other tasks, so it holds the whole list. */
+export class TaskBoard {
+  constructor(private readonly tasks: TasksById) {}
+
+  isReady(task: Task): boolean {
+    return isReady(task, this.tasks);
+  }
+
+  /** The ids of the blockers that hold a pending task back. */
+  waitsFor(task: Task): string[] {
+    return task.status === 'pending' ? openBlockers(task, this.tasks) : [];
+  }
+
+  stateOf(task: Task): BoardState {
+    if (task.status === 'in_progress') return 'working';
+    const reason = obstacleTo(task)?.reason;
+    if (reason === 'completed') return 'done';
+    if (reason === 'given-up') return 'failed';
+    if (this.waitsFor(task).length > 0) return 'blocked';
+    return reason === 'taken' ? 'assigned' : 'ready';
+  }
+}
+
+async function readBoard(store: TeamStore, team: string): Promise<TaskBoard> {
+  // `TaskQueue.list` leaves out a task that cannot be read, but such a task still blocks others.
+  const { list } = await internalsOf(store).taskFolders.open(checkName(team, 'team'), {});
+  return new TaskBoard(await list.readAll({}));
+}
+
+/** Which tasks `listTasks` gives. */
+export interface TaskSelection {
+  owner?: string | undefined;
+  /** Any of these statuses. An empty array allows all. */
+  statuses?: readonly TaskStatus[] | undefined;
+  /** Only the tasks that anyone could start. */
+  ready?: boolean | undefined;
+}
+
+/** The selected tasks. `total` counts the tasks of the owner, or all tasks, before status and readiness are applied. */
+export async function listTasks(
+  store: TeamStore,
+  team: string,
+  { owner, statuses = [], ready = false }: TaskSelection = {},
+): Promise<{ tasks: Task[]; total: number; board: TaskBoard }> {
+  const listed = await new TaskQueue({ store, team }).list({ owner });
+  const board = await readBoard(store, team);
+  const tasks = listed
+    .filter(({ status }) => statuses.length === 0 || statuses.includes(status))
+    .filter((task) => !ready || board.isReady(task));
+  return { tasks, total: listed.length, board };
+}
+
+export async function getTask(store: TeamStore, team: string, id: string): Promise<{ task: Task; board: TaskBoard }> {
+  return { task: await new TaskQueue({ store, team }).get(id), board: await readBoard(store, team) };
+}

@@ -1,0 +1,57 @@
+// What a worker does with a task, from the claim to the end, and who may do it.
+import type { Task } from '../protocol/task-file.js';
+import { TaskQueue } from '../tasks/task-queue.js';
+import type { TeamStore } from '../teams/team-store.js';
+
+/** Who changes a task. */
+export interface Actor {
+  name: string;
+  /** Whether the user gave no name and `name` is the default one. That is most likely a person, and not a worker. */
+  isAnonymous?: boolean | undefined;
+  /** Whether to change the task whoever owns it, as the lead may. */
+  force?: boolean | undefined;
+}
+
+/** One task, and who changes it. */
+export interface TaskAction {
+  team: string;
+  id: string;
+  actor: Actor;
+}
+
+/** Runs a change with the owner that the task must have, which is `undefined` where any owner will do. */
+async function asOwner(
+  store: TeamStore,
+  { team, id, actor }: TaskAction,
+  change: (queue: TaskQueue, owner: string | undefined) => Promise<Task>,
+): Promise<Task> {
+  const queue = new TaskQueue({ store, team });
+  // A person who ticks off a task that has no owner takes nothing from anyone.
+  const isUnowned = actor.isAnonymous === true && (await queue.get(id)).owner === undefined;
+  return change(queue, actor.force === true || isUnowned ? undefined : actor.name);
+}
+
+/** Claims the task `id`, or with no id, the next task that is ready. It gives `undefined` if none is ready. */
+export function claimWork(
+  store: TeamStore,
+  { team, id, owner, leaseMs }: { team: string; id?: string | undefined; owner: string; leaseMs?: number | undefined },
+): Promise<Task | undefined> {
+  const queue = new TaskQueue({ store, team });
+  return id === undefined ? queue.claimNext(owner, { leaseMs }) : queue.claim(id, owner, { leaseMs });
+}
+
+export function renewWork(store: TeamStore, action: TaskAction, leaseMs?: number): Promise<Task> {
+  return asOwner(store, action, (queue, owner) => queue.renew(action.id, { owner, leaseMs }));
+}
+
+export function completeWork(store: TeamStore, action: TaskAction, result?: unknown): Promise<Task> {
+  return asOwner(store, action, (queue, owner) => queue.complete(action.id, { owner, result }));
+}
+
+export function failWork(store: TeamStore, action: TaskAction, error?: string): Promise<Task> {
+  return asOwner(store, action, (queue, owner) => queue.fail(action.id, { owner, error }));
+}
+
+export function releaseWork(store: TeamStore, action: TaskAction): Promise<Task> {
+  return asOwner(store, action, (queue, owner) => queue.release(action.id, { owner }));
+}
