@@ -33,8 +33,9 @@ export class DoctorRun {
   }
 
   reportError(path: string, error: TeamsError, cure = 'Mend it in an editor, or move it away.'): void {
-    // A finding has fields of its own for the path and the cure, so its problem repeats neither.
-    const sentence = problemOf(error);
+    // A finding has fields of its own for the path and the cure, so its problem repeats neither. The hint for a file
+    // that is too large stays, since it names a second way out.
+    const sentence = error.code === 'TOO_LARGE' ? error.message : problemOf(error);
     const problem = sentence.startsWith(`${path} `) ? `It${sentence.slice(path.length)}` : sentence;
     if (error.code === 'LOCK_TIMEOUT') this.reportBusy(path);
     else if (error.code === 'CORRUPT_FILE')
