@@ -172,6 +172,17 @@ export function problemOf({ message, hint }: { message: string; hint?: string })
 
 /** Names the team, member and task on an error or warning that does not name them yet. Other values pass unchanged. */
 export function withSubject<T>(error: T, subject: ErrorSubject): T {
-  if (isTeamsError(error) || error instanceof TeamsWarning) fillIn(error, subject);
+  // A name that a caller got wrong can be anything, and the fields hold only strings.
+  const names = Object.fromEntries(Object.entries<unknown>(subject).filter(([, name]) => typeof name === 'string'));
+  if (isTeamsError(error) || error instanceof TeamsWarning) fillIn(error, names);
   return error;
+}
+
+/** Runs `work`, and names its subject on the error that it may throw. */
+export async function about<T>(subject: ErrorSubject, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    throw withSubject(error, subject);
+  }
 }

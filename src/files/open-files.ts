@@ -3,16 +3,14 @@ import { Locker } from '../locking/locker.js';
 import { StableReader } from '../locking/stable-reader.js';
 import { Paths } from '../protocol/paths.js';
 import type { Storage } from '../storage/storage.js';
-import { BoundedMap } from '../util/bounded-map.js';
+import { RepeatFilter } from '../util/repeat-filter.js';
 import { ConfigFiles } from './config/config-files.js';
 import type { FileContext, Limits } from './file-context.js';
 import { Archives } from './inbox/archives.js';
 import { InboxFiles } from './inbox/inbox-files.js';
 import { TaskFolders } from './tasks/task-folders.js';
 
-const WARNINGS_KEPT = 1000;
-
-/** Every file under one root, with the caches and the lines for locks that all clients of one store share. */
+/** Every file under one root, with the caches and the lock queues that all clients of one store share. */
 export interface Files extends FileContext {
   configs: ConfigFiles;
   inboxes: InboxFiles;
@@ -28,11 +26,9 @@ export interface FilesOptions {
 }
 
 export function openFiles(storage: Storage, { root, limits, lockTimeoutMs, warn }: FilesOptions): Files {
-  const warned = new BoundedMap<string, true>(WARNINGS_KEPT);
+  const warned = new RepeatFilter(storage.clock);
   const warnOnce = (warning: TeamsWarning) => {
-    if (warned.get(warning.message)) return;
-    warned.set(warning.message, true);
-    warn(warning);
+    if (warned.isNew(warning.message, warning.message)) warn(warning);
   };
   const locker = new Locker(storage, lockTimeoutMs, warn);
   const reader = new StableReader(storage, locker, limits.fileBytes);

@@ -1,15 +1,16 @@
 import { EventEmitter } from 'eventemitter3';
 import { z } from 'zod';
-import { isTeamsError, TeamsError } from '../errors.js';
+import { about, isTeamsError, TeamsError, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';
+import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/call-tracker.js';
 import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
-import { within } from '../util/deadline.js';
+import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -23,9 +24,10 @@ import {
   type MessageFilter,
   type ReadOptions,
 } from './receive/message-filter.js';
+import { UnreadTracker } from './receive/unread-tracker.js';
 import { gather, type BroadcastResult } from './send/broadcast.js';
 import { LossMonitor, type LostEvent } from './send/loss-monitor.js';
-import { toOutgoingMessage } from './send/outgoing-message.js';
+import { toOutgoingMessage, type OutgoingMessage } from './send/outgoing-message.js';
 import { statusOf } from './send/read-status.js';
 import type { MessageStatus } from './send/receipt-status.js';
 import { receiptSchema, type Receipt } from './send/receipt.js';
@@ -52,6 +54,7 @@ export interface SendOptions extends WaitOptions {
   id?: string | undefined;
 }
 
+const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
 const SEND_KEYS = ['summary', 'id'];
 const idsSchema = z.array(
   z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
@@ -75,6 +78,7 @@ export class InboxClient {
   /** Whose inbox this is. */
   readonly name: string;
   readonly #files: Files;
+  readonly #hooks: ClientHooks;
   readonly #calls: CallTracker;
   readonly #lossMonitor: LossMonitor;
   readonly #inbox: MemberInbox;
@@ -85,53 +89,43 @@ export class InboxClient {
     const files = (this.#files = internalsIn(options));
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
-    this.#calls = new CallTracker(files.storage.clock, 'InboxClient');
+    this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team });
+    this.#hooks = hooksOf(options);
+    trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
     this.#inbox = new MemberInbox(files, this.team, this.name);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
       resendLost: checkInput(z.boolean().default(false), options.resendLost, 'resendLost'),
       minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
-      isHeard: () => this.#events.listenerCount('lost') > 0,
+      hasListener: () => this.#events.listenerCount('lost') > 0,
       onLost: (event) => emitSafely(this.#events, 'lost', event, files.warn),
     });
   }
 
   /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
-  send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
-    return this.#calls.call(
-      options,
-      (wait) =>
-        this.#lossMonitor.send(
-          checkName(to, 'The recipient'),
-          toOutgoingMessage(this.#files, this.name, message, options),
-          wait,
-        ),
-      SEND_KEYS,
-    );
+  async send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
+    const send = (wait: WaitOptions) =>
+      this.#lossMonitor.send(checkName(to, 'The recipient'), this.#outgoing(message, options), wait);
+    const receipt = this.#hooks.withRepair(() => this.#calls.call(options, send, SEND_KEYS));
+    this.#hooks.onSend?.({ to, message, options, receipt: receipt.catch(() => undefined) });
+    // The caller gets a promise of its own, so that a failure which it ignores is still an unhandled rejection.
+    return await receipt;
   }
 
   /** Sends to every other member. One inbox that fails does not stop the rest. */
   broadcast(message: string | Payload, options: SendOptions = {}): Promise<BroadcastResult> {
-    return this.#calls.call(
-      options,
-      async (wait) => {
-        const sends = await this.#lossMonitor.broadcast(
-          toOutgoingMessage(this.#files, this.name, message, options),
-          wait,
-        );
-        return gather(sends);
-      },
-      SEND_KEYS,
-    );
+    const send = async (wait: WaitOptions) =>
+      gather(await this.#lossMonitor.broadcast(this.#outgoing(message, options), wait));
+    return this.#hooks.withRepair(() => this.#calls.call(options, send, SEND_KEYS));
   }
 
   /** What became of a message, by its receipt from this client or any other. */
   status(receipt: Receipt, options: WaitOptions = {}): Promise<MessageStatus> {
-    return this.#checked(options, async (wait) => {
+    return this.#call(options, async (wait) => {
       const checked = checkInput(receiptSchema, receipt, 'receipt');
       const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
-      await within(this.#files.storage.clock, wait, late, this.#lossMonitor.reported());
-      return statusOf(this.#files, checked, wait);
+      await raceDeadline(this.#files.storage.clock, lockDeadline(wait, late), this.#lossMonitor.reported());
+      return about({ team: checked.team, member: checked.to }, () => statusOf(this.#files, checked, wait));
     });
   }
 
@@ -139,7 +133,7 @@ export class InboxClient {
   read<Type extends Payload['type'] = Payload['type']>(
     options: ReadOptions<Type> = {},
   ): Promise<InboxMessage<PayloadOf<Type>>[]> {
-    return this.#checked(options, (wait) => this.#inbox.read(options, wait), READ_KEYS);
+    return this.#call(options, (wait) => this.#inbox.read(options, wait), READ_KEYS);
   }
 
   /** Marks exactly these messages read. One that is no longer in the inbox is passed over. */
@@ -147,7 +141,7 @@ export class InboxClient {
     messages: string | { id: string } | readonly (string | { id: string })[],
     options: WaitOptions = {},
   ): Promise<void> {
-    return this.#checked(options, (wait) =>
+    return this.#call(options, (wait) =>
       this.#inbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
     );
   }
@@ -161,7 +155,7 @@ export class InboxClient {
     try {
       yield* unreadMessages(this.#inbox, wait.signal, () => this.#lossMonitor.check());
     } catch (error) {
-      if (!isTeamsError(error, 'CLOSED')) throw error;
+      if (!isTeamsError(error, 'CLOSED')) throw withSubject(error, { team: this.team, member: this.name });
     } finally {
       wait.end();
     }
@@ -174,13 +168,10 @@ export class InboxClient {
   ): Promise<InboxMessage<PayloadOf<Type>>> {
     const all = mergeOptions(filter, options);
     const matches = matcherOf(all);
-    const wait = this.#calls.wait(all, () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`, FILTER_KEYS);
-    try {
-      const [message] = await Promise.all([firstMatch(this.#inbox, matches, wait.signal), this.#lossMonitor.check()]);
-      return message;
-    } finally {
-      wait.end();
-    }
+    const waitingFor = () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`;
+    const find = async (signal: AbortSignal) =>
+      (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
+    return about({ member: this.name }, () => this.#calls.runWait(all, waitingFor, find, FILTER_KEYS));
   }
 
   /**
@@ -188,7 +179,7 @@ export class InboxClient {
    * that may be Claude Code's is left alone, with a warning, while it holds unread messages.
    */
   archive(options: WaitOptions = {}): Promise<number> {
-    return this.#checked(options, (wait) => this.#inbox.archive(wait));
+    return this.#call(options, (wait) => this.#inbox.archive(wait));
   }
 
   /** Hears of messages that were overwritten. While there is a listener, each message is watched for a minute. */
@@ -222,16 +213,28 @@ export class InboxClient {
     return this.close();
   }
 
-  #checked<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
+  #outgoing(message: string | Payload, options: SendOptions): OutgoingMessage {
+    return toOutgoingMessage(this.#files, this.name, message, options);
+  }
+
+  /** Runs a call on this member's inbox, after a check for lost messages. */
+  #call<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
     return this.#calls.call(
       options,
       async (wait) => {
         await this.#lossMonitor.check();
-        return work(wait);
+        return about({ member: this.name }, () => work(wait));
       },
       keys,
     );
   }
+}
+
+/** For an agent, which consumes its client's inbox in its own loop. Both then share one memory of what was handled. */
+export function trackUnread(client: InboxClient): UnreadTracker {
+  const makeTracker = trackerFactories.get(client);
+  if (!makeTracker) throw new TeamsError('INVALID_INPUT', 'This is not an InboxClient of this copy of the package.');
+  return makeTracker();
 }
 
 function checkEvent(event: unknown, listener: unknown): 'lost' {

@@ -18,13 +18,13 @@ export interface Envelope {
   color?: string;
   /** The envelope's version. */
   msgV?: number;
-  /** The entry's id, as current Claude Code writes it. */
+  /** The entry's id, as Claude Code 2.1.358 writes it. */
   msg_id?: string;
   /** The id under the name that other tools use. */
   messageId?: string;
   /** `message`, whatever `text` holds. */
   type?: string;
-  /** Whether it was acked, or taken by old Claude Code. */
+  /** Whether it was acked, or taken by Claude Code 2.1.47. */
   read?: boolean;
 }
 
@@ -54,7 +54,7 @@ export interface InboxMessage<P extends Payload = Payload> {
   body: string;
   /** ISO 8601, by the sender's clock; empty if the entry has none. */
   timestamp: string;
-  /** Whether it was acked, or taken by old Claude Code. */
+  /** Whether it was acked, or taken by Claude Code 2.1.47. */
   read: boolean;
   /** A short preview. */
   summary?: string;
@@ -73,7 +73,7 @@ export function isReadable(entry: unknown): entry is ReadableEntry {
   return isObject(entry) && typeof entry.from === 'string' && typeof entry.text === 'string';
 }
 
-/** Why current Claude Code would erase this entry undelivered, if it would. */
+/** Why Claude Code 2.1.358 would erase this entry undelivered, if it would. */
 export function entryProblem(entry: unknown): string | undefined {
   if (!isObject(entry)) return 'is not an object';
   const missing = ['from', 'text', 'timestamp'].find((key) => typeof entry[key] !== 'string');
@@ -115,15 +115,9 @@ export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
   };
 }
 
-/** A message that is checked and ready to go. */
-export interface Draft {
-  id: string;
-  from: string;
-  text: string;
-  summary?: string | undefined;
-  timestamp: string;
-}
-
-export function toEnvelope({ id, from, text, summary, timestamp }: Draft, color: string | undefined): Envelope {
+export function toEnvelope(
+  fields: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'timestamp' | 'color'>,
+): Envelope {
+  const { id, from, text, summary, timestamp, color } = fields;
   return { from, text, summary, timestamp, color, msgV: 1, msg_id: id, messageId: id, type: 'message', read: false };
 }

@@ -1,4 +1,5 @@
-import { join } from 'node:path';
+import { join, relative, sep } from 'node:path';
+import type { ErrorSubject } from '../errors.js';
 import { isFileName, toFileName } from './names.js';
 
 /** Where the files lie under one root. Every name passes a naming rule here, so none can leave its folder. */
@@ -33,6 +34,15 @@ export class Paths {
 
   taskList(folder: string): string {
     return join(this.tasks, toFileName(folder));
+  }
+
+  /** Whose file or lock this is, by the names of its folder and file. */
+  subjectOf(path: string): ErrorSubject {
+    const [top, team, second = '', third = ''] = relative(this.root, path).split(sep);
+    const stem = (name: string) => stemOf(name.replace(/\.lock$/, ''));
+    if (top === 'tasks') return { team, taskId: stem(second) };
+    if (top !== 'teams') return {};
+    return { team, member: second === 'inboxes' ? stem(third) : second === 'archive' && third ? third : undefined };
   }
 }
 

@@ -2,13 +2,22 @@ import { TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
-import { FILES, STORAGE, type MakeStorage, type TeamStoreOptions } from './store-options.js';
+import { VERSION } from '../util/version.js';
+import { FILES, FILES_PREFIX, STORAGE, type MakeStorage, type TeamStoreOptions } from './store-options.js';
 import { TeamStore } from './team-store.js';
 
 /** What the SDK's own clients use of a store. Users never see it. */
 export function internalsOf(store: TeamStore): Files {
   const given: unknown = store;
   if (isObject(given) && FILES in given) return given[FILES] as Files;
+  const keys = isObject(given) ? Object.getOwnPropertySymbols(given) : [];
+  const other = keys.find(({ description }) => description?.startsWith(FILES_PREFIX))?.description;
+  if (other !== undefined) {
+    const problem = `This TeamStore comes from agent-teams-sdk ${other.split('@')[1] ?? '0.1.0'}, and cannot serve a client from ${VERSION}.`;
+    const hint =
+      'Install one version of the package, or give the client a store of its own version with the same root.';
+    throw new TeamsError('INVALID_INPUT', problem, { hint });
+  }
   throw new TeamsError('INVALID_INPUT', `store must be a TeamStore, not ${quote(given)}.`);
 }
 

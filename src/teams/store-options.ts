@@ -1,14 +1,16 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import { messageOf, type TeamsWarning } from '../errors.js';
+import { messageOf, withSubject, type TeamsWarning } from '../errors.js';
 import type { Limits } from '../files/file-context.js';
 import { openFiles, type Files } from '../files/open-files.js';
+import { Paths } from '../protocol/paths.js';
 import { diskStorage } from '../storage/disk-storage.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import type { Storage } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
 import { withoutEmpty } from '../util/objects.js';
+import { VERSION } from '../util/version.js';
 
 /** How a {@link TeamStore} finds and writes the files. */
 export interface TeamStoreOptions {
@@ -26,9 +28,11 @@ export interface TeamStoreOptions {
 
 export type MakeStorage = (options: StorageOptions) => Storage;
 
-// Registered symbols, so that a store from the ESM build serves a client from the CommonJS one.
+// The symbols are registered, so that a store from the ESM build serves a client from the CommonJS one. The internals
+// behind `FILES` change between releases, so its key names the version. That of 0.1.0 was the bare prefix.
+export const FILES_PREFIX = 'agent-teams-sdk.files';
 export const STORAGE = Symbol.for('agent-teams-sdk.storage');
-export const FILES = Symbol.for('agent-teams-sdk.files');
+export const FILES = Symbol.for(`${FILES_PREFIX}@${VERSION}`);
 
 const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 ** 2, depth: 64 };
 // Deeper than this, copying a value could run out of stack.
@@ -58,7 +62,9 @@ export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }
   const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
   const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
+  const paths = new Paths(root);
   const warn = (warning: TeamsWarning) => {
+    if (warning.path !== undefined) withSubject(warning, paths.subjectOf(warning.path));
     try {
       onWarning(warning);
     } catch (error) {

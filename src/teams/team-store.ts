@@ -1,18 +1,20 @@
 import { z } from 'zod';
+import { about } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
 import { checkInput } from '../util/check-input.js';
+import { isObject } from '../util/objects.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { createTeam } from './create-team.js';
 import { deleteTeam } from './delete-team.js';
 import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './find-teams.js';
+import { removeMember } from './remove-member.js';
 import {
   checkFields,
   memberOf,
   removableMember,
   withMember,
-  withoutMember,
   withPatch,
   type MemberPatch,
   type NewMember,
@@ -50,14 +52,18 @@ export class TeamStore {
   }
 
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
-  async create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
-    const { description } = checkInput(optionsSchema, options, 'options');
-    return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
+  create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
+    return about({ team }, async () => {
+      const { description } = checkInput(optionsSchema, options, 'options');
+      return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
+    });
   }
 
   /** A team's config. */
-  async get(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
-    return this.#files.configs.read(checkName(team, 'team'), checkCall(options));
+  get(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
+    return about({ team }, async () => {
+      return this.#files.configs.read(checkName(team, 'team'), checkCall(options));
+    });
   }
 
   /** Every team, with or without a config, in the order of their folders. */
@@ -80,40 +86,41 @@ export class TeamStore {
   }
 
   /** Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, unique in any case. */
-  async addMember(team: string, member: NewMember, options: WaitOptions = {}): Promise<Member> {
-    const { configs, limits, storage } = this.#files;
-    const fields = checkFields(member, limits.depth);
-    const name = checkNewMemberName(fields.name);
-    const config = await configs.change(
-      checkName(team, 'team'),
-      (raw, current) => withMember(raw, current, fields, storage.clock.now()),
-      checkCall(options),
-    );
-    return memberOf(config, name);
+  addMember(team: string, member: NewMember, options: WaitOptions = {}): Promise<Member> {
+    return about({ team, member: isObject(member) ? member.name : undefined }, async () => {
+      const { configs, limits, storage } = this.#files;
+      const fields = checkFields(member, limits.depth);
+      const name = checkNewMemberName(fields.name);
+      const config = await configs.change(
+        checkName(team, 'team'),
+        (raw, current) => withMember(raw, current, fields, storage.clock.now()),
+        checkCall(options),
+      );
+      return memberOf(config, name);
+    });
   }
 
   /** Changes some of a member's fields, and returns the member. */
-  async updateMember(team: string, name: string, patch: MemberPatch, options: WaitOptions = {}): Promise<Member> {
-    const fields = checkFields(patch, this.#files.limits.depth);
-    checkName(name, 'member');
-    const config = await this.#files.configs.change(
-      checkName(team, 'team'),
-      (raw, current) => withPatch(raw, current, name, fields),
-      checkCall(options),
-    );
-    return memberOf(config, name);
+  updateMember(team: string, name: string, patch: MemberPatch, options: WaitOptions = {}): Promise<Member> {
+    return about({ team, member: name }, async () => {
+      const fields = checkFields(patch, this.#files.limits.depth);
+      checkName(name, 'member');
+      const config = await this.#files.configs.change(
+        checkName(team, 'team'),
+        (raw, current) => withPatch(raw, current, name, fields),
+        checkCall(options),
+      );
+      return memberOf(config, name);
+    });
   }
 
   /** Takes a member off the roster and frees its unfinished tasks. Its inbox stays. */
-  async removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
-    const { configs, taskFolders } = this.#files;
-    const wait = checkCall(options);
-    const member = removableMember(await this.get(team, wait), checkName(name, 'member'));
-    const { folders } = await configs.locate(team, wait);
-    // Before, so that a crash leaves a member who can be removed again; after, for a claim that came in between.
-    await taskFolders.free(folders, member, wait);
-    await configs.change(team, (raw, current) => withoutMember(raw, current, name), wait);
-    await taskFolders.free(folders, member, {});
+  removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
+    return about({ team, member: name }, async () => {
+      const wait = checkCall(options);
+      const member = removableMember(await this.get(team, wait), checkName(name, 'member'));
+      await removeMember(this.#files, team, member, wait);
+    });
   }
 
   /**
@@ -121,8 +128,10 @@ export class TeamStore {
    * team, or while teammates remain and the lead is not known to be dead. With `force` it also deletes a team whose
    * config is damaged, and a task list that has no team.
    */
-  async delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
-    const { force = false } = checkInput(optionsSchema, options, 'options');
-    await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));
+  delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
+    return about({ team }, async () => {
+      const { force = false } = checkInput(optionsSchema, options, 'options');
+      await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));
+    });
   }
 }

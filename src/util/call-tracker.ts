@@ -1,6 +1,7 @@
-import { TeamsError } from '../errors.js';
-import { onAbort } from './abort-listener.js';
+import { setMaxListeners } from 'node:events';
+import { TeamsError, withSubject, type ErrorSubject } from '../errors.js';
 import type { Clock } from './clock.js';
+import { onDeadline } from './deadline.js';
 import { checkCall, type WaitOptions } from './wait-options.js';
 
 /** A wait that has begun. Its signal aborts with the reason to reject with. */
@@ -9,57 +10,89 @@ export interface Wait {
   end(): void;
 }
 
-/** The calls and waits of one object that can be closed. */
+/** The start, the calls, the waits and the closing of one public object. Its errors all get the object's subject. */
 export class CallTracker {
-  isClosed = false;
-  private readonly waits = new Set<AbortController>();
+  /** Aborts, with a `CLOSED` error, as soon as the object begins to close. */
+  readonly signal: AbortSignal;
+  /** Resolves once the object has closed. It never rejects. */
+  readonly closed: Promise<void>;
+  private readonly controller = new AbortController();
   private readonly calls = new Set<Promise<unknown>>();
+  private markClosed: (() => void) | undefined;
+  private starting: Promise<void> | undefined;
 
   constructor(
     private readonly clock: Clock,
-    private readonly owner: string,
-  ) {}
+    private readonly className: string,
+    private readonly subject: ErrorSubject = {},
+  ) {
+    this.signal = this.controller.signal;
+    // Users' handlers may all listen to it.
+    setMaxListeners(0, this.signal);
+    this.closed = new Promise((resolve) => (this.markClosed = resolve));
+  }
+
+  /** Whether a start has begun, and has not failed. */
+  get isStarted(): boolean {
+    return this.starting !== undefined;
+  }
+
+  /** Runs `enter` once, for all who ask. A start that failed can be tried again. */
+  async start(enter: () => Promise<void>): Promise<void> {
+    this.signal.throwIfAborted();
+    await (this.starting ??= enter().catch((error: unknown) => {
+      this.starting = undefined;
+      throw withSubject(error, this.subject);
+    }));
+  }
 
   /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. `keys` are its own options. */
-  async call<T>(
-    options: WaitOptions,
-    work: (options: WaitOptions) => Promise<T>,
-    keys?: readonly string[],
-  ): Promise<T> {
-    if (this.isClosed) throw this.closedError();
-    const running = work(checkCall(options, keys));
-    this.calls.add(running);
+  async call<T>(options: WaitOptions, work: (options: WaitOptions) => Promise<T>, keys?: readonly string[]): Promise<T> {
+    let running: Promise<T> | undefined;
     try {
+      this.signal.throwIfAborted();
+      this.calls.add((running = work(checkCall(options, keys))));
       return await running;
+    } catch (error) {
+      throw withSubject(error, this.subject);
     } finally {
-      this.calls.delete(running);
+      if (running) this.calls.delete(running);
     }
   }
 
   /** Begins a wait that ends with the caller's signal, with `TIMEOUT`, or with `CLOSED`. */
   wait(options: WaitOptions, waitingFor: () => string, keys?: readonly string[]): Wait {
-    if (this.isClosed) throw this.closedError();
+    this.signal.throwIfAborted();
     const { signal, timeoutMs = Infinity } = checkCall(options, keys);
     const controller = new AbortController();
-    const giveUp = () => controller.abort(new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`));
-    const cancel = timeoutMs === Infinity ? undefined : this.clock.timer(timeoutMs, giveUp, { background: true });
-    const unhook = onAbort(signal, () => controller.abort(signal?.reason));
-    this.waits.add(controller);
-    const end = () => {
-      cancel?.();
-      unhook();
-      this.waits.delete(controller);
-    };
-    return { signal: controller.signal, end };
+    const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`, this.subject);
+    const deadline = { signals: [signal, this.signal], timeoutMs, timeoutError, background: true };
+    return { signal: controller.signal, end: onDeadline(this.clock, deadline, (reason) => controller.abort(reason)) };
   }
 
-  async close(): Promise<void> {
-    this.isClosed = true;
-    for (const controller of this.waits) controller.abort(this.closedError());
-    await Promise.allSettled(this.calls);
+  /** Runs `work` as one wait. */
+  async runWait<T>(
+    options: WaitOptions,
+    waitingFor: () => string,
+    work: (signal: AbortSignal) => Promise<T>,
+    keys?: readonly string[],
+  ): Promise<T> {
+    const wait = this.wait(options, waitingFor, keys);
+    try {
+      return await work(wait.signal);
+    } catch (error) {
+      throw withSubject(error, this.subject);
+    } finally {
+      wait.end();
+    }
   }
 
-  private closedError(): TeamsError {
-    return new TeamsError('CLOSED', `This ${this.owner} is closed. Make a new one.`);
+  /** Ends every wait, lets the calls under way finish, and runs `leave` if the object had started. Only the first call counts. */
+  close(leave?: () => Promise<void>, why = `This ${this.className} is closed. Make a new one.`): Promise<void> {
+    if (this.signal.aborted) return this.closed;
+    this.controller.abort(new TeamsError('CLOSED', why, this.subject));
+    // A start or a call that fails is reported to whoever made it.
+    void Promise.allSettled([this.starting?.then(leave), ...this.calls]).then(() => this.markClosed?.());
+    return this.closed;
   }
 }

@@ -1,58 +1,64 @@
 import { TeamsError } from '../errors.js';
 import { onAbort } from './abort-listener.js';
-import type { Clock } from './clock.js';
+import { systemClock, type Clock } from './clock.js';
 import { checkWait, type WaitOptions } from './wait-options.js';
 
 /** Leaves time for one try at a free lock, which is what `timeoutMs: 0` asks for. */
-export const SHORTEST_TIMEOUT_MS = 50;
+const SHORTEST_LOCK_WAIT_MS = 50;
 
-/** Stops waiting for work that others share, and that runs on, when one caller's own signal or time ends. */
-export async function within<T>(
-  clock: Clock,
-  { signal, timeoutMs }: WaitOptions,
-  late: () => TeamsError,
-  work: Promise<T>,
-): Promise<T> {
-  if (!signal && timeoutMs === undefined) return work;
+/** What ends a wait: any of some signals, or a time limit. */
+export interface Deadline {
+  signals: (AbortSignal | undefined)[];
+  timeoutMs?: number | undefined;
+  timeoutError?: () => Error;
+  /** Whether the timer lets the process exit. */
+  background?: boolean;
+}
+
+/**
+ * Calls back once, with the reason, when a deadline is reached. Returns a way to cancel. Every time limit of the SDK
+ * is built on this, and none on `AbortSignal.any`, which leaks on Node 20.
+ */
+export function onDeadline(clock: Clock, deadline: Deadline, callback: (reason: unknown) => void): () => void {
+  const { signals, timeoutMs = Infinity, timeoutError, background } = deadline;
   const cleanUps: (() => void)[] = [];
-  const stopped = new Promise<never>((_, reject) => {
-    cleanUps.push(onAbort(signal, () => reject(signal?.reason as Error)));
-    if (timeoutMs !== undefined)
-      cleanUps.push(clock.timer(Math.max(timeoutMs, SHORTEST_TIMEOUT_MS), () => reject(late())));
-  });
-  return Promise.race([work, stopped]).finally(() => cleanUps.forEach((cleanUp) => cleanUp()));
-}
-
-/** Runs `work` with a signal that aborts with any of `signals`, and takes its listeners off again afterwards. */
-async function withSignals<T>(
-  signals: (AbortSignal | undefined)[],
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const controller = new AbortController();
-  const follow = () => controller.abort(signals.find((signal) => signal?.aborted)?.reason);
-  for (const signal of signals) signal?.throwIfAborted();
-  for (const signal of signals) signal?.addEventListener('abort', follow);
-  try {
-    return await work(controller.signal);
-  } finally {
-    for (const signal of signals) signal?.removeEventListener('abort', follow);
+  const cancel = () => cleanUps.splice(0).forEach((cleanUp) => cleanUp());
+  const reach = (reason: unknown) => {
+    cancel();
+    callback(reason);
+  };
+  const aborted = signals.find((signal) => signal?.aborted);
+  if (aborted) {
+    reach(aborted.reason);
+    return cancel;
   }
+  for (const signal of signals) cleanUps.push(onAbort(signal, () => reach(signal?.reason)));
+  if (timeoutMs !== Infinity) cleanUps.push(clock.timer(timeoutMs, () => reach(timeoutError?.()), { background }));
+  return cancel;
 }
 
-/** Stops waiting for `promise` when the signal aborts. Whatever is behind the promise runs on. */
-export function unlessAborted<T>(promise: Promise<T>, signal: AbortSignal): Promise<T> {
+/** The deadline of a caller who waits for a lock, or for a write in progress. */
+export function lockDeadline({ signal, timeoutMs = Infinity }: WaitOptions, timeoutError: () => Error): Deadline {
+  return { signals: [signal], timeoutMs: Math.max(timeoutMs, SHORTEST_LOCK_WAIT_MS), timeoutError };
+}
+
+/** Stops waiting for `work` at a deadline, and rejects with the reason. The work itself runs on. */
+export function raceDeadline<T>(clock: Clock, deadline: Deadline, work: Promise<T>): Promise<T> {
   return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason as Error);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    promise.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+    work.then(resolve, reject).finally(onDeadline(clock, deadline, reject));
   });
 }
 
-/** Waits for `promise`, but no longer than `ms`. */
-export async function atMost(clock: Clock, ms: number, promise: Promise<unknown>): Promise<void> {
-  let cancel: (() => void) | undefined;
-  await Promise.race([promise, new Promise<void>((resolve) => (cancel = clock.timer(ms, resolve)))]).finally(cancel);
+/** Stops waiting for `work` when the signal aborts. The work itself runs on. */
+export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return raceDeadline(systemClock, { signals: [signal] }, work);
+}
+
+/** Waits for `work`, but resolves after `ms` if it has not ended. */
+export async function atMost(clock: Clock, ms: number, work: Promise<unknown>): Promise<void> {
+  await new Promise((resolve, reject) => {
+    work.then(resolve, reject).finally(onDeadline(clock, { signals: [], timeoutMs: ms }, resolve));
+  });
 }
 
 /** Runs `work` until the caller's signal, the caller's time limit or the end of the agent, whichever is first. */
@@ -62,9 +68,10 @@ export async function bounded<T>(
   options: WaitOptions,
   work: (signal: AbortSignal) => Promise<T>,
 ): Promise<T> {
-  const { signal, timeoutMs: limit = Infinity } = checkWait(options);
-  const timeout = new AbortController();
-  const expire = () => timeout.abort(new TeamsError('TIMEOUT', `Gave up waiting for ${what} after ${limit} ms.`));
-  const cancel = limit === Infinity ? undefined : clock.timer(limit, expire);
-  return withSignals([signal, life, timeout.signal], work).finally(cancel);
+  const { signal, timeoutMs } = checkWait(options);
+  life.throwIfAborted();
+  const controller = new AbortController();
+  const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs ?? 0} ms for ${what}.`);
+  const cancel = onDeadline(clock, { signals: [signal, life], timeoutMs, timeoutError }, (why) => controller.abort(why));
+  return work(controller.signal).finally(cancel);
 }

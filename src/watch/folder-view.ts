@@ -4,6 +4,7 @@ import { isRetry } from '../locking/retry.js';
 import { stemOf } from '../protocol/paths.js';
 import { compareIds } from '../protocol/task-file.js';
 import type { Storage, Watch } from '../storage/storage.js';
+import { RepeatFilter } from '../util/repeat-filter.js';
 
 export interface ViewOptions<State> {
   path: string;
@@ -18,7 +19,6 @@ export interface ViewOptions<State> {
 interface Seen<State> {
   state: State | undefined;
   version?: string | undefined;
-  failure?: string;
 }
 
 /** The JSON files of one folder as last seen, and which of them may have changed since. */
@@ -27,12 +27,14 @@ export class FolderView<State> {
   private readonly files = new Map<string, Seen<State>>();
   private stale = new Set<string>();
   private isAllStale = true;
-  private listFailure: string | undefined;
+  /** By file, and under the default topic for the folder itself. */
+  private readonly failures: RepeatFilter;
 
   constructor(
     private readonly storage: Storage,
     private readonly options: ViewOptions<State>,
   ) {
+    this.failures = new RepeatFilter(storage.clock, { topicsKept: Infinity });
     this.watch = storage.watch(options.path, (name) => {
       const stem = name === undefined ? undefined : stemOf(name);
       if (name === undefined) this.isAllStale = true;
@@ -54,7 +56,7 @@ export class FolderView<State> {
     this.isAllStale = true;
   }
 
-  /** Reads what may have changed. Returns whether that settled all of it, which a write in progress prevents. */
+  /** Reads what may have changed. Returns `false` if a write in progress kept a file from being read. */
   async refresh(
     onChange: (stem: string, before: State | undefined, after: State | undefined) => void,
   ): Promise<boolean> {
@@ -69,6 +71,7 @@ export class FolderView<State> {
         const version = (await this.storage.stat(join(this.options.path, `${stem}.json`)))?.version;
         if (version !== undefined && version === before?.version) continue;
         const state = await this.options.read(stem);
+        this.failures.clear(stem);
         if (state === undefined) this.files.delete(stem);
         else this.files.set(stem, { state, version });
         if (state !== before?.state) onChange(stem, before?.state, state);
@@ -77,7 +80,8 @@ export class FolderView<State> {
           this.stale.add(stem);
           isSettled = false;
         } else {
-          this.files.set(stem, { state: before?.state, failure: this.report(error, before?.failure) });
+          this.report(error, stem);
+          this.files.set(stem, { state: before?.state });
         }
       }
     }
@@ -88,18 +92,17 @@ export class FolderView<State> {
     const { only, path } = this.options;
     try {
       const stems = only ? [only] : ((await this.storage.list(path)) ?? []).flatMap((name) => stemOf(name) ?? []);
-      this.listFailure = undefined;
+      this.failures.clear();
       return stems;
     } catch (error) {
-      this.listFailure = this.report(error, this.listFailure);
+      this.report(error);
       return [];
     }
   }
 
   /** Reports a failure once, however many polls find it. */
-  private report(error: unknown, known: string | undefined): string {
+  private report(error: unknown, stem?: string): void {
     if (!isTeamsError(error)) throw error;
-    if (error.message !== known) this.options.onError(error);
-    return error.message;
+    if (this.failures.isNew(error.message, stem)) this.options.onError(error);
   }
 }

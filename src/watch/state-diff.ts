@@ -49,7 +49,7 @@ export function diffTask(team: string, previous: Task | undefined, task: Task | 
   return isNewlyCompleted ? [change, { type: 'task:completed', team, task }] : [change];
 }
 
-/** What happened to a team. Its `comings` go ahead of the same moment's messages and tasks, and its `goings` after. */
+/** What happened to a team. The `additions` go ahead of the messages and tasks of the same pass, and the `removals` after them. */
 export function diffConfig(
   team: string,
   before: TeamConfig | undefined,

@@ -1,12 +1,13 @@
 import { EventEmitter } from 'eventemitter3';
 import { z } from 'zod';
-import { TeamsError, TeamsWarning } from '../errors.js';
+import { TeamsError, TeamsWarning, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { CallTracker } from '../util/call-tracker.js';
 import { checkInput } from '../util/check-input.js';
-import { within } from '../util/deadline.js';
+import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
@@ -36,41 +37,41 @@ export interface TeamWatcherOptions {
  */
 export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   readonly #files: Files;
-  readonly #team: string | undefined;
-  readonly #pollMs: number;
+  readonly #calls: CallTracker;
+  readonly #scheduler: WatchScheduler;
   readonly #loops = new Set<EventQueue>();
-  #running: { scheduler: WatchScheduler; started: Promise<void> } | undefined;
   #isStartedByLoop = false;
-  #closing: Promise<void> | undefined;
 
   /** Touches no file until `start`. */
   constructor(options: TeamWatcherOptions) {
     super();
     this.#files = internalsIn(options);
-    this.#team = options.team === undefined ? undefined : checkName(options.team, 'team');
-    this.#pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
+    const team = options.team === undefined ? undefined : checkName(options.team, 'team');
+    const pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
+    this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });
+    const { signal } = this.#calls;
+    this.#scheduler = new WatchScheduler(this.#files, { team, pollMs, signal, emit: (event) => this.#deliver(event) });
   }
 
   /** Takes in the state now. Events are the changes from it. The watcher keeps the process alive until `close`. */
   async start(options: WaitOptions = {}): Promise<void> {
     this.#isStartedByLoop = false;
-    await this.#within(checkCall(options), this.#run().started);
+    await this.#awaitReading(checkCall(options), this.#startOnce());
   }
 
   /** Resolves once everything that is on disk by now has been emitted. */
   async flush(options: WaitOptions = {}): Promise<void> {
     const wait = checkCall(options);
-    const { scheduler, started } = this.#run();
-    await this.#within(
+    await this.#awaitReading(
       wait,
-      started.then(() => scheduler.flush()),
+      this.#startOnce().then(() => this.#scheduler.flush()),
     );
   }
 
   /** Stops the events and ends every loop. */
   close(): Promise<void> {
     for (const loop of this.#loops) loop.end();
-    return (this.#closing ??= this.#running?.scheduler.close() ?? Promise.resolve());
+    return this.#calls.close(() => this.#scheduler.close());
   }
 
   /** The same as `close`, for `await using`. */
@@ -88,30 +89,23 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
       if (this.#isStartedByLoop && this.#loops.size === 0) await this.close();
     });
     this.#loops.add(loop);
-    if (this.#closing) {
+    if (this.#calls.signal.aborted) {
       loop.end();
-    } else if (!this.#running) {
+    } else if (!this.#calls.isStarted) {
       this.#isStartedByLoop = true;
-      this.#run();
+      void this.#startOnce();
     }
     return loop;
   }
 
-  #within(options: WaitOptions, reading: Promise<void>): Promise<void> {
+  #awaitReading(options: WaitOptions, reading: Promise<void>): Promise<void> {
     const late = () =>
       new TeamsError('TIMEOUT', `Waited ${options.timeoutMs ?? 0} ms for the watcher to read the files. It runs on.`);
-    return within(this.#files.storage.clock, options, late, reading);
+    return raceDeadline(this.#files.storage.clock, lockDeadline(options, late), reading);
   }
 
-  #run(): { scheduler: WatchScheduler; started: Promise<void> } {
-    if (this.#closing) throw new TeamsError('CLOSED', 'This TeamWatcher is closed. Make a new one.');
-    if (this.#running) return this.#running;
-    const scheduler = new WatchScheduler(this.#files, {
-      team: this.#team,
-      pollMs: this.#pollMs,
-      emit: (event) => this.#deliver(event),
-    });
-    return (this.#running = { scheduler, started: scheduler.start() });
+  #startOnce(): Promise<void> {
+    return this.#calls.start(() => this.#scheduler.start());
   }
 
   #deliver(event: TeamEvent): void {
@@ -122,6 +116,7 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
       return;
     }
     const { error } = event;
+    if (error.path !== undefined) withSubject(error, this.#files.paths.subjectOf(error.path));
     // eventemitter3 drops an error that no one listens for.
     if (this.listenerCount('error') > 0) emitSafely(this, 'error', error, warn);
     else if (this.#loops.size === 0)

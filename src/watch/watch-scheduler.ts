@@ -1,121 +1,118 @@
 import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
-import type { Watch } from '../storage/storage.js';
+import { ChangeSignal } from '../storage/change-signal.js';
 import { sleep } from '../util/clock.js';
+import { RepeatFilter } from '../util/repeat-filter.js';
+import { SharedRun } from '../util/shared-run.js';
 import type { TeamEvent } from './team-events.js';
 import { WatchedState } from './watched-state.js';
 
+/** How soon a file that was in the middle of a write is read again. */
 const UNSETTLED_RETRY_MS = 20;
 
-/** Decides when the files are read: on a hint, on the poll, and on request. One reading runs at a time. */
+export interface WatchSettings {
+  team: string | undefined;
+  pollMs: number;
+  /** Aborts when the watcher closes. */
+  signal: AbortSignal;
+  emit: (event: TeamEvent) => void;
+}
+
+/** Decides when a watcher reads the files: on a file event, on the poll, and on request. One pass runs at a time. */
 export class WatchScheduler {
-  private readonly views: WatchedState;
-  private readonly roots: Watch[];
+  private readonly state: WatchedState;
+  /** Watches `teams/` and `tasks/` for folders that come and go. Its poll is the watcher's poll. */
+  private readonly roots: ChangeSignal;
+  /** Each pass resolves to whether it met no write in progress. */
+  private readonly passes = new SharedRun(() => this.pass());
+  private readonly failures: RepeatFilter;
   private areRootsStale = true;
-  private isQuiet = true;
-  private isClosed = false;
-  private lastFailure: string | undefined;
-  private nextPass: Promise<boolean> | undefined;
-  private lastPass: Promise<unknown>;
-  private cancelPoll: (() => void) | undefined;
+  private hasStarted = false;
   private cancelRetry: (() => void) | undefined;
 
   constructor(
     private readonly files: Files,
-    private readonly options: { team: string | undefined; pollMs: number; emit: (event: TeamEvent) => void },
+    private readonly settings: WatchSettings,
   ) {
-    const onStale = () => void this.pass();
-    this.views = new WatchedState(files, options.team, onStale, (event) => this.emit(event));
-    this.roots = [files.paths.teams, files.paths.tasks].map((path) =>
-      files.storage.watch(path, () => {
-        this.areRootsStale = true;
-        onStale();
-      }),
-    );
-    this.lastPass = Promise.all(this.roots.map(({ ready }) => ready));
+    const onStale = () => void this.passes.run();
+    this.state = new WatchedState(files, settings.team, onStale, (event) => this.emit(event));
+    this.roots = new ChangeSignal(files.storage, () => true, settings.pollMs);
+    this.failures = new RepeatFilter(files.storage.clock);
   }
 
-  /** Takes in the state now, without events. */
+  /** Takes in the files as they are now, without events, and then follows them. */
   async start(): Promise<void> {
+    const { teams, tasks } = this.files.paths;
+    await this.roots.watch([teams, tasks]);
     await this.flush();
-    this.isQuiet = false;
-    this.poll();
+    this.hasStarted = true;
+    void this.roots.follow(this.settings.signal, async (names) => {
+      this.areRootsStale = true;
+      if (names === undefined) {
+        for (const { watch } of this.state.all()) await watch.check();
+        this.markAllStale();
+      }
+      await this.passes.run();
+    });
   }
 
-  /** Reads everything, and waits out the writes in progress for as long as a lock is waited for. */
+  /** Reads everything. It waits for writes in progress for as long as the store waits for a lock. */
   async flush(): Promise<void> {
-    const { storage, locker } = this.files;
+    const { storage, locker, paths } = this.files;
     const deadline = storage.clock.elapsed() + locker.timeoutMs;
     this.markAllStale();
-    while (!(await this.pass())) {
+    while (!(await this.passes.run())) {
       if (storage.clock.elapsed() >= deadline) {
-        const message = `Gave up waiting for a write to end under ${this.files.paths.root}. That file's changes come once it does.`;
-        this.emit({ type: 'error', error: new TeamsError('LOCK_TIMEOUT', message) });
+        const message = `Gave up waiting for a write to end under ${paths.root}. That file's changes come once it does.`;
+        this.emit({ type: 'error', error: new TeamsError('LOCK_TIMEOUT', message, { team: this.settings.team }) });
         return;
       }
       await sleep(storage.clock, UNSETTLED_RETRY_MS);
     }
   }
 
+  /** Call it once the watcher's signal has aborted. */
   async close(): Promise<void> {
-    this.isClosed = true;
-    this.cancelPoll?.();
     this.cancelRetry?.();
-    await this.lastPass;
-    for (const watch of [...this.views.all().map((view) => view.watch), ...this.roots]) await watch.close();
+    await this.passes.settled();
+    for (const { watch } of this.state.all()) await watch.close();
+    await this.roots.close();
+  }
+
+  private get isClosed(): boolean {
+    return this.settings.signal.aborted;
   }
 
   private emit(event: TeamEvent): void {
-    if (!this.isClosed && (!this.isQuiet || event.type === 'error')) this.options.emit(event);
+    if (!this.isClosed && (this.hasStarted || event.type === 'error')) this.settings.emit(event);
   }
 
   private markAllStale(): void {
     this.areRootsStale = true;
-    for (const view of this.views.all()) view.markAllStale();
+    for (const view of this.state.all()) view.markAllStale();
   }
 
-  /** This timer is what keeps a watching process alive. */
-  private poll(): void {
-    if (this.isClosed) return;
-    const tick = async () => {
-      for (const watch of [...this.roots, ...this.views.all().map((view) => view.watch)]) await watch.check();
-      this.markAllStale();
-      await this.pass();
-      this.poll();
-    };
-    this.cancelPoll = this.files.storage.clock.timer(this.options.pollMs, () => void tick());
-  }
-
-  /** A reading that starts after this call. Resolves to whether it settled everything. */
-  private pass(): Promise<boolean> {
-    if (this.nextPass) return this.nextPass;
-    this.nextPass = this.lastPass.then(async () => {
-      this.nextPass = undefined;
-      const isSettled = this.isClosed || (await this.read());
-      this.cancelRetry?.();
-      if (!isSettled && !this.isClosed)
-        this.cancelRetry = this.files.storage.clock.timer(UNSETTLED_RETRY_MS, () => void this.pass());
-      return isSettled;
-    });
-    this.lastPass = this.nextPass;
-    return this.nextPass;
+  private async pass(): Promise<boolean> {
+    const isSettled = this.isClosed || (await this.read());
+    this.cancelRetry?.();
+    if (!isSettled && !this.isClosed) {
+      this.cancelRetry = this.files.storage.clock.timer(UNSETTLED_RETRY_MS, () => void this.passes.run());
+    }
+    return isSettled;
   }
 
   private async read(): Promise<boolean> {
     try {
       if (this.areRootsStale) {
         this.areRootsStale = false;
-        await this.views.discover();
+        await this.state.discover();
       }
-      const isSettled = await this.views.refresh();
-      this.lastFailure = undefined;
+      const isSettled = await this.state.refresh();
+      this.failures.clear();
       return isSettled;
     } catch (cause) {
-      const error = isTeamsError(cause)
-        ? cause
-        : new TeamsError('IO_ERROR', `Cannot watch: ${messageOf(cause)}`, { cause });
-      if (error.message !== this.lastFailure) this.emit({ type: 'error', error });
-      this.lastFailure = error.message;
+      const error = isTeamsError(cause) ? cause : new TeamsError('IO_ERROR', `Cannot watch: ${messageOf(cause)}`, { cause });
+      if (this.failures.isNew(error.message)) this.emit({ type: 'error', error });
       // The next poll tries again.
       return true;
     }

@@ -40,15 +40,16 @@ export class WatchedState {
     for (const folder of teams) if (!this.teams.has(folder)) this.teams.set(folder, this.teamViews(folder));
     for (const folder of lists) if (!this.lists.has(folder)) this.lists.set(folder, this.listView(folder));
     for (const [folder, { config, inboxes }] of this.teams) {
-      if (!teams.has(folder) && (await retire(config, inboxes))) this.teams.delete(folder);
+      if (!teams.has(folder) && (await closeIfEmpty(config, inboxes))) this.teams.delete(folder);
     }
-    for (const [folder, view] of this.lists) if (!lists.has(folder) && (await retire(view))) this.lists.delete(folder);
+    for (const [folder, view] of this.lists)
+      if (!lists.has(folder) && (await closeIfEmpty(view))) this.lists.delete(folder);
     for (const [folder, { folders }] of this.places) {
       if (!folders.some((each) => this.teams.has(each) || this.lists.has(each))) this.places.delete(folder);
     }
   }
 
-  /** Emits what has changed. Returns whether that settled everything. */
+  /** Emits what has changed. Returns `false` if a write in progress kept a file from being read. */
   async refresh(): Promise<boolean> {
     const settled = [];
     const removals: (() => void)[] = [];
@@ -80,7 +81,7 @@ export class WatchedState {
         ),
       );
     }
-    for (const emitFor of removals) emitFor();
+    for (const emitRemovals of removals) emitRemovals();
     return settled.every(Boolean);
   }
 
@@ -108,14 +109,14 @@ export class WatchedState {
   private teamViews(folder: string): TeamViews {
     const { paths, configs, inboxes } = this.files;
     const readInbox = async (stem: string) => {
-      const { raw, snapshot } = intact(await inboxes.tryRead(paths.inbox(folder, stem)));
+      const { raw, snapshot } = throwIfDamaged(await inboxes.tryRead(paths.inbox(folder, stem)));
       return raw && snapshot;
     };
     return {
       config: this.view({
         path: paths.team(folder),
         only: 'config',
-        read: async () => intact(await configs.tryReadAt(folder)),
+        read: async () => throwIfDamaged(await configs.tryReadAt(folder)),
       }),
       inboxes: this.view({ path: paths.inboxes(folder), read: readInbox }),
     };
@@ -125,17 +126,17 @@ export class WatchedState {
     const { paths, taskFolders } = this.files;
     return this.view({
       path: paths.taskList(folder),
-      read: async (id) => intact(await taskFolders.at(folder).tryRead(id))?.task,
+      read: async (id) => throwIfDamaged(await taskFolders.at(folder).tryRead(id))?.task,
     });
   }
 }
 
-function intact<FileRead extends { damage?: Error | undefined } | undefined>(found: FileRead): FileRead {
+function throwIfDamaged<FileRead extends { damage?: Error | undefined } | undefined>(found: FileRead): FileRead {
   if (found?.damage) throw found.damage;
   return found;
 }
 
-async function retire(...views: FolderView<unknown>[]): Promise<boolean> {
+async function closeIfEmpty(...views: FolderView<unknown>[]): Promise<boolean> {
   for (const view of views) view.markAllStale();
   if (!views.every(({ isEmpty }) => isEmpty)) return false;
   for (const { watch } of views) await watch.close();

@@ -1,4 +1,5 @@
-import type { InboxClient } from '../../inbox/inbox-client.js';
+import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
+import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { findMember, isSameMember, predates } from '../../protocol/members.js';
 import type { Payload, PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
@@ -10,7 +11,6 @@ import { ignoreGone } from '../shared/agent-roster.js';
 import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { UnreadTracker } from '../shared/unread-tracker.js';
 import { answerRequest } from './answer-request.js';
 import type { LeadSettings } from './lead-options.js';
 import type { TeammateSupervisor } from './teammate-supervisor.js';
@@ -44,7 +44,7 @@ export class LeadDispatcher {
     private readonly settings: LeadSettings,
     private readonly parts: { inbox: InboxClient; supervisor: TeammateSupervisor; loop: RefreshLoop },
   ) {
-    this.#unreadTracker = new UnreadTracker(agent, parts.inbox);
+    this.#unreadTracker = trackUnread(parts.inbox);
   }
 
   take(): Promise<InboxMessage[]> {

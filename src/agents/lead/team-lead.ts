@@ -5,13 +5,11 @@ import { foldersOf, LEAD } from '../../protocol/names.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
-import { atMost, bounded, unlessAborted } from '../../util/deadline.js';
+import { atMost, unlessAborted } from '../../util/deadline.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
-import { AgentTasks } from '../shared/agent-tasks.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
-import { ObservedInbox } from '../shared/observed-inbox.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
@@ -58,10 +56,8 @@ export class TeamLead implements AsyncDisposable {
     const { store, team } = (this.#settings = checkLeadOptions(options));
     const agent = (this.#agent = new AgentContext(store, team, LEAD));
     ({ team: this.team, closed: this.closed } = agent);
-    const inbox = (this.inbox = new ObservedInbox(agent, (sending) =>
-      this.#supervisor.observerOf(sending.to)?.expect(sending),
-    ));
-    this.tasks = new AgentTasks(agent);
+    const { inbox, tasks } = agent.openClients((sending) => this.#supervisor.observerOf(sending.to)?.expect(sending));
+    [this.inbox, this.tasks] = [inbox, tasks];
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh()));
     this.#mail = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
@@ -102,7 +98,7 @@ export class TeamLead implements AsyncDisposable {
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
     const before = this.#asking.get(name) ?? Promise.resolve();
-    const answer = this.#wait(`an answer from ${name}`, options, async (signal) => {
+    const answer = this.#agent.wait(`an answer from ${name}`, options, async (signal) => {
       checkInput(words, question, 'question');
       await unlessAborted(before, signal);
       return this.#waits.ask(name, question, signal);
@@ -116,7 +112,7 @@ export class TeamLead implements AsyncDisposable {
 
   /** Resolves once these teammates, or all, have no unread mail and have ended their turns. One that left is idle. */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
-    return this.#wait('teammates to go idle', options, (signal) => {
+    return this.#agent.wait('teammates to go idle', options, (signal) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
       return this.#waits.idle(list, signal);
     });
@@ -133,7 +129,9 @@ export class TeamLead implements AsyncDisposable {
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
-    return this.#wait(`${name} to shut down`, options, (signal) => this.#waits.shutdown(name, options.reason, signal));
+    return this.#agent.wait(`${name} to shut down`, options, (signal) =>
+      this.#waits.shutdown(name, options.reason, signal),
+    );
   }
 
   /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
@@ -144,11 +142,6 @@ export class TeamLead implements AsyncDisposable {
   /** The same as {@link TeamLead.close}. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
-  }
-
-  async #wait<T>(what: string, options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    this.#agent.checkStarted();
-    return bounded(this.#agent, what, options, work);
   }
 
   async #update(): Promise<void> {

@@ -1,17 +1,24 @@
-import { setMaxListeners } from 'node:events';
-import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
+import { isTeamsError, messageOf, TeamsError, TeamsWarning, type ErrorSubject } from '../../errors.js';
+import { InboxClient } from '../../inbox/inbox-client.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
 import type { Storage } from '../../storage/storage.js';
+import { TaskQueue } from '../../tasks/task-queue.js';
+import { withHooks, type ClientHooks } from '../../teams/client-hooks.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
+import { CallTracker } from '../../util/call-tracker.js';
 import type { Clock } from '../../util/clock.js';
+import { RepeatFilter } from '../../util/repeat-filter.js';
 import { quote } from '../../util/text.js';
+import { checkWait, type WaitOptions } from '../../util/wait-options.js';
 import { AgentRoster } from './agent-roster.js';
 
+/** How long a closing agent waits for handlers whose signal it has aborted. */
+export const HANDLER_GRACE_MS = 5000;
 const REPEAT_WARNING_MS = 60_000;
 
-/** An agent's place in a team and its span of life, which all of its parts share. */
+/** What all parts of a `Teammate` or a `TeamLead` share: who it is, its files, and whether it is running. */
 export class AgentContext {
   readonly storage: Storage;
   readonly clock: Clock;
@@ -22,10 +29,8 @@ export class AgentContext {
   /** Aborts as soon as the agent begins to close. */
   readonly signal: AbortSignal;
   readonly closed: Promise<void>;
-  readonly #life = new AbortController();
-  #markClosed: (() => void) | undefined;
-  #starting: Promise<void> | undefined;
-  #lastWarning = { message: '', at: 0 };
+  readonly #calls: CallTracker;
+  readonly #warnings: RepeatFilter;
 
   constructor(
     readonly store: TeamStore,
@@ -35,59 +40,66 @@ export class AgentContext {
     ({ storage: this.storage, paths: this.paths } = internalsOf(store));
     this.clock = this.storage.clock;
     this.roster = new AgentRoster(store, team);
-    this.signal = this.#life.signal;
-    // Every wait and every running task listens.
-    setMaxListeners(0, this.signal);
-    this.closed = new Promise((resolve) => (this.#markClosed = resolve));
+    this.#calls = new CallTracker(this.clock, 'agent', { team });
+    ({ signal: this.signal, closed: this.closed } = this.#calls);
+    this.#warnings = new RepeatFilter(this.clock, { repeatAfterMs: REPEAT_WARNING_MS });
+  }
+
+  /** Makes the agent's public `inbox` and `tasks`. The agent has to know what its user's code sends. */
+  openClients(onSend: ClientHooks['onSend']): { inbox: InboxClient; tasks: TaskQueue } {
+    const { store, team, name } = this;
+    const hooks: ClientHooks = { onSend, withRepair: (work) => this.roster.withRepair(work) };
+    return {
+      inbox: new InboxClient(withHooks({ store, team, name }, hooks)),
+      tasks: new TaskQueue(withHooks({ store, team }, hooks)),
+    };
   }
 
   /** Runs `enter` once. A start that failed can be tried again. */
-  async start(enter: () => Promise<void>): Promise<void> {
-    this.signal.throwIfAborted();
-    this.#starting ??= enter().catch((error: unknown) => {
-      this.#starting = undefined;
-      throw error;
-    });
-    await this.#starting;
+  start(enter: () => Promise<void>): Promise<void> {
+    return this.#calls.start(enter);
   }
 
   /** For calls that need a running agent. */
   checkStarted(): void {
     this.signal.throwIfAborted();
-    if (!this.#starting) throw new TeamsError('CLOSED', `${quote(this.name)} is not running. Call start() first.`);
+    if (this.#calls.isStarted) return;
+    const { team, name: member } = this;
+    throw new TeamsError('CLOSED', `${quote(member)} is not running.`, { hint: 'Call start() first.', team, member });
+  }
+
+  /** Runs `work` until the caller's signal, the caller's time limit or the agent's closing, whichever comes first. */
+  async wait<T>(what: string | (() => string), options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    this.checkStarted();
+    return this.#calls.runWait(checkWait(options), typeof what === 'string' ? () => what : what, work);
   }
 
   /** Aborts the signal, and runs `leave` once if the agent had started. It never rejects. */
   close(leave: () => Promise<void>, why = 'was closed'): Promise<void> {
-    if (this.signal.aborted) return this.closed;
-    this.#life.abort(new TeamsError('CLOSED', `${quote(this.name)} of team ${quote(this.team)} ${why}.`));
-    const left = this.#starting?.then(() => this.attempt('leave the team', leave));
-    // A failed start is reported to whoever started it.
-    void Promise.allSettled([left]).then(this.#markClosed);
-    return this.closed;
+    return this.#calls.close(() => this.attempt('leave the team', leave), `${this.#title} ${why}.`);
   }
 
   /** For work that no caller waits for: a failure becomes a warning. */
-  async attempt<T>(what: string, work: () => T | Promise<T>): Promise<T | undefined> {
+  async attempt<T>(what: string, work: () => T | Promise<T>, subject?: ErrorSubject): Promise<T | undefined> {
     try {
       return await work();
     } catch (error) {
       // The end of the agent or of its team cuts short whatever is under way, and is no fault.
       const isEnd = error === this.signal.reason || isTeamsError(error, 'TEAM_NOT_FOUND');
-      if (!isEnd) this.warn(`could not ${what}: ${messageOf(error)}`, error);
+      if (!isEnd) this.warn(`could not ${what}: ${messageOf(error)}`, error, subject);
       return undefined;
     }
   }
 
-  warn(problem: string, cause?: unknown): void {
-    const message = `${quote(this.name)} of team ${quote(this.team)} ${problem}`;
-    // A lasting fault is met again at every poll.
-    const at = this.clock.elapsed();
-    if (message === this.#lastWarning.message && at - this.#lastWarning.at < REPEAT_WARNING_MS) return;
-    this.#lastWarning = { message, at };
-    internalsOf(this.store).warn(new TeamsWarning('BACKGROUND_ERROR', message, { cause }));
+  /** `problem` goes on from the agent's name. The warning's `member` is the agent, unless `subject` names another. */
+  warn(problem: string, cause?: unknown, subject?: ErrorSubject): void {
+    const message = `${this.#title} ${problem}`;
+    if (!this.#warnings.isNew(message)) return;
+    const details = { cause, team: this.team, member: this.name, ...subject };
+    internalsOf(this.store).warn(new TeamsWarning('BACKGROUND_ERROR', message, details));
+  }
+
+  get #title(): string {
+    return `${quote(this.name)} of team ${quote(this.team)}`;
   }
 }
-
-/** How long a closing agent waits for handlers whose signal it has aborted. */
-export const HANDLER_GRACE_MS = 5000;

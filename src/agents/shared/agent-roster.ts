@@ -1,36 +1,19 @@
-import { isTeamsError, TeamsWarning } from '../../errors.js';
-import { encodeJson, isBlank, keepCopy } from '../../files/json/json-file.js';
+import { isTeamsError } from '../../errors.js';
 import { consumerOf } from '../../protocol/member-kind.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
-import { lockOf } from '../../protocol/paths.js';
 import { leadOf, readConfig, type Member, type TeamConfig } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
-import { withoutMember, type MemberPatch, type NewMember } from '../../teams/roster-edits.js';
+import { removeMember } from '../../teams/remove-member.js';
+import type { MemberPatch, NewMember } from '../../teams/roster-edits.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import type { JsonObject } from '../../util/objects.js';
+import { repairConfig } from './repair-config.js';
 
 const hasClaude = (config: TeamConfig) => config.members.some(({ name }) => consumerOf(config, name) !== 'other');
 
-/** The whole config at the start of `bytes`, if all that follows is the end of a longer one. */
-function withoutTail(bytes: Buffer): Buffer | undefined {
-  const whole = bytes.subarray(0, bytes.indexOf('\n}') + 2);
-  if (whole.length === bytes.length || bytes.at(-1) !== '}'.charCodeAt(0)) return undefined;
-  try {
-    JSON.parse(whole.toString());
-    return whole;
-  } catch {
-    return undefined;
-  }
-}
-
-/**
- * An agent's way to its team's config. Old Claude Code writes that file in place and without its lock at both ends of
- * every turn. Two such writes can overlap and leave a tail, and an exit or a stall in the middle leaves it empty.
- * Those two kinds of damage are mended here, since the whole team would otherwise stall. Any other is left to a person,
- * as is all damage in a team that Claude Code has had no part in.
- */
+/** An agent's access to its team's config, which it repairs where Claude Code 2.1.47 may have damaged it. */
 export class AgentRoster {
   #last: TeamConfig | undefined;
   #hasSeenClaude = false;
@@ -66,17 +49,10 @@ export class AgentRoster {
    * Says whether the member was there to remove.
    */
   async remove(member: Member): Promise<boolean> {
-    const { configs, taskFolders } = internalsOf(this.store);
     if (!isSameMember(await this.find(member.name), member)) return false;
-    const { folders } = await configs.locate(this.team);
-    await taskFolders.free(folders, member, {});
-    const { members } = await this.change((raw, config) =>
-      isSameMember(findMember(config, member.name), member) ? withoutMember(raw, config, member.name) : undefined,
-    );
-    if (members.some(({ name }) => name === member.name)) return false;
-    // For a claim that came in between.
-    await taskFolders.free(folders, member, {});
-    return true;
+    const onlyIf = (config: TeamConfig) => isSameMember(findMember(config, member.name), member);
+    const after = await this.withRepair(() => removeMember(internalsOf(this.store), this.team, member, { onlyIf }));
+    return !findMember(this.#note(after), member.name);
   }
 
   #note(config: TeamConfig): TeamConfig {
@@ -84,10 +60,10 @@ export class AgentRoster {
     return (this.#last = config);
   }
 
-  /** A lead from `launchCommand` is not marked on the roster, but leaves a session file. */
-  async #mayBeClaudes(mended: Buffer): Promise<boolean> {
+  /** Only a team with Claude Code in it is repaired. A lead from `launchCommand` is not marked on the roster, but leaves a session file. */
+  async #mayHaveClaude(repaired: Buffer): Promise<boolean> {
     const { storage, paths } = internalsOf(this.store);
-    const config = readConfig(JSON.parse(mended.toString()), this.team, () => undefined).value;
+    const config = readConfig(JSON.parse(repaired.toString()), this.team, () => undefined).value;
     if (!config) return false;
     const session = sessionFile(paths, this.team, leadOf(config)?.name ?? LEAD);
     return this.#hasSeenClaude || hasClaude(config) || (await storage.stat(session)) !== undefined;
@@ -100,29 +76,14 @@ export class AgentRoster {
     } catch (error) {
       const configs = foldersOf(this.team).map((folder) => internalsOf(this.store).paths.config(folder));
       if (!isTeamsError(error, 'CORRUPT_FILE') || !error.path || !configs.includes(error.path)) throw error;
-      await this.#mend(error.path, error);
+      await repairConfig(internalsOf(this.store), {
+        path: error.path,
+        cause: error,
+        lastRead: this.#last,
+        isAllowed: (repaired) => this.#mayHaveClaude(repaired),
+      });
       return work();
     }
-  }
-
-  async #mend(path: string, cause: Error): Promise<void> {
-    const { storage, locker, limits, warn } = internalsOf(this.store);
-    await locker.with(lockOf(path), {}, async (held) => {
-      const { bytes } = (await storage.read(path, limits.fileBytes)) ?? {};
-      if (!bytes) return;
-      const mended = isBlank(bytes) ? this.#last && encodeJson(path, this.#last, limits.fileBytes) : withoutTail(bytes);
-      if (!mended || !(await this.#mayBeClaudes(mended))) return;
-      const what = isBlank(bytes)
-        ? 'was left empty, and is now as it was last read.'
-        : `had the end of an older version after its own, now cut off. Its bytes are kept in ${await keepCopy(storage, path, bytes)}.`;
-      await held.replace(path, mended);
-      warn(
-        new TeamsWarning('FILE_REPAIRED', `${path} ${what} Claude Code writes it in place, which can do this.`, {
-          path,
-          cause,
-        }),
-      );
-    });
   }
 }
 

@@ -21,7 +21,7 @@ export interface MessageContext {
 /** Handles one message. It is acked once this returns; if this throws, it runs again, three times in all. */
 export type MessageHandler = (message: InboxMessage, context: MessageContext) => unknown;
 
-/** Whether someone is talking. The rest is protocol, and a reply to a notice would only draw the next notice. */
+/** Whether a message is meant for `onMessage`. Notices and requests are not: a reply to a notice would only draw the next one. */
 export function isConversation({ payload: { type } }: InboxMessage): boolean {
   return type === 'text' || type === 'message' || type === 'broadcast' || type === 'unknown';
 }

@@ -7,7 +7,7 @@ import type { Verdict } from '../shared/decision.js';
 
 /** What a bot asks its lead to allow. */
 export interface ToolCall {
-  /** The tool, or any name for what the bot is about to do. An old Claude Code lead ignores names not its own. */
+  /** The tool, or any name for what the bot is about to do. A Claude Code 2.1.47 lead answers only for its own tools. */
   toolName: string;
   /** Its arguments. */
   input?: Record<string, unknown>;
@@ -36,7 +36,7 @@ export async function askLead(
     return withoutEmpty({ approved: true, updatedInput: payload.response?.updated_input });
   } finally {
     awaited.delete(requestId);
-    // Also an answer that came just as the wait ended, which the bot's own loop has passed over.
+    // This also acks an answer that came just as the wait ended, which the bot's own loop has passed over.
     const ack = async () => inbox.ack(await inbox.read({ unread: true, type, requestId }));
     await unlessAborted(agent.attempt('ack an answer', ack), signal).catch(() => null);
   }

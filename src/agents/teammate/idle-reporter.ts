@@ -2,10 +2,10 @@ import { randomUUID } from 'node:crypto';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
+import type { Sending } from '../../teams/client-hooks.js';
 import { preview } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { REPORT_ID_PREFIX } from '../shared/handle-message.js';
-import type { Sending } from '../shared/observed-inbox.js';
 import { askGate } from '../shared/run-gate.js';
 import type { BotSettings } from './teammate-options.js';
 
@@ -18,13 +18,13 @@ interface Notes {
   idleReason?: string;
 }
 
-/** A bot's turn lasts from its first piece of work until it has none left. It keeps `isActive` and the idle notice. */
+/** Keeps a bot's `isActive` true during a turn, from its first piece of work until none is left, and then sends the idle notice. */
 export class IdleReporter {
-  /** What the roster says. It is read at each look, since old Claude Code can undo a change to it. */
+  /** What the roster says. It is read at each refresh, since Claude Code 2.1.47 can undo a change to it. */
   listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
   #blocks = 0;
-  /** The idle gate runs beside the bot's looks, which a slow one must not stop. New work voids its verdict. */
+  /** The idle gate runs beside the bot's refreshes, which a slow gate must not hold up. New work makes its answer void. */
   #gate: { isDone: boolean; reason?: string | undefined } | undefined;
 
   constructor(

@@ -23,7 +23,7 @@ function whyTaken(config: TeamConfig, member: Member): string | undefined {
 }
 
 /** Puts a bot on the roster, or takes over the entry that a crashed bot or `addMember` left under its name. */
-export async function join(
+export async function joinTeam(
   agent: AgentContext,
   inbox: InboxClient,
   profile: { agentType?: string; color?: string },
@@ -37,7 +37,8 @@ export async function join(
     const found = findMember(config, name);
     if (!found) return withMember(raw, config, { name, agentType: 'bot', ...own }, now);
     const reason = whyTaken(config, found);
-    if (reason) throw new TeamsError('MEMBER_EXISTS', `${quote(name)} of team ${quote(team)} ${reason}`);
+    if (reason)
+      throw new TeamsError('MEMBER_EXISTS', `${quote(name)} of team ${quote(team)} ${reason}`, { member: name });
     return withPatch(raw, config, name, own);
   });
   agent.lead = leadOf(joined)?.name ?? LEAD;

@@ -1,6 +1,6 @@
+import { isTeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
 import { sleep } from '../../util/clock.js';
-import { rethrowUnlessLost } from './task-attempt.js';
 import type { TeammateContext } from './teammate-context.js';
 
 export interface KeptLease {
@@ -23,8 +23,13 @@ export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lea
   void (async () => {
     for (;;) {
       await sleep(agent.clock, settings.leaseMs / 3, stop.signal);
-      await agent.attempt(`renew its lease on task ${id}`, renew);
+      await agent.attempt(`renew its lease on task ${id}`, renew, { taskId: id });
     }
   })().catch(() => null);
   return { stop: () => stop.abort(), hasLapsed };
+}
+
+export function rethrowUnlessLost(error: unknown): undefined {
+  if (!isTeamsError(error, 'CLAIM_LOST', 'TASK_TAKEN', 'TASK_BLOCKED', 'TASK_NOT_FOUND', 'TEAM_NOT_FOUND')) throw error;
+  return undefined;
 }

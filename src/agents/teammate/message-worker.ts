@@ -1,4 +1,5 @@
-import type { InboxClient } from '../../inbox/inbox-client.js';
+import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
+import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
@@ -7,11 +8,10 @@ import { decide } from '../shared/decision.js';
 import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { UnreadTracker } from '../shared/unread-tracker.js';
 import type { TeammateContext } from './teammate-context.js';
 
-// A lead may answer each report, and the handler fail on each answer.
-const MOST_REPORTS = 5;
+// A lead may answer each report of a failure, and the handler may fail on each answer, so the reports have to stop.
+const MOST_REPORTS_IN_A_ROW = 5;
 
 /** A bot's messages, handled one at a time and in order. */
 export class MessageWorker {
@@ -31,7 +31,7 @@ export class MessageWorker {
     private readonly loop: RefreshLoop,
     private readonly shutDown: () => void,
   ) {
-    this.#unreadTracker = new UnreadTracker(context.agent, inbox);
+    this.#unreadTracker = trackUnread(inbox);
   }
 
   get isBusy(): boolean {
@@ -45,10 +45,10 @@ export class MessageWorker {
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
     const queued = fresh.filter((message) => !isAwaited(message));
-    // A notice starts no turn, and so draws no notice in return.
-    const wakes = (message: InboxMessage) =>
+    // A notice starts no turn, or two bots would send each other idle notices for ever.
+    const startsTurn = (message: InboxMessage) =>
       isConversation(message) || ['task_assignment', 'shutdown_request'].includes(message.payload.type);
-    if (queued.some(wakes)) await idleReporter.begin();
+    if (queued.some(startsTurn)) await idleReporter.begin();
     for (const message of queued) this.#queue.push(message);
     if (this.#queue.length > 0) this.#working ??= this.#work();
     else if (!this.isBusy) await this.#ack();
@@ -92,12 +92,12 @@ export class MessageWorker {
     const { agent, settings, idleReporter } = this.context;
     const { onMessage: handler, retryDelayMs } = settings;
     if (message.payload.type === 'shutdown_request') return this.#considerShutdown(message, message.payload, signal);
-    // An assignment is only a nudge. The task's file says whether it still holds.
+    // An assignment only prompts a look at the tasks. The task's file says whether it still holds.
     if (!handler || !isConversation(message)) return true;
     const result = await handleMessage(message, { agent, inbox: this.inbox, handler, retryDelayMs, signal });
     if (result.outcome === 'failed') {
       agent.warn(result.problem, result.cause);
-      if (++this.#failuresInARow <= MOST_REPORTS)
+      if (++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW)
         await idleReporter.report(`I ${result.problem}`, 'A message was not handled');
     } else if (result.outcome === 'handled') this.#failuresInARow = 0;
     else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);

@@ -1,14 +1,10 @@
-import { isTeamsError, messageOf } from '../../errors.js';
+import { messageOf } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
 import { preview } from '../../util/text.js';
 import { retryWrite } from '../shared/retry-write.js';
 import { askGate } from '../shared/run-gate.js';
+import { rethrowUnlessLost } from './keep-lease.js';
 import type { TeammateContext } from './teammate-context.js';
-
-export function rethrowUnlessLost(error: unknown): undefined {
-  if (!isTeamsError(error, 'CLAIM_LOST', 'TASK_TAKEN', 'TASK_BLOCKED', 'TASK_NOT_FOUND', 'TEAM_NOT_FOUND')) throw error;
-  return undefined;
-}
 
 /** Work that is done must not be done again because a lock was busy or a disk full. */
 function record(

@@ -3,16 +3,17 @@ import { cloneJson } from '../../files/json/json-file.js';
 import type { Task } from '../../protocol/task-file.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { checkAnswer } from '../../util/check-input.js';
 import { sleep } from '../../util/clock.js';
 import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
-import { keepLease, type KeptLease } from './keep-lease.js';
-import { attemptTask, rethrowUnlessLost } from './task-attempt.js';
+import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
+import { attemptTask } from './task-attempt.js';
 import { availableAt, isHeldBy } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
 
-const SURVEY_EVERY_MS = 1000;
+const FULL_SCAN_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
 
 interface Job {
@@ -24,12 +25,12 @@ interface Job {
 /** The tasks that a bot is working on, and the choice of the next. */
 export class TaskWorker {
   readonly #jobs = new Map<string, Job>();
-  /** When it was told to stop a task, and when it was last assigned one. It takes one again only if that came later. */
+  /** The bot takes up a task that it was told to stop only if the task was assigned to it again after that. */
   readonly #interruptedAt = new Map<string, number>();
   readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
-  readonly #overrun = new BoundedMap<string, true>(REMEMBERED_TASKS);
-  #surveyAt = 0;
+  readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
+  #nextFullScanAt = 0;
 
   constructor(
     private readonly context: TeammateContext,
@@ -54,8 +55,8 @@ export class TaskWorker {
     const { leaseMs } = settings;
     const filter = (task: Task) => this.#availableAt(task) <= agent.clock.now();
     const claimNext = () => tasks.claimNext(agent.name, { filter, leaseMs });
-    // While there is work, a look at the whole list after each task would make a long list quadratic.
-    if (agent.clock.elapsed() < this.#surveyAt) await this.#fill(claimNext);
+    // While there is work, a scan of the whole list after each task would make a long list quadratic.
+    if (agent.clock.elapsed() < this.#nextFullScanAt) await this.#fill(claimNext);
     if (!this.#hasRoom()) return;
 
     const open = await locker.settle({}, () => list.index.unfinished());
@@ -64,9 +65,10 @@ export class TaskWorker {
     this.loop.refreshIn(
       times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
     );
-    // What it had begun before a crash, or a lead put in progress in its name, goes first. `claimNext` passes over those.
+    // Tasks that are in progress in the bot's name go first: it began them before a crash, or a lead set them so.
+    // `claimNext` passes over such tasks.
     const begun = open.filter((task) => isHeldBy(task, agent.name) && filter(task));
-    const isPlain = begun.length === 0;
+    const hasNothingToResume = begun.length === 0;
     const next = async () => {
       for (let resumed; (resumed = begun.shift());) {
         const task = await tasks.claim(resumed.id, agent.name, { leaseMs }).catch(rethrowUnlessLost);
@@ -75,7 +77,7 @@ export class TaskWorker {
       return claimNext();
     };
     if (times.some((time) => time <= now)) await this.#fill(next);
-    this.#surveyAt = isPlain && !this.#hasRoom() ? agent.clock.elapsed() + SURVEY_EVERY_MS : 0;
+    this.#nextFullScanAt = hasNothingToResume && !this.#hasRoom() ? agent.clock.elapsed() + FULL_SCAN_EVERY_MS : 0;
   }
 
   noteAssignment(id: string, at: number): void {
@@ -124,13 +126,14 @@ export class TaskWorker {
         if (!signal.aborted) throw error;
         return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
       });
-      if (lease.hasLapsed()) await this.#noteOverrun(task.id);
+      if (lease.hasLapsed()) await this.#warnIfLostByStalling(task.id);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks.release(task.id, { owner: agent.name }).catch(rethrowUnlessLost);
         if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
       }
     } catch (error) {
-      if (error !== signal.reason) agent.warn(`could not put down task ${task.id}: ${messageOf(error)}`, error);
+      if (error !== signal.reason)
+        agent.warn(`could not record the end of task ${task.id}: ${messageOf(error)}`, error, { taskId: task.id });
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
@@ -143,13 +146,15 @@ export class TaskWorker {
     return (this.#assignedAt.get(id) ?? -Infinity) >= (this.#interruptedAt.get(id) ?? Infinity);
   }
 
-  async #noteOverrun(id: string): Promise<void> {
+  async #warnIfLostByStalling(id: string): Promise<void> {
     const { agent, tasks } = this.context;
     const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
     if (owner === undefined || owner === agent.name) return;
-    this.#overrun.set(id, true);
+    this.#lostByStalling.set(id, true);
     agent.warn(
       `lost task ${id} to ${owner}: it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.`,
+      undefined,
+      { taskId: id },
     );
   }
 
@@ -157,15 +162,12 @@ export class TaskWorker {
     const { agent, settings } = this.context;
     const isOwn = task.owner === agent.name;
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
-    const isOverrun = task.owner !== undefined && this.#overrun.get(task.id) === true;
-    if (this.#jobs.has(task.id) || (!isOwn && (isStopped || isOverrun))) return Infinity;
+    const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
+    if (this.#jobs.has(task.id) || (!isOwn && (isStopped || wasLostByStalling))) return Infinity;
     return availableAt(task, settings, () => {
       if (this.#isAssignedAgain(task.id)) return true;
       try {
-        const answer: unknown = settings.claim?.(cloneJson(task));
-        // A promise is truthy, and would take every task.
-        if (answer instanceof Promise) throw new Error('it returned a promise, and must answer at once');
-        return Boolean(answer);
+        return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
       } catch (error) {
         agent.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
         return false;

@@ -6,18 +6,16 @@ import { foldersOf } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
-import { atMost, bounded } from '../../util/deadline.js';
+import { atMost } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
-import { AgentTasks } from '../shared/agent-tasks.js';
 import type { Verdict } from '../shared/decision.js';
 import { takeInterrupt } from '../shared/interrupts.js';
-import { ObservedInbox } from '../shared/observed-inbox.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askLead, type ToolCall } from './ask-lead.js';
 import { IdleReporter } from './idle-reporter.js';
-import { join } from './join-team.js';
+import { joinTeam } from './join-team.js';
 import { MessageWorker } from './message-worker.js';
 import { TaskWorker } from './task-worker.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
@@ -54,8 +52,8 @@ export class Teammate implements AsyncDisposable {
   readonly #agent: AgentContext;
   readonly #loop: RefreshLoop;
   readonly #idleReporter: IdleReporter;
-  readonly #mail: MessageWorker;
-  readonly #work: TaskWorker;
+  readonly #messageWorker: MessageWorker;
+  readonly #taskWorker: TaskWorker;
   #entry: Member | undefined;
 
   /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
@@ -63,13 +61,14 @@ export class Teammate implements AsyncDisposable {
     const settings = (this.#settings = checkTeammateOptions(options));
     const agent = (this.#agent = new AgentContext(settings.store, settings.team, settings.name));
     ({ name: this.name, team: this.team, closed: this.closed } = agent);
-    this.inbox = new ObservedInbox(agent, (sending) => void this.#idleReporter.noteSend(sending));
-    this.tasks = new AgentTasks(agent);
+    ({ inbox: this.inbox, tasks: this.tasks } = agent.openClients(
+      (sending) => void this.#idleReporter.noteSend(sending),
+    ));
     this.#loop = new RefreshLoop(agent, () => this.#update());
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
     const context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter };
-    this.#work = new TaskWorker(context, this.#loop);
-    this.#mail = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('was shut down'));
+    this.#taskWorker = new TaskWorker(context, this.#loop);
+    this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('was shut down'));
   }
 
   /**
@@ -81,7 +80,7 @@ export class Teammate implements AsyncDisposable {
     return this.#agent.start(async () => {
       const { paths, team } = this.#agent;
       const { agentType, color } = this.#settings;
-      this.#entry = await join(this.#agent, this.inbox, withoutEmpty({ agentType, color }));
+      this.#entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color }));
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
       await this.#loop.start(folders);
     });
@@ -122,9 +121,8 @@ export class Teammate implements AsyncDisposable {
   }
 
   async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
-    const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#mail.awaited };
-    this.#agent.checkStarted();
-    return bounded(this.#agent, "the lead's answer", options, (signal) => askLead(asker, request(), signal));
+    const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#messageWorker.awaited };
+    return this.#agent.wait("the lead's answer", options, (signal) => askLead(asker, request(), signal));
   }
 
   #end(why: string): void {
@@ -149,25 +147,26 @@ export class Teammate implements AsyncDisposable {
     if (interrupt) {
       const reason = new DOMException(interrupt.reason, 'AbortError');
       this.#idleReporter.noteInterrupt();
-      this.#mail.interrupt(reason);
-      this.#work.interrupt(reason, interrupt.at);
+      this.#messageWorker.interrupt(reason);
+      this.#taskWorker.interrupt(reason, interrupt.at);
     }
-    // A handler that ends during this look may have left more work, which only the next look is sure to see.
-    const isBusy = () => this.#mail.isBusy || this.#work.isBusy;
+    // A handler that ends during this refresh may have left more work, which only the next refresh is sure to see.
+    const isBusy = () => this.#messageWorker.isBusy || this.#taskWorker.isBusy;
     const wasBusy = isBusy();
-    for (const { payload, timestamp } of (await agent.attempt('read its inbox', () => this.#mail.update())) ?? []) {
-      if (payload.type === 'task_assignment') this.#work.noteAssignment(payload.taskId, Date.parse(timestamp));
+    for (const { payload, timestamp } of (await agent.attempt('read its inbox', () => this.#messageWorker.update())) ??
+      []) {
+      if (payload.type === 'task_assignment') this.#taskWorker.noteAssignment(payload.taskId, Date.parse(timestamp));
     }
-    await agent.attempt('look for tasks', () => this.#work.update());
+    await agent.attempt('look for tasks', () => this.#taskWorker.update());
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end();
   }
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
-    const stopped = Promise.all([this.#mail.stop(), this.#work.stop()]);
+    const stopped = Promise.all([this.#messageWorker.stop(), this.#taskWorker.stop()]);
     await this.#loop.stop();
     await atMost(agent.clock, HANDLER_GRACE_MS, stopped);
-    await this.#mail.confirmShutdown();
+    await this.#messageWorker.confirmShutdown();
     if (this.#entry) await agent.roster.remove(this.#entry);
   }
 }

@@ -1,12 +1,4 @@
-import { dirname } from 'node:path';
-import {
-  arrivalKey,
-  isMessage,
-  messageAt,
-  type Entry,
-  type InboxSnapshot,
-  type MessageEntry,
-} from '../../files/inbox/inbox-snapshot.js';
+import { arrivalKey, isMessage, messageAt, type MessageEntry } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { toFileName } from '../../protocol/names.js';
@@ -14,120 +6,60 @@ import { ChangeSignal } from '../../storage/change-signal.js';
 import { onAbort } from '../../util/abort-listener.js';
 import type { MemberInbox } from './member-inbox.js';
 import type { Matcher } from './message-filter.js';
+import { UnreadTracker } from './unread-tracker.js';
 
-/** Looks at a mailbox again and again, and sleeps in between. */
-class Vigil {
-  private readonly changes: ChangeSignal;
-  private readonly unhook: () => void;
-  private folders: string[] = [];
-
-  constructor(
-    private readonly inbox: MemberInbox,
-    private readonly signal: AbortSignal,
-  ) {
-    const file = `${toFileName(inbox.name)}.json`;
-    this.changes = new ChangeSignal(inbox.files.storage, (name) => name === file);
-    // A loop that is paused at a message never gets to close it.
-    this.unhook = onAbort(signal, () => void this.changes.close());
-  }
-
-  async tryRead({ repair }: { repair: boolean }): Promise<InboxSnapshot[]> {
-    const { inboxes, locker } = this.inbox.files;
-    const options = { signal: this.signal, timeoutMs: Infinity };
-    const { places } = await this.inbox.locate(options);
-    this.folders = places.map(({ path }) => dirname(path));
-    const snapshots = [];
-    for (const { path } of places) {
-      const { snapshot, damage } = await locker.settle(options, () => inboxes.tryRead(path));
-      if (damage && !repair) throw damage;
-      snapshots.push(damage ? (await inboxes.change(path, options, { plan: (next) => ({ next }) })).next : snapshot);
-    }
-    return snapshots;
-  }
-
-  async sleep(): Promise<void> {
-    await this.changes.next(this.folders, this.signal);
-  }
-
-  close(): Promise<void> {
-    this.unhook();
-    return this.changes.close();
-  }
+function changesOf({ files, name }: MemberInbox): ChangeSignal {
+  const file = `${toFileName(name)}.json`;
+  return new ChangeSignal(files.storage, (changed) => changed === file);
 }
 
-const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
-
-/** Each unread message once. The file is looked at before each, since it may have been acked meanwhile. */
-export async function* unreadMessages(inbox: MemberInbox, signal: AbortSignal, beforeSleep: () => Promise<void>) {
-  const vigil = new Vigil(inbox, signal);
-  const given = new Set<string>();
-  const acked: ReadonlySet<string>[] = [];
-  const forget = (ids: ReadonlySet<string>) => acked.push(ids);
-  inbox.onAcked.add(forget);
-  // How far each state of the file has been given out, so that a long backlog is walked once.
-  const cursors = new WeakMap<InboxSnapshot, number>();
-  const isNew = (entry: Entry): entry is MessageEntry => isUnread(entry) && !given.has(entry.id);
-  const nextIn = (snapshot: InboxSnapshot) => {
-    for (let at = cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]); cursors.set(snapshot, ++at)) {
-      if (isNew(entry)) return entry;
-    }
-    return undefined;
-  };
+/** Each unread message once. The file is read again before each, since the message may have been acked meanwhile. */
+export async function* unreadMessages(inbox: MemberInbox, signal: AbortSignal, onCaughtUp: () => Promise<unknown>) {
+  const changes = changesOf(inbox);
+  const unread = new UnreadTracker(inbox, onCaughtUp);
+  // A loop that is paused at a message may never reach its `finally`.
+  const unhook = onAbort(signal, () => void changes.close());
   try {
     for (;;) {
-      // Only between looks: an ack that ends during one must not make its message seem new.
-      for (const ids of acked.splice(0)) for (const id of ids) given.delete(id);
-      const snapshots = await vigil.tryRead({ repair: true });
-      const snapshot = snapshots.find((each) => nextIn(each));
-      const entry = snapshot && nextIn(snapshot);
-      if (snapshot && entry && inbox.isRepeat(entry)) {
-        await inbox.ack(new Set([entry.id]), { signal });
-      } else if (snapshot && entry) {
-        signal.throwIfAborted();
-        given.add(entry.id);
-        yield messageAt(snapshot, entry);
-        signal.throwIfAborted();
-      } else {
-        const unread = new Set(snapshots.flatMap(({ entries }) => entries.filter(isUnread).map(({ id }) => id)));
-        for (const id of given) if (!unread.has(id)) given.delete(id);
-        await beforeSleep();
-        await vigil.sleep();
-      }
+      const [message] = await unread.take({ signal, timeoutMs: Infinity }, 1);
+      await unread.ack({ signal });
+      signal.throwIfAborted();
+      if (message) yield message;
+      else await changes.next(unread.folders, signal);
+      signal.throwIfAborted();
     }
   } finally {
-    inbox.onAcked.delete(forget);
-    await vigil.close();
+    unhook();
+    unread.close();
+    await changes.close();
   }
 }
 
-/** The first match among the unread messages, or else among all that arrive, even if they are acked at once. */
-export async function firstMatch<Type extends Payload['type']>(
-  inbox: MemberInbox,
-  matches: Matcher<Type>,
-  signal: AbortSignal,
-) {
-  const vigil = new Vigil(inbox, signal);
+/** The first match among the unread messages, or else among all that arrive, even those that are acked at once. */
+export async function firstMatch<Type extends Payload['type']>(inbox: MemberInbox, matches: Matcher<Type>, signal: AbortSignal) {
+  const changes = changesOf(inbox);
   const { clock } = inbox.files.storage;
   const [startedAt, timeOfDay] = [clock.elapsed(), clock.now()];
-  // The first look takes a moment, in which a message can arrive and be acked.
-  const isHistory = ({ read, timestamp }: MessageEntry) =>
+  // The first read takes a moment, in which a message can arrive and be acked.
+  const wasReadBefore = ({ read, timestamp }: MessageEntry) =>
     read && !(Date.parse(timestamp) > timeOfDay && Date.parse(timestamp) <= clock.now());
   try {
     let seen: Set<string> | undefined;
     for (;;) {
       const present = new Set<string>();
-      for (const snapshot of await vigil.tryRead({ repair: false })) {
+      const { folders, snapshots } = await inbox.readSnapshots({ signal, timeoutMs: Infinity }, { repair: false });
+      for (const snapshot of snapshots) {
         for (const entry of snapshot.entries.filter(isMessage)) {
           present.add(arrivalKey(entry));
-          if ((seen ? seen.has(arrivalKey(entry)) : isHistory(entry)) || inbox.isRepeat(entry, startedAt)) continue;
+          if ((seen ? seen.has(arrivalKey(entry)) : wasReadBefore(entry)) || inbox.isRepeat(entry, startedAt)) continue;
           const message: InboxMessage = messageAt(snapshot, entry);
           if (matches(message)) return message;
         }
       }
       seen = present;
-      await vigil.sleep();
+      await changes.next(folders, signal);
     }
   } finally {
-    await vigil.close();
+    await changes.close();
   }
 }

@@ -1,3 +1,4 @@
+import { dirname } from 'node:path';
 import { messageOf, TeamsWarning } from '../../errors.js';
 import type { InboxPlace } from '../../files/inbox/archives.js';
 import { markedRead } from '../../files/inbox/inbox-edit.js';
@@ -52,6 +53,20 @@ export class MemberInbox {
       archive: paths.archive(folder, this.name),
     }));
     return { places, consumer: consumerOf(config, this.name) };
+  }
+
+  /** The inbox's files as they are now. With `repair`, a damaged file is repaired; without, it is an error. */
+  async readSnapshots(options: WaitOptions, { repair }: { repair: boolean }) {
+    const { inboxes, locker } = this.files;
+    const { places } = await this.locate(options);
+    const snapshots: InboxSnapshot[] = [];
+    for (const { path } of places) {
+      const { snapshot, damage } = await locker.settle(options, () => inboxes.tryRead(path));
+      if (damage && !repair) throw damage;
+      // Any change to a damaged inbox repairs it, and keeps the damaged bytes beside it.
+      snapshots.push(damage ? (await inboxes.change(path, options, { plan: (next) => ({ next }) })).next : snapshot);
+    }
+    return { folders: places.map(({ path }) => dirname(path)), snapshots };
   }
 
   /** Whether this client acked a message with the same id and sender, not long before `time`. */
@@ -116,7 +131,7 @@ export class MemberInbox {
     const { archives, storage, warn } = this.files;
     const { places, consumer } = await this.locate(options);
     const isOurs = consumer === 'other' || (consumer === 'unknown' && this.hasConsumed);
-    // Old Claude Code drops or repeats messages when the file changes while it takes a batch.
+    // Claude Code 2.1.47 drops or repeats messages when the file changes while it takes a batch.
     const mayMove = ({ entries }: InboxSnapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
     let total = 0;
     for (const place of places) {

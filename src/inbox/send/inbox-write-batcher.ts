@@ -1,12 +1,12 @@
 import { dirname } from 'node:path';
-import { isTeamsError, TeamsError, TeamsWarning } from '../../errors.js';
-import { appended, growthBy, type Piece } from '../../files/inbox/inbox-edit.js';
+import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
+import { appended, growthBy, pieceOf, type Piece } from '../../files/inbox/inbox-edit.js';
 import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { tooLarge } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
-import type { Envelope } from '../../protocol/envelope.js';
+import { toEnvelope, type Envelope } from '../../protocol/envelope.js';
 import { parseMessage } from '../../protocol/messages/parse-message.js';
 import { sleep } from '../../util/clock.js';
 import { quote } from '../../util/text.js';
@@ -16,8 +16,8 @@ import { isTakenOutOfTurn, witnessesBefore, type Witness } from './receipt.js';
 const TORN_TRIES = 8;
 const PAUSE_MS = 10;
 
-/** A message that knows where it goes. */
-export interface Addressed {
+/** A waiting send, with its entry as it will stand in the file. */
+interface QueueItem {
   pending: PendingSend;
   envelope: Envelope;
   piece: Piece;
@@ -27,13 +27,13 @@ interface Plan {
   before: InboxSnapshot;
   next: InboxSnapshot;
   /** Each message with its place in `next`, or with none if it does not fit. */
-  placed: { item: Addressed; index: number | undefined }[];
+  placed: { item: QueueItem; index: number | undefined }[];
   overwritten: Set<string>;
 }
 
 /** The messages that wait for one inbox. Whatever has gathered goes out in one write, in order. */
 export class InboxWriteBatcher {
-  private queue: Addressed[] = [];
+  private queue: QueueItem[] = [];
   private running: Promise<void> | undefined;
   private lastWrite = -Infinity;
   private stopWaiting = new AbortController();
@@ -44,17 +44,18 @@ export class InboxWriteBatcher {
     private readonly minIntervalMs: number,
   ) {}
 
-  /** Whether forgetting this lane would change nothing. */
-  get isSpent(): boolean {
+  /** Whether forgetting this batcher would change nothing. */
+  get isIdle(): boolean {
     return !this.running && this.files.storage.clock.elapsed() - this.lastWrite >= this.minIntervalMs;
   }
 
   /** `makeFolder` is called if the inbox's folder turns out to be missing. */
-  add(item: Addressed, makeFolder: () => Promise<void>): void {
-    item.pending.onDropped = () => {
-      if (this.queue.every(({ pending }) => pending.isSettled)) this.stopWaiting.abort();
+  add(pending: PendingSend, color: string | undefined, makeFolder: () => Promise<void>): void {
+    pending.onDropped = () => {
+      if (this.queue.every((item) => item.pending.isSettled)) this.stopWaiting.abort();
     };
-    this.queue.push(item);
+    const envelope = toEnvelope({ ...pending.message, timestamp: pending.timestamp, color });
+    this.queue.push({ pending, envelope, piece: pieceOf(envelope) });
     this.running ??= Promise.resolve().then(() => this.drain(makeFolder));
   }
 
@@ -85,7 +86,7 @@ export class InboxWriteBatcher {
         if (plan.next !== plan.before) this.lastWrite = storage.clock.elapsed();
         this.report(plan);
       } catch (error) {
-        for (const { pending } of batch) pending.fail(error);
+        for (const { pending } of batch) pending.fail(withSubject(error, { member: pending.to }));
         if (batch.some(({ pending }) => !pending.isSettled)) await sleep(storage.clock, PAUSE_MS);
       }
     }
@@ -94,12 +95,12 @@ export class InboxWriteBatcher {
 
   private plan(before: InboxSnapshot): Plan {
     const waiting = this.queue.filter(({ pending }) => !pending.isSettled);
-    const mayRepeat = waiting.some(({ pending }) => pending.draft.mayExist);
+    const mayRepeat = waiting.some(({ pending }) => pending.message.mayExist);
     const places = new Map(mayRepeat ? before.entries.map(({ id }, index) => [id, index]) : []);
     const pieces: Piece[] = [];
     let size = before.bytes.length;
     const placed = waiting.map((item) => {
-      const { id } = item.pending.draft;
+      const { id } = item.pending.message;
       if (!places.has(id) && size + growthBy(item.piece) <= this.files.limits.fileBytes) {
         size += growthBy(item.piece);
         places.set(id, before.entries.length + pieces.push(item.piece) - 1);
@@ -109,7 +110,7 @@ export class InboxWriteBatcher {
     return { before, next: appended(before, pieces), placed, overwritten: new Set() };
   }
 
-  /** Still under the lock, so no one who takes it can have removed anything: what is missing was overwritten. */
+  /** Runs under the lock, so only a writer that skips the lock can have removed a new entry: a missing one was overwritten. */
   private async verify({ before, next, placed, overwritten }: Plan, held: HeldLocks): Promise<void> {
     const { storage, inboxes } = this.files;
     const offset = next.entries[before.entries.length]?.start;
@@ -120,10 +121,10 @@ export class InboxWriteBatcher {
         const { snapshot, damage } = await inboxes.tryRead(this.path, { byContent: true });
         if (damage || (await held.lost())) return;
         const ids = new Set(snapshot.entries.map(({ id }) => id));
-        for (const { item } of placed) if (!ids.has(item.pending.draft.id)) overwritten.add(item.pending.draft.id);
+        for (const { item } of placed) if (!ids.has(item.pending.message.id)) overwritten.add(item.pending.message.id);
         return;
       } catch (error) {
-        // The write itself succeeded. What this look cannot settle is left to the later checks of the receipt.
+        // The write itself succeeded. What this read cannot settle is left to the later checks of the receipt.
         if (isTeamsError(error)) return;
         if (!isRetry(error)) throw error;
         await sleep(storage.clock, PAUSE_MS);
@@ -137,26 +138,31 @@ export class InboxWriteBatcher {
     for (const { item, index } of placed) {
       const { pending, envelope, piece } = item;
       if (index === undefined) {
-        pending.reject(tooLarge(path, next.bytes.length + growthBy(piece), this.files.limits.fileBytes));
-      } else if (overwritten.has(pending.draft.id)) {
+        pending.reject(
+          withSubject(tooLarge(path, next.bytes.length + growthBy(piece), this.files.limits.fileBytes), {
+            member: pending.to,
+          }),
+        );
+      } else if (overwritten.has(pending.message.id)) {
         const message =
-          `Message ${quote(pending.draft.id)} was overwritten by a program that writes ${path} without its lock. ` +
+          `Message ${quote(pending.message.id)} was overwritten by a program that writes ${path} without its lock. ` +
           'Send it again under the same id, or set resendLost.';
-        pending.reject(new TeamsError('MESSAGE_LOST', message, { path }));
+        pending.reject(new TeamsError('MESSAGE_LOST', message, { path, member: pending.to }));
       } else {
-        if (pending.draft.mayExist) this.warnIfAnother(next, index, envelope);
-        // What came in the same write is overwritten together, and so is no witness.
+        if (pending.message.mayExist) this.warnIfAnother(next, index, envelope);
+        // What came in the same write is overwritten together, and so cannot serve as a witness.
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
         witnesses.set(older, found);
         const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(parseMessage(envelope.text));
-        pending.resolve({
-          path,
-          index,
-          envelope,
+        const receipt = {
+          id: pending.message.id,
+          to: pending.to,
+          team: pending.team,
           timestamp: next.entries[index]?.timestamp ?? envelope.timestamp,
           witnesses: hasWitnesses ? found.map((witness) => ({ ...witness })) : [],
-        });
+        };
+        pending.resolve({ receipt, path, index, envelope });
       }
     }
   }

@@ -4,10 +4,12 @@ import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { withoutEmpty } from '../../util/objects.js';
+import { SharedRun } from '../../util/shared-run.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { Outbox, type Sent } from './outbox.js';
+import { Outbox } from './outbox.js';
 import type { OutgoingMessage } from './outgoing-message.js';
+import type { SentMessage } from './pending-send.js';
 import { statusOf } from './read-status.js';
 import { statusIn } from './receipt-status.js';
 import type { Receipt } from './receipt.js';
@@ -34,16 +36,16 @@ export interface LossMonitorOptions {
   team: string;
   resendLost: boolean;
   minWriteIntervalMs: number | undefined;
-  isHeard: () => boolean;
+  hasListener: () => boolean;
   onLost: (event: LostEvent) => void;
 }
 
-interface Watched extends Sent {
+interface Watched extends SentMessage {
   at: number;
   resends: number;
 }
 
-/** Sends, and keeps an eye on recent messages, since an overwrite can land after the send has resolved. */
+/** Sends, and goes on checking the recent messages, since an overwrite can land after the send has resolved. */
 export class LossMonitor {
   private readonly outbox: Outbox;
   private readonly watched = new BoundedMap<Watched, Watched>(WATCHED_BYTES, ({ envelope }) =>
@@ -51,8 +53,7 @@ export class LossMonitor {
   );
   private readonly justWritten = new Set<string>();
   private readonly reports = new Set<Promise<void>>();
-  private nextCheck: Promise<void> | undefined;
-  private lastCheck = Promise.resolve();
+  private readonly checks = new SharedRun(() => this.checkAll());
   private cancelPoll: (() => void) | undefined;
   private isClosed = false;
 
@@ -76,23 +77,14 @@ export class LossMonitor {
   }
 
   /** Checks the recent messages again. It never fails, and one run serves all who ask before it starts. */
-  check(): Promise<void> {
-    if (this.watched.size === 0) return this.lastCheck;
-    return (this.nextCheck ??= this.lastCheck =
-      this.lastCheck.then(async () => {
-        this.nextCheck = undefined;
-        const fresh = new Set(this.justWritten);
-        this.justWritten.clear();
-        for (const [path, recents] of this.recentsByInbox()) {
-          await this.checkInbox(path, recents, fresh.has(path)).catch((error: unknown) => this.warnOf(error, path));
-        }
-      }));
+  check(): Promise<unknown> {
+    return this.watched.size === 0 ? this.checks.settled() : this.checks.run();
   }
 
   /** Keeps checking in the background, for as long as there is something to check and someone to tell. */
   poll(afterMs = FIRST_POLL_MS): void {
-    const { resendLost, isHeard } = this.options;
-    if (this.cancelPoll || this.isClosed || this.watched.size === 0 || !(resendLost || isHeard())) return;
+    const { resendLost, hasListener } = this.options;
+    if (this.cancelPoll || this.isClosed || this.watched.size === 0 || !(resendLost || hasListener())) return;
     const tick = async () => {
       await this.check();
       this.cancelPoll = undefined;
@@ -105,7 +97,7 @@ export class LossMonitor {
     const wasClosed = this.isClosed;
     this.isClosed = true;
     this.cancelPoll?.();
-    await (wasClosed ? this.lastCheck : this.check());
+    await (wasClosed ? this.checks.settled() : this.check());
     await this.reported();
   }
 
@@ -114,8 +106,16 @@ export class LossMonitor {
     await Promise.all(this.reports);
   }
 
+  private async checkAll(): Promise<void> {
+    const fresh = new Set(this.justWritten);
+    this.justWritten.clear();
+    for (const [path, recents] of this.recentsByInbox()) {
+      await this.checkInbox(path, recents, fresh.has(path)).catch((error: unknown) => this.warnOf(error, path));
+    }
+  }
+
   private async follow(
-    first: Promise<Sent>,
+    first: Promise<SentMessage>,
     to: string,
     outgoing: OutgoingMessage,
     options: WaitOptions,
@@ -125,15 +125,15 @@ export class LossMonitor {
     this.justWritten.add(sent.path);
     await this.check();
     this.justWritten.delete(sent.path);
-    return { ...sent.receipt, witnesses: sent.witnesses.map((witness) => ({ ...witness })) };
+    return { ...sent.receipt, witnesses: sent.receipt.witnesses.map((witness) => ({ ...witness })) };
   }
 
   private async untilWritten(
-    first: Promise<Sent>,
+    first: Promise<SentMessage>,
     to: string,
     outgoing: OutgoingMessage,
     options: WaitOptions,
-  ): Promise<Sent> {
+  ): Promise<SentMessage> {
     for (let [sending, resends] = [first, 0]; ; resends++) {
       try {
         return await sending;
@@ -144,9 +144,9 @@ export class LossMonitor {
     }
   }
 
-  private watch(sent: Sent, resends: number): void {
+  private watch(sent: SentMessage, resends: number): void {
     // With no witness, no later state of the file can show a loss.
-    if (sent.witnesses.length === 0) return;
+    if (sent.receipt.witnesses.length === 0) return;
     const watched = { ...sent, resends, at: this.files.storage.clock.elapsed() };
     this.watched.set(watched, watched);
     this.poll();
@@ -162,18 +162,18 @@ export class LossMonitor {
 
   private async checkInbox(path: string, recents: Watched[], isJustWritten: boolean): Promise<void> {
     const { inboxes, storage } = this.files;
-    // What our own write left is as good as a read, as long as it gives no cause for doubt.
+    // The bytes that our own write left spare a read, as long as they show every watched message as unread.
     const cached = isJustWritten ? inboxes.cached(path) : undefined;
-    let judge = cached && statusIn(cached);
-    if (!judge || recents.some(({ receipt, index }) => judge?.(receipt, index) !== 'unread')) {
+    let statusOfReceipt = cached && statusIn(cached);
+    if (!statusOfReceipt || recents.some(({ receipt, index }) => statusOfReceipt?.(receipt, index) !== 'unread')) {
       const { snapshot, damage } = await inboxes.tryRead(path);
       if (damage) return;
-      judge = statusIn(snapshot);
+      statusOfReceipt = statusIn(snapshot);
     }
     const oldest = storage.clock.elapsed() - WATCHED_FOR_MS;
     const lost = [];
     for (const recent of recents) {
-      let status = judge(recent.receipt, recent.index);
+      let status = statusOfReceipt(recent.receipt, recent.index);
       if (status === 'lost') status = await statusOf(this.files, recent.receipt, { timeoutMs: 0 });
       if (status === 'lost') lost.push(recent);
       else if (status !== 'unread' || recent.at < oldest) this.watched.delete(recent);
@@ -188,7 +188,7 @@ export class LossMonitor {
 
   private async report(lost: Watched): Promise<void> {
     const { receipt, envelope, path, resends } = lost;
-    const { resendLost, isHeard, onLost } = this.options;
+    const { resendLost, hasListener, onLost } = this.options;
     const { id, to } = receipt;
     let resent = false;
     if (resendLost && resends < MOST_RESENDS) {
@@ -205,13 +205,15 @@ export class LossMonitor {
         }
       }
     }
-    if (isHeard()) {
+    if (hasListener()) {
       onLost({ receipt, message: toMessage(id, { ...withoutEmpty(envelope) }), resent });
       return;
     }
     const outcome = resent ? 'It has been sent again.' : 'Send it again, listen for "lost", or set resendLost.';
     const message = `Message ${quote(id)} to ${quote(to)} was overwritten by a program that writes ${path} without its lock.`;
-    this.files.warn(new TeamsWarning('MESSAGE_LOST', `${message} ${outcome}`, { path }));
+    this.files.warn(
+      new TeamsWarning('MESSAGE_LOST', `${message} ${outcome}`, { path, team: receipt.team, member: to }),
+    );
   }
 
   private warnOf(cause: unknown, path: string): void {

@@ -1,26 +1,19 @@
 import { TeamsError, TeamsWarning } from '../../errors.js';
 import type { TeamPlace } from '../../files/config/config-files.js';
-import { pieceOf } from '../../files/inbox/inbox-edit.js';
 import type { Files } from '../../files/open-files.js';
-import { toEnvelope } from '../../protocol/envelope.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
-import { within } from '../../util/deadline.js';
+import { lockDeadline, raceDeadline } from '../../util/deadline.js';
 import { suggestNames } from '../../util/near-names.js';
+import { SharedRun } from '../../util/shared-run.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { InboxWriteBatcher } from './inbox-write-batcher.js';
 import type { OutgoingMessage } from './outgoing-message.js';
-import { PendingSend, type Written } from './pending-send.js';
-import type { Receipt } from './receipt.js';
+import { PendingSend, type SentMessage } from './pending-send.js';
 
 const BATCHERS_KEPT = 100;
-
-/** A message that is in its inbox. */
-export interface Sent extends Written {
-  receipt: Receipt;
-}
 
 interface Roster {
   place: TeamPlace;
@@ -31,8 +24,8 @@ interface Roster {
 /** Sends to one team's inboxes, in the order of the calls. */
 export class Outbox {
   private readonly batchers = new Map<string, InboxWriteBatcher>();
-  private nextRoster: Promise<Roster> | undefined;
-  private lastRoster: Promise<unknown> = Promise.resolve();
+  /** The readings end in the order they were asked for, which keeps the sends in order. */
+  private readonly rosterReads = new SharedRun(() => this.readRoster());
 
   constructor(
     private readonly files: Files,
@@ -40,42 +33,44 @@ export class Outbox {
     private readonly minWriteIntervalMs = 0,
   ) {}
 
-  send(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<Sent> {
-    const pending = new PendingSend(this.files, to, outgoing, options);
+  send(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<SentMessage> {
+    const pending = new PendingSend(this.files.storage.clock, this.team, to, outgoing, options);
     this.route(to, pending);
-    return this.receiptFor(to, pending);
+    return pending.sent;
   }
 
   /** Starts a send to everyone but the sender. */
-  broadcast(outgoing: OutgoingMessage, options: WaitOptions): Promise<{ to: string; sent: Promise<Sent> }[]> {
+  broadcast(outgoing: OutgoingMessage, options: WaitOptions): Promise<{ to: string; sent: Promise<SentMessage> }[]> {
     let isLate = false;
-    const started = this.roster().then((roster) => {
+    const started = this.rosterReads.run().then((roster) => {
       if (isLate || options.signal?.aborted) return [];
       // Two names can share a file, which must not get the message twice.
       const byFile = new Map(roster.names.map((name) => [toFileName(name), name]));
       byFile.delete(toFileName(outgoing.from));
       if (!roster.place.config) byFile.delete(USER);
       return [...byFile.values()].map((to) => {
-        const pending = new PendingSend(this.files, to, outgoing, options);
+        const pending = new PendingSend(this.files.storage.clock, this.team, to, outgoing, options);
         this.post(roster, to, pending);
-        return { to, sent: this.receiptFor(to, pending) };
+        return { to, sent: pending.sent };
       });
     });
-    return this.within(options, started).finally(() => (isLate = true));
+    return this.awaitRoster(options, started).finally(() => (isLate = true));
   }
 
   /** Fails as a send to this name would. */
   async checkRecipient(to: string, options: WaitOptions): Promise<void> {
-    this.checkName(await this.within(options, this.roster()), to);
+    this.checkName(await this.awaitRoster(options, this.rosterReads.run()), to);
   }
 
-  private within<T>(options: WaitOptions, work: Promise<T>): Promise<T> {
+  private awaitRoster<T>(options: WaitOptions, work: Promise<T>): Promise<T> {
     const message = `Gave up waiting for the roster of ${quote(this.team)}, which is being written. Nothing was sent.`;
-    return within(this.files.storage.clock, options, () => new TeamsError('LOCK_TIMEOUT', message), work);
+    const deadline = lockDeadline(options, () => new TeamsError('LOCK_TIMEOUT', message));
+    return raceDeadline(this.files.storage.clock, deadline, work);
   }
 
   private route(to: string, pending: PendingSend): void {
-    this.roster()
+    this.rosterReads
+      .run()
       .then((roster) => this.post(roster, to, pending))
       .catch((error: unknown) => {
         pending.fail(error);
@@ -83,25 +78,18 @@ export class Outbox {
       });
   }
 
-  /** One reading of the roster serves all who ask before it starts, and readings end in the order they were asked. */
-  private roster(): Promise<Roster> {
-    if (this.nextRoster) return this.nextRoster;
-    this.nextRoster = this.lastRoster.then(async () => {
-      this.nextRoster = undefined;
-      const place = await this.files.configs.locate(this.team, { timeoutMs: Math.max(this.files.locker.timeoutMs, 1) });
-      if (place.damage) throw place.damage;
-      const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
-      return { place, names };
-    });
-    this.lastRoster = this.nextRoster.catch(() => undefined);
-    return this.nextRoster;
+  private async readRoster(): Promise<Roster> {
+    const place = await this.files.configs.locate(this.team, { timeoutMs: Math.max(this.files.locker.timeoutMs, 1) });
+    if (place.damage) throw place.damage;
+    const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
+    return { place, names };
   }
 
   private checkName({ place, names }: Roster, to: string): void {
     if (to === USER || names.includes(to) || (!place.config && names.includes(toFileName(to)))) return;
     const what = place.config ? 'member' : 'config, and no inbox for';
-    const message = `Team ${quote(this.team)} has no ${what} ${quote(to)}. ${suggestNames(to, names)}`;
-    throw new TeamsError('MEMBER_NOT_FOUND', message);
+    const message = `Team ${quote(this.team)} has no ${what} ${quote(to)}.`;
+    throw new TeamsError('MEMBER_NOT_FOUND', message, { hint: suggestNames(to, names), team: this.team, member: to });
   }
 
   private post(roster: Roster, to: string, pending: PendingSend): void {
@@ -116,11 +104,11 @@ export class Outbox {
       this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
     }
     if (this.batchers.size > BATCHERS_KEPT)
-      for (const batcher of this.batchers.values()) if (batcher.isSpent) this.batchers.delete(batcher.path);
+      for (const batcher of this.batchers.values()) if (batcher.isIdle) this.batchers.delete(batcher.path);
     const batcher = this.batchers.get(path) ?? new InboxWriteBatcher(this.files, path, this.minWriteIntervalMs);
     this.batchers.set(path, batcher);
-    const envelope = toEnvelope(pending.draft, config?.members.find(({ name }) => name === pending.draft.from)?.color);
-    batcher.add({ pending, envelope, piece: pieceOf(envelope) }, () => this.makeInboxes(folder, home));
+    const color = config?.members.find(({ name }) => name === pending.message.from)?.color;
+    batcher.add(pending, color, () => this.makeInboxes(folder, home));
   }
 
   private async makeInboxes(folder: string, home: string): Promise<void> {
@@ -135,11 +123,5 @@ export class Outbox {
     } catch (error) {
       throw isMissing(error) ? await configs.notFound(this.team) : error;
     }
-  }
-
-  private async receiptFor(to: string, pending: PendingSend): Promise<Sent> {
-    const written = await pending.written;
-    const { timestamp, witnesses } = written;
-    return { ...written, receipt: { id: pending.draft.id, to, team: this.team, timestamp, witnesses } };
   }
 }

@@ -2,8 +2,8 @@ import type { InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import type { Receipt } from './receipt.js';
 
 /**
- * What became of a message. `read` is acked, archived, or taken by old Claude Code. `gone` is delivered by current
- * Claude Code, or not knowable. `lost` is overwritten by a program that skips the lock.
+ * What became of a message. `read`: it was acked or archived, or Claude Code 2.1.47 took it. `gone`: a later Claude Code
+ * delivered and removed it, or there is no way to know. `lost`: a program that skips the lock overwrote it.
  */
 export type MessageStatus = 'unread' | 'read' | 'gone' | 'lost';
 

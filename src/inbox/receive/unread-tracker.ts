@@ -1,0 +1,82 @@
+import { isMessage, messageAt, type Entry, type InboxSnapshot, type MessageEntry } from '../../files/inbox/inbox-snapshot.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { MemberInbox } from './member-inbox.js';
+
+const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
+
+/** Hands out each unread message of one inbox once, and acks those that are dealt with. */
+export class UnreadTracker {
+  /** The folders of the inbox at the last read, for whoever waits for more mail. */
+  folders: string[] = [];
+  private readonly handedOut = new Set<string>();
+  private readonly toAck = new Set<string>();
+  private readonly acked: ReadonlySet<string>[] = [];
+  /** How far each state of the file has been handed out, so that a long backlog is walked only once. */
+  private readonly cursors = new WeakMap<InboxSnapshot, number>();
+  private readonly noteAcked = (ids: ReadonlySet<string>) => void this.acked.push(ids);
+
+  /** `onCaughtUp` runs whenever no more messages are left to hand out. */
+  constructor(
+    private readonly inbox: MemberInbox,
+    private readonly onCaughtUp: () => Promise<unknown>,
+  ) {
+    inbox.onAcked.add(this.noteAcked);
+  }
+
+  get owesAcks(): boolean {
+    return this.toAck.size > 0;
+  }
+
+  /** Up to `most` unread messages that were not handed out before, in order. A resend of a handled one only gets an ack. */
+  async take(options: WaitOptions = {}, most = Infinity): Promise<InboxMessage[]> {
+    // Only between reads: an ack that ends during a read must not make its message seem new.
+    for (const ids of this.acked.splice(0)) for (const id of ids) this.handedOut.delete(id);
+    const { folders, snapshots } = await this.inbox.readSnapshots(options, { repair: true });
+    this.folders = folders;
+    const taken: InboxMessage[] = [];
+    for (const snapshot of snapshots) {
+      for (let entry; taken.length < most && (entry = this.nextIn(snapshot)); ) {
+        this.handedOut.add(entry.id);
+        if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
+        else taken.push(messageAt(snapshot, entry));
+      }
+    }
+    if (taken.length < most) {
+      this.forgetReadMessages(snapshots);
+      await this.onCaughtUp();
+    }
+    return taken;
+  }
+
+  /** Notes a message for the next `ack`. */
+  done({ id }: InboxMessage): void {
+    this.toAck.add(id);
+  }
+
+  /** Acks, in one write, all that is done. After a failure the next call tries again. */
+  async ack(options: WaitOptions = {}): Promise<void> {
+    const ids = new Set(this.toAck);
+    if (ids.size > 0) await this.inbox.ack(ids, options);
+    for (const id of ids) this.toAck.delete(id);
+  }
+
+  close(): void {
+    this.inbox.onAcked.delete(this.noteAcked);
+  }
+
+  private nextIn(snapshot: InboxSnapshot): MessageEntry | undefined {
+    for (let at = this.cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]); ) {
+      this.cursors.set(snapshot, ++at);
+      if (isUnread(entry) && !this.handedOut.has(entry.id)) return entry;
+    }
+    return undefined;
+  }
+
+  /** Forgets the messages that someone else has acked or removed. */
+  private forgetReadMessages(snapshots: InboxSnapshot[]): void {
+    if (this.handedOut.size === 0) return;
+    const unread = new Set(snapshots.flatMap(({ entries }) => entries.filter(isUnread).map(({ id }) => id)));
+    for (const id of this.handedOut) if (!unread.has(id)) this.handedOut.delete(id);
+  }
+}

@@ -1,0 +1,30 @@
+import type { Payload } from '../protocol/messages/message-types.js';
+
+/** A send that has begun. `receipt` resolves to `undefined` if the send fails. */
+export interface Sending {
+  to: string;
+  message: string | Payload;
+  options: { summary?: string | undefined } | undefined;
+  receipt: Promise<{ id: string } | undefined>;
+}
+
+/** How an agent takes part in the calls that its user makes on its `inbox` and `tasks`. */
+export interface ClientHooks {
+  /** Runs a call that needs the roster, and runs it again if a damaged config stopped it and could be repaired. */
+  withRepair: <T>(work: () => Promise<T>) => Promise<T>;
+  onSend?: (sending: Sending) => void;
+}
+
+// Kept beside the options and not in them, so that the hooks are no part of the public types.
+const hooksByOptions = new WeakMap<object, ClientHooks>();
+const NO_HOOKS: ClientHooks = { withRepair: (work) => work() };
+
+/** Attaches hooks to the options of an `InboxClient` or a `TaskQueue`. */
+export function withHooks<Options extends object>(options: Options, hooks: ClientHooks): Options {
+  hooksByOptions.set(options, hooks);
+  return options;
+}
+
+export function hooksOf(options: object): ClientHooks {
+  return hooksByOptions.get(options) ?? NO_HOOKS;
+}

@@ -1,0 +1,23 @@
+import { readFileSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { doctor, InboxClient, launchCommand, TaskQueue, TeamLead, Teammate, TeamWatcher } from '../../src/index.js';
+import { VERSION } from '../../src/util/version.js';
+import { withCode } from '../support/worlds.js';
+
+it('the version that keys the internals is that of the package', () => {
+  expect(VERSION).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version);
+});
+
+it.each([
+  ['agent-teams-sdk.files', /from agent-teams-sdk 0\.1\.0/],
+  ['agent-teams-sdk.files@9.0.0', /from agent-teams-sdk 9\.0\.0/],
+])('a store with the key %s is refused by its version', async (key, message) => {
+  const store = Object.defineProperty({ root: '/nowhere' }, Symbol.for(key), { value: {} });
+  const refusal = withCode('INVALID_INPUT', message);
+  for (const Client of [InboxClient, Teammate])
+    expect(() => new Client({ store, team: 'a', name: 'b' })).toThrow(refusal);
+  for (const Client of [TaskQueue, TeamWatcher, TeamLead])
+    expect(() => new Client({ store, team: 'a' })).toThrow(refusal);
+  expect(() => launchCommand({ store, team: 'a', name: 'b' })).toThrow(refusal);
+  await expect(doctor({ store })).rejects.toThrow(refusal);
+});
