@@ -56,7 +56,7 @@ export type { MessageContext, MessageHandler } from './agents/shared/handle-mess
 export { launchCommand } from './runtimes/claude/launch-command.js';
 export type { ClaudeOptions, LaunchCommand, LaunchOptions, PermissionMode } from './runtimes/claude/launch-command.js';
 export type { TeamLeadOptions } from './agents/lead/lead-options.js';
-export type { ShutdownOutcome } from './agents/lead/lead-waits.js';
+export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
 export { TeamLead } from './agents/lead/team-lead.js';
 export type { TaskContext, TeammateOptions } from './agents/teammate/teammate-options.js';

@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
 import { errnoOf } from '../errors.js';
+import { currentUserId } from './user-id.js';
 
 const isWindows = process.platform === 'win32';
 
@@ -21,5 +22,5 @@ export function mayBeFileInUse(error: unknown): boolean {
 
 /** The owner of a file, unless that is the user who runs this process. */
 export function foreignOwnerOf({ uid, gid }: Stats): { uid: number; gid: number } | undefined {
-  return uid === process.getuid?.() ? undefined : { uid, gid };
+  return uid === currentUserId() ? undefined : { uid, gid };
 }

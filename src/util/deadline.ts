@@ -1,7 +1,6 @@
-import { TeamsError } from '../errors.js';
 import { onAbort } from './abort-listener.js';
 import { systemClock, type Clock } from './clock.js';
-import { checkWait, type WaitOptions } from './wait-options.js';
+import type { WaitOptions } from './wait-options.js';
 
 /** Leaves time for one try at a free lock, which is what `timeoutMs: 0` asks for. */
 const SHORTEST_LOCK_WAIT_MS = 50;
@@ -59,19 +58,4 @@ export async function atMost(clock: Clock, ms: number, work: Promise<unknown>): 
   await new Promise((resolve, reject) => {
     work.then(resolve, reject).finally(onDeadline(clock, { signals: [], timeoutMs: ms }, resolve));
   });
-}
-
-/** Runs `work` until the caller's signal, the caller's time limit or the end of the agent, whichever is first. */
-export async function bounded<T>(
-  { clock, signal: life }: { clock: Clock; signal: AbortSignal },
-  what: string,
-  options: WaitOptions,
-  work: (signal: AbortSignal) => Promise<T>,
-): Promise<T> {
-  const { signal, timeoutMs } = checkWait(options);
-  life.throwIfAborted();
-  const controller = new AbortController();
-  const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs ?? 0} ms for ${what}.`);
-  const cancel = onDeadline(clock, { signals: [signal, life], timeoutMs, timeoutError }, (why) => controller.abort(why));
-  return work(controller.signal).finally(cancel);
 }

@@ -64,7 +64,8 @@ export class DeliveryObserver {
     }
     const now = this.agent.clock.now();
     const before = this.#last;
-    const current = await this.agent.attempt(`read the inbox of ${this.member.name}`, () => this.#read());
+    const { name } = this.member;
+    const current = await this.agent.attempt(`read the inbox of ${name}`, () => this.#read(), { member: name });
     if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, await readHistory()));
     const messageEvents = before ? newMessages.flatMap((message) => eventOf(message, now)) : [];
     const events = before && current ? [...this.#deliveries(before, current), ...messageEvents] : messageEvents;

@@ -2,7 +2,7 @@ import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { findMember, isSameMember, predates } from '../../protocol/members.js';
-import type { Payload, PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
 import { BoundedMap } from '../../util/bounded-map.js';
@@ -13,31 +13,27 @@ import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
 import { answerRequest } from './answer-request.js';
 import type { LeadSettings } from './lead-options.js';
+import { shutdownAnswerOf } from './request-shutdown.js';
 import type { TeammateSupervisor } from './teammate-supervisor.js';
 
-// Old Claude Code drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
-// and then an idle notice. So the lead acks when its inbox has been quiet for a moment, or else after a while.
+// Older Claude Code drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
+// and then an idle notice. So the lead acks when its inbox has been quiet for a moment, and at the latest after
+// `LONGEST_ACK_DELAY_MS`.
 const QUIET_MS = 300;
 const LONGEST_ACK_DELAY_MS = 5000;
 const REMEMBERED_REQUESTS = 10_000;
 
-/** How a teammate answered a request to shut down, if that is what this is. */
-export function shutdownAnswerOf(payload: Payload): { approved: boolean; reason?: string } | undefined {
-  if (payload.type === 'shutdown_approved') return { approved: true };
-  if (payload.type === 'shutdown_rejected') return { approved: false, reason: payload.reason };
-  if (payload.type === 'shutdown_response')
-    return { approved: payload.approve, reason: payload.reason ?? payload.content };
-  return undefined;
-}
-
-/** The lead's inbox. Talk is handled in order; a request never waits behind it, since its sender is blocked. */
+/**
+ * Hands the lead's mail to its handlers. Plain messages are handled one at a time, in order. A request never waits
+ * behind them, because its sender is blocked until it has the answer.
+ */
 export class LeadDispatcher {
   readonly #unreadTracker: UnreadTracker;
-  #talk: Promise<unknown> = Promise.resolve();
+  #messageQueue: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
   readonly #answered = new BoundedMap<string, true>(REMEMBERED_REQUESTS);
   #lastMailAt = 0;
-  #owingSince: number | undefined;
+  #acksDueSince: number | undefined;
 
   constructor(
     private readonly agent: AgentContext,
@@ -63,7 +59,7 @@ export class LeadDispatcher {
       else if (member && (payload.type === 'permission_request' || payload.type === 'plan_approval_request')) {
         this.#answer(message, payload, member);
       } else {
-        if (member && shutdownAnswerOf(payload)?.approved) this.parts.supervisor.dismiss(member);
+        if (member && shutdownAnswerOf(payload)?.approved) this.parts.supervisor.completeShutdown(member);
         this.#unreadTracker.done(message);
       }
     }
@@ -75,7 +71,7 @@ export class LeadDispatcher {
   async stop(): Promise<void> {
     const requests = [...this.#requests.values()];
     for (const { controller } of requests) controller.abort(this.agent.signal.reason);
-    await Promise.all([this.#talk, ...requests.map(({ done }) => done)]);
+    await Promise.all([this.#messageQueue, ...requests.map(({ done }) => done)]);
   }
 
   async ack(): Promise<void> {
@@ -85,13 +81,13 @@ export class LeadDispatcher {
   async #ackWhenQuiet(): Promise<void> {
     if (!this.#unreadTracker.owesAcks) return;
     const now = this.agent.clock.elapsed();
-    this.#owingSince ??= now;
-    const wait = Math.min(this.#lastMailAt + QUIET_MS, this.#owingSince + LONGEST_ACK_DELAY_MS) - now;
+    this.#acksDueSince ??= now;
+    const wait = Math.min(this.#lastMailAt + QUIET_MS, this.#acksDueSince + LONGEST_ACK_DELAY_MS) - now;
     if (wait > 0) {
       this.parts.loop.refreshIn(wait);
       return;
     }
-    this.#owingSince = undefined;
+    this.#acksDueSince = undefined;
     await this.ack();
   }
 
@@ -104,7 +100,7 @@ export class LeadDispatcher {
     const { agent, parts } = this;
     const { onMessage: handler, retryDelayMs } = this.settings;
     if (!handler) return;
-    this.#talk = this.#talk.then(async () => {
+    this.#messageQueue = this.#messageQueue.then(async () => {
       const result = await handleMessage(message, {
         agent,
         inbox: parts.inbox,
@@ -112,7 +108,7 @@ export class LeadDispatcher {
         retryDelayMs,
         signal: agent.signal,
       });
-      if (result.outcome === 'failed') agent.warn(result.problem, result.cause);
+      if (result.outcome === 'failed') agent.warn(result.problem, result.cause, { member: message.from });
       if (result.outcome !== 'aborted') this.#finish(message);
     });
   }
@@ -126,7 +122,7 @@ export class LeadDispatcher {
     }
     const controller = new AbortController();
     const { signal } = controller;
-    const done = agent.attempt(`answer ${member.name}`, async () => {
+    const answer = async () => {
       try {
         const response = await answerRequest(request, { member, settings, signal });
         // A handler that the lead's closing cut short has decided nothing. The next lead is asked again.
@@ -138,7 +134,8 @@ export class LeadDispatcher {
       } finally {
         this.#requests.delete(id);
       }
-    });
+    };
+    const done = agent.attempt(`answer ${member.name}`, answer, { member: member.name });
     this.#requests.set(id, { member, controller, done });
   }
 }

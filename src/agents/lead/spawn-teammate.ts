@@ -5,7 +5,6 @@ import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { sleep } from '../../util/clock.js';
-import { bounded } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { checkWait, type WaitOptions } from '../../util/wait-options.js';
@@ -53,13 +52,14 @@ async function waitUntilReady(
 ) {
   const failure = async (problem: string, cause?: unknown) =>
     new TeamsError('SPAWN_FAILED', `${quote(name)} ${problem} ${await process.describeOutput()}`, { cause });
-  await bounded(agent, `${name} to start`, { signal, timeoutMs }, async (stop) => {
+  const poll = async (stop: AbortSignal) => {
     for (;;) {
       if (process.liveness() === 'dead') throw await failure('exited as it started.');
       if (await isReady()) return;
       await sleep(agent.clock, START_POLL_MS, stop);
     }
-  }).catch(async (error: unknown) => {
+  };
+  await agent.wait(`${name} to start`, { signal, timeoutMs }, poll).catch(async (error: unknown) => {
     if (!isTeamsError(error, 'TIMEOUT')) throw error;
     throw await failure(`was not ready after ${timeoutMs} ms. ${advice}`, error);
   });
@@ -97,13 +97,14 @@ export async function spawnTeammate<Process extends TeammateProcess>(
     await waitUntilReady(agent, { process, isReady, advice: launch.notReadyAdvice }, options);
     return process;
   } catch (error) {
-    await agent.attempt(`undo the start of ${name}`, async () => {
+    const undo = async () => {
       await process?.end();
       await agent.roster.remove(member);
       // If the prompt stayed unread, the next teammate of this name would get it as well as its own.
       if (promptId !== undefined) await inbox.ack(promptId).catch(ignoreGone);
       await removeMarkerFiles(agent, name);
-    });
+    };
+    await agent.attempt(`undo the start of ${name}`, undo, { member: name });
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { withSubject } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
@@ -6,19 +7,23 @@ import type { ProcessIdentity } from '../../protocol/team-config.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost, unlessAborted } from '../../util/deadline.js';
+import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
+import { askTeammate } from './ask-teammate.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
-import { LeadWaits, type ShutdownOutcome } from './lead-waits.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
+import { requestShutdown, type ShutdownOutcome } from './request-shutdown.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
 import { TeammateSupervisor } from './teammate-supervisor.js';
+import type { WaitContext } from './wait-context.js';
+import { waitForIdle } from './wait-for-idle.js';
 
-const words = z.string().refine((text) => text.trim() !== '', 'must not be empty');
+const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
 /**
  * A program as the lead of a team, whose teammates are Claude Code processes, bots, or both.
@@ -38,18 +43,20 @@ export class TeamLead implements AsyncDisposable {
   readonly inbox: InboxClient;
   /** The team's tasks. */
   readonly tasks: TaskQueue;
-  /** Resolves once it has stopped leading: after `close`, or at the team's end. It never rejects. */
+  /** Resolves once it has stopped leading, after `close` or because it lost its team. It never rejects. */
   readonly closed: Promise<void>;
   readonly #settings: LeadSettings;
   readonly #agent: AgentContext;
   readonly #loop: RefreshLoop;
   readonly #supervisor: TeammateSupervisor;
-  readonly #mail: LeadDispatcher;
-  readonly #waits: LeadWaits;
-  readonly #asking = new Map<string, Promise<unknown>>();
-  /** Mail that was taken by a look which then failed to read the roster. */
-  #unseen: InboxMessage[] = [];
-  #mark: ProcessIdentity | undefined;
+  readonly #dispatcher: LeadDispatcher;
+  readonly #waitContext: WaitContext;
+  /** For each teammate, a promise that settles once all questions to it so far have ended. */
+  readonly #openQuestions = new Map<string, Promise<unknown>>();
+  /** Mail from a refresh that then failed to read the roster. The next refresh dispatches it. */
+  #undispatched: InboxMessage[] = [];
+  /** This process, as the team's config records it. */
+  #identity: ProcessIdentity | undefined;
 
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
   constructor(options: TeamLeadOptions) {
@@ -60,8 +67,8 @@ export class TeamLead implements AsyncDisposable {
     [this.inbox, this.tasks] = [inbox, tasks];
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh()));
-    this.#mail = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
-    this.#waits = new LeadWaits(agent, inbox, supervisor, loop);
+    this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
+    this.#waitContext = { agent, inbox, supervisor, loop };
   }
 
   /**
@@ -70,67 +77,73 @@ export class TeamLead implements AsyncDisposable {
    * @throws `TEAM_ACTIVE` if another lead is alive, or may be.
    */
   start(): Promise<void> {
-    return this.#agent.start(async () => {
+    const enter = async () => {
       const { paths, team } = this.#agent;
-      this.#mark = await takeLead(this.#agent, this.#settings);
+      this.#identity = await takeLead(this.#agent, this.#settings);
       await this.#loop.start(foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder)]));
-    });
+    };
+    return this.#namingErrors(undefined, {}, () => this.#agent.start(enter));
   }
 
   /**
-   * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is up.
+   * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is ready for messages.
    *
    * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was.
    */
-  async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    this.#agent.checkStarted();
-    checkInput(z.object({}), options, 'spawn options');
-    return this.#supervisor.spawn({
-      ...options,
-      permissionMode: options.permissionMode ?? this.#settings.permissionMode,
+  spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
+    return this.#namingErrors(isObject(options) ? options.name : undefined, options, () => {
+      this.#agent.checkStarted();
+      checkInput(z.object({}), options, 'spawn options');
+      const permissionMode = options.permissionMode ?? this.#settings.permissionMode;
+      return this.#supervisor.spawn({ ...options, permissionMode });
     });
   }
 
   /**
-   * Asks a teammate, and gives its next message to the lead, or else the last words of the turn that the question
-   * began (an empty string from 2.1.47 and from a bot). Questions to one teammate go one at a time. Replies carry no
-   * id, so the match is best effort.
+   * Asks a teammate, and gives its next message to the lead. If it sends none, the answer is the last words of the turn
+   * that the question began, or an empty string from a bot and from Claude Code 2.1.47. Questions to one teammate go one
+   * at a time. Replies carry no id, so the match of an answer to its question is best effort.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
-    const before = this.#asking.get(name) ?? Promise.resolve();
-    const answer = this.#agent.wait(`an answer from ${name}`, options, async (signal) => {
-      checkInput(words, question, 'question');
+    const before = this.#openQuestions.get(name) ?? Promise.resolve();
+    const answer = this.#wait(name, `an answer from ${name}`, options, async (signal) => {
+      checkInput(nonEmptyText, question, 'question');
       await unlessAborted(before, signal);
-      return this.#waits.ask(name, question, signal);
+      return askTeammate(this.#waitContext, name, question, signal);
     });
-    this.#asking.set(
+    this.#openQuestions.set(
       name,
       Promise.allSettled([before, answer]).then(() => null),
     );
     return answer;
   }
 
-  /** Resolves once these teammates, or all, have no unread mail and have ended their turns. One that left is idle. */
+  /**
+   * Resolves once the named teammates, or else all teammates, have no unread mail and have ended their turns. A teammate
+   * that leaves during the wait counts as idle.
+   */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
-    return this.#agent.wait('teammates to go idle', options, (signal) => {
+    return this.#wait(names, 'teammates to go idle', options, (signal) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
-      return this.#waits.idle(list, signal);
+      return waitForIdle(this.#waitContext, list, signal);
     });
   }
 
   /**
-   * Stops a teammate now, where a message would wait for the end of its turn. A bot's signals abort. A Claude Code from
-   * `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
+   * Stops a teammate now, where a message would wait for the end of its turn. The signals of a bot's handlers abort.
+   * A Claude Code from `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
    */
-  async interrupt(name: string, reason: string): Promise<void> {
-    this.#agent.checkStarted();
-    await leaveInterrupt(this.#agent, name, checkInput(words.max(10_000), reason, 'reason'));
+  interrupt(name: string, reason: string): Promise<void> {
+    return this.#namingErrors(name, {}, () => {
+      this.#agent.checkStarted();
+      return leaveInterrupt(this.#agent, name, checkInput(nonEmptyText.max(10_000), reason, 'reason'));
+    });
   }
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
-    return this.#agent.wait(`${name} to shut down`, options, (signal) =>
-      this.#waits.shutdown(name, options.reason, signal),
+    return this.#wait(name, `${name} to shut down`, options, (signal) =>
+      requestShutdown(this.#waitContext, name, options.reason, signal),
     );
   }
 
@@ -144,25 +157,41 @@ export class TeamLead implements AsyncDisposable {
     return this.close();
   }
 
+  #wait<T>(member: unknown, what: string, options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    return this.#namingErrors(member, options, () => this.#agent.wait(what, options, work));
+  }
+
+  /** Names the team on an error from `call`, and the member if the call is about one. The arguments are unchecked. */
+  async #namingErrors<T>(member: unknown, options: unknown, call: () => Promise<T>): Promise<T> {
+    try {
+      return await call();
+    } catch (error) {
+      // The reason of an abort is one object that many calls share, so no call may write its member on it.
+      const signals = [this.#agent.signal, isObject(options) && options.signal];
+      if (signals.some((signal) => signal instanceof AbortSignal && signal.reason === error)) throw error;
+      throw withSubject(error, { team: this.team, member: typeof member === 'string' ? member : undefined });
+    }
+  }
+
   async #update(): Promise<void> {
     const { roster } = this.#agent;
-    // Mail first: whoever wrote it is then on the roster that is read next, unless it has left.
-    const mail = await this.#agent.attempt('read its inbox', () => this.#mail.take());
-    this.#unseen = this.#unseen.concat(mail ?? []);
+    // The mail is read before the roster, so that each sender is on that roster unless it has left.
+    const mail = await this.#agent.attempt('read its inbox', () => this.#dispatcher.take());
+    this.#undispatched = this.#undispatched.concat(mail ?? []);
     const config = await roster.get().catch(ignoreGone);
     if (!config) return void this.#agent.close(() => this.#leave(), 'has lost its team, which was deleted');
-    if (config.leadProcess && !isLedBy(config, this.#mark))
+    if (config.leadProcess && !isLedBy(config, this.#identity))
       return void this.#agent.close(() => this.#leave(), 'was replaced');
-    const fresh = this.#unseen.splice(0);
-    await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, fresh));
-    await this.#mail.dispatch(config, fresh);
+    const newMail = this.#undispatched.splice(0);
+    await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));
+    await this.#dispatcher.dispatch(config, newMail);
   }
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
     await this.#loop.stop();
-    await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#mail.stop()), this.#supervisor.close()]);
-    await this.#mail.ack();
-    await giveUpLead(agent, this.#mark);
+    await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#dispatcher.stop()), this.#supervisor.close()]);
+    await this.#dispatcher.ack();
+    await giveUpLead(agent, this.#identity);
   }
 }

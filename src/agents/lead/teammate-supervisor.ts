@@ -85,7 +85,7 @@ export class TeammateSupervisor {
   }
 
   /** Ends a teammate that agreed to shut down, and takes it off the roster. A bot does both itself. */
-  dismiss(member: Member): void {
+  completeShutdown(member: Member): void {
     if (this.config && !isTreatedAsClaudeCode(this.config, member)) return;
     const { name } = member;
     void Promise.resolve(this.#changing.get(name)).then(() => {
@@ -102,7 +102,9 @@ export class TeammateSupervisor {
       if (member && runsIn(member, process)) await this.#remove(member, 0);
     };
     await Promise.all(
-      [...this.#processes].map(([name, process]) => this.agent.attempt(`end ${name}`, () => end(name, process))),
+      [...this.#processes].map(([name, process]) =>
+        this.agent.attempt(`end ${name}`, () => end(name, process), { member: name }),
+      ),
     );
   }
 
@@ -139,7 +141,9 @@ export class TeammateSupervisor {
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
       const agreedToExit = approvals.some((approval) => !predates(approval, member));
       if (!(await this.#remove(member, 0)) || agreedToExit) return;
-      this.agent.warn(`lost ${name}, whose process ${pid} ended. Its tasks are free again.${output}`);
+      this.agent.warn(`lost ${name}, whose process ${pid} ended. Its tasks are free again.${output}`, undefined, {
+        member: name,
+      });
     });
   }
 
@@ -162,7 +166,7 @@ export class TeammateSupervisor {
   }
 
   #removeInBackground(name: string, work: () => Promise<unknown>): void {
-    void this.#trackChange(name, this.agent.attempt(`take ${name} off the team`, work));
+    void this.#trackChange(name, this.agent.attempt(`take ${name} off the team`, work, { member: name }));
   }
 
   #trackChange<T>(name: string, work: Promise<T>): Promise<T> {

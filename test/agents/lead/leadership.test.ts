@@ -34,7 +34,7 @@ test('refuses a team whose lead is alive, even with takeOver, and resumes once i
 });
 
 test.each([
-  ['old Claude Code', ({ name, members }) => ({ name, members, leadSessionId: 'abc' })],
+  ['older Claude Code', ({ name, members }) => ({ name, members, leadSessionId: 'abc' })],
   ['another host', (config) => ({ ...config, leadProcess: { pid: 1, pidSpace: 'elsewhere' } })],
 ])('leads a team of %s only with takeOver, since there is no telling', async (_, edit) => {
   const made = await createTeam();

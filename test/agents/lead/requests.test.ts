@@ -97,7 +97,7 @@ test("a handler's signal aborts when the one who asked leaves", async () => {
   expect((await aborted(signal)).name).toBe('AbortError');
 });
 
-test('onMessage gets talk in order and no notices; without it, talk stays unread', async () => {
+test('onMessage gets plain messages in order and no notices; without it, they stay unread', async () => {
   const { alice, lead, leadInbox, startLead } = await withAlice();
   for (const message of ['one', 'two', build.idleNotification({ from: 'alice' })])
     await alice.send('team-lead', message);

@@ -6,7 +6,7 @@ import { createTeam, eventually, latch } from '../support/team.js';
 
 const timeout = { code: 'TIMEOUT' };
 
-describe.each(['old', 'current'])('with a teammate that takes its mail as %s Claude Code does', (generation) => {
+describe.each(['older', 'newer'])('with a teammate that takes its mail as %s Claude Code does', (generation) => {
   async function withAlice() {
     const made = await createTeam();
     await made.store.addMember(made.team, { name: 'alice', backendType: 'tmux' });
@@ -15,9 +15,9 @@ describe.each(['old', 'current'])('with a teammate that takes its mail as %s Cla
     const alice = {
       async take() {
         const message = await inbox.waitFor({});
-        if (generation === 'old') await inbox.ack(message);
+        if (generation === 'older') await inbox.ack(message);
         else writeFileSync(join(made.root, 'teams', made.team, 'inboxes', 'alice.json'), '[]');
-        // Waiting makes the lead look, as it would in the second between two of Claude Code's polls.
+        // Waiting makes the lead refresh, as it would in the second between two of Claude Code's polls.
         await lead.waitForIdle([]);
         return message;
       },

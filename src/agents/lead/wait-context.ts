@@ -1,0 +1,25 @@
+import { InboxClient } from '../../inbox/inbox-client.js';
+import { requireTeammate } from '../../protocol/members.js';
+import type { Member } from '../../protocol/team-config.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import type { RefreshLoop } from '../shared/refresh-loop.js';
+import type { TeammateSupervisor } from './teammate-supervisor.js';
+
+/** The parts of a lead that it needs to wait for a teammate. */
+export interface WaitContext {
+  agent: AgentContext;
+  inbox: InboxClient;
+  supervisor: TeammateSupervisor;
+  loop: RefreshLoop;
+}
+
+/** Reads a teammate's roster entry, and throws `MEMBER_NOT_FOUND` if there is none. */
+export async function getTeammate(agent: AgentContext, name: string): Promise<Member> {
+  return requireTeammate(await agent.roster.get(), agent.name, name);
+}
+
+/** The ids of the unread messages in a teammate's inbox. */
+export async function unreadIdsOf({ store, team }: AgentContext, name: string): Promise<string[]> {
+  const unread = await new InboxClient({ store, team, name }).read({ unread: true });
+  return unread.map(({ id }) => id);
+}
