@@ -5,6 +5,7 @@ import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
+import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/call-tracker.js';
@@ -68,6 +69,7 @@ export class TaskQueue {
   readonly #files: Files;
   readonly #calls: CallTracker;
   readonly #finder: TaskFolderFinder;
+  readonly #hooks: ClientHooks;
 
   /** Touches no file. */
   constructor(options: TaskQueueOptions) {
@@ -75,6 +77,7 @@ export class TaskQueue {
     this.team = checkName(options.team, 'team');
     this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue');
     this.#finder = new TaskFolderFinder(this.#files, this.team);
+    this.#hooks = hooksOf(options);
   }
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
@@ -136,10 +139,13 @@ export class TaskQueue {
 
   /** Makes a member the owner and sends them a `task_assignment`, from `by` or else `team-lead`. */
   assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
-    return this.#call({ id, member: owner }, options, ['by'], (list, wait) => {
-      const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
-      return assignTask(this.#files, list, checkId(id), names, wait);
-    });
+    const attempt = () =>
+      this.#call({ id, member: owner }, options, ['by'], (list, wait) => {
+        const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
+        return assignTask(this.#files, list, checkId(id), names, wait);
+      });
+    // Of all the calls only this one needs the roster, and it is safe to repeat once an agent has repaired that.
+    return this.#hooks.withRepair(attempt);
   }
 
   /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
