@@ -170,8 +170,16 @@ export function problemOf({ message, hint }: { message: string; hint?: string })
   return hint && message.endsWith(hint) ? message.slice(0, -hint.length).trimEnd() : message;
 }
 
-/** Names the team, member and task on an error or warning that does not name them yet. Other values pass unchanged. */
-export function withSubject<T>(error: T, subject: ErrorSubject): T {
+/**
+ * Names the team, member and task on an error or warning that does not name them yet. `options` are those of the call
+ * that failed: the reason of their signal is left alone, since the caller may give it to other calls too.
+ */
+export function withSubject<T>(
+  error: T,
+  subject: ErrorSubject,
+  options?: { signal?: AbortSignal | undefined } | null,
+): T {
+  if (error === options?.signal?.reason) return error;
   // A name that a caller got wrong can be anything, and the fields hold only strings.
   const names = Object.fromEntries(Object.entries<unknown>(subject).filter(([, name]) => typeof name === 'string'));
   if (isTeamsError(error) || error instanceof TeamsWarning) fillIn(error, names);
@@ -179,10 +187,14 @@ export function withSubject<T>(error: T, subject: ErrorSubject): T {
 }
 
 /** Runs `work`, and names its subject on the error that it may throw. */
-export async function about<T>(subject: ErrorSubject, work: () => Promise<T>): Promise<T> {
+export async function withErrorSubject<T>(
+  subject: ErrorSubject,
+  options: { signal?: AbortSignal | undefined },
+  work: () => Promise<T>,
+): Promise<T> {
   try {
     return await work();
   } catch (error) {
-    throw withSubject(error, subject);
+    throw withSubject(error, subject, options);
   }
 }

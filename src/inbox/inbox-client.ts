@@ -1,6 +1,6 @@
 import { EventEmitter } from 'eventemitter3';
 import { z } from 'zod';
-import { about, isTeamsError, TeamsError, withSubject } from '../errors.js';
+import { isTeamsError, TeamsError, withErrorSubject, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
@@ -125,7 +125,9 @@ export class InboxClient {
       const checked = checkInput(receiptSchema, receipt, 'receipt');
       const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
       await raceDeadline(this.#files.storage.clock, lockDeadline(wait, late), this.#lossMonitor.reported());
-      return about({ team: checked.team, member: checked.to }, () => statusOf(this.#files, checked, wait));
+      return withErrorSubject({ team: checked.team, member: checked.to }, wait, () =>
+        statusOf(this.#files, checked, wait),
+      );
     });
   }
 
@@ -155,7 +157,7 @@ export class InboxClient {
     try {
       yield* unreadMessages(this.#inbox, wait.signal, () => this.#lossMonitor.check());
     } catch (error) {
-      if (!isTeamsError(error, 'CLOSED')) throw withSubject(error, { team: this.team, member: this.name });
+      if (!isTeamsError(error, 'CLOSED')) throw withSubject(error, { team: this.team, member: this.name }, options);
     } finally {
       wait.end();
     }
@@ -171,7 +173,7 @@ export class InboxClient {
     const waitingFor = () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`;
     const find = async (signal: AbortSignal) =>
       (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
-    return about({ member: this.name }, () => this.#calls.runWait(all, waitingFor, find, FILTER_KEYS));
+    return withErrorSubject({ member: this.name }, all, () => this.#calls.runWait(all, waitingFor, find, FILTER_KEYS));
   }
 
   /**
@@ -223,7 +225,7 @@ export class InboxClient {
       options,
       async (wait) => {
         await this.#lossMonitor.check();
-        return about({ member: this.name }, () => work(wait));
+        return withErrorSubject({ member: this.name }, wait, () => work(wait));
       },
       keys,
     );

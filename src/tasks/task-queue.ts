@@ -238,9 +238,7 @@ export class TaskQueue {
     try {
       return await work();
     } catch (error) {
-      // The reason of a signal belongs to the caller, who may pass it to calls about other tasks too.
-      if (isObject(options) && isObject(options.signal) && error === options.signal.reason) throw error;
-      throw withSubject(error, { team: this.team, taskId: textOf(id), member: textOf(member) });
+      throw withSubject(error, { team: this.team, taskId: textOf(id), member: textOf(member) }, options);
     }
   }
 

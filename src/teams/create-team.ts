@@ -37,7 +37,10 @@ export async function createTeam(files: Files, name: string, description: string
   await storage.makeFolder(paths.team(name), { parents: true });
   await locker.with(lockOf(path), options, async (held) => {
     if (await storage.stat(path)) {
-      throw new TeamsError('TEAM_EXISTS', `Team ${quote(name)} exists already. Use it, or delete it first.`, { path });
+      throw new TeamsError('TEAM_EXISTS', `Team ${quote(name)} exists already.`, {
+        path,
+        hint: 'Use it, or delete it first.',
+      });
     }
     await storage.makeFolder(paths.taskList(name), { parents: true });
     await taskFolders.at(name).addMarker();

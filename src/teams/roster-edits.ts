@@ -30,7 +30,7 @@ export function memberOf(config: TeamConfig, name: string): Member {
     name,
     config.members.map((each) => each.name),
   );
-  throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(config.name)} has no member ${quote(name)}. ${hint}`);
+  throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(config.name)} has no member ${quote(name)}.`, { hint });
 }
 
 // A config that reads has this array. Entries that do not read stay in it untouched.
@@ -42,10 +42,9 @@ export function withMember(raw: JsonObject, config: TeamConfig, fields: JsonObje
   const twin = config.members.find((member) => toFileName(member.name).toLowerCase() === name.toLowerCase());
   if (twin) {
     const why = twin.name === name ? '' : `, which Claude Code cannot tell from ${quote(name)}`;
-    throw new TeamsError(
-      'MEMBER_EXISTS',
-      `Team ${quote(config.name)} has a member ${quote(twin.name)}${why}. Pick another name.`,
-    );
+    throw new TeamsError('MEMBER_EXISTS', `Team ${quote(config.name)} has a member ${quote(twin.name)}${why}.`, {
+      hint: 'Pick another name.',
+    });
   }
   const uses = (color: string) => config.members.filter((member) => member.color === color).length;
   const defaults = {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { about } from '../errors.js';
+import { withErrorSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
@@ -53,7 +53,7 @@ export class TeamStore {
 
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
   create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
-    return about({ team }, async () => {
+    return withErrorSubject({ team }, options, async () => {
       const { description } = checkInput(optionsSchema, options, 'options');
       return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
     });
@@ -61,7 +61,7 @@ export class TeamStore {
 
   /** A team's config. */
   get(team: string, options: WaitOptions = {}): Promise<TeamConfig> {
-    return about({ team }, async () => {
+    return withErrorSubject({ team }, options, async () => {
       return this.#files.configs.read(checkName(team, 'team'), checkCall(options));
     });
   }
@@ -87,7 +87,7 @@ export class TeamStore {
 
   /** Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, unique in any case. */
   addMember(team: string, member: NewMember, options: WaitOptions = {}): Promise<Member> {
-    return about({ team, member: isObject(member) ? member.name : undefined }, async () => {
+    return withErrorSubject({ team, member: isObject(member) ? member.name : undefined }, options, async () => {
       const { configs, limits, storage } = this.#files;
       const fields = checkFields(member, limits.depth);
       const name = checkNewMemberName(fields.name);
@@ -102,7 +102,7 @@ export class TeamStore {
 
   /** Changes some of a member's fields, and returns the member. */
   updateMember(team: string, name: string, patch: MemberPatch, options: WaitOptions = {}): Promise<Member> {
-    return about({ team, member: name }, async () => {
+    return withErrorSubject({ team, member: name }, options, async () => {
       const fields = checkFields(patch, this.#files.limits.depth);
       checkName(name, 'member');
       const config = await this.#files.configs.change(
@@ -116,7 +116,7 @@ export class TeamStore {
 
   /** Takes a member off the roster and frees its unfinished tasks. Its inbox stays. */
   removeMember(team: string, name: string, options: WaitOptions = {}): Promise<void> {
-    return about({ team, member: name }, async () => {
+    return withErrorSubject({ team, member: name }, options, async () => {
       const wait = checkCall(options);
       const member = removableMember(await this.get(team, wait), checkName(name, 'member'));
       await removeMember(this.#files, team, member, wait);
@@ -129,7 +129,7 @@ export class TeamStore {
    * config is damaged, and a task list that has no team.
    */
   delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
-    return about({ team }, async () => {
+    return withErrorSubject({ team }, options, async () => {
       const { force = false } = checkInput(optionsSchema, options, 'options');
       await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));
     });

@@ -47,14 +47,18 @@ export class CallTracker {
   }
 
   /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. `keys` are its own options. */
-  async call<T>(options: WaitOptions, work: (options: WaitOptions) => Promise<T>, keys?: readonly string[]): Promise<T> {
+  async call<T>(
+    options: WaitOptions,
+    work: (options: WaitOptions) => Promise<T>,
+    keys?: readonly string[],
+  ): Promise<T> {
     let running: Promise<T> | undefined;
     try {
       this.signal.throwIfAborted();
       this.calls.add((running = work(checkCall(options, keys))));
       return await running;
     } catch (error) {
-      throw withSubject(error, this.subject);
+      throw withSubject(error, this.subject, options);
     } finally {
       if (running) this.calls.delete(running);
     }
@@ -81,7 +85,7 @@ export class CallTracker {
     try {
       return await work(wait.signal);
     } catch (error) {
-      throw withSubject(error, this.subject);
+      throw withSubject(error, this.subject, options);
     } finally {
       wait.end();
     }

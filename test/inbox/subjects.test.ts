@@ -1,4 +1,5 @@
 import { expect, it } from 'vitest';
+import { TeamsError } from '../../src/index.js';
 import { ALICE, crewWorld, entry, taskFile } from '../support/worlds.js';
 
 it('errors name the team and the member', async () => {
@@ -21,6 +22,20 @@ it('errors name the team and the member', async () => {
     team: 'crew',
     member: 'alice',
   });
+});
+
+it('the reason of a signal comes back untouched', async () => {
+  const world = await crewWorld('memory');
+  const reason = new TeamsError('CLAIM_LOST', 'Stop.');
+  const signal = AbortSignal.abort(reason);
+  const calls = [
+    world.inbox('bob').read({ signal }),
+    world.inbox('bob').waitFor({ signal }),
+    world.store.get('crew', { signal }),
+    world.tasks().get('1', { signal }),
+  ];
+  expect(await Promise.all(calls.map((call) => call.catch((error) => error)))).toEqual(calls.map(() => reason));
+  expect(Object.keys(reason).sort()).toEqual(['code', 'name']);
 });
 
 it('warnings about a file name its team, and its member or task', async () => {

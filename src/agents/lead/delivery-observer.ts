@@ -2,9 +2,9 @@ import { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { FileInfo } from '../../storage/storage.js';
+import type { Sending } from '../../teams/client-hooks.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { isConversation } from '../shared/handle-message.js';
-import type { Sending } from '../shared/observed-inbox.js';
 import { TurnTracker, type TurnEvent } from './turn-tracker.js';
 
 // Claude Code handles messages of these types itself, and its model never sees them.

@@ -22,6 +22,8 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
   agent.warn(
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
+    undefined,
+    { member: name },
   );
 }
 

@@ -1,1 +1,0 @@
-export type { Sending } from '../../teams/client-hooks.js';
