@@ -53,6 +53,8 @@ export interface TeamsErrorDetails {
 }
 
 export type ErrorSubject = Pick<TeamsErrorDetails, 'team' | 'member' | 'taskId'>;
+/** A subject as a caller gave it. Only its strings are used. */
+type UncheckedSubject = Partial<Record<keyof ErrorSubject, unknown>>;
 
 /** Sets the fields that have a value and are not set yet. */
 function fillIn(target: object, fields: object): void {
@@ -170,16 +172,24 @@ export function problemOf({ message, hint }: { message: string; hint?: string })
   return hint && message.endsWith(hint) ? message.slice(0, -hint.length).trimEnd() : message;
 }
 
+const sharedErrors = new WeakSet<object>();
+
+/** Marks an error that many calls reject with, so that none of them writes its own subject on it. */
+export function shared(error: TeamsError): TeamsError {
+  sharedErrors.add(error);
+  return error;
+}
+
 /**
  * Names the team, member and task on an error or warning that does not name them yet. `options` are those of the call
  * that failed: the reason of their signal is left alone, since the caller may give it to other calls too.
  */
 export function withSubject<T>(
   error: T,
-  subject: ErrorSubject,
+  subject: UncheckedSubject,
   options?: { signal?: AbortSignal | undefined } | null,
 ): T {
-  if (error === options?.signal?.reason) return error;
+  if (error === options?.signal?.reason || (isTeamsError(error) && sharedErrors.has(error))) return error;
   // A name that a caller got wrong can be anything, and the fields hold only strings.
   const names = Object.fromEntries(Object.entries<unknown>(subject).filter(([, name]) => typeof name === 'string'));
   if (isTeamsError(error) || error instanceof TeamsWarning) fillIn(error, names);
@@ -188,7 +198,7 @@ export function withSubject<T>(
 
 /** Runs `work`, and names its subject on the error that it may throw. */
 export async function withErrorSubject<T>(
-  subject: ErrorSubject,
+  subject: UncheckedSubject,
   options: { signal?: AbortSignal | undefined },
   work: () => Promise<T>,
 ): Promise<T> {

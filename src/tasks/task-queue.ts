@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf, withSubject } from '../errors.js';
+import { messageOf, withErrorSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -234,12 +234,8 @@ export class TaskQueue {
   }
 
   /** Runs `work` at once, and names the team, the task and the member on its error. */
-  async #naming<T>({ id, member }: CallSubject, options: WaitOptions, work: () => Promise<T>): Promise<T> {
-    try {
-      return await work();
-    } catch (error) {
-      throw withSubject(error, { team: this.team, taskId: textOf(id), member: textOf(member) }, options);
-    }
+  #naming<T>({ id, member }: CallSubject, options: WaitOptions, work: () => Promise<T>): Promise<T> {
+    return withErrorSubject({ team: this.team, taskId: textOf(id), member }, options, work);
   }
 
   #call<T>(

@@ -9,7 +9,12 @@ export interface RemoveOptions extends WaitOptions {
 }
 
 /** Takes a member off the roster and frees its unfinished tasks. Returns the config as it is afterwards. */
-export async function removeMember(files: Files, team: string, member: Member, options: RemoveOptions): Promise<TeamConfig> {
+export async function removeMember(
+  files: Files,
+  team: string,
+  member: Member,
+  options: RemoveOptions,
+): Promise<TeamConfig> {
   const { configs, taskFolders } = files;
   const { onlyIf = () => true, ...wait } = options;
   const { folders } = await configs.locate(team, wait);

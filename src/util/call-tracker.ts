@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { TeamsError, withSubject, type ErrorSubject } from '../errors.js';
+import { shared, TeamsError, withSubject, type ErrorSubject } from '../errors.js';
 import type { Clock } from './clock.js';
 import { onDeadline } from './deadline.js';
 import { checkCall, type WaitOptions } from './wait-options.js';
@@ -94,7 +94,7 @@ export class CallTracker {
   /** Ends every wait, lets the calls under way finish, and runs `leave` if the object had started. Only the first call counts. */
   close(leave?: () => Promise<void>, why = `This ${this.className} is closed. Make a new one.`): Promise<void> {
     if (this.signal.aborted) return this.closed;
-    this.controller.abort(new TeamsError('CLOSED', why, this.subject));
+    this.controller.abort(shared(new TeamsError('CLOSED', why, this.subject)));
     // A start or a call that fails is reported to whoever made it.
     void Promise.allSettled([this.starting?.then(leave), ...this.calls]).then(() => this.markClosed?.());
     return this.closed;

@@ -15,8 +15,8 @@ export interface Deadline {
 }
 
 /**
- * Calls back once, with the reason, when a deadline is reached. Returns a way to cancel. Every time limit of the SDK
- * is built on this, and none on `AbortSignal.any`, which leaks on Node 20.
+ * Calls back once, with the reason, when a deadline is reached. Returns a way to cancel. Use it in place of
+ * `AbortSignal.any`, which leaks on Node 20.
  */
 export function onDeadline(clock: Clock, deadline: Deadline, callback: (reason: unknown) => void): () => void {
   const { signals, timeoutMs = Infinity, timeoutError, background } = deadline;

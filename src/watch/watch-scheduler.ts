@@ -79,12 +79,12 @@ export class WatchScheduler {
     await this.roots.close();
   }
 
-  private get isClosed(): boolean {
+  private isClosed(): boolean {
     return this.settings.signal.aborted;
   }
 
   private emit(event: TeamEvent): void {
-    if (!this.isClosed && (this.hasStarted || event.type === 'error')) this.settings.emit(event);
+    if (!this.isClosed() && (this.hasStarted || event.type === 'error')) this.settings.emit(event);
   }
 
   private markAllStale(): void {
@@ -93,9 +93,9 @@ export class WatchScheduler {
   }
 
   private async pass(): Promise<boolean> {
-    const isSettled = this.isClosed || (await this.read());
+    const isSettled = this.isClosed() || (await this.read());
     this.cancelRetry?.();
-    if (!isSettled && !this.isClosed) {
+    if (!isSettled && !this.isClosed()) {
       this.cancelRetry = this.files.storage.clock.timer(UNSETTLED_RETRY_MS, () => void this.passes.run());
     }
     return isSettled;
@@ -111,7 +111,9 @@ export class WatchScheduler {
       this.failures.clear();
       return isSettled;
     } catch (cause) {
-      const error = isTeamsError(cause) ? cause : new TeamsError('IO_ERROR', `Cannot watch: ${messageOf(cause)}`, { cause });
+      const error = isTeamsError(cause)
+        ? cause
+        : new TeamsError('IO_ERROR', `Cannot watch: ${messageOf(cause)}`, { cause });
       if (this.failures.isNew(error.message)) this.emit({ type: 'error', error });
       // The next poll tries again.
       return true;

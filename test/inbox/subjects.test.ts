@@ -38,6 +38,14 @@ it('the reason of a signal comes back untouched', async () => {
   expect(Object.keys(reason).sort()).toEqual(['code', 'name']);
 });
 
+it('a closed queue does not name the task of one call in the error of another', async () => {
+  const tasks = (await crewWorld('memory')).tasks();
+  await tasks.close();
+  await tasks.get('1').catch(() => {});
+  const error = await tasks.get('2').catch((thrown) => thrown);
+  expect([error.code, error.team, error.taskId]).toEqual(['CLOSED', 'crew', undefined]);
+});
+
 it('warnings about a file name its team, and its member or task', async () => {
   const world = await crewWorld('memory');
   world.write(ALICE, [null, entry('hi')]);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { withSubject } from '../../errors.js';
+import { withErrorSubject } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
@@ -162,15 +162,8 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /** Names the team on an error from `call`, and the member if the call is about one. The arguments are unchecked. */
-  async #namingErrors<T>(member: unknown, options: unknown, call: () => Promise<T>): Promise<T> {
-    try {
-      return await call();
-    } catch (error) {
-      // The reason of an abort is one object that many calls share, so no call may write its member on it.
-      const signals = [this.#agent.signal, isObject(options) && options.signal];
-      if (signals.some((signal) => signal instanceof AbortSignal && signal.reason === error)) throw error;
-      throw withSubject(error, { team: this.team, member: typeof member === 'string' ? member : undefined });
-    }
+  #namingErrors<T>(member: unknown, options: WaitOptions, call: () => Promise<T>): Promise<T> {
+    return withErrorSubject({ team: this.team, member }, options, call);
   }
 
   async #update(): Promise<void> {

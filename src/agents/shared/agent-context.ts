@@ -69,7 +69,11 @@ export class AgentContext {
   }
 
   /** Runs `work` until the caller's signal, the caller's time limit or the agent's closing, whichever comes first. */
-  async wait<T>(what: string | (() => string), options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  async wait<T>(
+    what: string | (() => string),
+    options: WaitOptions,
+    work: (signal: AbortSignal) => Promise<T>,
+  ): Promise<T> {
     this.checkStarted();
     return this.#calls.runWait(checkWait(options), typeof what === 'string' ? () => what : what, work);
   }

@@ -44,7 +44,7 @@ export class RefreshLoop {
 
   /** Tries `check` after a new refresh, and after each later one, until it returns a value. */
   async until<T>(check: () => Promise<T | undefined> | T | undefined, signal: AbortSignal): Promise<T> {
-    for (let refreshed = this.refresh(); ; ) {
+    for (let refreshed = this.refresh(); ;) {
       await unlessAborted(refreshed, signal);
       refreshed = new Promise((resolve) => this.#waitingForRefresh.add(resolve));
       const value = await check();

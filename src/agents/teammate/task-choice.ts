@@ -2,8 +2,6 @@ import type { Task } from '../../protocol/task-file.js';
 import { obstacleTo } from '../../tasks/task-readiness.js';
 import { backoff } from '../shared/retry-write.js';
 
-export { isHeldBy } from '../../tasks/task-readiness.js';
-
 /**
  * From when a bot may start a task, in milliseconds since the epoch: `Infinity` if nothing but a change to the task
  * would allow it. Whether its blockers are done is left to the claim.

@@ -1,6 +1,7 @@
 import { messageOf, TeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import type { Task } from '../../protocol/task-file.js';
+import { isHeldBy } from '../../tasks/task-readiness.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { checkAnswer } from '../../util/check-input.js';
@@ -10,7 +11,7 @@ import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
 import { attemptTask } from './task-attempt.js';
-import { availableAt, isHeldBy } from './task-choice.js';
+import { availableAt } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
 
 const FULL_SCAN_EVERY_MS = 1000;

@@ -36,7 +36,11 @@ export async function* unreadMessages(inbox: MemberInbox, signal: AbortSignal, o
 }
 
 /** The first match among the unread messages, or else among all that arrive, even those that are acked at once. */
-export async function firstMatch<Type extends Payload['type']>(inbox: MemberInbox, matches: Matcher<Type>, signal: AbortSignal) {
+export async function firstMatch<Type extends Payload['type']>(
+  inbox: MemberInbox,
+  matches: Matcher<Type>,
+  signal: AbortSignal,
+) {
   const changes = changesOf(inbox);
   const { clock } = inbox.files.storage;
   const [startedAt, timeOfDay] = [clock.elapsed(), clock.now()];

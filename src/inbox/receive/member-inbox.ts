@@ -2,14 +2,7 @@ import { dirname } from 'node:path';
 import { messageOf, TeamsWarning } from '../../errors.js';
 import type { InboxPlace } from '../../files/inbox/archives.js';
 import { markedRead } from '../../files/inbox/inbox-edit.js';
-import {
-  isDerivedId,
-  isMessage,
-  messageAt,
-  repeatKey,
-  type InboxSnapshot,
-  type MessageEntry,
-} from '../../files/inbox/inbox-snapshot.js';
+import { isDerivedId, isMessage, messageAt, repeatKey, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import type { Files } from '../../files/open-files.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { consumerOf } from '../../protocol/member-kind.js';
@@ -69,8 +62,14 @@ export class MemberInbox {
     return { folders: places.map(({ path }) => dirname(path)), snapshots };
   }
 
-  /** Whether this client acked a message with the same id and sender, not long before `time`. */
-  isRepeat(entry: MessageEntry, time = this.files.storage.clock.elapsed()): boolean {
+  /** Remembers a message for a while, so that a resend of it is not handled again. */
+  noteHandled(message: { id: string; from: string }): void {
+    if (isDerivedId(message.id) || this.isRepeat(message)) return;
+    this.handledAt.set(repeatKey(message), this.files.storage.clock.elapsed());
+  }
+
+  /** Whether this client handled a message with the same id and sender, not long before `time`. */
+  isRepeat(entry: { id: string; from: string }, time = this.files.storage.clock.elapsed()): boolean {
     const at = this.handledAt.get(repeatKey(entry));
     return at !== undefined && at <= time && time - at < HANDLED_FOR_MS;
   }
@@ -112,9 +111,7 @@ export class MemberInbox {
       const { before, next } = await inboxes.change(place.path, options, {
         plan: (before) => ({ before, next: markedRead(before, ids) }),
       });
-      for (const entry of before.entries.filter(isMessage).filter(({ id }) => ids.has(id) && !isDerivedId(id))) {
-        if (!this.isRepeat(entry)) this.handledAt.set(repeatKey(entry), storage.clock.elapsed());
-      }
+      for (const entry of before.entries.filter(isMessage)) if (ids.has(entry.id)) this.noteHandled(entry);
       if (next === before) continue;
       this.hasConsumed = true;
       if (consumer === 'claude' || !isDueForArchive(next)) continue;

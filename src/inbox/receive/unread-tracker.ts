@@ -1,4 +1,10 @@
-import { isMessage, messageAt, type Entry, type InboxSnapshot, type MessageEntry } from '../../files/inbox/inbox-snapshot.js';
+import {
+  isMessage,
+  messageAt,
+  type Entry,
+  type InboxSnapshot,
+  type MessageEntry,
+} from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { MemberInbox } from './member-inbox.js';
@@ -36,7 +42,7 @@ export class UnreadTracker {
     this.folders = folders;
     const taken: InboxMessage[] = [];
     for (const snapshot of snapshots) {
-      for (let entry; taken.length < most && (entry = this.nextIn(snapshot)); ) {
+      for (let entry; taken.length < most && (entry = this.nextIn(snapshot));) {
         this.handedOut.add(entry.id);
         if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
         else taken.push(messageAt(snapshot, entry));
@@ -50,8 +56,10 @@ export class UnreadTracker {
   }
 
   /** Notes a message for the next `ack`. */
-  done({ id }: InboxMessage): void {
-    this.toAck.add(id);
+  done(message: InboxMessage): void {
+    this.toAck.add(message.id);
+    // Not left to the ack: the entry can be overwritten before that, and then sent again.
+    this.inbox.noteHandled(message);
   }
 
   /** Acks, in one write, all that is done. After a failure the next call tries again. */
@@ -66,7 +74,7 @@ export class UnreadTracker {
   }
 
   private nextIn(snapshot: InboxSnapshot): MessageEntry | undefined {
-    for (let at = this.cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]); ) {
+    for (let at = this.cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]);) {
       this.cursors.set(snapshot, ++at);
       if (isUnread(entry) && !this.handedOut.has(entry.id)) return entry;
     }

@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { build } from '../../../src/index.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
@@ -208,4 +209,20 @@ test("handles another sender's message under a used id, and a later twin of one 
     await idle();
   }
   expect(handled).toEqual(['one', 'twin', 'other', 'twin']);
+});
+
+test('a message that is overwritten while it is handled, and then sent again, is handled once', async () => {
+  const { root, team, startBot, leadInbox, idle } = await createTeam();
+  const handled = [];
+  await startBot({
+    onMessage({ body }) {
+      if (handled.push(body) === 1) writeFileSync(join(root, 'teams', team, 'inboxes', 'bot.json'), '[]');
+    },
+  });
+  await leadInbox.send('bot', 'once', { id: 'm1' });
+  await eventually(() => expect(handled).toEqual(['once']));
+  await idle();
+  await leadInbox.send('bot', 'once', { id: 'm1' });
+  await idle();
+  expect(handled).toEqual(['once']);
 });
