@@ -22,6 +22,7 @@ export type TeamsErrorCode =
   | 'TIMEOUT'
   | 'CLOSED'
   | 'SPAWN_FAILED'
+  | 'TURN_FAILED'
   | 'IO_ERROR';
 
 /** Where in a file the JSON breaks. */
@@ -126,7 +127,15 @@ export type TeamsWarningCode =
   | 'DUPLICATE_ID'
   | 'LEAD_NOT_LISTENING'
   | 'ARCHIVE_SKIPPED'
-  | 'BACKGROUND_ERROR';
+  | 'BACKGROUND_ERROR'
+  | 'TURN_FAILED'
+  | 'REQUEST_UNANSWERED'
+  | 'REPLY_NOT_SENT'
+  | 'UNKNOWN_OPTION'
+  | 'BLOCKED_TASK_COMPLETED'
+  | 'BLOCKER_DELETED'
+  | 'SIMILAR_TEAM'
+  | 'SYMLINK_REPLACED';
 
 /** Something that the SDK skipped, repaired or could not be sure of. It goes to the store's `onWarning`. */
 export class TeamsWarning extends Error {

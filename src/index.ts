@@ -50,6 +50,7 @@ export type { TeamWatcherOptions } from './watch/team-watcher.js';
 export type { Gate, GateBlock, Gates } from './protocol/hook-payload.js';
 export type { HookContext, TaskCompletedPayload, TaskCreatedPayload } from './protocol/hook-payload.js';
 export type { TaskHookPayload, TeammateIdlePayload } from './protocol/hook-payload.js';
+export type { CloseReason } from './agents/shared/agent-context.js';
 export type { ToolCall } from './agents/teammate/ask-lead.js';
 export type { Decision, RequestContext, RequestHandler, Verdict } from './agents/shared/decision.js';
 export type { MessageContext, MessageHandler } from './agents/shared/handle-message.js';

@@ -9,7 +9,7 @@ import { checkInput } from '../../util/check-input.js';
 import { atMost, unlessAborted } from '../../util/deadline.js';
 import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
+import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
@@ -71,6 +71,11 @@ export class TeamLead implements AsyncDisposable {
     this.#waitContext = { agent, inbox, supervisor, loop };
   }
 
+  /** Why the lead closed, from the moment that it begins to. Until then it is `undefined`. */
+  get closeReason(): CloseReason | undefined {
+    return this.#agent.closeReason;
+  }
+
   /**
    * Creates the team, or goes on leading it, with the teammates that are still running.
    *
@@ -80,7 +85,9 @@ export class TeamLead implements AsyncDisposable {
     const enter = async () => {
       const { paths, team } = this.#agent;
       this.#identity = await takeLead(this.#agent, this.#settings);
-      await this.#loop.start(foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder)]));
+      await this.#loop.start(
+        foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder), paths.taskList(folder)]),
+      );
     };
     return this.#namingErrors(undefined, {}, () => this.#agent.start(enter));
   }
@@ -172,9 +179,9 @@ export class TeamLead implements AsyncDisposable {
     const mail = await this.#agent.attempt('read its inbox', () => this.#dispatcher.take());
     this.#undispatched = this.#undispatched.concat(mail ?? []);
     const config = await roster.get().catch(ignoreGone);
-    if (!config) return void this.#agent.close(() => this.#leave(), 'has lost its team, which was deleted');
+    if (!config) return void this.#agent.close(() => this.#leave(), 'team-deleted');
     if (config.leadProcess && !isLedBy(config, this.#identity))
-      return void this.#agent.close(() => this.#leave(), 'was replaced');
+      return void this.#agent.close(() => this.#leave(), 'replaced');
     const newMail = this.#undispatched.splice(0);
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));
     await this.#dispatcher.dispatch(config, newMail);

@@ -1,4 +1,11 @@
-import { isTeamsError, messageOf, TeamsError, TeamsWarning, type ErrorSubject } from '../../errors.js';
+import {
+  isTeamsError,
+  messageOf,
+  TeamsError,
+  TeamsWarning,
+  type ErrorSubject,
+  type TeamsWarningCode,
+} from '../../errors.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
@@ -18,6 +25,25 @@ import { AgentRoster } from './agent-roster.js';
 export const HANDLER_GRACE_MS = 5000;
 const REPEAT_WARNING_MS = 60_000;
 
+/**
+ * Why an agent closed. Later versions can add more.
+ *
+ * - `closed`: `close()` was called, or the signal of `run()` aborted.
+ * - `shutdown`: it agreed to a request to shut down.
+ * - `removed`: someone took it off the roster.
+ * - `replaced`: another process has taken its place.
+ * - `team-deleted`: its team is gone.
+ */
+export type CloseReason = 'closed' | 'shutdown' | 'removed' | 'replaced' | 'team-deleted';
+
+const CLOSE_REASONS: Record<CloseReason, string> = {
+  closed: 'was closed',
+  shutdown: 'was shut down',
+  removed: 'is no longer on the roster',
+  replaced: 'was replaced',
+  'team-deleted': 'has lost its team, which was deleted',
+};
+
 /** What all parts of a `Teammate` or a `TeamLead` share: who it is, its files, and whether it is running. */
 export class AgentContext {
   readonly storage: Storage;
@@ -29,6 +55,7 @@ export class AgentContext {
   /** Aborts as soon as the agent begins to close. */
   readonly signal: AbortSignal;
   readonly closed: Promise<void>;
+  closeReason: CloseReason | undefined;
   readonly #calls: CallTracker;
   readonly #warnings: RepeatFilter;
 
@@ -79,8 +106,9 @@ export class AgentContext {
   }
 
   /** Aborts the signal, and runs `leave` once if the agent had started. It never rejects. */
-  close(leave: () => Promise<void>, why = 'was closed'): Promise<void> {
-    return this.#calls.close(() => this.attempt('leave the team', leave), `${this.#title} ${why}.`);
+  close(leave: () => Promise<void>, reason: CloseReason = 'closed'): Promise<void> {
+    this.closeReason ??= reason;
+    return this.#calls.close(() => this.attempt('leave the team', leave), `${this.#title} ${CLOSE_REASONS[reason]}.`);
   }
 
   /** For work that no caller waits for: a failure becomes a warning. */
@@ -96,11 +124,11 @@ export class AgentContext {
   }
 
   /** `problem` goes on from the agent's name. The warning's `member` is the agent, unless `subject` names another. */
-  warn(problem: string, cause?: unknown, subject?: ErrorSubject): void {
+  warn(problem: string, cause?: unknown, subject?: ErrorSubject, code: TeamsWarningCode = 'BACKGROUND_ERROR'): void {
     const message = `${this.#title} ${problem}`;
     if (!this.#warnings.isNew(message)) return;
     const details = { cause, team: this.team, member: this.name, ...subject };
-    internalsOf(this.store).warn(new TeamsWarning('BACKGROUND_ERROR', message, details));
+    internalsOf(this.store).warn(new TeamsWarning(code, message, details));
   }
 
   get #title(): string {

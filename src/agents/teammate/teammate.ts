@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { InboxClient } from '../../inbox/inbox-client.js';
-import { isSameMember } from '../../protocol/members.js';
+import { findMember, isSameMember } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { foldersOf } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
@@ -9,7 +9,8 @@ import { checkInput } from '../../util/check-input.js';
 import { atMost } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
-import { AgentContext, HANDLER_GRACE_MS } from '../shared/agent-context.js';
+import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
+import { ignoreGone } from '../shared/agent-roster.js';
 import type { Verdict } from '../shared/decision.js';
 import { takeInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
@@ -68,7 +69,12 @@ export class Teammate implements AsyncDisposable {
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
     const context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter };
     this.#taskWorker = new TaskWorker(context, this.#loop);
-    this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('was shut down'));
+    this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('shutdown'));
+  }
+
+  /** Why the bot closed, from the moment that it begins to. Until then it is `undefined`. */
+  get closeReason(): CloseReason | undefined {
+    return this.#agent.closeReason;
   }
 
   /**
@@ -125,21 +131,16 @@ export class Teammate implements AsyncDisposable {
     return this.#agent.wait("the lead's answer", options, (signal) => askLead(asker, request(), signal));
   }
 
-  #end(why: string): void {
-    void this.#agent.close(() => this.#leave(), why);
-  }
-
-  /** The bot's entry, unless it is gone or a successor's by now. */
-  async #ownEntry(): Promise<Member | undefined> {
-    const member = await this.#agent.roster.find(this.name);
-    return isSameMember(member, this.#entry) ? member : undefined;
+  #end(reason: CloseReason): void {
+    void this.#agent.close(() => this.#leave(), reason);
   }
 
   async #update(): Promise<void> {
     const agent = this.#agent;
-    const entry = await this.#ownEntry();
-    if (!entry) {
-      this.#end('is no longer on the roster');
+    const config = await agent.roster.get().catch(ignoreGone);
+    const entry = findMember(config, this.name);
+    if (!entry || !isSameMember(entry, this.#entry)) {
+      this.#end(entry ? 'replaced' : config ? 'removed' : 'team-deleted');
       return;
     }
     this.#idleReporter.listedAsActive = entry.isActive;
