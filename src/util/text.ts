@@ -1,9 +1,39 @@
+// How far from a cut its character is looked for. Only a pile of accents is longer, and that is cut between two of them.
+const LONGEST_CHARACTER = 64;
+// Flags pair up from the start of their run, so a cut needs some of the text before it.
+const CONTEXT = 8192;
+let segmenter: Intl.Segmenter | undefined;
+
+/** The nearest places at or before, and at or after, `at` where a cut splits nothing that reads as one character. */
+function boundsAround(text: string, at: number): { before: number; after: number } {
+  const from = Math.max(0, at - CONTEXT);
+  const found = (segmenter ??= new Intl.Segmenter())
+    .segment(text.slice(from, at + LONGEST_CHARACTER))
+    .containing(at - from);
+  if (found && found.segment.length < LONGEST_CHARACTER) {
+    const before = from + found.index;
+    return { before, after: before === at ? at : before + found.segment.length };
+  }
+  const isInPair = (text.codePointAt(at - 1) ?? 0) > 0xffff;
+  return isInPair ? { before: at - 1, after: at + 1 } : { before: at, after: at };
+}
+
+/** The start of a text, with a `length` of at most `most`. The cut splits no character, emoji or accented letter. */
+export function cutText(text: string, most: number): string {
+  return text.length <= most ? text : text.slice(0, boundsAround(text, most).before);
+}
+
+/** The end of a text, with a `length` of at most `most`. The cut splits no character, as in `cutText`. */
+export function cutStart(text: string, most: number): string {
+  return text.length <= most ? text : text.slice(boundsAround(text, text.length - most).after);
+}
+
 /** A value from outside as it is safe to show in an error: quoted, short, and with no control characters. */
 export function quote(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';
   if (typeof value === 'function') return 'a function';
   if (typeof value !== 'string') return String(value);
-  const text = JSON.stringify(value.length > 80 ? `${value.slice(0, 80)}…` : value);
+  const text = JSON.stringify(value.length > 80 ? `${cutText(value, 80)}…` : value);
   return text.replace(/[\u007f-\u009f]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
 }
 
@@ -18,6 +48,7 @@ export function few(items: readonly (string | number)[]): string {
 
 /** The first line of a text, short enough for a notice. */
 export function preview(text: string): string {
-  const characters = Array.from(text.trim().split('\n', 1)[0]?.slice(0, 400) ?? '');
-  return characters.length > 120 ? `${characters.slice(0, 119).join('')}…` : characters.join('');
+  const line = cutText(text.trim().split('\n', 1)[0] ?? '', 400);
+  const characters = Array.from(line);
+  return characters.length > 120 ? `${cutText(line, characters.slice(0, 119).join('').length)}…` : line;
 }
