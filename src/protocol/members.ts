@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { suggestNames } from '../util/near-names.js';
+import { nearNames, suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
@@ -23,12 +23,22 @@ export function findMember(config: TeamConfig | undefined, name: string): Member
   return config?.members.find((member) => member.name === name);
 }
 
+/** The sentence that follows "no such member". People often give a member's `agentType` in place of its name. */
+export function suggestMembers(wanted: string, members: readonly Pick<Member, 'name' | 'agentType'>[]): string {
+  const names = members.map(({ name }) => name);
+  const typed = members.filter(({ agentType }) => agentType?.toLowerCase() === wanted.toLowerCase());
+  if (typed.length === 0) return suggestNames(wanted, names);
+  const choices = new Map(typed.map(({ name, agentType }) => [name, `${quote(name)} (of type ${quote(agentType)})`]));
+  for (const name of nearNames(wanted, names)) if (!choices.has(name)) choices.set(name, quote(name));
+  return `Did you mean ${[...choices.values()].slice(0, 5).join(' or ')}?`;
+}
+
 export function requireTeammate(config: TeamConfig, lead: string, name: string): Member {
   const member = findMember(config, name);
   if (member && name !== lead) return member;
-  const names = config.members.map((other) => other.name).filter((other) => other !== lead);
+  const teammates = config.members.filter((other) => other.name !== lead);
   throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(config.name)} has no teammate ${quote(name)}.`, {
-    hint: suggestNames(checkName(name, 'The teammate'), names),
+    hint: suggestMembers(checkName(name, 'The teammate'), teammates),
     member: name,
   });
 }

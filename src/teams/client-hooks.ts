@@ -13,6 +13,10 @@ export interface ClientHooks {
   /** Runs a call that needs the roster, and runs it again if a damaged config stopped it and could be repaired. */
   withRepair: <T>(work: () => Promise<T>) => Promise<T>;
   onSend?: (sending: Sending) => void;
+  /** The agent's name. Its `tasks.assign` speaks in this name. */
+  name?: string;
+  /** Aborts when the agent closes. Waits that began before then end with its reason; later calls and waits work. */
+  signal?: AbortSignal;
 }
 
 // Kept beside the options and not in them, so that the hooks are no part of the public types.

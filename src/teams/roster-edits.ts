@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
+import { suggestMembers } from '../protocol/members.js';
 import { checkNewMemberName, toFileName } from '../protocol/names.js';
 import { COLORS, leadOf, memberFields, type Member, type TeamConfig } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
-import { suggestNames } from '../util/near-names.js';
 import { isObject, patched, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 
@@ -26,10 +26,7 @@ export function checkFields(fields: unknown, maxDepth: number): JsonObject {
 export function memberOf(config: TeamConfig, name: string): Member {
   const member = config.members.find((each) => each.name === name);
   if (member) return member;
-  const hint = suggestNames(
-    name,
-    config.members.map((each) => each.name),
-  );
+  const hint = suggestMembers(name, config.members);
   throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(config.name)} has no member ${quote(name)}.`, { hint });
 }
 

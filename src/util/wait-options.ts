@@ -1,5 +1,6 @@
-import { TeamsError } from '../errors.js';
+import { TeamsError, TeamsWarning } from '../errors.js';
 import { checkDuration } from './check-input.js';
+import { nearNames } from './near-names.js';
 import { isObject } from './objects.js';
 import { quote } from './text.js';
 
@@ -27,11 +28,30 @@ export function checkWait(options: WaitOptions): WaitOptions {
   return { signal: options.signal, timeoutMs: checkDuration(timeoutMs, 'timeoutMs') };
 }
 
+function unknownKeys(options: object, known: readonly string[]): string[] {
+  return Object.entries(options).flatMap(([key, value]) => (value === undefined || known.includes(key) ? [] : key));
+}
+
+/** Warns of each key that `what`, such as "TaskQueue", ignores. It is for options that a release accepted with any key. */
+export function warnOfUnknownOptions(
+  warn: (warning: TeamsWarning) => void,
+  options: unknown,
+  knownKeys: readonly string[],
+  what: string,
+): void {
+  for (const key of isObject(options) ? unknownKeys(options, knownKeys) : []) {
+    const near = nearNames(key, knownKeys);
+    const hint =
+      near.length > 0 ? `Did you mean ${near.map(quote).join(' or ')}?` : `It takes ${knownKeys.join(', ')}.`;
+    warn(new TeamsWarning('UNKNOWN_OPTION', `${what} has no option ${quote(key)}, and ignores it.`, { hint }));
+  }
+}
+
 /** As `checkWait`, and refuses any key but the wait's own and `keys`: a misspelt `owner` would be an override. */
 export function checkCall(options: WaitOptions, keys: readonly string[] = []): WaitOptions {
   const wait = checkWait(options);
   const known = [...keys, 'signal', 'timeoutMs'];
-  const [stray] = Object.entries(options).find(([key, value]) => value !== undefined && !known.includes(key)) ?? [];
+  const [stray] = unknownKeys(options, known);
   if (stray === undefined) return wait;
   throw new TeamsError('INVALID_INPUT', `This call has no option ${quote(stray)}. It takes ${known.join(', ')}.`);
 }
