@@ -25,6 +25,8 @@ export class CallTracker {
     private readonly clock: Clock,
     private readonly className: string,
     private readonly subject: ErrorSubject = {},
+    /** Ends the waits that are pending when it aborts. Later calls and waits still work. */
+    private readonly endsWaits?: AbortSignal,
   ) {
     this.signal = this.controller.signal;
     // Users' handlers may all listen to it.
@@ -70,7 +72,8 @@ export class CallTracker {
     const { signal, timeoutMs = Infinity } = checkCall(options, keys);
     const controller = new AbortController();
     const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`, this.subject);
-    const deadline = { signals: [signal, this.signal], timeoutMs, timeoutError, background: true };
+    const signals = [signal, this.signal, this.endsWaits?.aborted ? undefined : this.endsWaits];
+    const deadline = { signals, timeoutMs, timeoutError, background: true };
     return { signal: controller.signal, end: onDeadline(this.clock, deadline, (reason) => controller.abort(reason)) };
   }
 
