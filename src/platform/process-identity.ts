@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { errnoOf } from '../errors.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
 import { withoutEmpty } from '../util/objects.js';
+import { hasThreadEnded, thisThread } from './thread-identity.js';
 
 /** Whether a process runs. It is `unknown` if no process is recorded, or it is on another host or in another container. */
 export type Liveness = 'alive' | 'dead' | 'unknown';
@@ -39,7 +40,7 @@ export function identityOfProcess(pid: number): ProcessIdentity {
 }
 
 export function thisProcess(): ProcessIdentity {
-  return identityOfProcess(process.pid);
+  return withoutEmpty({ ...identityOfProcess(process.pid), thread: thisThread() });
 }
 
 export function livenessOf(identity: ProcessIdentity | undefined): Liveness {
@@ -52,7 +53,7 @@ export function livenessOf(identity: ProcessIdentity | undefined): Liveness {
   }
   const status = readProcStat(identity.pid);
   const isPidReused = status && identity.procStart !== undefined && identity.procStart !== status.startedAt;
-  return isPidReused || status?.state === 'Z' ? 'dead' : 'alive';
+  return isPidReused || status?.state === 'Z' || hasThreadEnded(identity.pid, identity.thread) ? 'dead' : 'alive';
 }
 
 export function isThisProcess(identity: ProcessIdentity | undefined): boolean {

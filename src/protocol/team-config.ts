@@ -49,6 +49,8 @@ export interface ProcessIdentity {
   procStart?: string;
   /** Milliseconds since the epoch. */
   claimedAt?: number;
+  /** The SDK's record of the worker thread, for an agent that runs in one. */
+  thread?: unknown;
 }
 
 /** A team's `config.json`. Fields that the SDK does not know are there too. */
