@@ -18,7 +18,7 @@ import { CallTracker } from '../../util/call-tracker.js';
 import type { Clock } from '../../util/clock.js';
 import { RepeatFilter } from '../../util/repeat-filter.js';
 import { quote } from '../../util/text.js';
-import { checkWait, type WaitOptions } from '../../util/wait-options.js';
+import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../../util/wait-options.js';
 import { AgentRoster } from './agent-roster.js';
 
 /** How long a closing agent waits for handlers whose signal it has aborted. */
@@ -75,7 +75,12 @@ export class AgentContext {
   /** Makes the agent's public `inbox` and `tasks`. The agent has to know what its user's code sends. */
   openClients(onSend: ClientHooks['onSend']): { inbox: InboxClient; tasks: TaskQueue } {
     const { store, team, name } = this;
-    const hooks: ClientHooks = { onSend, withRepair: (work) => this.roster.withRepair(work) };
+    const hooks: ClientHooks = {
+      name,
+      signal: this.signal,
+      onSend,
+      withRepair: (work) => this.roster.withRepair(work),
+    };
     return {
       inbox: new InboxClient(withHooks({ store, team, name }, hooks)),
       tasks: new TaskQueue(withHooks({ store, team }, hooks)),
@@ -103,6 +108,10 @@ export class AgentContext {
   ): Promise<T> {
     this.checkStarted();
     return this.#calls.runWait(checkWait(options), typeof what === 'string' ? () => what : what, work);
+  }
+
+  warnOfUnknownOptions(options: unknown, knownKeys: string[]): void {
+    warnOfUnknownOptions(internalsOf(this.store).warnOnce, options, knownKeys, 'This call');
   }
 
   /** Aborts the signal, and runs `leave` once if the agent had started. It never rejects. */

@@ -5,18 +5,25 @@ import type { TeammateContext } from './teammate-context.js';
 
 export interface KeptLease {
   stop: () => void;
-  /** Whether this process was ever too busy to renew it in time. */
-  hasLapsed: () => boolean;
+  /** Why the lease ran out before it was renewed, if it ever did. */
+  lapse: () => 'blocked' | 'suspended' | undefined;
 }
 
 /** Renews a task's lease until it is stopped. */
 export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lease }: Task): KeptLease {
   const stop = new AbortController();
-  let [expiresAt, isLate] = [lease?.expiresAt ?? Infinity, false];
-  const hasLapsed = () => (isLate ||= agent.clock.now() >= expiresAt);
+  let [expiresAt, loopAtRenewal] = [lease?.expiresAt ?? Infinity, performance.eventLoopUtilization()];
+  let cause: ReturnType<KeptLease['lapse']>;
+  const lapse = () => {
+    if (cause !== undefined || agent.clock.now() < expiresAt) return cause;
+    // A process that sleeps or is stopped spends that time idle, and one that works synchronously does not.
+    const busyMs = performance.eventLoopUtilization(loopAtRenewal).active;
+    return (cause = busyMs >= settings.leaseMs / 2 ? 'blocked' : 'suspended');
+  };
   const renew = async () => {
     const renewed = await tasks.renew(id, { owner: agent.name }).catch(rethrowUnlessLost);
-    hasLapsed();
+    lapse();
+    loopAtRenewal = performance.eventLoopUtilization();
     // A task that was taken away in good time has no lease left to lapse.
     expiresAt = renewed?.lease?.expiresAt ?? Infinity;
   };
@@ -26,7 +33,7 @@ export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lea
       await agent.attempt(`renew its lease on task ${id}`, renew, { taskId: id });
     }
   })().catch(() => null);
-  return { stop: () => stop.abort(), hasLapsed };
+  return { stop: () => stop.abort(), lapse };
 }
 
 export function rethrowUnlessLost(error: unknown): undefined {

@@ -1,21 +1,38 @@
-import { messageOf } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
-import { preview } from '../../util/text.js';
+import { cutText, preview } from '../../util/text.js';
 import { retryWrite } from '../shared/retry-write.js';
 import { askGate } from '../shared/run-gate.js';
 import { rethrowUnlessLost } from './keep-lease.js';
 import type { TeammateContext } from './teammate-context.js';
 
-/** Work that is done must not be done again because a lock was busy or a disk full. */
-function record(
-  { agent }: TeammateContext,
-  write: () => Promise<Task>,
-  signal: AbortSignal,
-): Promise<Task | undefined> {
-  return retryWrite(agent, 'record the end of a task', write, signal).catch(rethrowUnlessLost);
+/** One run of the handler on a task. */
+export interface Attempt {
+  controller: AbortController;
+  /** Set once the bot writes the outcome. Its own write must then not be taken for the loss of the task. */
+  isRecording: boolean;
 }
 
-async function complete(context: TeammateContext, task: Task, signal: AbortSignal): Promise<void> {
+export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
+  return new TeamsError('CLAIM_LOST', `Task ${id} ${what}.`, { taskId: id });
+}
+
+/** Work that is done must not be done again because a lock was busy or a disk full. */
+async function record(
+  { agent }: TeammateContext,
+  id: string,
+  attempt: Attempt,
+  write: () => Promise<Task>,
+): Promise<Task | undefined> {
+  const { controller } = attempt;
+  attempt.isRecording = true;
+  const task = await retryWrite(agent, 'record the end of a task', write, controller.signal).catch(rethrowUnlessLost);
+  if (!task) controller.abort(claimLost(id));
+  return task;
+}
+
+async function complete(context: TeammateContext, task: Task, attempt: Attempt): Promise<void> {
+  const { signal } = attempt.controller;
   const { agent, settings, tasks, idleReporter } = context;
   const { id, subject, description } = task;
   const result: unknown = await settings.onTask?.(task, { signal });
@@ -33,15 +50,15 @@ async function complete(context: TeammateContext, task: Task, signal: AbortSigna
   );
   signal.throwIfAborted();
   if (block !== undefined) throw new Error(block);
-  if (await record(context, () => tasks.complete(id, { owner: agent.name, result }), signal)) {
+  if (await record(context, id, attempt, () => tasks.complete(id, { owner: agent.name, result }))) {
     idleReporter.note(
       `Completed task ${id} (${preview(subject)})${typeof result === 'string' ? `: ${preview(result)}` : ''}`,
     );
   }
 }
 
-async function fail(context: TeammateContext, { id }: Task, error: string, signal: AbortSignal): Promise<void> {
-  const task = await record(context, () => context.tasks.fail(id, { owner: context.agent.name, error }), signal);
+async function fail(context: TeammateContext, { id }: Task, error: string, attempt: Attempt): Promise<void> {
+  const task = await record(context, id, attempt, () => context.tasks.fail(id, { owner: context.agent.name, error }));
   if (!task) return;
   const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
   const text = `${summary} (${task.subject}), attempt ${task.attempts} of ${task.maxAttempts}: ${error}`;
@@ -49,13 +66,14 @@ async function fail(context: TeammateContext, { id }: Task, error: string, signa
 }
 
 /** One attempt at a claimed task. Once the signal has aborted it records nothing, whatever the handler does. */
-export async function attemptTask(context: TeammateContext, task: Task, signal: AbortSignal): Promise<void> {
+export async function attemptTask(context: TeammateContext, task: Task, attempt: Attempt): Promise<void> {
+  const { signal } = attempt.controller;
   try {
     signal.throwIfAborted();
-    await complete(context, task, signal);
+    await complete(context, task, attempt);
   } catch (error) {
     // A failing command can throw megabytes of output, which would go into the task's file and the lead's context.
     if (!signal.aborted)
-      await fail(context, task, messageOf(error).slice(0, 4000) || 'Failed with no message.', signal);
+      await fail(context, task, cutText(messageOf(error), 4000) || 'Failed with no message.', attempt);
   }
 }

@@ -2,16 +2,39 @@ import type { Task } from '../../protocol/task-file.js';
 import { obstacleTo } from '../../tasks/task-readiness.js';
 import { backoff } from '../shared/retry-write.js';
 
+/** How far ahead of this clock another writer's may be before its times count as lying in the future. */
+const CLOCK_SLACK_MS = 5000;
+
+export interface Chooser {
+  name: string;
+  retryDelayMs: number;
+  now: number;
+  /** When the machine last woke from sleep. */
+  wokeAt: number;
+}
+
 /**
  * From when a bot may start a task, in milliseconds since the epoch: `Infinity` if nothing but a change to the task
  * would allow it. Whether its blockers are done is left to the claim.
  */
-export function availableAt(task: Task, bot: { name: string; retryDelayMs: number }, wants: () => boolean): number {
+export function availableAt(task: Task, bot: Chooser, wants: () => boolean): number {
   const obstacle = obstacleTo(task, bot.name);
-  if (obstacle) return obstacle.until < Infinity && wants() ? obstacle.until : Infinity;
+  if (obstacle) {
+    // After a sleep, the owner gets one lease's time to show that it is still there.
+    return obstacle.until < Infinity && wants()
+      ? Math.max(obstacle.until, bot.wokeAt + (task.lease?.durationMs ?? 0))
+      : Infinity;
+  }
   if (task.owner === bot.name) return 0;
   const failure = task.attempts > 0 ? task.failure : undefined;
   // A failure frees the task, also one that was assigned. The bot that failed it still owes the other attempts.
   if (failure?.by !== bot.name && !wants()) return Infinity;
-  return failure ? (Date.parse(failure.at) || 0) + backoff(bot.retryDelayMs, task.attempts) : 0;
+  const failedAt = Date.parse(failure?.at ?? '');
+  // A failure in the future means that the clock was set back, and then no one knows how much of the pause is left.
+  return failedAt <= bot.now + CLOCK_SLACK_MS ? failedAt + backoff(bot.retryDelayMs, task.attempts) : 0;
+}
+
+/** Whether a lease was last renewed in the future, so that it would outlast its owner by as much as the clock was set back. */
+export function isLeaseAhead({ lease }: Task, now: number): boolean {
+  return lease !== undefined && lease.expiresAt - lease.durationMs > now + CLOCK_SLACK_MS;
 }

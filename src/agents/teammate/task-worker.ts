@@ -1,4 +1,4 @@
-import { messageOf, TeamsError } from '../../errors.js';
+import { messageOf } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import type { Task } from '../../protocol/task-file.js';
 import { isHeldBy } from '../../tasks/task-readiness.js';
@@ -10,15 +10,15 @@ import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
-import { attemptTask } from './task-attempt.js';
-import { availableAt } from './task-choice.js';
+import { attemptTask, claimLost, type Attempt } from './task-attempt.js';
+import { availableAt, isLeaseAhead } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
+import { WakeDetector } from './wake-detector.js';
 
 const FULL_SCAN_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
 
-interface Job {
-  controller: AbortController;
+interface Job extends Attempt {
   lease: KeptLease;
   done?: Promise<void>;
 }
@@ -31,12 +31,15 @@ export class TaskWorker {
   readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
+  readonly #wake: WakeDetector;
   #nextFullScanAt = 0;
 
   constructor(
     private readonly context: TeammateContext,
     private readonly loop: RefreshLoop,
-  ) {}
+  ) {
+    this.#wake = new WakeDetector(context.agent.clock);
+  }
 
   get isBusy(): boolean {
     return this.#jobs.size > 0;
@@ -46,12 +49,13 @@ export class TaskWorker {
   async update(): Promise<void> {
     const { agent, settings, tasks } = this.context;
     if (!settings.onTask) return;
+    this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
-    for (const [id, { controller }] of [...this.#jobs]) {
+    for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
-      if (isHeldBy(found?.task, agent.name)) continue;
-      controller.abort(new TeamsError('CLAIM_LOST', `Task ${id} ${found ? 'is no longer yours' : 'was deleted'}.`));
+      if (job.isRecording || isHeldBy(found?.task, agent.name)) continue;
+      job.controller.abort(claimLost(id, found ? undefined : 'was deleted'));
     }
     const { leaseMs } = settings;
     const filter = (task: Task) => this.#availableAt(task) <= agent.clock.now();
@@ -62,6 +66,9 @@ export class TaskWorker {
 
     const open = await locker.settle({}, () => list.index.unfinished());
     const now = agent.clock.now();
+    // Renewing such a lease for its owner dates it by the clock as it is now.
+    for (const { id, owner } of open.filter((task) => isLeaseAhead(task, now)))
+      await tasks.renew(id, { owner }).catch(rethrowUnlessLost);
     const times = open.map((task) => this.#availableAt(task));
     this.loop.refreshIn(
       times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
@@ -108,7 +115,7 @@ export class TaskWorker {
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
     for (let task; this.#hasRoom() && (task = await claim());) {
-      const job: Job = { controller: new AbortController(), lease: keepLease(this.context, task) };
+      const job: Job = { controller: new AbortController(), isRecording: false, lease: keepLease(this.context, task) };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
       await this.context.idleReporter.begin();
@@ -116,18 +123,20 @@ export class TaskWorker {
     }
   }
 
-  async #run(task: Task, { controller, lease }: Job): Promise<void> {
+  async #run(task: Task, job: Job): Promise<void> {
+    const { controller, lease } = job;
     const { agent, settings, tasks, idleReporter } = this.context;
     const { signal } = controller;
     if (agent.signal.aborted) controller.abort(agent.signal.reason);
     try {
-      const attempt = attemptTask(this.context, task, signal);
+      const attempt = attemptTask(this.context, task, job);
       // A handler that ignores its signal must not keep the task, or the bot, for ever.
       await unlessAborted(attempt, signal).catch((error: unknown) => {
         if (!signal.aborted) throw error;
         return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
       });
-      if (lease.hasLapsed()) await this.#warnIfLostByStalling(task.id);
+      const lapse = lease.lapse();
+      if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks.release(task.id, { owner: agent.name }).catch(rethrowUnlessLost);
         if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
@@ -147,16 +156,16 @@ export class TaskWorker {
     return (this.#assignedAt.get(id) ?? -Infinity) >= (this.#interruptedAt.get(id) ?? Infinity);
   }
 
-  async #warnIfLostByStalling(id: string): Promise<void> {
+  async #warnIfLostByStalling(id: string, lapse: 'blocked' | 'suspended'): Promise<void> {
     const { agent, tasks } = this.context;
     const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
     if (owner === undefined || owner === agent.name) return;
     this.#lostByStalling.set(id, true);
-    agent.warn(
-      `lost task ${id} to ${owner}: it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.`,
-      undefined,
-      { taskId: id },
-    );
+    const why =
+      lapse === 'blocked'
+        ? 'it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.'
+        : 'its lease ran out while the machine slept, the process was stopped or the clock jumped.';
+    agent.warn(`lost task ${id} to ${owner}: ${why}`, undefined, { taskId: id });
   }
 
   #availableAt(task: Task): number {
@@ -165,7 +174,13 @@ export class TaskWorker {
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
     const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
     if (this.#jobs.has(task.id) || (!isOwn && (isStopped || wasLostByStalling))) return Infinity;
-    return availableAt(task, settings, () => {
+    const bot = {
+      name: agent.name,
+      retryDelayMs: settings.retryDelayMs,
+      now: agent.clock.now(),
+      wokeAt: this.#wake.wokeAt(),
+    };
+    return availableAt(task, bot, () => {
       if (this.#isAssignedAgain(task.id)) return true;
       try {
         return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');

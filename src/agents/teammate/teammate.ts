@@ -113,6 +113,7 @@ export class Teammate implements AsyncDisposable {
 
   /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. */
   requestPermission(call: ToolCall, options: WaitOptions = {}): Promise<Verdict> {
+    this.#agent.warnOfUnknownOptions(call, ['toolName', 'input', 'description', 'toolUseId']);
     return this.#ask(() => build.permissionRequest({ ...call, from: this.name }), options);
   }
 
