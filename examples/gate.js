@@ -4,9 +4,19 @@
 import { spawnSync } from 'node:child_process';
 import { runHook } from 'agent-teams-sdk/hooks';
 
+// `cwd` follows the model's `cd`, and in a folder with no tests `node --test` passes. So the tests run at the top of the
+// worktree that the model is in, or else at the top of the project.
+function projectFolder(cwd) {
+  const worktree = /^.*[\\/]\.claude[\\/]worktrees[\\/][^\\/]+/.exec(cwd)?.[0];
+  return worktree ?? process.env.CLAUDE_PROJECT_DIR ?? cwd;
+}
+
 function testsPass({ cwd, task_subject }) {
-  const { status, stdout } = spawnSync(process.execPath, ['--test'], { cwd, encoding: 'utf8' });
-  if (status !== 0) return { block: `"${task_subject}" is not done while tests fail:\n${stdout?.slice(-2000)}` };
+  // Claude Code lets the task through if the hook outlasts its own limit, so tests that hang must end before that.
+  const options = { cwd: projectFolder(cwd), encoding: 'utf8', timeout: 300_000 };
+  const { status, stdout, error } = spawnSync(process.execPath, ['--test'], options);
+  if (status === 0 && !error) return;
+  return { block: `"${task_subject}" is not done while tests fail:\n${error?.message ?? stdout.slice(-2000)}` };
 }
 
 await runHook({ TaskCompleted: testsPass }, { maxBlocks: 3 });

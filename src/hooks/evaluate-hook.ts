@@ -1,6 +1,6 @@
 import { askGate, checkGates } from '../agents/shared/run-gate.js';
 import { messageOf, TeamsError } from '../errors.js';
-import { parseHookPayload, type Gates } from '../protocol/hook-payload.js';
+import { parseHookPayload, type Gates, type HookPayload } from '../protocol/hook-payload.js';
 import { BlockCount } from './block-count.js';
 
 /** Options of {@link runHook} and {@link evaluateHook}. */
@@ -22,12 +22,18 @@ export interface HookOutcome {
   stderr: string;
 }
 
+/** Names a teammate's team where Claude Code does not. A hook inherits the variable that `launchCommand` sets. */
+function withTeamName(payload: HookPayload): HookPayload {
+  const team = process.env.CLAUDE_CODE_TEAM_NAME;
+  return team && payload.teammate_name && !payload.team_name ? { ...payload, team_name: team } : payload;
+}
+
 async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: HookOptions): Promise<HookOutcome> {
   checkGates(gates);
   if (maxBlocks !== undefined && !(Number.isInteger(maxBlocks) && maxBlocks > 0)) {
     throw new TeamsError('INVALID_INPUT', `maxBlocks must be a whole number from 1, not ${String(maxBlocks)}.`);
   }
-  const payload = parseHookPayload(input);
+  const payload = withTeamName(parseHookPayload(input));
   const reason = await askGate(gates, payload);
   const outcome: HookOutcome = { exitCode: reason === undefined ? 0 : 2, stderr: reason ?? '' };
   if (maxBlocks === undefined) return outcome;

@@ -17,8 +17,9 @@ const write = (stream: NodeJS.WriteStream, text: string) => new Promise((resolve
  *
  * @example
  * ```ts
+ * const report = join(process.env.CLAUDE_PROJECT_DIR ?? '.', 'REPORT.md');
  * await runHook({
- *   TaskCompleted: () => (existsSync('REPORT.md') ? undefined : { block: 'Write REPORT.md first.' }),
+ *   TaskCompleted: () => (existsSync(report) ? undefined : { block: 'Write REPORT.md first.' }),
  * });
  * ```
  */

@@ -7,9 +7,9 @@ export interface HookContext {
   session_id?: string;
   /** That session's conversation, as JSON lines. */
   transcript_path?: string;
-  /** The working directory of whoever fired the hook. */
+  /** The working directory of whoever fired the hook. It follows the model's `cd`, unlike `CLAUDE_PROJECT_DIR`. */
   cwd?: string;
-  /** The teammate's name, if it runs inside the lead's process. */
+  /** The teammate's name if it runs inside the lead's process, and otherwise its kind, such as `general-purpose`. */
   agent_type?: string;
 }
 
@@ -19,7 +19,10 @@ export interface TeammateIdlePayload extends HookContext {
   hook_event_name: 'TeammateIdle';
   /** Who is going idle. */
   teammate_name: string;
-  /** The teammate's team. */
+  /**
+   * The teammate's team. If Claude Code leaves it out, a gate gets the team that the session was launched for, or else
+   * an empty string.
+   */
   team_name: string;
 }
 
@@ -90,7 +93,8 @@ export const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('h
     hook_event_name: z.literal('TeammateIdle'),
     ...context,
     teammate_name: z.string(),
-    team_name: z.string(),
+    // Claude Code's docs say that this field will go. A gate that failed for lack of it would block nothing.
+    team_name: z.string().default(''),
   }),
   z.looseObject({ hook_event_name: z.literal('TaskCreated'), ...task }),
   z.looseObject({ hook_event_name: z.literal('TaskCompleted'), ...task }),

@@ -28,7 +28,7 @@ test.each([
   ['{}', /has no hook_event_name/],
   ['{"hook_event_name":"Stop"}', /is for "Stop"/],
   ['{"hook_event_name":"TaskCompleted","task_id":"1"}', /TaskCompleted needs a string in: task_subject/],
-  ['{"hook_event_name":"TeammateIdle","teammate_name":7}', /teammate_name, team_name/],
+  ['{"hook_event_name":"TeammateIdle","teammate_name":7,"team_name":7}', /teammate_name, team_name/],
 ])('%j is refused with its fault named', (text, message) => {
   expect(() => parseHookPayload(text)).toThrow(
     expect.objectContaining({ code: 'INVALID_INPUT', message: expect.stringMatching(message) }),

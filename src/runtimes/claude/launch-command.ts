@@ -2,15 +2,22 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { isPath } from '../../platform/find-program.js';
-import { failWithFileCommand, removeFileCommand, writeParentPidCommand } from '../../platform/shell-commands.js';
+import {
+  failWithFileCommand,
+  inputHasKeyCommand,
+  removeFileCommand,
+  writeParentPidCommand,
+} from '../../platform/shell-commands.js';
 import { checkName } from '../../protocol/names.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { interruptFile, sessionFile } from './marker-files.js';
+import { memberEnvironment, withoutUnset } from './member-environment.js';
 
 /** Claude Code's permission modes. Any other name is passed on as it is. */
-export type PermissionMode = 'default' | 'acceptEdits' | 'plan' | 'dontAsk' | 'bypassPermissions' | (string & {});
+export type PermissionMode =
+  'default' | 'acceptEdits' | 'plan' | 'auto' | 'dontAsk' | 'bypassPermissions' | (string & {});
 
 /** How to run one Claude Code process. */
 export interface ClaudeOptions {
@@ -32,7 +39,7 @@ export interface ClaudeOptions {
   executable?: string;
   /** More arguments, except `--settings`, which carries the SDK's hooks. */
   args?: string[];
-  /** Variables on top of this process's own. `undefined` removes one. */
+  /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
   env?: Record<string, string | undefined>;
 }
 
@@ -79,9 +86,11 @@ const optionsSchema = z.strictObject({
 const hook = (command: string) => [{ hooks: [{ type: 'command', command }] }];
 
 // The hooks are plain shell commands and not Node programs, because the first of them runs before every tool call. Its
-// exit code 2 makes Claude Code refuse the call, and show the model the reason for the interrupt.
+// exit code 2 makes Claude Code refuse the call, and show the model the reason for the interrupt. A subagent's
+// call, whose payload has `agent_id`, is refused too, but leaves the interrupt for the member itself to read.
+const isSubagent = inputHasKeyCommand('agent_id', 'tool_input');
 const hooks = {
-  PreToolUse: hook(failWithFileCommand('AGENT_TEAMS_INTERRUPT_FILE', 2)),
+  PreToolUse: hook(failWithFileCommand('AGENT_TEAMS_INTERRUPT_FILE', 2, isSubagent)),
   SessionStart: hook(writeParentPidCommand('AGENT_TEAMS_SESSION_FILE')),
   SessionEnd: hook(removeFileCommand('AGENT_TEAMS_SESSION_FILE')),
 };
@@ -89,13 +98,7 @@ const hooks = {
 function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptions): Record<string, string> {
   const { paths } = internalsOf(store);
   const merged: Record<string, string | undefined> = {
-    ...process.env,
-    // These two variables describe the Claude Code session in which this program may itself be running.
-    CLAUDECODE: undefined,
-    CLAUDE_CODE_TASK_LIST_ID: undefined,
-    ...env,
-    CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: '1',
-    CLAUDE_CODE_TEAM_NAME: team,
+    ...memberEnvironment(team, process.env, env),
     CLAUDE_CODE_PLAN_MODE_REQUIRED: planModeRequired ? 'true' : undefined,
     AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
     AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
@@ -103,9 +106,7 @@ function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptio
   // CLAUDE_CONFIG_DIR also moves where Claude Code looks for its sign-in, so it stays unset for the default root.
   const isDefault = paths.root === join(merged.HOME ?? homedir(), '.claude');
   if (merged.CLAUDE_CONFIG_DIR !== paths.root) merged.CLAUDE_CONFIG_DIR = isDefault ? undefined : paths.root;
-  return Object.fromEntries(
-    Object.entries(merged).filter((entry): entry is [string, string] => entry[1] !== undefined),
-  );
+  return withoutUnset(merged);
 }
 
 /**

@@ -5,6 +5,7 @@ import { until } from './until.js';
 
 export const say = (text) => ({ type: 'text', text });
 export const use = (name, input) => ({ type: 'tool_use', name, input });
+export const refuse = (message) => ({ type: 'error', error: { type: 'invalid_request_error', message } });
 
 function textOf(content) {
   if (typeof content === 'string') return content;
@@ -42,7 +43,8 @@ function stream(response, message) {
 
 /**
  * A Messages API that answers from a script. `on(cue, ...steps)` plays its steps, one for each request, from the first
- * time that new input holds the cue. A step is `say(…)`, `use(…)`, or a function of the new input that gives one.
+ * time that new input holds the cue. A step is `say(…)`, `use(…)`, `refuse(…)`, which answers 400, or a function of
+ * the new input that gives one.
  */
 export async function startModel(socket) {
   const scripts = [];
@@ -62,10 +64,12 @@ export async function startModel(socket) {
     if (!script?.steps.length) script = scripts.find(({ cue, started }) => !started && input.includes(cue));
     if (!script) return say('ok');
 
+    // A client tries a refused request again in other forms, so the refusal stays in the script.
+    if (script.steps[0]?.type === 'error') return script.steps[0];
     script.started = true;
     const step = script.steps.shift();
     const block = typeof step === 'function' ? await step(input) : step;
-    if (block.type === 'text') return block;
+    if (block.type !== 'tool_use') return block;
     const id = `toolu_${String(++calls).padStart(24, '0')}`;
     running.set(id, script);
     return { ...block, id };
@@ -77,6 +81,8 @@ export async function startModel(socket) {
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
     const block = await answer(body);
+    const headers = { 'content-type': 'application/json' };
+    if (block.type === 'error') return response.writeHead(400, headers).end(JSON.stringify(block));
     const message = {
       id: `msg_${++calls}`,
       type: 'message',
@@ -87,7 +93,7 @@ export async function startModel(socket) {
       usage: { input_tokens: 10, output_tokens: 10 },
     };
     if (body.stream) stream(response, message);
-    else response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(message));
+    else response.writeHead(200, headers).end(JSON.stringify(message));
   });
   await once(server.listen(socket), 'listening');
 

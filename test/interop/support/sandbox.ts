@@ -1,5 +1,5 @@
 import { execFileSync, execSync, spawnSync } from 'node:child_process';
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
@@ -20,6 +20,18 @@ const offline =
     .find(([command, ...args]) => spawnSync(command, [...args, 'true']).status === 0) ?? [];
 
 export const quote = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
+
+/** The variables of the command with which the manual tells a person to start a session. */
+function variablesFromManual() {
+  const manual = readFileSync(new URL('../../../docs/protocol.md', import.meta.url), 'utf8');
+  const [, assignments] = /^((?:\w+=\S+ )+)claude$/m.exec(manual);
+  return Object.fromEntries(
+    assignments
+      .trim()
+      .split(' ')
+      .map((word) => word.split('=')),
+  );
+}
 
 /** Everything that one real client needs: a scratch home, a scripted model, and an executable that uses only those. */
 export async function createSandbox(release, { settings } = {}) {
@@ -42,21 +54,27 @@ export async function createSandbox(release, { settings } = {}) {
   const words = [...offline, process.execPath, enclose, modelSocket, ...commandOf(release)];
   writeFileSync(executable, `#!/bin/sh\nexec ${words.map(quote).join(' ')} "$@"\n`, { mode: 0o755 });
 
+  // These only keep the client off the network and out of any account. What a team needs comes from the SDK or its manual.
   const env = {
     HOME: home,
     ANTHROPIC_API_KEY: madeUpKey,
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     DISABLE_AUTOUPDATER: '1',
-    CLAUDE_CODE_ENABLE_TODO_TOOLS: '1',
     ENABLE_TOOL_SEARCH: 'false',
   };
 
   let terminals = 0;
-  /** Starts the client in a terminal of its own, as a person would, and resolves once it shows its prompt. */
-  async function open({ args = ['--permission-mode', 'default'], env: extra } = {}) {
+  /**
+   * Starts the client in a terminal of its own, and resolves once it shows its prompt. With no `launch`, it is started
+   * as by a person who follows the manual.
+   */
+  async function open(launch?) {
+    const { args, env: given } = launch ?? {
+      args: ['--permission-mode', 'default'],
+      env: { PATH: process.env.PATH, ...env, CLAUDE_CONFIG_DIR: root, ...variablesFromManual() },
+    };
     const socket = join(folder, `tmux-${++terminals}`);
-    const teams = { CLAUDE_CONFIG_DIR: root, CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: '1' };
-    const options = { cwd, encoding: 'utf8', env: { PATH: process.env.PATH, ...env, ...teams, ...extra } };
+    const options = { cwd, encoding: 'utf8', env: { ...given, TMUX: undefined } };
     const tmux = (...words) => execFileSync('tmux', ['-u', '-S', socket, '-f', '/dev/null', ...words], options);
     const session = ['new-session', '-d', '-x', '200', '-y', '50', '-P', '-F', '#{pane_pid}', executable, ...args];
     const pid = Number(tmux('start-server', ';', 'set', '-g', 'remain-on-exit', 'on', ';', ...session));
@@ -108,10 +126,7 @@ export async function createSandbox(release, { settings } = {}) {
     emptied: (team, name) =>
       until(`${name} to take its mail`, async () => (await inboxOf(team, name).read({ unread: true })).length === 0),
     /** Starts the client as `launchCommand` says. */
-    launch(team, name) {
-      const launch = launchCommand({ store, team, name, env, permissionMode: 'default' });
-      return open({ args: launch.args, env: { ...launch.env, TMUX: undefined } });
-    },
+    launch: (team, name) => open(launchCommand({ store, team, name, env, permissionMode: 'default' })),
     async spawn(lead, options) {
       const spawned = await lead.spawn({ name: 'alice', executable, cwd, env, timeoutMs: 120_000, ...options });
       onTestFinished(async ({ task }) => {
