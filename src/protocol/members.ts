@@ -43,9 +43,14 @@ export function requireTeammate(config: TeamConfig, lead: string, name: string):
   });
 }
 
-/** Whether a message was written by an earlier holder of the member's name. */
+/**
+ * Whether a message is older than the member, and so is from or for an earlier holder of the name. A timestamp of whole
+ * seconds stands for any moment in that second.
+ */
 export function predates({ timestamp }: { timestamp: string }, member: Member): boolean {
-  return Date.parse(timestamp) < (member.joinedAt ?? 0);
+  const decimals = /[.,](\d+)/.exec(timestamp)?.[1]?.length ?? 0;
+  const precisionMs = 10 ** Math.max(3 - decimals, 0);
+  return Date.parse(timestamp) + precisionMs <= (member.joinedAt ?? 0);
 }
 
 /** Whether two roster entries are the same holder of a name, and not a member that left and its successor. */

@@ -1,11 +1,14 @@
 import type { Files } from '../files/open-files.js';
+import { findMember } from '../protocol/members.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { withoutMember } from './roster-edits.js';
 
 export interface RemoveOptions extends WaitOptions {
-  /** Asked under the config's lock. If it says no, the roster stays as it is. */
+  /** Asked before each task is freed, and under the config's lock. Once it says no, nothing more is changed. */
   onlyIf?: (config: TeamConfig) => boolean;
+  /** Is told of each task that is freed. */
+  onFreed?: ((id: string) => void) | undefined;
 }
 
 /** Takes a member off the roster and frees its unfinished tasks. Returns the config as it is afterwards. */
@@ -16,16 +19,22 @@ export async function removeMember(
   options: RemoveOptions,
 ): Promise<TeamConfig> {
   const { configs, taskFolders } = files;
-  const { onlyIf = () => true, ...wait } = options;
+  const { onlyIf = () => true, onFreed, ...wait } = options;
   const { folders } = await configs.locate(team, wait);
   // The tasks are freed first, so that a crash leaves a member who can be removed again.
-  await taskFolders.free(folders, member, wait);
+  const isReplaced = async () => {
+    const current = await configs.read(team, wait);
+    return findMember(current, member.name) !== undefined && !onlyIf(current);
+  };
+  await taskFolders.free(folders, member, { ...wait, hasSuccessor: isReplaced, onFreed });
   const config = await configs.change(
     team,
     (raw, current) => (onlyIf(current) ? withoutMember(raw, current, member.name) : undefined),
     wait,
   );
+  if (findMember(config, member.name)) return config;
   // They are freed again for a claim that came in between.
-  if (!config.members.some(({ name }) => name === member.name)) await taskFolders.free(folders, member, {});
+  const isListedAgain = async () => findMember(await configs.read(team), member.name) !== undefined;
+  await taskFolders.free(folders, member, { hasSuccessor: isListedAgain, onFreed });
   return config;
 }

@@ -1,46 +1,117 @@
 import { build } from '../../protocol/messages/build-message.js';
 import type {
+  Payload,
   PermissionRequest,
-  PermissionResponse,
   PlanApprovalRequest,
-  PlanApprovalResponse,
+  SandboxPermissionRequest,
 } from '../../protocol/messages/message-types.js';
+import { requestIdOf } from '../../protocol/messages/parse-message.js';
+import { LEAD } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
-import { decide, type CheckedVerdict, type RequestContext, type RequestHandler } from '../shared/decision.js';
+import { quote } from '../../util/text.js';
+import { decide, type CheckedVerdict, type RequestHandler } from '../shared/decision.js';
 import type { LeadSettings } from './lead-options.js';
+
+const REQUEST_TYPES = [
+  'permission_request',
+  'plan_approval_request',
+  'sandbox_permission_request',
+  'shutdown_request',
+  'mode_set_request',
+] as const;
+
+/** What the lead does about a request. */
+export interface Answer {
+  /** The response that Claude Code expects. There is none if the request has no id. */
+  response?: Payload | undefined;
+  /** A reason that Claude Code would not show its model from the response, and so must get as a message. */
+  note?: string | undefined;
+  /** Why no handler could be asked. */
+  problem?: string;
+}
+
+interface Asking {
+  member: Member;
+  settings: LeadSettings;
+  signal: AbortSignal;
+}
+
+/** The type of a request, whether it is whole or broken. Any other payload has none. */
+export function requestTypeOf(payload: Payload): (typeof REQUEST_TYPES)[number] | undefined {
+  const fields: object = payload.type === 'unknown' ? payload.value : payload;
+  return REQUEST_TYPES.find((type) => 'type' in fields && fields.type === type);
+}
+
+function noteOn(what: string, { approved, reason }: CheckedVerdict): string | undefined {
+  return reason?.trim() ? `The lead ${approved ? 'approved' : 'declined'} ${what}, and said: ${reason}` : undefined;
+}
 
 function askHandler<Request>(
   name: string,
   handler: RequestHandler<Request> | undefined,
   request: Request,
-  context: RequestContext,
+  { member, signal }: Asking,
 ) {
   const unhandled: CheckedVerdict = {
     approved: false,
     reason: `The lead has no ${name} handler, so it declines all such requests.`,
   };
-  return decide(name, () => (handler ? handler(request, context) : unhandled));
+  return decide(name, () => (handler ? handler(request, { from: member.name, signal }) : unhandled));
 }
 
-/** Asks the lead's handler, and turns its decision into the response that Claude Code expects. */
-export async function answerRequest(
-  request: PermissionRequest | PlanApprovalRequest,
-  { member, settings, signal }: { member: Member; settings: LeadSettings; signal: AbortSignal },
-): Promise<PermissionResponse | PlanApprovalResponse> {
-  const context = { from: member.name, signal };
-  if (request.type === 'permission_request') {
-    const requestId = request.request_id;
-    const verdict = await askHandler('onPermission', settings.onPermission, request, context);
-    if (!verdict.approved) return build.permissionDenied({ requestId, reason: verdict.reason });
-    return build.permissionAllowed({ requestId, input: verdict.updatedInput ?? request.input });
-  }
-  const {
-    approved,
-    reason: feedback,
-    permissionMode: chosenMode,
-  } = await askHandler('onPlan', settings.onPlan, request, context);
+async function answerPermission(request: PermissionRequest, asking: Asking): Promise<Answer> {
+  const requestId = request.request_id;
+  const verdict = await askHandler('onPermission', asking.settings.onPermission, request, asking);
+  if (!verdict.approved) return { response: build.permissionDenied({ requestId, reason: verdict.reason }) };
+  const input = verdict.updatedInput ?? request.input;
+  return {
+    response: build.permissionAllowed({ requestId, input, reason: verdict.reason }),
+    note: noteOn(`your call of ${quote(request.tool_name)}`, verdict),
+  };
+}
+
+async function answerPlan(request: PlanApprovalRequest, asking: Asking): Promise<Answer> {
+  const { member, settings } = asking;
+  const verdict = await askHandler('onPlan', settings.onPlan, request, asking);
+  const { approved, reason: feedback } = verdict;
   // An approved plan that left the teammate in plan mode could never be carried out.
   const usualMode = [member.mode, settings.permissionMode].find((mode) => mode !== undefined && mode !== 'plan');
-  const permissionMode = approved ? (chosenMode ?? usualMode ?? 'default') : undefined;
-  return build.planApprovalResponse({ requestId: request.requestId, approved, feedback, permissionMode });
+  const permissionMode = approved ? (verdict.permissionMode ?? usualMode ?? 'default') : undefined;
+  return {
+    response: build.planApprovalResponse({ requestId: request.requestId, approved, feedback, permissionMode }),
+    note: approved ? noteOn('your plan', verdict) : undefined,
+  };
+}
+
+async function answerSandbox(request: SandboxPermissionRequest, asking: Asking): Promise<Answer> {
+  const host = request.hostPattern?.host;
+  if (host === undefined) return refuse(request, 'it names no host.');
+  const verdict = await askHandler('onSandbox', asking.settings.onSandbox, request, asking);
+  return {
+    response: build.sandboxPermissionResponse({ requestId: request.requestId, host, allow: verdict.approved }),
+    note: noteOn(`your access to ${quote(host)}`, verdict),
+  };
+}
+
+/** Says no to a request that no handler can decide, so that its sender does not wait for ever. */
+function refuse(request: Payload, problem: string): Answer {
+  const [type, requestId] = [requestTypeOf(request), requestIdOf(request)];
+  if (requestId === undefined || type === undefined || type === 'mode_set_request') return { problem };
+  const reason = `The lead declines this request: ${problem}`;
+  const responses = {
+    permission_request: build.permissionDenied({ requestId, reason }),
+    plan_approval_request: build.planApprovalResponse({ requestId, approved: false, feedback: reason }),
+    sandbox_permission_request: build.sandboxPermissionResponse({ requestId, host: '', allow: false }),
+    shutdown_request: build.shutdownRejected({ requestId, from: LEAD, reason }),
+  };
+  return { response: responses[type], problem };
+}
+
+/** Asks the lead's handler for this type of request, and turns its decision into an answer. */
+export async function answerRequest(request: Payload, asking: Asking): Promise<Answer> {
+  if (request.type === 'permission_request') return answerPermission(request, asking);
+  if (request.type === 'plan_approval_request') return answerPlan(request, asking);
+  if (request.type === 'sandbox_permission_request') return answerSandbox(request, asking);
+  if (request.type === 'unknown') return refuse(request, 'a field is missing or has the wrong type.');
+  return refuse(request, 'a lead takes no such request from a teammate.');
 }

@@ -1,26 +1,25 @@
+import { isTeamsError, messageOf } from '../../errors.js';
 import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { findMember, isSameMember, predates } from '../../protocol/members.js';
-import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import type { Payload } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
+import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { answerRequest } from './answer-request.js';
+import { AckTiming } from './ack-timing.js';
+import { answerRequest, requestTypeOf, type Answer } from './answer-request.js';
 import type { LeadSettings } from './lead-options.js';
 import { shutdownAnswerOf } from './request-shutdown.js';
-import type { TeammateSupervisor } from './teammate-supervisor.js';
+import { isTreatedAsClaudeCode, type TeammateSupervisor } from './teammate-supervisor.js';
 
-// Older Claude Code drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
-// and then an idle notice. So the lead acks when its inbox has been quiet for a moment, and at the latest after
-// `LONGEST_ACK_DELAY_MS`.
-const QUIET_MS = 300;
-const LONGEST_ACK_DELAY_MS = 5000;
 const REMEMBERED_REQUESTS = 10_000;
 
 /**
@@ -32,8 +31,7 @@ export class LeadDispatcher {
   #messageQueue: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
   readonly #answered = new BoundedMap<string, true>(REMEMBERED_REQUESTS);
-  #lastMailAt = 0;
-  #acksDueSince: number | undefined;
+  readonly #ackTiming: AckTiming;
 
   constructor(
     private readonly agent: AgentContext,
@@ -41,6 +39,7 @@ export class LeadDispatcher {
     private readonly parts: { inbox: InboxClient; supervisor: TeammateSupervisor; loop: RefreshLoop },
   ) {
     this.#unreadTracker = trackUnread(parts.inbox);
+    this.#ackTiming = new AckTiming(agent.clock);
   }
 
   take(): Promise<InboxMessage[]> {
@@ -51,19 +50,19 @@ export class LeadDispatcher {
     for (const { member, controller } of this.#requests.values()) {
       if (!isSameMember(findMember(config, member.name), member)) controller.abort();
     }
+    this.#ackTiming.update(config, mail);
     for (const message of mail) {
-      const { payload } = message;
       const sender = findMember(config, message.from);
       const member = sender && sender.name !== this.agent.name && !predates(message, sender) ? sender : undefined;
-      if (isConversation(message)) this.#handleText(message);
-      else if (member && (payload.type === 'permission_request' || payload.type === 'plan_approval_request')) {
-        this.#answer(message, payload, member);
-      } else {
-        if (member && shutdownAnswerOf(payload)?.approved) this.parts.supervisor.completeShutdown(member);
+      if (requestTypeOf(message.payload)) {
+        if (member) this.#answer(message, member, isTreatedAsClaudeCode(config, member));
+        else this.#passOver(message, sender);
+      } else if (isConversation(message)) this.#handleText(message);
+      else {
+        if (member && shutdownAnswerOf(message.payload)?.approved) this.parts.supervisor.completeShutdown(member);
         this.#unreadTracker.done(message);
       }
     }
-    if (mail.length > 0) this.#lastMailAt = this.agent.clock.elapsed();
     await this.#ackWhenQuiet();
   }
 
@@ -75,24 +74,21 @@ export class LeadDispatcher {
   }
 
   async ack(): Promise<void> {
+    this.#ackTiming.noteAck();
     await this.agent.attempt('ack its messages', () => this.#unreadTracker.ack());
   }
 
   async #ackWhenQuiet(): Promise<void> {
     if (!this.#unreadTracker.owesAcks) return;
-    const now = this.agent.clock.elapsed();
-    this.#acksDueSince ??= now;
-    const wait = Math.min(this.#lastMailAt + QUIET_MS, this.#acksDueSince + LONGEST_ACK_DELAY_MS) - now;
-    if (wait > 0) {
-      this.parts.loop.refreshIn(wait);
-      return;
-    }
-    this.#acksDueSince = undefined;
-    await this.ack();
+    const wait = this.#ackTiming.untilDue();
+    if (wait > 0) this.parts.loop.refreshIn(wait);
+    else await this.ack();
   }
 
-  #finish(message: InboxMessage): void {
+  /** Acks a message before the next handler runs, where that is safe, so that a crash repeats only the one in hand. */
+  async #finish(message: InboxMessage): Promise<void> {
     this.#unreadTracker.done(message);
+    if (!this.#ackTiming.mustWait) await this.ack();
     void this.parts.loop.refresh();
   }
 
@@ -109,13 +105,33 @@ export class LeadDispatcher {
         signal: agent.signal,
       });
       if (result.outcome === 'failed') agent.warn(result.problem, result.cause, { member: message.from });
-      if (result.outcome !== 'aborted') this.#finish(message);
+      if (result.outcome !== 'aborted') await this.#finish(message);
     });
   }
 
-  #answer(message: InboxMessage, request: PermissionRequest | PlanApprovalRequest, member: Member): void {
+  #warnUnanswered({ id, from, payload }: InboxMessage, why: string, cause?: unknown): void {
+    const request = `${requestTypeOf(payload) ?? 'request'} ${quote(requestIdOf(payload) ?? id)} from ${quote(from)}`;
+    this.agent.warn(`could not serve the ${request}: ${why}`, cause, { member: from }, 'REQUEST_UNANSWERED');
+  }
+
+  /** A broken request is an `unknown` payload, and `onMessage` gets every one of those. */
+  async #finishRequest(message: InboxMessage): Promise<void> {
+    if (isConversation(message) && this.settings.onMessage) this.#handleText(message);
+    else await this.#finish(message);
+  }
+
+  #passOver(request: InboxMessage, sender: Member | undefined): void {
+    let why = 'the sender is not on the roster.';
+    if (sender?.name === this.agent.name) why = 'it comes from the lead itself.';
+    else if (sender) why = 'it is older than the member who now has that name.';
+    this.#warnUnanswered(request, why);
+    if (isConversation(request) && this.settings.onMessage) this.#handleText(request);
+    else this.#unreadTracker.done(request);
+  }
+
+  #answer(message: InboxMessage, member: Member, isClaudeCode: boolean): void {
     const { agent, settings } = this;
-    const id = idFrom(member.name, member.joinedAt, requestIdOf(request));
+    const id = idFrom(member.name, member.joinedAt, requestIdOf(message.payload) ?? message.id);
     if (this.#requests.has(id) || this.#answered.get(id)) {
       this.#unreadTracker.done(message);
       return;
@@ -124,18 +140,37 @@ export class LeadDispatcher {
     const { signal } = controller;
     const answer = async () => {
       try {
-        const response = await answerRequest(request, { member, settings, signal });
+        const { response, note, problem } = await answerRequest(message.payload, { member, settings, signal });
         // A handler that the lead's closing cut short has decided nothing. The next lead is asked again.
         agent.signal.throwIfAborted();
-        const send = () => this.parts.inbox.send(member.name, response, { id }).catch(ignoreGone);
-        if (!signal.aborted) await retryWrite(agent, `answer ${member.name}`, send, agent.signal);
-        this.#answered.set(id, true);
-        this.#finish(message);
+        if (problem) this.#warnUnanswered(message, problem);
+        if (signal.aborted) this.#warnUnanswered(message, 'the sender left before the answer was ready.');
+        else await this.#send(message, id, { response, note: isClaudeCode ? note : undefined });
+        // The sender of a broken request may mend it, and send it again under the same id.
+        if (!problem) this.#answered.set(id, true);
       } finally {
         this.#requests.delete(id);
       }
+      await this.#finishRequest(message);
     };
     const done = agent.attempt(`answer ${member.name}`, answer, { member: member.name });
     this.#requests.set(id, { member, controller, done });
+  }
+
+  async #send(request: InboxMessage, id: string, { response, note }: Answer): Promise<void> {
+    const { agent, parts } = this;
+    const send = (message: string | Payload, options: { id: string; summary?: string }) =>
+      retryWrite(agent, `answer ${request.from}`, () => parts.inbox.send(request.from, message, options), agent.signal);
+    try {
+      if (response) await send(response, { id: isConversation(request) ? idFrom(id, request.id) : id });
+    } catch (error) {
+      agent.signal.throwIfAborted();
+      if (!isTeamsError(error, 'TEAM_NOT_FOUND'))
+        this.#warnUnanswered(request, `the answer could not be sent. ${messageOf(error)}`, error);
+      return;
+    }
+    if (!note) return;
+    const sendNote = () => send(note, { id: idFrom(id, 'reason'), summary: LEAD_NOTICE_SUMMARY }).catch(ignoreGone);
+    await agent.attempt(`give ${request.from} the reason for an answer`, sendNote, { member: request.from });
   }
 }

@@ -1,5 +1,9 @@
 import { z } from 'zod';
-import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import type {
+  PermissionRequest,
+  PlanApprovalRequest,
+  SandboxPermissionRequest,
+} from '../../protocol/messages/message-types.js';
 import { checkName } from '../../protocol/names.js';
 import type { PermissionMode } from '../../runtimes/claude/launch-command.js';
 import type { TeamStore } from '../../teams/team-store.js';
@@ -23,6 +27,8 @@ export interface TeamLeadOptions {
   onPermission?: RequestHandler<PermissionRequest>;
   /** Decides on a teammate's plan. Default: no. */
   onPlan?: RequestHandler<PlanApprovalRequest>;
+  /** Decides whether a sandboxed teammate may reach the host in `hostPattern`. Default: no. */
+  onSandbox?: RequestHandler<SandboxPermissionRequest>;
   /** The pause after the first failure of `onMessage`. It doubles with the next. Default: 1,000. */
   retryDelayMs?: number;
   /** Leads the team even though there is no telling whether its last lead has ended. */
@@ -39,6 +45,7 @@ const schema = z.strictObject({
   onMessage: callback,
   onPermission: callback,
   onPlan: callback,
+  onSandbox: callback,
   retryDelayMs: z.number().nonnegative().default(1000),
   takeOver: z.boolean().optional(),
 });

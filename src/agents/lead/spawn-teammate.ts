@@ -1,6 +1,7 @@
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { checkNewMemberName } from '../../protocol/names.js';
+import type { Member } from '../../protocol/team-config.js';
 import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
@@ -43,6 +44,16 @@ export interface SpawnContext<Process extends TeammateProcess> {
 
 export async function removeMarkerFiles({ storage, paths, team }: AgentContext, name: string): Promise<void> {
   for (const marker of [interruptFile, sessionFile]) await storage.remove(marker(paths, team, name));
+}
+
+/** A model takes plain text for an order too, so a spawned teammate gets none of the last holder's mail. */
+async function dropOldMail(agent: AgentContext, inbox: InboxClient, member: Member): Promise<void> {
+  const rest = await dropOldOrders(inbox, member);
+  if (rest.length === 0) return;
+  await inbox.ack(rest);
+  const ids = rest.map(({ id }) => id).join(', ');
+  const problem = `marked as read what an earlier ${member.name} never read, to keep it from the new one: ${ids}.`;
+  agent.warn(problem, undefined, { member: member.name });
 }
 
 async function waitUntilReady(
@@ -89,7 +100,7 @@ export async function spawnTeammate<Process extends TeammateProcess>(
   const isReady = async () => (await launch.isReady()) || hasReadPrompt();
   try {
     await removeMarkerFiles(agent, name);
-    await dropOldOrders(inbox, member);
+    await dropOldMail(agent, inbox, member);
     if (prompt !== undefined) promptId = await sendPrompt(name, prompt);
     const started = await launch.start(member);
     onStarted((process = started.process));

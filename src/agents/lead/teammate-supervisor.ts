@@ -9,6 +9,7 @@ import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { DeliveryObserver } from './delivery-observer.js';
 import { removeMarkerFiles, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
+import { TaskNotices } from './task-notices/task-notices.js';
 
 /** How long a teammate that agreed to shut down has to exit by itself. */
 const EXIT_GRACE_MS = 5000;
@@ -37,12 +38,17 @@ export class TeammateSupervisor {
   readonly #processes = new Map<string, TeammateProcess>();
   /** The teammates that are starting or leaving. Nothing else touches a teammate until its promise has settled. */
   readonly #changing = new Map<string, Promise<unknown>>();
+  readonly #taskNotices: TaskNotices;
 
   constructor(
     private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
     private readonly refresh: () => Promise<void>,
-  ) {}
+  ) {
+    this.#taskNotices = new TaskNotices(agent, inbox, refresh, (name) =>
+      this.isChanging(name) ? 'changing' : this.observerOf(name)?.isIdle ? 'idle' : 'busy',
+    );
+  }
 
   observerOf(name: string): DeliveryObserver | undefined {
     return this.#observers.get(name);
@@ -82,6 +88,7 @@ export class TeammateSupervisor {
       if (!findMember(config, name) && !this.isChanging(name))
         this.#removeInBackground(name, () => this.#endIfUnlisted(name, process));
     }
+    await agent.attempt('follow the tasks', () => this.#taskNotices.update(config));
   }
 
   /** Ends a teammate that agreed to shut down, and takes it off the roster. A bot does both itself. */
@@ -95,6 +102,7 @@ export class TeammateSupervisor {
 
   /** Ends every teammate that this lead or an earlier one spawned. Bots belong to whoever started them. */
   async close(): Promise<void> {
+    await this.agent.attempt('stop following the tasks', () => this.#taskNotices.close());
     while (this.#changing.size > 0) await Promise.all(this.#changing.values());
     const end = async (name: string, process: TeammateProcess) => {
       await process.end();
@@ -140,22 +148,27 @@ export class TeammateSupervisor {
       const output = spawned ? `\n${await spawned.describeOutput()}` : '';
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
       const agreedToExit = approvals.some((approval) => !predates(approval, member));
-      if (!(await this.#remove(member, 0)) || agreedToExit) return;
-      this.agent.warn(`lost ${name}, whose process ${pid} ended. Its tasks are free again.${output}`, undefined, {
+      const freedIds: string[] = [];
+      const isRemoved = await this.#remove(member, 0, (id) => freedIds.push(id));
+      if (agreedToExit || (!isRemoved && freedIds.length === 0)) return;
+      const outcome = isRemoved
+        ? 'Its tasks are free again.'
+        : `It has started again, but these tasks were freed before that: ${freedIds.join(', ')}.`;
+      this.agent.warn(`lost ${name}, whose process ${pid} ended. ${outcome}${output}`, undefined, {
         member: name,
       });
     });
   }
 
   /** Ends the member's process and takes it off the roster. Says whether the member was there to remove. */
-  async #remove(member: Member, graceMs: number): Promise<boolean> {
+  async #remove(member: Member, graceMs: number, onFreed?: (taskId: string) => void): Promise<boolean> {
     const { roster } = this.agent;
     const process = this.#processes.get(member.name);
     if (!isSameMember(await roster.find(member.name), member)) return false;
     await process?.end(graceMs);
     this.#processes.delete(member.name);
     await removeMarkerFiles(this.agent, member.name);
-    return roster.remove(member);
+    return roster.remove(member, onFreed);
   }
 
   /** Ends a spawned teammate that someone else took off the roster, since nobody else would ever stop it. */

@@ -48,10 +48,11 @@ export class AgentRoster {
    * As `store.removeMember`, but never of a successor: a supervisor can restart a bot just as the lead finds it dead.
    * Says whether the member was there to remove.
    */
-  async remove(member: Member): Promise<boolean> {
+  async remove(member: Member, onFreed?: (taskId: string) => void): Promise<boolean> {
     if (!isSameMember(await this.find(member.name), member)) return false;
     const onlyIf = (config: TeamConfig) => isSameMember(findMember(config, member.name), member);
-    const after = await this.withRepair(() => removeMember(internalsOf(this.store), this.team, member, { onlyIf }));
+    const files = internalsOf(this.store);
+    const after = await this.withRepair(() => removeMember(files, this.team, member, { onlyIf, onFreed }));
     return !findMember(this.#note(after), member.name);
   }
 

@@ -7,7 +7,7 @@ import { checkInput } from '../../util/check-input.js';
 export interface Verdict {
   /** Yes or no. */
   approved: boolean;
-  /** Why. Whoever asked gets to read it. */
+  /** Why. Whoever asked gets to read it. Claude Code gets the reason for an approval as a message, which starts a turn. */
   reason?: string;
   /** For a tool call that is allowed: the input to use in place of the one asked for. */
   updatedInput?: Record<string, unknown>;

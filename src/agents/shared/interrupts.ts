@@ -27,13 +27,16 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   );
 }
 
-/** Takes the reason of an interrupt that waits for this agent, if one does. */
+/** Takes the reason of an interrupt that waits for this agent, if one does. One for an earlier holder of the name is dropped. */
 export async function takeInterrupt(agent: AgentContext): Promise<{ reason: string; at: number } | undefined> {
   const path = interruptFile(agent.paths, agent.team, agent.name);
   if (!(await agent.storage.stat(path))) return undefined;
+  const joinedAt = (await agent.roster.find(agent.name))?.joinedAt ?? 0;
   // Moved aside first, so that a newer interrupt is not removed unread.
   const taken = `${path}.taken`;
   await agent.storage.rename(path, taken);
   const content = await agent.storage.read(taken, LARGEST_MARKER).finally(() => agent.storage.remove(taken));
-  return content && { reason: content.bytes.toString(), at: content.info.modifiedAt + TICK_MS };
+  if (!content) return undefined;
+  const at = content.info.modifiedAt + TICK_MS;
+  return at < joinedAt ? undefined : { reason: content.bytes.toString(), at };
 }

@@ -33,7 +33,7 @@ export async function askLead(
       return withoutEmpty({ approved, reason, permissionMode });
     }
     if (payload.subtype === 'error') return { approved: false, reason: payload.error };
-    return withoutEmpty({ approved: true, updatedInput: payload.response?.updated_input });
+    return withoutEmpty({ approved: true, reason: payload.reason, updatedInput: payload.response?.updated_input });
   } finally {
     awaited.delete(requestId);
     // This also acks an answer that came just as the wait ended, which the bot's own loop has passed over.

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isTeamsError, TeamsWarning } from '../../errors.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
@@ -11,6 +12,12 @@ import { changeTask } from './change-task.js';
 import { HIGH_WATER_FILE, TaskFolder } from './task-folder.js';
 
 const LISTS_KEPT = 64;
+
+interface FreeOptions extends WaitOptions {
+  /** Whether someone else now holds the member's name, and with it the tasks that are not yet freed. */
+  hasSuccessor: () => Promise<boolean>;
+  onFreed?: ((id: string) => void) | undefined;
+}
 
 /** Finds the folder of a team's tasks. */
 export class TaskFolders {
@@ -40,15 +47,28 @@ export class TaskFolders {
   }
 
   /** Puts a member's unfinished tasks back to `pending` with no owner, as Claude Code does at a shutdown. */
-  async free(folders: string[], member: { name: string; agentId?: string }, options: WaitOptions): Promise<void> {
-    const isTheirs = (task: Task | undefined) =>
+  async free(folders: string[], member: { name: string; agentId?: string }, options: FreeOptions): Promise<void> {
+    const { hasSuccessor, onFreed, ...wait } = options;
+    const isTheirs = (task: Task | undefined): task is Task =>
       task?.owner !== undefined && task.status !== 'completed' && [member.name, member.agentId].includes(task.owner);
     for (const list of folders.map((folder) => this.at(folder))) {
-      for (const [id, seen] of await list.readAll(options)) {
-        if (!isTheirs(seen)) continue;
-        await changeTask(list, id, options, (task) => (isTheirs(task) ? freed(task) : task)).catch((error: unknown) => {
-          if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
-        });
+      for (const [id, listed] of await list.readAll(wait)) {
+        // A successor joins before it claims. So if there is none after the task was read, that claim is the member's,
+        // and it is freed only if the task is still as it was read.
+        for (let seen = listed; isTheirs(seen);) {
+          if (await hasSuccessor()) return;
+          const expected: Task = seen;
+          const attempt = { isUnchanged: false };
+          const freeIfUnchanged = (task: Task) => {
+            attempt.isUnchanged = isDeepStrictEqual(task, expected);
+            return attempt.isUnchanged ? freed(task) : task;
+          };
+          seen = await changeTask(list, id, wait, freeIfUnchanged).catch((error: unknown) => {
+            if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
+            return undefined;
+          });
+          if (attempt.isUnchanged) onFreed?.(id);
+        }
       }
     }
   }

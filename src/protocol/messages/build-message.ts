@@ -8,6 +8,7 @@ import type {
   PermissionRequest,
   PlanApprovalRequest,
   PlanApprovalResponse,
+  SandboxPermissionResponse,
   ShutdownApproved,
   ShutdownRejected,
   ShutdownRequest,
@@ -117,14 +118,20 @@ export const build = {
   /**
    * Allows a tool call. The tool gets `input` as its arguments, so pass the request's `input` to leave them unchanged.
    */
-  permissionAllowed({ requestId, input }: { requestId: string; input: Record<string, unknown> }): PermissionAllowed {
+  permissionAllowed(fields: { requestId: string; input: Record<string, unknown>; reason?: string }): PermissionAllowed {
+    const { requestId, input, reason } = fields;
     const response = { updated_input: input, permission_updates: [] };
-    return { type: 'permission_response', request_id: requestId, subtype: 'success', response };
+    return withoutEmpty({ type: 'permission_response', request_id: requestId, subtype: 'success', response, reason });
   },
 
   /** Denies a tool call. The teammate's model sees the reason. */
   permissionDenied({ requestId, reason }: { requestId: string; reason: string }): PermissionDenied {
     return { type: 'permission_response', request_id: requestId, subtype: 'error', error: reason };
+  },
+
+  /** Allows or denies a sandboxed teammate's access to a host. */
+  sandboxPermissionResponse(fields: { requestId: string; host: string; allow: boolean }): SandboxPermissionResponse {
+    return withTimestamp({ type: 'sandbox_permission_response', ...fields });
   },
 
   /** Asks a teammate to change its permission mode. Only older Claude Code obeys. */

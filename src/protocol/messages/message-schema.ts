@@ -60,6 +60,7 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discrimin
       request_id: text,
       subtype: z.literal('success'),
       response: z.looseObject({ updated_input: record.optional(), permission_updates: list.optional() }).optional(),
+      reason: optionalText,
     }),
     message('permission_response', { request_id: text, subtype: z.literal('error'), error: text }),
   ]),
@@ -68,8 +69,13 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discrimin
   message('broadcast', { content: text, summary: optionalText }),
   message('task_completed', { taskId: text, from: optionalText, taskSubject: optionalText, timestamp: optionalText }),
   message('teammate_terminated', { message: text }),
-  message('sandbox_permission_request', { requestId: text }),
-  message('sandbox_permission_response', { requestId: text }),
+  message('sandbox_permission_request', { requestId: text, hostPattern: z.looseObject({ host: text }).optional() }),
+  message('sandbox_permission_response', {
+    requestId: text,
+    host: optionalText,
+    allow: z.boolean().optional(),
+    timestamp: optionalText,
+  }),
 ]);
 
 // The types are the keys of a record, so that the compiler reports any that is left out.

@@ -166,6 +166,8 @@ export interface PermissionAllowed {
     /** Rules to add for later calls. */
     permission_updates?: unknown[];
   };
+  /** Why the call is allowed. Only the SDK writes and reads it. */
+  reason?: string;
 }
 
 /** The lead denies a tool call. */
@@ -235,20 +237,31 @@ export interface TeammateTerminated {
   message: string;
 }
 
-/** A sandboxed teammate asks for access. Its other fields are not known, and are kept. */
+/** A sandboxed teammate asks for access to a host on the network. Its other fields are kept. */
 export interface SandboxPermissionRequest {
   /** The kind of payload. */
   type: 'sandbox_permission_request';
   /** The id that a request and its answer share. */
   requestId: string;
+  /** What the teammate wants to reach. */
+  hostPattern?: {
+    /** The host's name. */
+    host: string;
+  };
 }
 
-/** The answer to a sandbox request. Its other fields are not known, and are kept. */
+/** The answer to a sandbox request. */
 export interface SandboxPermissionResponse {
   /** The kind of payload. */
   type: 'sandbox_permission_response';
   /** The id that a request and its answer share. */
   requestId: string;
+  /** The host that the request named. */
+  host?: string;
+  /** Whether the teammate may reach the host. */
+  allow?: boolean;
+  /** When it was sent, in ISO 8601, by the sender's clock. */
+  timestamp?: string;
 }
 
 /**

@@ -1,0 +1,125 @@
+import { randomUUID } from 'node:crypto';
+import type { InboxClient } from '../../../inbox/inbox-client.js';
+import { memberKind } from '../../../protocol/member-kind.js';
+import { isSameMember } from '../../../protocol/members.js';
+import { isInternal, type Task } from '../../../protocol/task-file.js';
+import type { Member, TeamConfig } from '../../../protocol/team-config.js';
+import { openBlockers } from '../../../tasks/task-readiness.js';
+import { quote } from '../../../util/text.js';
+import type { AgentContext } from '../../shared/agent-context.js';
+import { ignoreGone } from '../../shared/agent-roster.js';
+import { LEAD_NOTICE_SUMMARY } from '../../shared/old-orders.js';
+import { retryWrite } from '../../shared/retry-write.js';
+import { OpenTasks, type TaskChange } from './open-tasks.js';
+import { StopOrders } from './stop-orders.js';
+
+/** What a teammate is doing. One that is `changing` is starting or leaving. */
+type Activity = 'idle' | 'busy' | 'changing';
+
+const titleOf = ({ id, subject }: Task) => `Task ${id} (${quote(subject)})`;
+const owns = ({ name, agentId }: Member, { owner }: Task) => owner === name || owner === agentId;
+
+/**
+ * Why the owner of a running task must stop, if it must. A task's file does not say who changed it, so a task that is
+ * completed or has no owner any more is taken for the owner's own doing.
+ */
+function whyStop(owner: Member, after: TaskChange['after']): string | undefined {
+  if (after === 'deleted') return 'was deleted';
+  if (after === 'wiped' || after.owner === undefined || owns(owner, after)) return undefined;
+  return `now belongs to ${quote(after.owner)}`;
+}
+
+/** Keeps Claude Code teammates in step with their tasks. A bot follows its tasks itself. */
+export class TaskNotices {
+  readonly #stopOrders: StopOrders;
+  /** It exists only while the team has a Claude Code teammate. */
+  #open: OpenTasks | undefined;
+  /** The Claude Code teammates at the last update. */
+  #teammates: Member[] | undefined;
+  /** The tasks whose owners have yet to hear that they can start. */
+  readonly #blocked = new Set<string>();
+  /** The changes to running tasks that have yet to be told. */
+  readonly #changes: { before: Task; after: TaskChange['after'] }[] = [];
+  readonly #sends = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly agent: AgentContext,
+    private readonly inbox: InboxClient,
+    private readonly refresh: () => Promise<void>,
+    private readonly activityOf: (name: string) => Activity,
+  ) {
+    this.#stopOrders = new StopOrders(agent, (name, text) => this.#send(name, text));
+  }
+
+  async update(config: TeamConfig): Promise<void> {
+    const earlier = this.#teammates;
+    const teammates = (this.#teammates = config.members.filter(
+      ({ name }) => name !== this.agent.name && memberKind(config, name) === 'claude-code',
+    ));
+    if (teammates.length === 0) return this.#stopFollowing();
+    const open = (this.#open ??= new OpenTasks(this.agent, () => void this.refresh()));
+    const changedIds: string[] = [];
+    await open.update(({ id, before, after }) => {
+      changedIds.push(id);
+      if (before?.status === 'in_progress' && !isInternal(before)) this.#changes.push({ before, after });
+      const isTakenUp = typeof after === 'string' || after.owner !== before?.owner || after.status !== before?.status;
+      if (isTakenUp) this.#blocked.delete(id);
+    });
+    for (const task of changedIds.flatMap((id) => open.tasks.get(id) ?? [])) {
+      if (task.owner === undefined || isInternal(task)) continue;
+      // A blocker may have finished while the team had no lead.
+      const mayBeUntold = !earlier && task.status === 'pending' && task.blockedBy.length > 0;
+      if (mayBeUntold || openBlockers(task, open.tasks).length > 0) this.#blocked.add(task.id);
+    }
+    await this.#tellToStop(teammates.filter((member) => earlier?.some((other) => isSameMember(other, member))));
+    this.#tellToStart(open, teammates);
+  }
+
+  async close(): Promise<void> {
+    await this.#stopFollowing();
+    await Promise.all(this.#sends);
+  }
+
+  async #stopFollowing(): Promise<void> {
+    const open = this.#open;
+    this.#open = undefined;
+    this.#blocked.clear();
+    await open?.close();
+  }
+
+  async #tellToStop(teammates: Member[]): Promise<void> {
+    const changes = this.#changes.splice(0);
+    await this.#stopOrders.update((name) => this.activityOf(name) !== 'idle');
+    for (const member of teammates) {
+      const activity = this.activityOf(member.name);
+      const orders = changes.flatMap(({ before, after }) => {
+        const why = owns(member, before) ? whyStop(member, after) : undefined;
+        return why ? `${titleOf(before)} ${why}. Stop working on it.` : [];
+      });
+      if (orders.length > 0 && activity !== 'changing')
+        await this.#stopOrders.give(member.name, orders.join('\n'), activity === 'busy');
+    }
+  }
+
+  /** A busy owner may find the task by itself, so it is told only if it goes idle without having taken the task up. */
+  #tellToStart({ tasks }: OpenTasks, teammates: Member[]): void {
+    for (const member of teammates.filter(({ name }) => this.activityOf(name) === 'idle')) {
+      const ready = [...this.#blocked]
+        .flatMap((id) => tasks.get(id) ?? [])
+        .filter((task) => owns(member, task) && !task.failed && openBlockers(task, tasks).length === 0);
+      for (const { id } of ready) this.#blocked.delete(id);
+      const lines = ready.map((task) => `${titleOf(task)} is yours, and is no longer blocked. You can work on it now.`);
+      if (lines.length > 0) this.#send(member.name, lines.join('\n'));
+    }
+  }
+
+  #send(name: string, text: string): void {
+    const { agent, inbox } = this;
+    const what = `tell ${name} of a change to its tasks`;
+    const options = { id: randomUUID(), summary: LEAD_NOTICE_SUMMARY };
+    const send = () => inbox.send(name, text, options).catch(ignoreGone);
+    const sent = agent.attempt(what, () => retryWrite(agent, what, send, agent.signal), { member: name });
+    this.#sends.add(sent);
+    void sent.then(() => this.#sends.delete(sent));
+  }
+}
