@@ -2,11 +2,22 @@ import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import type { Files } from '../files/open-files.js';
 import { isThisProcess, livenessOf } from '../platform/process-identity.js';
+import { stateOf } from '../protocol/members.js';
 import { toFileName, USER } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
-import { leadOf } from '../protocol/team-config.js';
+import { leadOf, type Member } from '../protocol/team-config.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
+
+/** Why a bot or a spawned teammate needs its roster entry, which is the only record of its process and its socket. */
+function whyInUse(member: Member): string | undefined {
+  const { process, tmux } = stateOf(member) ?? {};
+  const running = [process, tmux?.server].find((identity) => identity && livenessOf(identity) !== 'dead');
+  if (!running) return undefined;
+  const runs = livenessOf(running) === 'alive' ? 'still runs' : 'may still run';
+  const where = tmux ? ` (tmux socket ${quote(tmux.socket)})` : '';
+  return `has the teammate ${quote(member.name)}, whose process ${running.pid} ${runs}${where}. End that first`;
+}
 
 function refuseIfActive({ name, config, damage }: TeamPlace): void {
   if (damage) throw damage;
@@ -18,7 +29,13 @@ function refuseIfActive({ name, config, damage }: TeamPlace): void {
     throw active(`is led by the running process ${config.leadProcess?.pid ?? ''}. End that first`);
   }
   const teammates = config.members.filter((member) => member !== leadOf(config) && member.name !== USER);
-  if (lead === 'dead' || teammates.length === 0) return;
+  if (teammates.length === 0) return;
+  if (lead === 'dead') {
+    // Teammates outlive their lead.
+    const why = teammates.map(whyInUse).find((reason) => reason !== undefined);
+    if (why !== undefined) throw active(why);
+    return;
+  }
   throw active(
     `still has the teammates ${teammates.map((member) => quote(member.name)).join(', ')}. Remove them first`,
   );

@@ -125,8 +125,8 @@ export class TeamStore {
 
   /**
    * Deletes a team with its inboxes and tasks. Without `force` it is `TEAM_ACTIVE` while another live process leads the
-   * team, or while teammates remain and the lead is not known to be dead. With `force` it also deletes a team whose
-   * config is damaged, and a task list that has no team.
+   * team, while teammates remain and the lead is not known to be dead, or while a bot or a spawned teammate is not known
+   * to be dead. With `force` it also deletes a team whose config is damaged, and a task list that has no team.
    */
   delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
     return withErrorSubject({ team }, options, async () => {
