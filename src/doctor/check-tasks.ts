@@ -1,4 +1,5 @@
 import { decode } from '../files/json/json-file.js';
+import { readReservations } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { SDK_KEY } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
@@ -60,6 +61,16 @@ async function checkHighWater(run: DoctorRun, list: TaskFolder): Promise<bigint 
   });
 }
 
+async function checkReservations(run: DoctorRun, list: TaskFolder): Promise<void> {
+  for (const { path, unwritten, isAbandoned } of (await run.read(list.path, () => readReservations(list))) ?? []) {
+    if (!isAbandoned) continue;
+    const ids = few(unwritten.map(([from, to]) => (from === to ? from : `${from} to ${to}`)));
+    const problem = `A call that was creating tasks stopped early. These ids may never have got their task: ${ids}.`;
+    const cure = 'Create the missing tasks again, then remove this file.';
+    run.report({ code: 'LEFTOVER', severity: 'note', path, problem, cure });
+  }
+}
+
 /** Checks one folder of tasks. */
 export async function checkTaskList(run: DoctorRun, folder: string): Promise<void> {
   const list = run.files.taskFolders.at(folder);
@@ -77,6 +88,7 @@ export async function checkTaskList(run: DoctorRun, folder: string): Promise<voi
   }
   // The high-water mark is read after the tasks, because Claude Code raises it before it removes a task's file.
   const highWater = await checkHighWater(run, list);
+  await checkReservations(run, list);
   const pathOf = (id: string) => list.pathOf(id);
   for (const finding of [...brokenEdges(tasks, highWater, pathOf), ...cycles(tasks, pathOf)]) run.report(finding);
 }

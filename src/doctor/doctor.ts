@@ -9,7 +9,7 @@ import { teamsIn } from '../teams/find-teams.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { sleep } from '../util/clock.js';
-import { checkWait, type WaitOptions } from '../util/wait-options.js';
+import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { checkTaskList } from './check-tasks.js';
 import { checkTeam } from './check-team.js';
 import { DoctorRun } from './doctor-run.js';
@@ -94,7 +94,8 @@ async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Pro
  * ```
  */
 export async function doctor(options: DoctorOptions): Promise<Finding[]> {
-  const { storage, paths, limits, locker } = internalsIn(options);
+  const { storage, paths, limits, locker, warn } = internalsIn(options);
+  warnOfUnknownOptions(warn, options, ['store', 'team', 'signal', 'timeoutMs'], 'doctor');
   const team = options.team === undefined ? undefined : checkName(options.team, 'team');
   const wait = checkWait(options);
   // The doctor opens the same storage with readers that never warn. The store's own readers would warn of what the

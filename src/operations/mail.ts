@@ -5,10 +5,10 @@ import type { Receipt } from '../inbox/send/receipt.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { PAYLOAD_TYPES } from '../protocol/messages/message-schema.js';
 import type { Payload } from '../protocol/messages/message-types.js';
+import { findMember, suggestMembers } from '../protocol/members.js';
 import { toFileName, USER } from '../protocol/names.js';
 import type { TeamSummary } from '../teams/find-teams.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { suggestNames } from '../util/near-names.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 
@@ -24,7 +24,8 @@ function openInbox(store: TeamStore, team: TeamSummary, name: string): InboxClie
   if (name === USER || names.includes(name) || team.inboxes.includes(toFileName(name))) {
     return new InboxClient({ store, team: team.name, name });
   }
-  const details = { hint: suggestNames(name, names), team: team.name, member: name };
+  const members = names.map((each) => findMember(team.config, each) ?? { name: each });
+  const details = { hint: suggestMembers(name, members), team: team.name, member: name };
   throw new TeamsError('MEMBER_NOT_FOUND', `Team ${quote(team.name)} has no member or inbox ${quote(name)}.`, details);
 }
 

@@ -23,9 +23,10 @@ export async function assignTask(
   // Whatever would stop the message is found before the task changes.
   await outbox.checkRecipient(owner, options);
   const task = await changeTask(list, id, options, (current) => {
-    messageFor(current);
+    if (owner !== by) messageFor(current);
     return assigned(current, owner);
   });
+  if (owner === by) return task;
   try {
     await outbox.send(owner, messageFor(task), { timeoutMs: options.timeoutMs });
   } catch (error) {

@@ -1,4 +1,5 @@
 import { isTeamsError, problemOf, TeamsError } from '../errors.js';
+import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import type { Task } from '../protocol/task-file.js';
@@ -25,6 +26,12 @@ export interface Batch {
 interface NewFile {
   id: string;
   bytes: Buffer;
+}
+
+/** How far one call has come. */
+interface Progress {
+  created: string[];
+  reservation?: OwnReservation;
 }
 
 export function toBatch(given: (NewTask & { key: string })[]): Batch {
@@ -60,7 +67,7 @@ function newTask(id: string, spec: NewTask): Task {
 async function writeFiles(
   list: TaskFolder,
   files: NewFile[],
-  created: string[],
+  { created, reservation }: Progress,
   withLock: (work: (held: HeldLocks) => Promise<void>) => Promise<void>,
 ) {
   for (let from = 0; from < files.length; from += TASKS_PER_LOCK) {
@@ -76,7 +83,9 @@ async function writeFiles(
         for (const { id, staged } of ready) {
           await held.commit(staged);
           created.push(id);
+          reservation?.noteWritten(id);
         }
+        await reservation?.renew(held);
       });
     } finally {
       for (const result of results) if (result.status === 'fulfilled') await result.value.staged.discard();
@@ -84,7 +93,7 @@ async function writeFiles(
   }
 }
 
-async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, created: string[]) {
+async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, progress: Progress) {
   const { specs, edges, order, existingIds } = batch;
   const highest = await list.highestId({ repair: true });
   const ids = new Map([...specs.keys()].map((key, index) => [key, String(highest + BigInt(index + 1))]));
@@ -106,14 +115,18 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, c
 
   await list.addMarker();
   // Once anything names an id, a crash must not free that id for another task.
-  if (files.length > 1 || first.length > 0) await list.reserve(held, highest + BigInt(files.length));
+  if (files.length > 1 || first.length > 0) {
+    const reservation = new OwnReservation(list, highest + 1n, files.length);
+    await reservation.begin(held);
+    progress.reservation = reservation;
+  }
   await list.write(held, first);
   // An existing task seems ready while its new blocker has no file. So such blockers, and their own blockers, are
   // written before the lock is released and anyone can claim.
   const urgent = new Set(ontoExisting.map(({ blocker }) => blocker));
   for (const id of urgent) for (const blocker of changes.get(id).blockedBy) if (keys.has(blocker)) urgent.add(blocker);
   const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_LOCK || urgent.has(id);
-  await writeFiles(list, files.filter(isNow), created, (write) => write(held));
+  await writeFiles(list, files.filter(isNow), progress, (write) => write(held));
   await list.write(held, last);
   return { files, later: files.filter((file) => !isNow(file)), keys };
 }
@@ -122,12 +135,14 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, c
 export async function createTasks(list: TaskFolder, batch: Batch, options: WaitOptions): Promise<Map<string, Task>> {
   const { locker } = list.context;
   const created: string[] = [];
+  const progress: Progress = { created };
   try {
+    await waitUntilWritten(list, batch.existingIds, options);
     const { files, later, keys } = await locker.with(list.lock, options, (held) =>
-      planAndReserve(list, batch, held, created),
+      planAndReserve(list, batch, held, progress),
     );
     // The caller's signal is not passed on, because stopping now would leave half a graph.
-    await writeFiles(list, later, created, (write) => locker.with(list.lock, {}, write));
+    await writeFiles(list, later, progress, (write) => locker.with(list.lock, {}, write));
     const tasks = new Map(files.map(({ id, bytes }) => [id, list.decode(id, bytes)]));
     return new Map(
       [...keys].flatMap(([id, key]) => {
@@ -136,6 +151,7 @@ export async function createTasks(list: TaskFolder, batch: Batch, options: WaitO
       }),
     );
   } catch (error) {
+    await progress.reservation?.abandon();
     if (!isTeamsError(error) || created.length === 0) throw error;
     const message = `${problemOf(error)} These tasks were created before that, and stay: ${created.join(', ')}.`;
     throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path, hint: error.hint });

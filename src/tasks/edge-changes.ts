@@ -1,3 +1,4 @@
+import { refuseUnwritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
@@ -18,7 +19,7 @@ export class EdgeChanges {
 
   constructor(private readonly list: TaskFolder) {}
 
-  /** Locks and reads tasks. Those in `optional` may be unreadable. */
+  /** Locks and reads tasks. Those in `optional` may be unreadable, or still to be written. */
   async load(held: HeldLocks, ids: string[], optional: string[] = []): Promise<void> {
     const all = new Set([...ids, ...optional].filter(isId));
     await this.list.lockTasks(held, all);
@@ -29,6 +30,13 @@ export class EdgeChanges {
       this.stored.set(id, found);
       this.tasks.set(id, found.task);
     }
+    const missing = ids.filter((id) => all.has(id) && !this.stored.has(id));
+    await refuseUnwritten(this.list, missing);
+  }
+
+  /** The tasks that were loaded, without the changes. */
+  loaded(): Task[] {
+    return [...this.stored.values()].map(({ task }) => task);
   }
 
   get(id: string): Task {

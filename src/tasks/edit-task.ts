@@ -1,8 +1,10 @@
 import { keepCopy } from '../files/json/json-file.js';
 import { changeTask } from '../files/tasks/change-task.js';
+import { waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { warnOfDependents } from './blocker-warnings.js';
 import { EdgeChanges, type Edge } from './edge-changes.js';
 import type { TaskPatch } from './task-input.js';
 import { updated } from './task-transitions.js';
@@ -20,6 +22,7 @@ export async function updateTask(list: TaskFolder, id: string, patch: TaskPatch,
   const added = edgesOf(id, patch.addBlockedBy, patch.addBlocks);
   const removed = edgesOf(id, patch.removeBlockedBy, patch.removeBlocks);
   if (added.length + removed.length === 0) return changeTask(list, id, options, (task) => updated(task, patch));
+  await waitUntilWritten(list, endsOf(added), options);
   // This takes the list's lock, so that two calls cannot each add one half of a cycle.
   return list.locked(id, options, async (held) => {
     const changes = new EdgeChanges(list);
@@ -43,7 +46,7 @@ export async function deleteTask(list: TaskFolder, id: string, options: WaitOpti
     return found;
   };
   const seen = await locker.settle(options, readTaskFile);
-  await list.locked(id, options, async (held) => {
+  const { task, neighbours } = await list.locked(id, options, async (held) => {
     const edgesIn = (task?: Task) => edgesOf(id, task?.blockedBy, task?.blocks);
     const changes = new EdgeChanges(list);
     await changes.load(held, [], [id, ...endsOf(edgesIn(seen.task))]);
@@ -54,5 +57,10 @@ export async function deleteTask(list: TaskFolder, id: string, options: WaitOpti
     if (isNumericId(id)) await list.reserve(held, BigInt(id));
     await held.remove(list.pathOf(id));
     await list.write(held, changes.changed(id).last);
+    return { task, neighbours: changes.loaded() };
   });
+  if (task?.status === 'completed') return;
+  // A file that could not be read does not say who waited for it. The delete has happened, so this read may not fail it.
+  const others = task ? neighbours : await list.readAll({}).catch(() => []);
+  warnOfDependents(list, id, [...others.values()]);
 }

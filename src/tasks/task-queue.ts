@@ -11,8 +11,9 @@ import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
-import type { WaitOptions } from '../util/wait-options.js';
+import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
+import { warnIfBlocked } from './blocker-warnings.js';
 import { claimNextTask, claimTask } from './claim-task.js';
 import { createTasks, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
@@ -75,9 +76,10 @@ export class TaskQueue {
   constructor(options: TaskQueueOptions) {
     this.#files = internalsIn(options);
     this.team = checkName(options.team, 'team');
-    this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue');
-    this.#finder = new TaskFolderFinder(this.#files, this.team);
+    warnOfUnknownOptions(this.#files.warn, options, ['store', 'team'], 'TaskQueue');
     this.#hooks = hooksOf(options);
+    this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal);
+    this.#finder = new TaskFolderFinder(this.#files, this.team);
   }
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
@@ -133,15 +135,22 @@ export class TaskQueue {
   update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
     return this.#naming({ id }, options, () => {
       const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
-      return this.#call({ id }, options, [], (list, wait) => updateTask(list, checkId(id), checked, wait));
+      return this.#call({ id }, options, [], async (list, wait) => {
+        const task = await updateTask(list, checkId(id), checked, wait);
+        if (checked.status === 'completed') await warnIfBlocked(list, task);
+        return task;
+      });
     });
   }
 
-  /** Makes a member the owner and sends them a `task_assignment`, from `by` or else `team-lead`. */
+  /**
+   * Makes a member the owner and sends them a `task_assignment` from `by`. That is by default the agent whose `tasks`
+   * this is, or else `team-lead`. Assigning a task to oneself sends nothing.
+   */
   assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
     const attempt = () =>
       this.#call({ id, member: owner }, options, ['by'], (list, wait) => {
-        const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? LEAD };
+        const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? this.#hooks.name ?? LEAD };
         return assignTask(this.#files, list, checkId(id), names, wait);
       });
     // Of all the calls only this one needs the roster, and it is safe to repeat once an agent has repaired that.
@@ -167,9 +176,13 @@ export class TaskQueue {
     return this.#naming({ id, member: ownerIn(options) }, options, () => {
       checkOptions(options);
       const result = copyJson(options.result, 'result', this.#files.limits.depth);
-      return this.#change(id, options, ['owner', 'result'], (task) =>
-        transitions.completed(task, options.owner, result),
-      );
+      return this.#call({ id, member: options.owner }, options, ['owner', 'result'], async (list, wait) => {
+        const task = await changeTask(list, checkId(id), wait, (old) =>
+          transitions.completed(old, options.owner, result),
+        );
+        await warnIfBlocked(list, task);
+        return task;
+      });
     });
   }
 

@@ -1,4 +1,5 @@
 import { cloneJson } from '../files/json/json-file.js';
+import { neverCreated, readReservations, reservationOf } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
@@ -51,8 +52,36 @@ export class TaskWait {
     }
   }
 
+  /** Finds the tasks that another call has yet to write, and fails for an id that never had a task and will get none. */
+  private async findUnwritten(list: TaskFolder): Promise<Set<string>> {
+    const { reads } = this;
+    const unseen = this.pending.filter((id) => !this.lastSeen.has(id));
+    for (const id of unseen) if (!reads.has(id)) reads.set(id, await list.tryRead(id));
+    const missing = unseen.filter((id) => !reads.get(id));
+    const unwritten = new Set<string>();
+    if (missing.length === 0) return unwritten;
+    // A writer raises the highest id, writes the task, and then ends its reservation. Reading the highest id, then the
+    // reservations and then the task therefore never takes a new task for a removed one.
+    const highest = await list.highestId();
+    const reservations = await readReservations(list);
+    for (const id of missing) {
+      const reservation = reservationOf(id, reservations);
+      if (reservation && !reservation.isAbandoned) {
+        unwritten.add(id);
+        continue;
+      }
+      reads.set(id, await list.tryRead(id));
+      if (reads.get(id)) continue;
+      if (reservation) throw neverCreated(id, reservation);
+      if (!(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest)) throw list.notFound(id);
+    }
+    return unwritten;
+  }
+
   private async updateOutcomes(list: TaskFolder): Promise<void> {
-    const { pending, reads } = this;
+    const { reads } = this;
+    const unwritten = await this.findUnwritten(list);
+    const pending = this.pending.filter((id) => !unwritten.has(id));
     const relevant = new Set(pending);
     for (const id of relevant) {
       if (!reads.has(id)) reads.set(id, await list.tryRead(id));
@@ -61,14 +90,11 @@ export class TaskWait {
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
     }
     const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
-    let highest: bigint | undefined;
     for (const id of pending) {
       const { task, damage } = reads.get(id) ?? {};
       if (damage) throw damage;
       if (task) this.lastSeen.set(id, task);
       const last = this.lastSeen.get(id);
-      if (!last && !(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= (highest ??= await list.highestId())))
-        throw list.notFound(id);
       const outcome = outcomeOf(task, blocked);
       if (outcome) this.outcomes.set(id, { id, outcome, ...(last && { task: cloneJson(last) }) });
     }

@@ -9,7 +9,7 @@ import { CallTracker } from '../util/call-tracker.js';
 import { checkInput } from '../util/check-input.js';
 import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
-import { checkCall, type WaitOptions } from '../util/wait-options.js';
+import { checkCall, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
 import type { TeamEvent, TeamWatcherEvents } from './team-events.js';
 import { WatchScheduler } from './watch-scheduler.js';
@@ -46,6 +46,7 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   constructor(options: TeamWatcherOptions) {
     super();
     this.#files = internalsIn(options);
+    warnOfUnknownOptions(this.#files.warn, options, ['store', 'team', 'pollMs'], 'TeamWatcher');
     const team = options.team === undefined ? undefined : checkName(options.team, 'team');
     const pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
     this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });

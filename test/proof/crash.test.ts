@@ -30,7 +30,7 @@ async function carryOn(fake) {
 }
 
 /** Runs a write that `trouble` hits before its operation number `at`, and checks the team. False if it has fewer. */
-async function survives({ prepare, write, look, states, again }, at, trouble, seen) {
+async function survives({ prepare, write, look, states, again, warns = [] }, at, trouble, seen) {
   await using fake = await simulatedTeam(1, startingTeam);
   await prepare?.(fake);
   let count = 0;
@@ -59,7 +59,7 @@ async function survives({ prepare, write, look, states, again }, at, trouble, se
   }
   await carryOn(fake);
   expect(pathsIn(fake).filter((path) => /\.tmp\.|\.pending$/.test(path))).toEqual([]);
-  const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR'];
+  const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR', ...warns];
   expect(fake.warnings.filter(({ code }) => !expected.includes(code))).toEqual([]);
   return count > at;
 }

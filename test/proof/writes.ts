@@ -48,6 +48,7 @@ const readyTasks = async ({ tasks }) => (await tasks.ready()).map(({ subject }) 
 /**
  * Every kind of write. `look` sums up what the write is about, and `states` lists all that it may ever show: first the
  * state before, last the state after. `again` says that the write can be repeated, and must then reach the last state.
+ * `warns` lists the warnings that the write itself gives.
  */
 export const writes = {
   send: {
@@ -140,6 +141,12 @@ export const writes = {
         .join('')} / ${await readyTasks(sdk)}`,
     states: [' / first,free', 'a / first,free,a', 'ab / first,free,a', 'abc / first,free,a'],
   },
+  'createMany in two parts': {
+    write: ({ tasks }) =>
+      tasks.createMany(Array.from({ length: 17 }, (_, index) => ({ key: `k${index}`, subject: 'new' }))),
+    look: async ({ tasks }) => (await tasks.list()).length - 4,
+    states: Array.from({ length: 18 }, (_, count) => count),
+  },
   'add an edge': {
     write: ({ tasks }) => tasks.update('4', { addBlockedBy: ['1'] }),
     look: async (sdk) => `${await readyTasks(sdk)} / ${(await sdk.tasks.get('1')).blocks}`,
@@ -156,6 +163,7 @@ export const writes = {
     write: ({ tasks }) => tasks.delete('1'),
     look: readyTasks,
     states: ['first,free', 'second,free'],
+    warns: ['BLOCKER_DELETED'],
   },
   'delete the last task': {
     write: ({ tasks }) => tasks.delete('4'),

@@ -178,10 +178,12 @@ it('lets go of the list during a large graph, but not before an older task has i
   steps.length = 0;
   await queue.createMany([...graph, { key: 'last', subject: 'x', blockedBy: ['k49'], blocks: ['1'] }]);
   expect(steps.slice(0, steps.indexOf('.lock.lock'))).toEqual([
+    '.reserved-2',
     '.highwatermark',
     '1.json',
     '51.json',
     '52.json',
+    '.reserved-2',
     '1.json.lock',
   ]);
 });

@@ -1,0 +1,87 @@
+import { expect, test } from 'vitest';
+import { doctor, TaskQueue } from '../../src/index.js';
+import { withHooks } from '../../src/teams/client-hooks.js';
+import { crewWorld, withCode } from '../support/worlds.js';
+
+async function chain() {
+  const world = await crewWorld('memory');
+  const tasks = world.tasks();
+  await tasks.create({ subject: 'build' });
+  await tasks.create({ subject: 'deploy', blockedBy: ['1'] });
+  return { world, tasks };
+}
+
+const warning = (code, message) => expect.objectContaining({ code, message: expect.stringMatching(message) });
+
+test.each([
+  ['complete', (tasks) => tasks.complete('2')],
+  ['update', (tasks) => tasks.update('2', { status: 'completed' })],
+])('%s finishes a blocked task, and warns', async (_, finish) => {
+  const { world, tasks } = await chain();
+  expect((await finish(tasks)).status).toBe('completed');
+  expect(world.warnings).toEqual([warning('BLOCKED_TASK_COMPLETED', /Task 2 .* task 1\./)]);
+});
+
+test.each(['unfinished', 'unreadable'])('deleting an %s blocker warns of the tasks that waited', async (state) => {
+  const { world, tasks } = await chain();
+  if (state === 'unreadable') world.write('tasks/crew/1.json', '{');
+  await tasks.delete('1');
+  expect(world.warnings).toEqual([warning('BLOCKER_DELETED', /Task 1 .* task 2\./)]);
+});
+
+test('work in the order of the edges gives no warning', async () => {
+  const { world, tasks } = await chain();
+  await tasks.create({ subject: 'spare', blockedBy: ['2'] });
+  await tasks.delete('3');
+  await tasks.complete('1');
+  await tasks.delete('1');
+  await tasks.complete('2');
+  expect(world.warnings).toEqual([]);
+});
+
+test.each(['crw', 'crews', 'cr-ew'])('a queue named %s works, and warns once of the team crew', async (team) => {
+  const world = await crewWorld('memory');
+  const tasks = world.tasks({ team });
+  expect(await tasks.claimNext('alice')).toBeUndefined();
+  await tasks.create({ subject: 'lost' });
+  expect(world.warnings).toEqual([warning('SIMILAR_TEAM', /Did you mean "crew"\?/)]);
+});
+
+test('a list with a name of its own, and a team with a similar name, give no warning', async () => {
+  const world = await crewWorld('memory');
+  await world.store.create('crew2');
+  for (const team of ['crew-backlog', 'crew2']) await world.tasks({ team }).create({ subject: 'fine' });
+  expect(world.warnings).toEqual([]);
+});
+
+test.each([
+  ['TaskQueue', (world) => world.tasks({ teem: 'crew' }), 'team'],
+  ['TeamWatcher', (world) => world.watcher({ pollMS: 5 }), 'pollMs'],
+  ['doctor', ({ store }) => doctor({ store, teams: 'crew' }), 'team'],
+])('%s warns of a misspelt option', async (what, use, meant) => {
+  const world = await crewWorld('memory');
+  await use(world);
+  expect(world.warnings).toEqual([warning('UNKNOWN_OPTION', `^${what} .* Did you mean "${meant}"`)]);
+});
+
+test("an agent's assign speaks in its name, and tells no one of a task that it gives itself", async () => {
+  const { world, tasks } = await chain();
+  const hooks = { withRepair: (work) => work(), name: 'alice' };
+  const own = new TaskQueue(withHooks({ store: world.store, team: 'crew' }, hooks));
+  expect((await own.assign('1', 'alice')).owner).toBe('alice');
+  await tasks.assign('1', 'alice', { by: 'alice' });
+  await own.assign('2', 'bob');
+  expect(await world.inbox('alice').read()).toEqual([]);
+  expect(await world.inbox('bob').read()).toMatchObject([{ from: 'alice', payload: { assignedBy: 'alice' } }]);
+});
+
+test("an agent's closing ends the waits that had begun, and later waits work", async () => {
+  const { world } = await chain();
+  const closing = new AbortController();
+  const hooks = { withRepair: (work) => work(), signal: closing.signal };
+  const own = new TaskQueue(withHooks({ store: world.store, team: 'crew' }, hooks));
+  const waiting = own.waitFor('1');
+  closing.abort(new Error('closed'));
+  await expect(waiting).rejects.toThrow('closed');
+  await expect(own.waitFor('1', { timeoutMs: 20 })).rejects.toEqual(withCode('TIMEOUT'));
+});
