@@ -13,7 +13,7 @@ import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js'
 import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
 import { quote } from '../util/text.js';
-import type { WaitOptions } from '../util/wait-options.js';
+import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { firstMatch, unreadMessages } from './receive/arrivals.js';
 import { MemberInbox } from './receive/member-inbox.js';
 import {
@@ -52,10 +52,13 @@ export interface SendOptions extends WaitOptions {
   summary?: string | undefined;
   /** Default: a new UUID. Sending an id that is still in the inbox adds nothing, so a send can be repeated safely. */
   id?: string | undefined;
+  /** The id of the message that this one answers. It tells a lead's `ask` that this is the answer. */
+  replyTo?: string | undefined;
 }
 
 const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
-const SEND_KEYS = ['summary', 'id'];
+const SEND_KEYS = ['summary', 'id', 'replyTo'];
+const CLIENT_KEYS = ['store', 'team', 'name', 'resendLost', 'minWriteIntervalMs'];
 const idsSchema = z.array(
   z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
 );
@@ -67,7 +70,7 @@ const idsSchema = z.array(
  * ```ts
  * const inbox = new InboxClient({ store, team: 'review', name: 'bot' });
  * for await (const message of inbox.messages()) {
- *   await inbox.send(message.from, `You said: ${message.body}`);
+ *   await inbox.send(message.from, `You said: ${message.body}`, { replyTo: message.id });
  *   await inbox.ack(message);
  * }
  * ```
@@ -89,6 +92,7 @@ export class InboxClient {
     const files = (this.#files = internalsIn(options));
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
+    warnOfUnknownOptions(files.warn, options, CLIENT_KEYS, 'InboxClient');
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team });
     this.#hooks = hooksOf(options);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));

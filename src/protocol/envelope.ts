@@ -22,6 +22,8 @@ export interface Envelope {
   msg_id?: string;
   /** The id under the name that other tools use. */
   messageId?: string;
+  /** The id of the message that this one answers. The SDK writes it, and Claude Code ignores it. */
+  replyTo?: string;
   /** `message`, whatever `text` holds. */
   type?: string;
   /** Whether it was acked, or taken by Claude Code 2.1.47. */
@@ -38,6 +40,8 @@ export const envelopeSchema: z.ZodType<Envelope> = z.looseObject({
   msgV: z.number().optional(),
   msg_id: z.string().optional(),
   messageId: z.string().optional(),
+  // Another tool may use this name for something else, which makes no entry invalid.
+  replyTo: z.string().optional().catch(undefined),
   type: z.string().optional(),
   read: z.boolean().optional(),
 });
@@ -60,6 +64,8 @@ export interface InboxMessage<P extends Payload = Payload> {
   summary?: string;
   /** The sender's colour. */
   color?: string;
+  /** The id of the message that this one answers, if the sender names it. Claude Code never does. */
+  replyTo?: string;
   /** What `text` means. */
   payload: P;
   /** The entry as it stands in the file, with fields that the SDK does not know. */
@@ -99,7 +105,7 @@ export function contentHashOf(entry: ReadableEntry): string {
 }
 
 export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
-  const { from, text, summary, color } = raw;
+  const { from, text, summary, color, replyTo } = raw;
   const payload = parseMessage(text);
   return {
     id,
@@ -110,14 +116,16 @@ export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
     read: raw.read === true,
     ...(typeof summary === 'string' && { summary }),
     ...(typeof color === 'string' && { color }),
+    ...(typeof replyTo === 'string' && { replyTo }),
     payload,
     raw,
   };
 }
 
 export function toEnvelope(
-  fields: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'timestamp' | 'color'>,
+  fields: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'timestamp' | 'color' | 'replyTo'>,
 ): Envelope {
-  const { id, from, text, summary, timestamp, color } = fields;
-  return { from, text, summary, timestamp, color, msgV: 1, msg_id: id, messageId: id, type: 'message', read: false };
+  const { id, from, text, summary, timestamp, color, replyTo } = fields;
+  const ids = { msg_id: id, messageId: id, ...(replyTo !== undefined && { replyTo }) };
+  return { from, text, summary, timestamp, color, msgV: 1, ...ids, type: 'message', read: false };
 }

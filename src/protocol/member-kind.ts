@@ -18,12 +18,16 @@ const CLAUDE_CODE_BACKENDS = ['in-process', 'tmux', 'iterm2'];
 /** A patch that clears the two fields by which {@link memberKind} knows a member for Claude Code. */
 export const NO_CLAUDE_CODE_BACKEND = { backendType: null, tmuxPaneId: '' };
 
+export function hasClaudeCodeBackend({ tmuxPaneId, backendType }: Member): boolean {
+  return Boolean(tmuxPaneId) || CLAUDE_CODE_BACKENDS.includes(backendType ?? '');
+}
+
 export function memberKind(config: TeamConfig | undefined, name: string): MemberKind {
   const member = findMember(config, name);
   // A bot can join under the user's name, to answer in the user's place.
   if (name === USER) return member && stateOf(member) ? 'bot' : 'user';
   if (!config || !member) return 'unknown';
-  if (member.tmuxPaneId || CLAUDE_CODE_BACKENDS.includes(member.backendType ?? '')) return 'claude-code';
+  if (hasClaudeCodeBackend(member)) return 'claude-code';
   if (stateOf(member)) return 'bot';
   if (member !== leadOf(config) || SDK_KEY in config || SDK_KEY in member) return 'other-program';
   // Older Claude Code gives its lead no backend, so the session id is the only sign.

@@ -1,10 +1,14 @@
 import { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
+import { hasClaudeCodeBackend } from '../../protocol/member-kind.js';
+import { predates } from '../../protocol/members.js';
 import type { Member } from '../../protocol/team-config.js';
+import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import type { FileInfo } from '../../storage/storage.js';
 import type { Sending } from '../../teams/client-hooks.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { isConversation } from '../shared/handle-message.js';
+import { failureOf } from './failed-turns.js';
 import { TurnTracker, type TurnEvent } from './turn-tracker.js';
 
 // Claude Code handles messages of these types itself, and its model never sees them.
@@ -20,12 +24,17 @@ interface InboxState {
 
 function eventOf(message: InboxMessage, now: number): TurnEvent[] {
   const at = Date.parse(message.timestamp) || now;
-  if (isConversation(message)) return [{ kind: 'text', at, text: message.body }];
+  // A message that names its question needs no guess.
+  if (isConversation(message)) return message.replyTo === undefined ? [{ kind: 'text', at, text: message.body }] : [];
   if (message.payload.type !== 'idle_notification') return [];
-  return [{ kind: 'notice', at, result: message.payload.result ?? '', isOlderClaude: message.raw.msgV === undefined }];
+  const result = failureOf(message) ?? message.payload.result ?? '';
+  return [{ kind: 'notice', at, result, isOlderClaude: message.raw.msgV === undefined }];
 }
 
-/** Follows one Claude Code teammate's inbox, to tell its {@link TurnTracker} of each delivery. */
+/**
+ * Follows the inbox of a teammate that is no bot, to tell its {@link TurnTracker} of each delivery. The roster does not
+ * tell a Claude Code from `launchCommand` from a program that runs its own `InboxClient`, so this also watches for that.
+ */
 export class DeliveryObserver {
   turns = new TurnTracker(false);
   readonly #inbox: InboxClient;
@@ -33,6 +42,9 @@ export class DeliveryObserver {
   /** The ids of the teammate's unread messages, and whether each message starts a turn. */
   #unread = new Map<string, boolean>();
   readonly #expected: Sending[] = [];
+  #reportsTurns = false;
+  #hasAcked = false;
+  #isActive = false;
 
   constructor(
     private readonly agent: AgentContext,
@@ -41,8 +53,19 @@ export class DeliveryObserver {
     this.#inbox = new InboxClient({ store: agent.store, team: agent.team, name: member.name });
   }
 
+  /** Whether the teammate is known to end its turns with idle notices, as Claude Code does. */
+  get reportsTurns(): boolean {
+    return this.#reportsTurns;
+  }
+
+  /** Whether the teammate acks its messages and reports no turns, so that an ack is the only sign that it is done. */
+  get onlyAcks(): boolean {
+    return this.#hasAcked && !this.#reportsTurns;
+  }
+
   get isIdle(): boolean {
-    return this.#last !== undefined && this.#unread.size + this.#expected.length === 0 && this.turns.isIdle;
+    if (!this.#last || this.#unread.size + this.#expected.length > 0) return false;
+    return this.onlyAcks ? !this.#isActive : this.turns.isIdle;
   }
 
   /** Notes a message that the lead sends, so that its delivery is known even if no refresh finds the message unread. */
@@ -66,7 +89,10 @@ export class DeliveryObserver {
     const before = this.#last;
     const { name } = this.member;
     const current = await this.agent.attempt(`read the inbox of ${name}`, () => this.#read(), { member: name });
-    if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, await readHistory()));
+    const history = current && !before ? await readHistory() : [];
+    await this.#noteKind(current, [...history, ...newMessages]);
+    this.#isActive = isActive === true;
+    if (current && !before) this.turns = new TurnTracker(this.#seemsInTurn(current, isActive, history));
     const messageEvents = before ? newMessages.flatMap((message) => eventOf(message, now)) : [];
     const events = before && current ? [...this.#deliveries(before, current), ...messageEvents] : messageEvents;
     for (const event of events.sort((a, b) => a.at - b.at)) this.turns.apply(event);
@@ -74,6 +100,20 @@ export class DeliveryObserver {
     if (!current) return;
     this.#last = current;
     this.#unread = new Map(current.messages.filter(({ read }) => !read).map((one) => [one.id, startsTurn(one)]));
+  }
+
+  async #noteKind(inbox: InboxState | undefined, written: InboxMessage[]): Promise<void> {
+    const { member } = this;
+    const { storage, paths, team } = this.agent;
+    const exists = async (path: string) => (await storage.stat(path)) !== undefined;
+    this.#reportsTurns ||=
+      hasClaudeCodeBackend(member) ||
+      written.some((message) => message.payload.type === 'idle_notification' && !predates(message, member)) ||
+      (await exists(sessionFile(paths, team, member.name)));
+    if (this.#reportsTurns) return;
+    // Newer Claude Code removes what it takes, so it leaves neither a read message nor an archive.
+    this.#hasAcked ||=
+      inbox?.messages.some(({ read }) => read) === true || (await exists(paths.archive(team, member.name)));
   }
 
   async #read(): Promise<InboxState> {

@@ -14,13 +14,14 @@ import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askTeammate } from './ask-teammate.js';
+import { FailedTurns } from './failed-turns.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
 import { requestShutdown, type ShutdownOutcome } from './request-shutdown.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
 import { TeammateSupervisor } from './teammate-supervisor.js';
-import type { WaitContext } from './wait-context.js';
+import type { LeadWait, WaitContext } from './wait-context.js';
 import { waitForIdle } from './wait-for-idle.js';
 
 const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
@@ -68,7 +69,8 @@ export class TeamLead implements AsyncDisposable {
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh()));
     this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
-    this.#waitContext = { agent, inbox, supervisor, loop };
+    const failedTurns = new FailedTurns(agent, this.#settings.onMessage !== undefined);
+    this.#waitContext = { agent, inbox, supervisor, loop, failedTurns };
   }
 
   /** Why the lead closed, from the moment that it begins to. Until then it is `undefined`. */
@@ -107,16 +109,20 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Asks a teammate, and gives its next message to the lead. If it sends none, the answer is the last words of the turn
-   * that the question began, or an empty string from a bot and from Claude Code 2.1.47. Questions to one teammate go one
-   * at a time. Replies carry no id, so the match of an answer to its question is best effort.
+   * Asks a teammate, and gives its reply. If it sends none, the answer is the last words of the turn that the question
+   * began, or an empty string from a bot and from Claude Code 2.1.47. Questions to one teammate go one at a time. A bot's
+   * `reply` names its question. Claude Code's messages do not, so their match to a question is best effort.
+   *
+   * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
     const before = this.#openQuestions.get(name) ?? Promise.resolve();
-    const answer = this.#wait(name, `an answer from ${name}`, options, async (signal) => {
+    const answer = this.#wait(name, `an answer from ${name}`, options, async (wait) => {
       checkInput(nonEmptyText, question, 'question');
-      await unlessAborted(before, signal);
-      return askTeammate(this.#waitContext, name, question, signal);
+      wait.obstacle = 'An earlier question to it is still open, so this one was not sent';
+      await unlessAborted(before, wait.signal);
+      wait.obstacle = undefined;
+      return askTeammate(this.#waitContext, name, question, wait);
     });
     this.#openQuestions.set(
       name,
@@ -130,9 +136,9 @@ export class TeamLead implements AsyncDisposable {
    * that leaves during the wait counts as idle.
    */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
-    return this.#wait(names, 'teammates to go idle', options, (signal) => {
+    return this.#wait(names, 'teammates to go idle', options, (wait) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
-      return waitForIdle(this.#waitContext, list, signal);
+      return waitForIdle(this.#waitContext, list, wait);
     });
   }
 
@@ -149,7 +155,7 @@ export class TeamLead implements AsyncDisposable {
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
-    return this.#wait(name, `${name} to shut down`, options, (signal) =>
+    return this.#wait(name, `${name} to shut down`, options, ({ signal }) =>
       requestShutdown(this.#waitContext, name, options.reason, signal),
     );
   }
@@ -164,8 +170,11 @@ export class TeamLead implements AsyncDisposable {
     return this.close();
   }
 
-  #wait<T>(member: unknown, what: string, options: WaitOptions, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    return this.#namingErrors(member, options, () => this.#agent.wait(what, options, work));
+  #wait<T>(member: unknown, what: string, options: WaitOptions, work: (wait: LeadWait) => Promise<T>): Promise<T> {
+    let wait: LeadWait | undefined;
+    const describe = () => (wait?.obstacle ? `${what}. ${wait.obstacle}` : what);
+    const run = (signal: AbortSignal) => work((wait = { signal }));
+    return this.#namingErrors(member, options, () => this.#agent.wait(describe, options, run));
   }
 
   /** Names the team on an error from `call`, and the member if the call is about one. The arguments are unchecked. */
@@ -183,6 +192,7 @@ export class TeamLead implements AsyncDisposable {
     if (config.leadProcess && !isLedBy(config, this.#identity))
       return void this.#agent.close(() => this.#leave(), 'replaced');
     const newMail = this.#undispatched.splice(0);
+    this.#waitContext.failedTurns.update(newMail);
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));
     await this.#dispatcher.dispatch(config, newMail);
   }

@@ -1,3 +1,5 @@
+import type { TurnFailure } from './failed-turns.js';
+
 // Claude Code takes messages into its queue even in the middle of a turn, and then runs one more turn for them. It
 // writes one idle notice at the end of each turn. So a count of the deliveries and of the notices tells
 // which turn a notice ends.
@@ -13,15 +15,15 @@ const OLDER_CLAUDE_GRACE_MS = 30_000;
 export interface Question {
   id: string;
   stage: 'unread' | 'queued' | 'running';
-  answer?: string;
+  answer?: string | TurnFailure;
   /** What the teammate wrote just before the inbox showed the delivery. It is the answer only if no better one follows. */
-  early?: { text: string; at: number; isOver: boolean };
+  early?: { text: string | TurnFailure; at: number; isOver: boolean };
 }
 
 export type TurnEvent = { at: number } & (
   | { kind: 'delivery'; ids: string[] }
   | { kind: 'text'; text: string }
-  | { kind: 'notice'; result: string; isOlderClaude: boolean }
+  | { kind: 'notice'; result: string | TurnFailure; isOlderClaude: boolean }
 );
 
 /** The turns of one Claude Code teammate, as far as its lead can tell from outside. */
@@ -87,7 +89,7 @@ export class TurnTracker {
     this.#openTurns = Math.min(this.#openTurns + 1, 2);
   }
 
-  #handleText(text: string, at: number, endsTurn: boolean): void {
+  #handleText(text: string | TurnFailure, at: number, endsTurn: boolean): void {
     const { question } = this;
     if (question?.stage === 'running') {
       question.answer ??= endsTurn && question.early?.isOver === false ? question.early.text : text;

@@ -1,18 +1,25 @@
 import { createHash } from 'node:crypto';
-import { messageOf } from '../../errors.js';
-import type { InboxClient } from '../../inbox/inbox-client.js';
+import { isTeamsError, messageOf } from '../../errors.js';
+import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { sleep } from '../../util/clock.js';
+import { cutText } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
-import { backoff } from './retry-write.js';
+import { backoff, retryWriteBriefly } from './retry-write.js';
 
 export const MESSAGE_ATTEMPTS = 3;
+/** A handler can throw megabytes of a command's output, and a report of that size could not be sent. */
+const LONGEST_REASON = 4000;
 
 /** The second argument of `onMessage`. */
 export interface MessageContext {
-  /** Answers the sender. If the handler runs again for this message, the same reply is not sent a second time. */
+  /**
+   * Answers the sender, with this message's id as `replyTo`. If the handler runs again for this message, the same reply
+   * is not sent a second time. If the sender is no member, it rejects with `MEMBER_NOT_FOUND`, and the handler does not
+   * run again.
+   */
   reply: (message: string | Payload, options?: { summary?: string }) => Promise<Receipt>;
   /** Aborts when the agent is interrupted or closes. */
   signal: AbortSignal;
@@ -32,6 +39,11 @@ export function idFrom(...parts: unknown[]): string {
   return hash.slice(0, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
+/** The id of a handler's reply, counted from 1. `ask` knows the reply of a 0.1.0 bot by it, so it must stay as it is. */
+export function replyIdOf(from: string, to: { id: string; timestamp: string }, count: number, answer: unknown): string {
+  return idFrom(from, to.id, to.timestamp, count, answer);
+}
+
 interface Handling {
   agent: AgentContext;
   inbox: InboxClient;
@@ -48,11 +60,28 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
   const to = message.from === agent.name ? agent.lead : message.from;
   // The id alone stops a second copy only while the first is in the inbox, and Claude Code removes what it delivers.
   const sent = new Map<string, Receipt>();
+  const refusals = new Set<unknown>();
+  const send = async (answer: string | Payload, options: SendOptions) => {
+    try {
+      return await retryWriteBriefly(agent, `reply to ${to}`, () => inbox.send(to, answer, options), signal);
+    } catch (error) {
+      if (isTeamsError(error, 'MEMBER_NOT_FOUND')) {
+        refusals.add(error);
+        agent.warn(
+          `could not reply to message ${message.id}: ${error.message}`,
+          error,
+          { member: to },
+          'REPLY_NOT_SENT',
+        );
+      }
+      throw error;
+    }
+  };
   for (let attempt = 1; !signal.aborted; attempt++) {
     let replies = 0;
     const reply: MessageContext['reply'] = async (answer, options) => {
-      const id = idFrom(agent.name, message.id, message.timestamp, ++replies, answer);
-      const receipt = sent.get(id) ?? (await inbox.send(to, answer, { ...options, id }));
+      const id = replyIdOf(agent.name, message, ++replies, answer);
+      const receipt = sent.get(id) ?? (await send(answer, { ...options, id, replyTo: message.id }));
       sent.set(id, receipt);
       return receipt;
     };
@@ -60,10 +89,14 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
       await handler(message, { reply, signal });
       return { outcome: 'handled' };
     } catch (cause) {
-      if (attempt < MESSAGE_ATTEMPTS)
+      if (refusals.has(cause)) return { outcome: 'handled' };
+      // Another run would repeat the handler's work, and could not reply either.
+      if (attempt < MESSAGE_ATTEMPTS && refusals.size === 0)
         await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
       else if (!(signal.aborted as boolean)) {
-        const problem = `gave up on message ${message.id} from ${message.from} after ${attempt} tries: ${messageOf(cause)}`;
+        const tries = attempt === 1 ? 'one try' : `${attempt} tries`;
+        const reason = cutText(messageOf(cause), LONGEST_REASON);
+        const problem = `gave up on message ${message.id} from ${message.from} after ${tries}: ${reason}`;
         return { outcome: 'failed', problem, cause };
       }
     }
@@ -73,3 +106,10 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
 
 /** Starts the id of what a bot reports by itself, which `ask` must not take for an answer. */
 export const REPORT_ID_PREFIX = 'report-';
+/** Starts the id of what `ask` sends to a bot, which must then say so if it does not finish handling the message. */
+export const QUESTION_ID_PREFIX = 'question-';
+
+/** The id of the message on which a bot gave up, if this is its report of that. A bot of 0.1.0 names it only in the text. */
+export function failedMessageIdOf({ id, replyTo, body }: InboxMessage): string | undefined {
+  return id.startsWith(REPORT_ID_PREFIX) ? (replyTo ?? /^I gave up on message (\S+) from /.exec(body)?.[1]) : undefined;
+}

@@ -2,11 +2,20 @@ import { isTeamsError } from '../../errors.js';
 import { sleep } from '../../util/clock.js';
 import type { AgentContext } from './agent-context.js';
 
-const WRITE_AGAIN_MS = 1000;
+export const WRITE_AGAIN_MS = 1000;
+/** Long enough for the lock of a process that died to become stale and be broken. */
+const LIMITED_RETRY_MS = 30_000;
 
 /** How long to pause after a number of failures in a row. */
 export function backoff(firstMs: number, failures: number): number {
   return firstMs * 2 ** Math.min(failures - 1, 6);
+}
+
+/** Whether what stopped a write can pass. If it can, this warns that the write will be tried again. */
+export function warnIfPassing(agent: AgentContext, what: string, error: unknown): boolean {
+  if (!isTeamsError(error, 'LOCK_TIMEOUT', 'IO_ERROR', 'MESSAGE_LOST')) return false;
+  agent.warn(`could not ${what}, and will try again: ${error.message}`, error);
+  return true;
 }
 
 /** Tries a write again for as long as what stops it can pass. */
@@ -14,15 +23,25 @@ export async function retryWrite<T>(
   agent: AgentContext,
   what: string,
   write: () => Promise<T>,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
+  limitMs = Infinity,
 ): Promise<T> {
-  for (;;) {
+  for (const giveUpAt = agent.clock.elapsed() + limitMs; ;) {
     try {
       return await write();
     } catch (error) {
-      if (!isTeamsError(error, 'LOCK_TIMEOUT', 'IO_ERROR', 'MESSAGE_LOST')) throw error;
-      agent.warn(`could not ${what}, and will try again: ${error.message}`, error);
+      if (agent.clock.elapsed() >= giveUpAt || !warnIfPassing(agent, what, error)) throw error;
       await sleep(agent.clock, WRITE_AGAIN_MS, signal);
     }
   }
+}
+
+/** As `retryWrite`, for a write that must not hold up the agent's other messages, or its closing, for ever. */
+export function retryWriteBriefly<T>(
+  agent: AgentContext,
+  what: string,
+  write: () => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
+  return retryWrite(agent, what, write, signal, LIMITED_RETRY_MS);
 }

@@ -1,16 +1,29 @@
 import { randomUUID } from 'node:crypto';
-import type { InboxClient } from '../../inbox/inbox-client.js';
+import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import type { Sending } from '../../teams/client-hooks.js';
 import { preview } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
-import { REPORT_ID_PREFIX } from '../shared/handle-message.js';
+import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX } from '../shared/handle-message.js';
+import { retryWrite, warnIfPassing, WRITE_AGAIN_MS } from '../shared/retry-write.js';
 import { askGate } from '../shared/run-gate.js';
 import type { BotSettings } from './teammate-options.js';
 
 const MOST_IDLE_BLOCKS = 3;
 const MOST_RESULT_LINES = 20;
+const WRITE_TO_LEAD = 'write to the lead';
+
+/** Its id is fixed, so that a second try adds nothing if the first was written after all. */
+interface LeadMail {
+  message: string | Payload;
+  options: SendOptions & { id: string };
+}
+
+function reportOf(text: string, summary: string, replyTo?: string): LeadMail {
+  return { message: text, options: { summary, replyTo, id: REPORT_ID_PREFIX + randomUUID() } };
+}
 
 interface Notes {
   lines: string[];
@@ -24,6 +37,9 @@ export class IdleReporter {
   listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
   #blocks = 0;
+  /** What the ends of turns have yet to tell the lead, oldest first. */
+  readonly #unsent: LeadMail[] = [];
+  #cancelRetry: (() => void) | undefined;
   /** The idle gate runs beside the bot's refreshes, which a slow gate must not hold up. New work makes its answer void. */
   #gate: { isDone: boolean; reason?: string | undefined } | undefined;
 
@@ -56,24 +72,62 @@ export class IdleReporter {
     this.#notes.summary = `[to ${to}] ${options?.summary ?? preview(text)}`;
   }
 
-  /** Goes idle, unless the gate gives the bot more to do. */
+  /** Goes idle, unless the gate gives the bot more to do, or the lead cannot be told yet. */
   async end(): Promise<void> {
     if (this.#notes) {
       if (await this.#isBlocked()) return;
       const { lines, ...notes } = this.#notes;
       this.#notes = undefined;
       const notice = build.idleNotification({ from: this.agent.name, ...notes, result: lines.join('\n') || undefined });
-      if (this.settings.idleNotices) await this.#tellLead(notice);
+      if (this.settings.idleNotices) this.#unsent.push({ message: notice, options: { id: randomUUID() } });
     }
-    await this.#setActive(false);
+    if (await this.#sendUnsent()) await this.#setActive(false);
   }
 
-  report(text: string, summary: string): Promise<void> {
-    return this.#tellLead(text, { summary, id: REPORT_ID_PREFIX + randomUUID() });
+  /** Tells the lead of a failure, and says whether that was done. `replyTo` is the message whose handler failed. */
+  report(text: string, summary: string, replyTo?: string): Promise<boolean> {
+    return this.#tellLead(reportOf(text, summary, replyTo));
   }
 
-  async #tellLead(message: string | Payload, options?: { summary: string; id: string }): Promise<void> {
-    await this.agent.attempt('write to the lead', () => this.inbox.send(this.agent.lead, message, options));
+  /**
+   * Tells a lead whose `ask` waits on this message that no answer will come, and says whether the lead knows. It is a
+   * notice, which reaches no `onMessage` and so draws no further message.
+   */
+  async endQuestion(
+    { id }: InboxMessage,
+    idleReason: 'failed' | 'interrupted',
+    failureReason: string,
+  ): Promise<boolean> {
+    if (!id.startsWith(QUESTION_ID_PREFIX)) return true;
+    const message = build.idleNotification({ from: this.agent.name, idleReason, failureReason });
+    return this.#tellLead({ message, options: { id: randomUUID(), replyTo: id } });
+  }
+
+  async #tellLead({ message, options }: LeadMail): Promise<boolean> {
+    const { agent } = this;
+    const send = () => this.inbox.send(agent.lead, message, options);
+    return (
+      (await agent.attempt(WRITE_TO_LEAD, () => retryWrite(agent, WRITE_TO_LEAD, send, agent.signal))) !== undefined
+    );
+  }
+
+  /** Says whether all is sent. It runs inside a refresh, which must go on to hear interrupts, so a later one tries again. */
+  async #sendUnsent(): Promise<boolean> {
+    const { agent } = this;
+    for (let mail; (mail = this.#unsent[0]); this.#unsent.shift()) {
+      const { message, options } = mail;
+      const outcome = await agent.attempt(WRITE_TO_LEAD, () =>
+        this.inbox.send(agent.lead, message, options).catch((error: unknown) => {
+          if (!warnIfPassing(agent, WRITE_TO_LEAD, error)) throw error;
+          return 'later' as const;
+        }),
+      );
+      if (outcome !== 'later') continue;
+      this.#cancelRetry?.();
+      this.#cancelRetry = agent.clock.timer(WRITE_AGAIN_MS, this.refresh, { background: true });
+      return false;
+    }
+    return true;
   }
 
   #startGate(): { isDone: boolean } {
@@ -108,7 +162,7 @@ export class IdleReporter {
     }
     this.#blocks = 0;
     const summary = `Going idle after ${MOST_IDLE_BLOCKS} blocks`;
-    if (reason !== undefined) await this.report(`${summary}. The gate still says: ${reason}`, summary);
+    if (reason !== undefined) this.#unsent.push(reportOf(`${summary}. The gate still says: ${reason}`, summary));
     return false;
   }
 

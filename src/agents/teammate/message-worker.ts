@@ -1,13 +1,15 @@
+import { messageOf } from '../../errors.js';
 import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
+import { preview } from '../../util/text.js';
 import { decide } from '../shared/decision.js';
 import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
-import { retryWrite } from '../shared/retry-write.js';
+import { retryWrite, retryWriteBriefly } from '../shared/retry-write.js';
 import type { TeammateContext } from './teammate-context.js';
 
 // A lead may answer each report of a failure, and the handler may fail on each answer, so the reports have to stop.
@@ -97,11 +99,20 @@ export class MessageWorker {
     const result = await handleMessage(message, { agent, inbox: this.inbox, handler, retryDelayMs, signal });
     if (result.outcome === 'failed') {
       agent.warn(result.problem, result.cause);
-      if (++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW)
-        await idleReporter.report(`I ${result.problem}`, 'A message was not handled');
-    } else if (result.outcome === 'handled') this.#failuresInARow = 0;
+      const text = `I ${result.problem}`;
+      const mayReport = ++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW;
+      const isTold =
+        (mayReport && (await idleReporter.report(text, 'A message was not handled', message.id))) ||
+        // A report that was not sent may have been over the store's limit, so the notice is short.
+        (await idleReporter.endQuestion(message, 'failed', mayReport ? preview(text) : text));
+      return isTold || !agent.signal.aborted;
+    }
+    if (result.outcome === 'handled') this.#failuresInARow = 0;
     else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
-    return result.outcome !== 'aborted' || !agent.signal.aborted;
+    if (result.outcome === 'aborted' && agent.signal.aborted) return false;
+    // A handler can also return when its signal aborts, with its work undone.
+    if (signal.aborted) await idleReporter.endQuestion(message, 'interrupted', messageOf(signal.reason));
+    return true;
   }
 
   async #considerShutdown(message: InboxMessage, request: ShutdownRequest, signal: AbortSignal): Promise<boolean> {
@@ -122,8 +133,10 @@ export class MessageWorker {
     const { agent } = this.context;
     const id = idFrom(agent.name, request.id, request.timestamp);
     const what = 'answer a shutdown request';
+    const send = () => this.inbox.send(request.from, answer, { id, replyTo: request.id });
+    // An approval is sent while the bot closes, when its signal has aborted already.
     await agent.attempt(what, () =>
-      retryWrite(agent, what, () => this.inbox.send(request.from, answer, { id }), agent.signal),
+      agent.signal.aborted ? retryWriteBriefly(agent, what, send) : retryWrite(agent, what, send, agent.signal),
     );
   }
 

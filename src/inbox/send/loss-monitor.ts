@@ -192,7 +192,8 @@ export class LossMonitor {
     const { id, to } = receipt;
     let resent = false;
     if (resendLost && resends < MOST_RESENDS) {
-      const outgoing = { from: envelope.from, text: envelope.text, summary: envelope.summary, id, mayExist: true };
+      const { from, text, summary, replyTo } = envelope;
+      const outgoing = { from, text, summary, replyTo, id, mayExist: true };
       try {
         this.watch(await this.untilWritten(this.outbox.send(to, outgoing, {}), to, outgoing, {}), resends + 1);
         resent = true;

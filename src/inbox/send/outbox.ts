@@ -2,10 +2,10 @@ import { TeamsError, TeamsWarning } from '../../errors.js';
 import type { TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
+import { suggestMembers } from '../../protocol/members.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
 import { lockDeadline, raceDeadline } from '../../util/deadline.js';
-import { suggestNames } from '../../util/near-names.js';
 import { SharedRun } from '../../util/shared-run.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -89,7 +89,8 @@ export class Outbox {
     if (to === USER || names.includes(to) || (!place.config && names.includes(toFileName(to)))) return;
     const what = place.config ? 'member' : 'config, and no inbox for';
     const message = `Team ${quote(this.team)} has no ${what} ${quote(to)}.`;
-    throw new TeamsError('MEMBER_NOT_FOUND', message, { hint: suggestNames(to, names), team: this.team, member: to });
+    const hint = suggestMembers(to, place.config?.members ?? names.map((name) => ({ name })));
+    throw new TeamsError('MEMBER_NOT_FOUND', message, { hint, team: this.team, member: to });
   }
 
   private post(roster: Roster, to: string, pending: PendingSend): void {

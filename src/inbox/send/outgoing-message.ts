@@ -12,6 +12,7 @@ export interface OutgoingMessage {
   text: string;
   summary?: string | undefined;
   id: string;
+  replyTo?: string | undefined;
   /** Whether the inbox may have this id already. A new UUID needs no search. */
   mayExist: boolean;
 }
@@ -20,13 +21,16 @@ export function toOutgoingMessage(
   { limits }: Files,
   from: string,
   message: unknown,
-  { summary, id }: { summary?: unknown; id?: unknown },
+  { summary, id, replyTo }: { summary?: unknown; id?: unknown; replyTo?: unknown },
 ) {
   if (summary !== undefined && typeof summary !== 'string') {
     throw new TeamsError('INVALID_INPUT', `summary must be a string, not ${quote(summary)}.`);
   }
   if (id !== undefined && (typeof id !== 'string' || id === '' || id.length > LONGEST_ID)) {
     throw new TeamsError('INVALID_INPUT', `id must be a string of 1 to ${LONGEST_ID} characters, not ${quote(id)}.`);
+  }
+  if (replyTo !== undefined && (typeof replyTo !== 'string' || replyTo === '')) {
+    throw new TeamsError('INVALID_INPUT', `replyTo must be the id of a message, not ${quote(replyTo)}.`);
   }
   const checked = (text: string) => {
     const size = Buffer.byteLength(text) + Buffer.byteLength(summary ?? '');
@@ -41,5 +45,5 @@ export function toOutgoingMessage(
     typeof message === 'string'
       ? encodeMessage(checked(message), limits.depth)
       : checked(encodeMessage(message, limits.depth));
-  return { from, text, summary, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies OutgoingMessage;
+  return { from, text, summary, replyTo, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies OutgoingMessage;
 }
