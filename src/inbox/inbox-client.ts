@@ -93,8 +93,8 @@ export class InboxClient {
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
     warnOfUnknownOptions(files.warn, options, CLIENT_KEYS, 'InboxClient');
-    this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team });
     this.#hooks = hooksOf(options);
+    this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
     this.#inbox = new MemberInbox(files, this.team, this.name);
     this.#lossMonitor = new LossMonitor(files, {

@@ -24,6 +24,7 @@ import { TeammateSupervisor } from './teammate-supervisor.js';
 import type { LeadWait, WaitContext } from './wait-context.js';
 import { waitForIdle } from './wait-for-idle.js';
 
+const WAIT_KEYS = ['signal', 'timeoutMs'];
 const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
 /**
@@ -116,6 +117,7 @@ export class TeamLead implements AsyncDisposable {
    * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
+    this.#agent.warnOfUnknownOptions(options, WAIT_KEYS);
     const before = this.#openQuestions.get(name) ?? Promise.resolve();
     const answer = this.#wait(name, `an answer from ${name}`, options, async (wait) => {
       checkInput(nonEmptyText, question, 'question');
@@ -136,6 +138,7 @@ export class TeamLead implements AsyncDisposable {
    * that leaves during the wait counts as idle.
    */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
+    this.#agent.warnOfUnknownOptions(options, WAIT_KEYS);
     return this.#wait(names, 'teammates to go idle', options, (wait) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
       return waitForIdle(this.#waitContext, list, wait);
@@ -155,6 +158,7 @@ export class TeamLead implements AsyncDisposable {
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
+    this.#agent.warnOfUnknownOptions(options, ['reason', ...WAIT_KEYS]);
     return this.#wait(name, `${name} to shut down`, options, ({ signal }) =>
       requestShutdown(this.#waitContext, name, options.reason, signal),
     );

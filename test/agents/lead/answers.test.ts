@@ -190,6 +190,17 @@ test('a timeout says who was busy, and what became of the question', async () =>
   await times((limit) => lead.ask('alice', 'Hi', limit), /still unread|earlier messages/);
 });
 
+test("the lead's waits warn of an option that they do not know, and go on", async () => {
+  const { startLead, startBot, warnings } = await createTeam();
+  const [lead] = [await startLead(), await startBot()];
+  await lead.ask('bot', 'Hi', { timeout: 1 });
+  await lead.waitForIdle('bot', { signl: 1 });
+  await lead.requestShutdown('bot', { reason: 'Done', why: 'Done' });
+  expect(warnings).toMatchObject(
+    ['"timeout"', '"signl"', '"why"'].map((key) => ({ code: 'UNKNOWN_OPTION', message: expect.stringContaining(key) })),
+  );
+});
+
 describe('a bot', () => {
   test.each(['lets through', 'wraps'])('runs a handler once that %s a failed reply to a non-member', async (how) => {
     const { startBot, inboxOf, idle, warnings } = await createTeam();
