@@ -4,7 +4,10 @@ import type { StableReader } from '../locking/stable-reader.js';
 import type { Paths } from '../protocol/paths.js';
 import type { Storage } from '../storage/storage.js';
 
-/** Past these, a call fails with `TOO_LARGE` before it parses or writes anything. */
+/**
+ * Past these, a call fails with `TOO_LARGE` before it parses or writes anything. So does a call whose data would
+ * not fit in the process's heap, whatever these limits are.
+ */
 export interface Limits {
   /** The text and summary of one message sent, in bytes. Default: 1 MiB. */
   messageBytes: number;

@@ -1,10 +1,28 @@
 import type { z } from 'zod';
 import { TeamsError } from '../errors.js';
+import { measureText, mostWeight, tooHeavy, WEIGHTS } from './heap-limits.js';
 import { describeIssue, isObject, withoutEmpty } from './objects.js';
 import { quote } from './text.js';
 
+// Deep enough for the fields of each task in a list. What lies deeper goes through `copyJson`.
+const TEXT_DEPTH = 2;
+const LARGE_PART = 4096;
+
+/** The length of the texts in a caller's value. It refuses one that the heap could not hold, before a schema reads it. */
+function textLengthOf(value: unknown, what: string, depth = 0): number {
+  if (typeof value === 'string') {
+    if (value.length > mostWeight('write')) throw tooHeavy(`A text in the ${what}`, 'write');
+    return value.length;
+  }
+  if (typeof value !== 'object' || value === null || depth === TEXT_DEPTH || ArrayBuffer.isView(value)) return 0;
+  if (Array.isArray(value) && value.length * WEIGHTS.value > mostWeight('write'))
+    throw tooHeavy(`A list in the ${what}`, 'write');
+  return Object.values(value).reduce<number>((sum, child) => sum + textLengthOf(child, what, depth + 1), 0);
+}
+
 /** Checks what a caller passed against a schema, and returns it with the schema's conversions. */
 export function checkInput<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
+  if (textLengthOf(value, what) > mostWeight('gather')) throw tooHeavy(`The ${what}`, 'gather');
   const { data, error } = schema.safeParse(value);
   if (error) throw new TeamsError('INVALID_INPUT', `Invalid ${what}: ${describeIssue(error)}.`, { cause: error });
   return data;
@@ -26,10 +44,17 @@ function whatJsonLoses(value: unknown): string | undefined {
 
 /**
  * Copies a caller's value as JSON will hold it, so that changing it after the call changes nothing. Refuses what JSON
- * would silently turn into something else, such as a `Map` or `NaN`.
+ * would silently turn into something else, such as a `Map` or `NaN`, and what is too large for the heap.
  */
 export function copyJson<T>(value: T, what: string, maxDepth: number): T {
   const ancestors = new Set<unknown>();
+  const most = mostWeight('write');
+  let weight = 0;
+  const add = (more: number) => {
+    if ((weight += more) > most) throw tooHeavy(`The ${what}`, 'write');
+  };
+  // JSON repeats a part each time that it is referred to. Copying a large part only once finds its full weight quickly.
+  const copies = new Map<object, { result: unknown; weight: number; depth: number }>();
   const copy = (given: unknown, where: string): unknown => {
     const toJSON = typeof given === 'object' && given !== null && 'toJSON' in given ? given.toJSON : undefined;
     const item: unknown = typeof toJSON === 'function' ? toJSON.call(given) : given;
@@ -39,22 +64,34 @@ export function copyJson<T>(value: T, what: string, maxDepth: number): T {
         'INVALID_INPUT',
         `Invalid ${what}: JSON cannot hold ${lost}${where && ` at ${quote(where)}`}.`,
       );
+    add(WEIGHTS.value + (typeof item === 'string' ? measureText(item, most).weight : 0));
     if (typeof item !== 'object' || item === null) return item;
+    const known = copies.get(item);
+    if (known && ancestors.size <= known.depth) {
+      add(known.weight);
+      return known.result;
+    }
     if (ancestors.size >= maxDepth) {
       throw new TeamsError(
         'TOO_LARGE',
         `The ${what} nests deeper than ${maxDepth} levels. Flatten it, or raise limits.depth.`,
       );
     }
+    const before = weight;
+    add(WEIGHTS.container);
     ancestors.add(item);
     const result = Array.isArray(item)
       ? Array.from(item, (child, index) => copy(child, `${where}[${index}]`) ?? null)
       : Object.fromEntries(
           Object.entries(item)
             .filter(([, child]) => child !== undefined)
-            .map(([key, child]) => [key, copy(child, where ? `${where}.${key}` : key)]),
+            .map(([key, child]) => {
+              add(WEIGHTS.key + measureText(key, most).weight);
+              return [key, copy(child, where ? `${where}.${key}` : key)];
+            }),
         );
     ancestors.delete(item);
+    if (weight - before > LARGE_PART) copies.set(item, { result, weight: weight - before, depth: ancestors.size });
     return result;
   };
   return copy(value, '') as T;

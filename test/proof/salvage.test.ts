@@ -39,7 +39,7 @@ const inbox = fc
     const starts = entries.map((_, index) => bytes.indexOf('{', ends[index - 1] ?? 0));
     return { entries, bytes, starts, ends, indent };
   });
-const saved = (bytes) => JSON.parse(salvage(bytes).bytes.toString() || '[]');
+const saved = (bytes) => JSON.parse(salvage('inbox.json', bytes).bytes.toString() || '[]');
 
 test('a file cut at any byte gives exactly the entries that are whole', () => {
   fc.assert(

@@ -144,8 +144,8 @@ export class InboxFiles {
   }
 
   private async repair(path: string, raw: Buffer, cause: TeamsError): Promise<InboxSnapshot> {
+    const snapshot = salvage(path, decode(raw));
     const copy = await keepCopy(this.context.storage, path, raw);
-    const snapshot = salvage(decode(raw));
     const message = `${path} was damaged. Whole entries saved: ${snapshot.entries.length}. Its bytes are kept in ${copy}.`;
     this.context.warn(new TeamsWarning('FILE_REPAIRED', message, { path, cause }));
     return snapshot;
@@ -153,13 +153,14 @@ export class InboxFiles {
 
   private warnOfProblems(path: string, snapshot: InboxSnapshot, previous: InboxSnapshot | undefined): void {
     const warn = (message: string) => this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', message, { path }));
+    const seen = new Set<string>();
     for (const entry of snapshot.entries) {
       if (entry.problem === undefined) continue;
       const sdkAction = isMessage(entry) ? 'reads it' : 'skips it and leaves it in the file';
-      warn(
-        `An entry of ${path} ${entry.problem}. The SDK ${sdkAction}; Claude Code may erase it undelivered, or stall on it.`,
-      );
+      seen.add(`${entry.problem}. The SDK ${sdkAction}`);
     }
+    for (const problem of seen)
+      warn(`An entry of ${path} ${problem}; Claude Code may erase it undelivered, or stall on it.`);
     if (!previous && !isUtf8(snapshot.bytes)) warn(`${path} is not UTF-8, so some characters read as U+FFFD.`);
   }
 }

@@ -1,6 +1,7 @@
 import { corrupt } from '../json/json-file.js';
 import { CLOSE_ARRAY, COMMA, findBreak, OPEN_ARRAY, scanValue, skipSpace } from '../json/json-scan.js';
-import { entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
+import { checkParsable, isParsable } from '../json/json-weight.js';
+import { entryCounter, entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
 // How an entry ends in Claude Code's layout. These bytes cannot occur in a JSON string, which has no raw line breaks.
 const USUAL_END = Buffer.from('\n  }');
@@ -40,11 +41,13 @@ function entryBetween(bytes: Buffer, start: number, end: number): Entry | undefi
   }
 }
 
-function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
+function parseEntries(path: string, bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
   const { head, tail } = previous ? unchanged(bytes, previous) : { head: 0, tail: 0 };
   const previousEntries = previous?.entries ?? [];
   const shift = bytes.length - (previous?.bytes.length ?? 0);
   const entries = previousEntries.slice(0, head);
+  const count = entryCounter(path);
+  entries.forEach(count);
   let reusable = previousEntries.length - tail;
   let isUsualLayout = true;
   let at = skipSpace(bytes, entries.at(-1)?.end ?? 0);
@@ -59,17 +62,23 @@ function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry
     }
     while ((previousEntries[reusable]?.start ?? Infinity) + shift < at) reusable++;
     if ((previousEntries[reusable]?.start ?? Infinity) + shift === at) {
-      return entries.concat(previousEntries.slice(reusable).map((entry) => shifted(entry, shift)));
+      const rest = previousEntries.slice(reusable);
+      rest.forEach(count);
+      return entries.concat(rest.map((entry) => shifted(entry, shift)));
     }
     const guess: number = isUsualLayout ? bytes.indexOf(USUAL_END, at) : -1;
-    let entry: Entry | undefined = guess < 0 ? undefined : entryBetween(bytes, at, guess + USUAL_END.length);
+    const isGuessed: boolean = guess >= 0 && isParsable(bytes, at, guess);
+    let entry: Entry | undefined = isGuessed ? entryBetween(bytes, at, guess + USUAL_END.length) : undefined;
     if (!entry) {
       // After one wrong guess the scanner takes over, since in another layout each guess could search the whole file.
       isUsualLayout = false;
       const end = scanValue(bytes, at);
-      entry = typeof end === 'number' ? entryBetween(bytes, at, end) : undefined;
+      if (typeof end !== 'number') return undefined;
+      checkParsable(path, bytes, at, end);
+      entry = entryBetween(bytes, at, end);
       if (!entry) return undefined;
     }
+    count(entry);
     entries.push(entry);
     at = skipSpace(bytes, entry.end);
   }
@@ -80,7 +89,7 @@ function parseEntries(bytes: Buffer, previous: InboxSnapshot | undefined): Entry
 export function parseInbox(path: string, bytes: Buffer, previous?: InboxSnapshot): InboxSnapshot {
   // Reuse can fail on a valid file: an entry that is a bare number looks unchanged when it has gained digits. So the
   // file counts as damaged only if a parse without reuse fails too.
-  const entries = (previous && parseEntries(bytes, previous)) ?? parseEntries(bytes, undefined);
+  const entries = (previous && parseEntries(path, bytes, previous)) ?? parseEntries(path, bytes, undefined);
   if (entries) return { bytes, entries: withDerivedIds(entries) };
   const offset = findBreak(bytes);
   throw corrupt(path, bytes, offset ?? skipSpace(bytes, 0), offset === undefined ? 'it is not an array' : undefined);

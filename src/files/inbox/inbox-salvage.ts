@@ -10,13 +10,17 @@ import {
   scanValue,
   skipSpace,
 } from '../json/json-scan.js';
+import { checkParsable } from '../json/json-weight.js';
 import { appended, type Piece } from './inbox-edit.js';
-import { EMPTY_INBOX, entryOf, type InboxSnapshot } from './inbox-snapshot.js';
+import { EMPTY_INBOX, entryCounter, entryOf, type InboxSnapshot } from './inbox-snapshot.js';
 
 // Each try at an entry can scan to the end of the file, so the total work is capped at this many times the file's size.
 const MOST_PASSES = 16;
+// Beside its entry, a piece holds a view of the bytes.
+const PIECE_WEIGHT = 120;
 
-function pieceAt(bytes: Buffer, start: number, end: number): Piece {
+function pieceAt(path: string, bytes: Buffer, start: number, end: number): Piece {
+  checkParsable(path, bytes, start, end);
   const entry = entryOf(JSON.parse(bytes.toString('utf8', start, end)), start, end);
   return { bytes: bytes.subarray(start, end), entry };
 }
@@ -47,14 +51,18 @@ interface Run {
   brokenAt?: number;
 }
 
-function runFrom(bytes: Buffer, start: number): Run {
+function runFrom(path: string, bytes: Buffer, start: number): Run {
   const pieces: Piece[] = [];
+  const count = entryCounter(path, PIECE_WEIGHT);
   for (let at = start; ; at = skipSpace(bytes, at + 1)) {
     const end = scanValue(bytes, at);
     if (typeof end !== 'number') return { pieces, end: at, brokenAt: end.brokenAt };
     // A number at the very end may have lost digits.
-    if (end < bytes.length || !/\d/.test(String.fromCharCode(bytes[end - 1] ?? 0)))
-      pieces.push(pieceAt(bytes, at, end));
+    if (end < bytes.length || !/\d/.test(String.fromCharCode(bytes[end - 1] ?? 0))) {
+      const piece = pieceAt(path, bytes, at, end);
+      count(piece.entry);
+      pieces.push(piece);
+    }
     at = skipSpace(bytes, end);
     if (bytes[at] !== COMMA) return { pieces, end: at };
   }
@@ -75,11 +83,13 @@ function endsInsideEntry(bytes: Buffer, { end }: Run): boolean {
  * Recovers every whole entry of a broken inbox. After the point of damage, an object counts only if it is a message and
  * stands where entries do, so that an object nested in another entry is not taken for a message.
  */
-export function salvage(bytes: Buffer): InboxSnapshot {
+export function salvage(path: string, bytes: Buffer): InboxSnapshot {
   const opening = skipSpace(bytes, 0);
   const head: Run =
-    bytes[opening] === OPEN_ARRAY ? runFrom(bytes, skipSpace(bytes, opening + 1)) : { pieces: [], end: opening };
+    bytes[opening] === OPEN_ARRAY ? runFrom(path, bytes, skipSpace(bytes, opening + 1)) : { pieces: [], end: opening };
   const { pieces } = head;
+  const count = entryCounter(path, PIECE_WEIGHT);
+  for (const { entry } of pieces) count(entry);
   const indent = leastIndent(bytes);
   // Writing a shorter text over a file leaves the end of the previous text, which can repeat entries of the head.
   const known = new Set(pieces.map(({ entry }) => entry.id ?? entry.hash));
@@ -91,12 +101,15 @@ export function salvage(bytes: Buffer): InboxSnapshot {
     while (isSpace(bytes[before])) before--;
     const ownIndent = indentAt(bytes, at)?.length;
     if (bytes[before] === COLON || (ownIndent ?? indent) > indent) continue;
-    const run = runFrom(bytes, at);
+    const run = runFrom(path, bytes, at);
     budget -= (run.brokenAt ?? run.end) - at;
     const messages = run.pieces.filter(({ entry }) => (entry.id ?? entry.hash) !== undefined);
     const isInBrokenEntry = ownIndent === undefined && (run.pieces[0]?.entry.end ?? 0) <= brokenAt;
     if (messages.length > 0 && !isInBrokenEntry && !endsInsideEntry(bytes, run)) {
-      for (const piece of messages) if (!known.has(piece.entry.id ?? piece.entry.hash)) pieces.push(piece);
+      for (const piece of messages.filter(({ entry }) => !known.has(entry.id ?? entry.hash))) {
+        count(piece.entry);
+        pieces.push(piece);
+      }
       brokenAt = run.brokenAt ?? brokenAt;
     }
     // Skip only to the end of the run's last object. If the run began inside a string, then what was scanned as a

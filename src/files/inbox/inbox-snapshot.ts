@@ -8,6 +8,8 @@ import {
   type InboxMessage,
   type ReadableEntry,
 } from '../../protocol/envelope.js';
+import { HeapTally, mostWeight, tooHeavy } from '../../util/heap-limits.js';
+import { weighBytes } from '../json/json-weight.js';
 
 /** Where one entry lies in an inbox's bytes, and the little that is needed of it without parsing it again. */
 export interface Entry {
@@ -36,6 +38,11 @@ export interface InboxSnapshot {
 }
 
 export const EMPTY_INBOX: InboxSnapshot = { bytes: Buffer.from('[]'), entries: [] };
+
+const ENTRY_WEIGHT = 160;
+const MESSAGE_WEIGHT = 400;
+// Below this, a text is taken at its length: however it parses, it is small.
+const LARGE_TEXT = 1024;
 
 const DERIVED_ID = /^([\da-f]{20})-(\d+)$/;
 
@@ -67,6 +74,15 @@ export function entryOf(value: unknown, start: number, end: number): Entry {
   return { start, end, id, hash, from: value.from, read: value.read === true, timestamp: timestampOf(value), problem };
 }
 
+/** Returns a check for each entry that is found in one file, which fails once they are too many for the heap. */
+export function entryCounter(path: string, extraWeight = 0): (entry: Entry) => void {
+  let left = mostWeight('read');
+  return ({ id = '', from, timestamp }) => {
+    left -= ENTRY_WEIGHT + extraWeight + id.length + from.length + timestamp.length;
+    if (left < 0) throw tooHeavy(`The entries of ${path}`, 'read', path);
+  };
+}
+
 export function shifted(entry: Entry, by: number): Entry {
   if (by === 0) return entry;
   const { start, end, id, hash, from, read, timestamp, problem } = entry;
@@ -91,6 +107,28 @@ export function withDerivedIds(entries: Entry[]): Entry[] {
   });
 }
 
+/** What has been made into messages since the last `await`, which is all that one read of an inbox returns. */
+let tally: HeapTally | undefined;
+
+/** A message from an entry of `size` bytes. If its text is JSON that is too large to parse, it reads as plain text. */
+export function weighedMessage(id: string, raw: ReadableEntry, size: number): InboxMessage {
+  const isLargeJson = raw.text.length > LARGE_TEXT && /^\s*\{/.test(raw.text);
+  const payloadWeight = isLargeJson ? weighBytes(Buffer.from(raw.text)) : 0;
+  const isParsed = payloadWeight <= mostWeight('read');
+  if (!tally) void Promise.resolve().then(() => (tally = undefined));
+  (tally ??= new HeapTally()).add(
+    MESSAGE_WEIGHT + 2 * size + (isParsed ? payloadWeight : 0),
+    'The messages of one read',
+  );
+  if (isParsed) return toMessage(id, raw);
+  // Refusing it would keep every later message from its reader too.
+  const { text } = raw;
+  return { ...toMessage(id, { ...raw, text: '' }), text, body: text, payload: { type: 'text', text }, raw };
+}
+
 export function messageAt({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): InboxMessage {
-  return toMessage(id, JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry);
+  const raw = JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry;
+  // Most of an entry is its text. If not, the rest may be many small values, which weigh far more than their bytes.
+  const isMostlyText = end - start < 2 * raw.text.length + LARGE_TEXT;
+  return weighedMessage(id, raw, isMostlyText ? end - start : weighBytes(bytes, start, end));
 }

@@ -2,9 +2,11 @@ import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { TeamsError, type FilePosition } from '../../errors.js';
 import type { Storage } from '../../storage/storage.js';
+import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { encodingOf } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import { findBreak, skipSpace } from './json-scan.js';
+import { checkParsable, measureFile } from './json-weight.js';
 
 /** The text as UTF-8 with no BOM, from any form in which an editor saves it. With no BOM, it is `raw` itself. */
 export function decode(raw: Buffer): Buffer {
@@ -41,6 +43,7 @@ export function corrupt(path: string, bytes: Buffer, offset: number, problem?: s
 /** Parses a config or a task. */
 export function parseJson(path: string, raw: Buffer): unknown {
   const bytes = decode(raw);
+  checkParsable(path, bytes);
   const text = bytes.toString();
   if (!isUtf8(bytes)) {
     // The next write would turn these bytes into question marks for good.
@@ -56,13 +59,14 @@ export function parseJson(path: string, raw: Buffer): unknown {
 }
 
 export function tooLarge(path: string, size: number, limit: number): TeamsError {
-  const message = `${path} would have ${size} bytes, over the limit of ${limit}.`;
+  const message = `${path} would have at least ${size} bytes, over the limit of ${limit}.`;
   return new TeamsError('TOO_LARGE', message, { path, hint: 'Make room, or raise limits.fileBytes.' });
 }
 
-function stringify(value: unknown, indent: number, path?: string): string {
+/** Runs work that recurses, on JSON that another program may have nested without limit. */
+function unlessTooDeep<T>(work: () => T, path?: string): T {
   try {
-    return JSON.stringify(value, null, indent);
+    return work();
   } catch (cause) {
     throw new TeamsError('TOO_LARGE', `${path ?? 'A file'} holds JSON that nests too deep to copy.`, { cause, path });
   }
@@ -70,14 +74,29 @@ function stringify(value: unknown, indent: number, path?: string): string {
 
 /** A file's bytes in Claude Code's own layout. */
 export function encodeJson(path: string, value: unknown, maxBytes: number): Buffer {
-  const bytes = Buffer.from(stringify(value, 2, path));
+  const { length, weight } = unlessTooDeep(() => measureFile(value, maxBytes), path);
+  if (length > maxBytes) throw tooLarge(path, length, maxBytes);
+  if (weight > mostWeight('write')) throw tooHeavy(`Writing ${path}`, 'write', path);
+  const bytes = Buffer.from(unlessTooDeep(() => JSON.stringify(value, null, 2), path));
   if (bytes.length > maxBytes) throw tooLarge(path, bytes.length, maxBytes);
   return bytes;
 }
 
-/** A copy to hand out, so that what a user does to it cannot reach a cache. */
+function copyOf(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (Array.isArray(value)) return value.map(copyOf);
+  // A spread, unlike an assignment, makes a key named `__proto__` an ordinary one.
+  const copy: Record<string, unknown> = { ...value };
+  for (const key of Object.keys(copy)) {
+    if (copy[key] === undefined) Reflect.deleteProperty(copy, key);
+    else copy[key] = copyOf(copy[key]);
+  }
+  return copy;
+}
+
+/** A copy to hand out, so that what a user does to it cannot reach a cache. It shares the strings, which cannot change. */
 export function cloneJson<T>(value: T): T {
-  return JSON.parse(stringify(value, 0)) as T;
+  return unlessTooDeep(() => copyOf(value)) as T;
 }
 
 /** Keeps a damaged file's bytes beside it, under a name that no one takes for an inbox or a task. */

@@ -8,7 +8,7 @@ export const OPEN_ARRAY = 0x5b;
 export const CLOSE_ARRAY = 0x5d;
 export const OPEN_OBJECT = 0x7b;
 export const CLOSE_OBJECT = 0x7d;
-const BACKSLASH = 0x5c;
+export const BACKSLASH = 0x5c;
 
 /** Where the JSON stops being valid. It is returned and not thrown, since salvaging one inbox can find thousands. */
 export interface Break {
@@ -56,23 +56,45 @@ function scanKey(bytes: Buffer, start: number): number | Break {
   return bytes[colon] === COLON ? skipSpace(bytes, colon + 1) : { brokenAt: colon };
 }
 
+/** A stack that lies outside the heap once it is long, since a file can be nothing but opening brackets. */
+class ByteStack {
+  length = 0;
+  private bytes = new Uint8Array(32);
+
+  get top(): number | undefined {
+    return this.length > 0 ? this.bytes[this.length - 1] : undefined;
+  }
+
+  push(byte: number): void {
+    if (this.length === this.bytes.length) {
+      const full = this.bytes;
+      (this.bytes = new Uint8Array(2 * full.length)).set(full);
+    }
+    this.bytes[this.length++] = byte;
+  }
+
+  pop(): void {
+    this.length--;
+  }
+}
+
 /** Where the value that starts at `start` ends. It keeps its own stack, so no nesting is too deep for it. */
 export function scanValue(bytes: Buffer, start: number): number | Break {
-  const closers: number[] = [];
+  const closers = new ByteStack();
   let at: number | Break = start;
   for (;;) {
-    if (closers.at(-1) === CLOSE_OBJECT) at = scanKey(bytes, at);
+    if (closers.top === CLOSE_OBJECT) at = scanKey(bytes, at);
     if (typeof at !== 'number') return at;
     const first: number | undefined = bytes[at];
     if (first === OPEN_ARRAY || first === OPEN_OBJECT) {
       closers.push(first === OPEN_ARRAY ? CLOSE_ARRAY : CLOSE_OBJECT);
       at = skipSpace(bytes, at + 1);
-      if (bytes[at] !== closers.at(-1)) continue;
+      if (bytes[at] !== closers.top) continue;
     } else {
       at = scanScalar(bytes, at);
       if (typeof at !== 'number') return at;
     }
-    for (; closers.length > 0 && bytes[(at = skipSpace(bytes, at))] === closers.at(-1); at++) closers.pop();
+    for (; closers.length > 0 && bytes[(at = skipSpace(bytes, at))] === closers.top; at++) closers.pop();
     if (closers.length === 0) return at;
     if (bytes[at] !== COMMA) return { brokenAt: at };
     at = skipSpace(bytes, at + 1);

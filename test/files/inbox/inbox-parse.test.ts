@@ -108,7 +108,7 @@ describe('editing an inbox', () => {
 });
 
 describe('salvage', () => {
-  const texts = (text) => JSON.parse(salvage(Buffer.from(text)).bytes).map((each) => each.text);
+  const texts = (text) => JSON.parse(salvage('inbox.json', Buffer.from(text)).bytes).map((each) => each.text);
   const three = [entry('a'), entry('b', { quoted: [entry('nested')] }), entry('c')];
 
   it('saves the entries on both sides of a break, and none that is nested in another', () => {
