@@ -7,6 +7,8 @@ export default defineConfig({
   target: 'node20',
   // Without it each CommonJS entry gets its own copy of every class.
   splitting: true,
+  // Gives the CommonJS build an `import.meta.url`, from which storage/private-copy.ts finds the dependencies.
+  shims: true,
   clean: true,
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
   dts: {

@@ -33,9 +33,9 @@ export class HeldLocks {
     return this.write(staged.path, () => staged.commit());
   }
 
-  /** Stages a file and commits it. */
-  async replace(path: string, bytes: Buffer): Promise<void> {
-    const staged = await this.storage.stage(path, bytes);
+  /** Stages a file and commits it. `source` is as for `Storage.stage`. */
+  async replace(path: string, bytes: Buffer, source?: string): Promise<void> {
+    const staged = await this.storage.stage(path, bytes, source);
     try {
       await this.commit(staged);
     } finally {

@@ -1,6 +1,6 @@
 import type { Stats } from 'node:fs';
 import { errnoOf } from '../errors.js';
-import { currentUserId } from './user-id.js';
+import { belongsToAnotherUser } from './user-id.js';
 
 const isWindows = process.platform === 'win32';
 
@@ -20,7 +20,17 @@ export function mayBeFileInUse(error: unknown): boolean {
   return ['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error) ?? '');
 }
 
-/** The owner of a file, unless that is the user who runs this process. */
-export function foreignOwnerOf({ uid, gid }: Stats): { uid: number; gid: number } | undefined {
-  return uid === currentUserId() ? undefined : { uid, gid };
+/** Whether files have POSIX owners and modes. */
+export const HAS_FILE_PERMISSIONS = !isWindows;
+
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
+const STICKY_BIT = 0o1000;
+
+/** Whom to give a new entry of a folder to, unless that is this process's user. In a folder like /tmp, all keep their own. */
+export function ownerForEntriesOf(folder: Stats): Owner | undefined {
+  return belongsToAnotherUser(folder) && (folder.mode & STICKY_BIT) === 0 ? folder : undefined;
 }

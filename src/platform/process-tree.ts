@@ -7,10 +7,33 @@ import { runProgram } from './run-program.js';
 const EXIT_POLL_MS = 25;
 const TERM_GRACE_MS = 5000;
 
-const stillAlive = (processes: ProcessIdentity[]) => processes.filter((identity) => livenessOf(identity) === 'alive');
+/** A process's identity, with its start time from `ps` on a system that has no /proc. */
+export interface KnownProcess extends ProcessIdentity {
+  psStart?: string | undefined;
+}
+
+const stillAlive = (processes: KnownProcess[]) => processes.filter((identity) => livenessOf(identity) === 'alive');
+
+async function psStartOf(pid: number): Promise<string | undefined> {
+  const { stdout } = await runProgram('ps', ['-o', 'lstart=', '-p', String(pid)]).catch(() => ({ stdout: '' }));
+  return stdout.trim() || undefined;
+}
+
+/** The identity of the process that has this id now. The caller must know that it is the process it means. */
+export async function identify(pid: number): Promise<KnownProcess> {
+  const identity = identityOfProcess(pid);
+  return identity.procStart === undefined ? { ...identity, psStart: await psStartOf(pid) } : identity;
+}
+
+/** Whether a start time proves that the id still belongs to this process. An id alone can be anyone's by now. */
+export async function isIdentified(known: KnownProcess): Promise<boolean> {
+  if (livenessOf(known) !== 'alive') return false;
+  if (known.procStart !== undefined) return known.procStart === identityOfProcess(known.pid).procStart;
+  return known.psStart !== undefined && known.psStart === (await psStartOf(known.pid));
+}
 
 /** Waits up to `ms` for processes to exit, and gives those that have not. */
-export async function waitForExit(processes: ProcessIdentity[], ms: number): Promise<ProcessIdentity[]> {
+export async function waitForExit(processes: KnownProcess[], ms: number): Promise<KnownProcess[]> {
   const deadline = systemClock.elapsed() + ms;
   let left = stillAlive(processes);
   while (left.length > 0 && systemClock.elapsed() < deadline) {
@@ -21,17 +44,17 @@ export async function waitForExit(processes: ProcessIdentity[], ms: number): Pro
 }
 
 /**
- * A live process and all its descendants. Claude Code runs each command in a process group of its own, so a signal to
+ * An identified process and all its descendants. Claude Code runs each command in a process group of its own, so a signal to
  * Claude Code's group would miss those commands.
  */
-export async function processTreeOf(root: ProcessIdentity): Promise<ProcessIdentity[]> {
-  if (livenessOf(root) !== 'alive') return [];
+export async function processTreeOf(root: KnownProcess): Promise<KnownProcess[]> {
+  if (!(await isIdentified(root))) return [];
   // Without `ps`, the children are left to the process's own handling of SIGTERM.
   const { stdout } = await runProgram('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).catch(() => ({ stdout: '' }));
   const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
   const pids = new Set([root.pid]);
   for (const parent of pids) for (const [pid, ppid] of rows) if (pid && ppid === parent) pids.add(pid);
-  return [root, ...[...pids].slice(1).map(identityOfProcess)];
+  return [root, ...(await Promise.all([...pids].slice(1).map(identify)))];
 }
 
 /**
@@ -48,17 +71,20 @@ export async function processesWithVariable(variable: string, value: string): Pr
   return found;
 }
 
-/** Ends processes with SIGTERM, and then with SIGKILL. An id that now belongs to another process gets no signal. */
-export async function endProcesses(processes: ProcessIdentity[]): Promise<void> {
-  let left = stillAlive(processes);
+/** Ends processes with SIGTERM, and then with SIGKILL. A process that cannot be identified gets no signal. */
+export async function endProcesses(processes: KnownProcess[]): Promise<void> {
+  let left = processes;
   for (const signal of ['SIGTERM', 'SIGKILL']) {
-    for (const { pid } of left) {
+    const signalled = [];
+    for (const known of left) {
+      if (!(await isIdentified(known))) continue;
       try {
-        process.kill(pid, signal);
+        process.kill(known.pid, signal);
+        signalled.push(known);
       } catch {
-        // The process has just exited.
+        // The process has just exited, or it belongs to another user.
       }
     }
-    left = await waitForExit(left, TERM_GRACE_MS);
+    left = await waitForExit(signalled, TERM_GRACE_MS);
   }
 }

@@ -13,7 +13,10 @@ export interface TeammateProcess {
   liveness(): Liveness;
   /** Quotes the last output of the process for an error or a warning, also after the process has died. */
   describeOutput(): Promise<string>;
-  /** Ends the process and all that it started. The process first has `graceMs` to exit by itself. */
+  /**
+   * Ends the process and all that it started. The process first has `graceMs` to exit by itself. No signal goes to a
+   * process that was not identified, and the call rejects if the process is left running.
+   */
   end(graceMs?: number): Promise<void>;
 }
 

@@ -1,22 +1,20 @@
 import fs from 'node:fs';
 import { promisify } from 'node:util';
-import writeFileAtomic from 'write-file-atomic';
+import type WriteFileAtomic from 'write-file-atomic';
 import { errnoOf } from '../errors.js';
-import {
-  CAN_REPLACE_OPEN_FILE,
-  FILE_SYNC_FLAGS,
-  foreignOwnerOf,
-  isFolderSyncUnsupported,
-} from '../platform/file-system.js';
+import { cleanUpAtExit } from '../platform/exit-cleanup.js';
+import { CAN_REPLACE_OPEN_FILE, FILE_SYNC_FLAGS, isFolderSyncUnsupported } from '../platform/file-system.js';
 import { systemClock } from '../util/clock.js';
 import { watchOnDisk } from './disk-watch.js';
 import type { Step } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
+import { loadPrivateCopy } from './private-copy.js';
 import type { Storage } from './storage.js';
 
 const LARGEST_SYNC_WRITE = 4 * 1024 * 1024;
 const MOST_PENDING_CLOSES = 8;
 let pendingCloses = 0;
+let loaded: { writeFileAtomic: typeof WriteFileAtomic | undefined } | undefined;
 
 async function sync(path: string, flags: string): Promise<void> {
   const fd = fs.openSync(path, flags);
@@ -27,12 +25,20 @@ async function sync(path: string, flags: string): Promise<void> {
   }
 }
 
-async function writeNew(path: string, bytes: Buffer, like: fs.Stats | undefined, fsync: boolean): Promise<void> {
-  // The new file keeps the owner of the one that it replaces, so that a process run as root does not make a user's file
-  // unwritable for that user's Claude Code.
-  const chown = like && foreignOwnerOf(like);
+/** For a bundled program, which has no write-file-atomic. It is as safe, because `path` is a temporary name. */
+async function writeInPlace(path: string, bytes: Buffer, mode: number | undefined, fsync: boolean): Promise<void> {
+  if (bytes.length > LARGEST_SYNC_WRITE) await fs.promises.writeFile(path, bytes, { mode, flag: 'wx' });
+  else fs.writeFileSync(path, bytes, { mode, flag: 'wx' });
+  if (mode !== undefined) fs.chmodSync(path, mode);
+  if (fsync) await sync(path, FILE_SYNC_FLAGS);
+}
+
+async function writeNew(path: string, bytes: Buffer, mode: number | undefined, fsync: boolean): Promise<void> {
+  loaded ??= { writeFileAtomic: loadPrivateCopy('write-file-atomic', 7) as typeof WriteFileAtomic | undefined };
+  const { writeFileAtomic } = loaded;
+  if (!writeFileAtomic) return writeInPlace(path, bytes, mode, fsync);
   // The options are made anew for each write, because write-file-atomic changes the object.
-  const options = { fsync, mode: like?.mode, chown };
+  const options = { fsync, mode };
   // The async form of write-file-atomic takes ten trips through the thread pool. A small file is therefore written
   // synchronously, and only the sync, which waits for the disk, goes through the pool.
   if (bytes.length > LARGEST_SYNC_WRITE) return writeFileAtomic(path, bytes, options);
@@ -78,7 +84,8 @@ export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, op
       clock: systemClock,
       step,
       hasChangeTimes: true,
-      writeNew: (path, bytes, like) => writeNew(path, bytes, like, fsync),
+      writeNew: (path, bytes, mode) => writeNew(path, bytes, mode, fsync),
+      cleanUpAtExit,
       syncFolder: fsync ? syncFolder : undefined,
       freeInBackground,
       watchFolder: watchOnDisk,

@@ -5,7 +5,10 @@ import type { Clock } from '../util/clock.js';
 export type SyncFs = Pick<
   typeof NodeFs,
   | 'closeSync'
+  | 'fchmodSync'
+  | 'fchownSync'
   | 'fstatSync'
+  | 'lchownSync'
   | 'lstatSync'
   | 'mkdirSync'
   | 'openSync'
@@ -35,8 +38,10 @@ export interface Driver {
   step?: Step | undefined;
   /** Whether every write updates a file's change time (`ctime`). On memfs it does not. */
   hasChangeTimes: boolean;
-  /** Writes a new file, with the mode and owner of the one that it will replace. */
-  writeNew(path: string, bytes: Buffer, like: NodeFs.Stats | undefined): Promise<void> | void;
+  /** Writes a new file. Without a `mode`, the umask decides. */
+  writeNew(path: string, bytes: Buffer, mode: number | undefined): Promise<void> | void;
+  /** Runs `cleanup` if the process exits, and returns a function that cancels it. Files in memory need none. */
+  cleanUpAtExit?: ((cleanup: () => void) => () => void) | undefined;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
   /** Runs an action that removes or replaces what is at `path`. */
   freeInBackground(path: string, action: () => void): void;

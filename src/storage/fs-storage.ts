@@ -5,6 +5,7 @@ import type { Clock } from '../util/clock.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
+import { makeDirectory } from './permissions.js';
 import { fileHolds, readFile } from './read-file.js';
 import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
@@ -54,18 +55,22 @@ export class FsStorage implements Storage {
     return this.io.runIfThere('list', folder, () => this.io.fs.readdirSync(folder));
   }
 
-  makeFolder(path: string, { parents = false } = {}): Promise<void> {
-    return this.io.run('mkdir', path, () => {
+  makeFolder(path: string, { parents = false, source }: { parents?: boolean; source?: string } = {}): Promise<void> {
+    const { fs } = this.io;
+    const make = (folder: string) => {
+      const parent = dirname(folder);
+      if (parents && parent !== folder && !fs.statSync(parent, { throwIfNoEntry: false })) make(parent);
       try {
-        this.io.fs.mkdirSync(path, { recursive: parents });
+        makeDirectory(fs, folder, source);
       } catch (error) {
-        if (errnoOf(error) !== 'EEXIST' || !this.io.fs.statSync(path).isDirectory()) throw error;
+        if (errnoOf(error) !== 'EEXIST' || !fs.statSync(folder).isDirectory()) throw error;
       }
-    });
+    };
+    return this.io.run('mkdir', path, () => make(path));
   }
 
-  stage(path: string, bytes: Buffer): Promise<Staged> {
-    return stage(this.io, path, bytes);
+  stage(path: string, bytes: Buffer, source?: string): Promise<Staged> {
+    return stage(this.io, path, bytes, { source, warn: this.options.warn });
   }
 
   async replace(path: string, bytes: Buffer): Promise<void> {

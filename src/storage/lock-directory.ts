@@ -1,7 +1,8 @@
-import lockfile from 'proper-lockfile';
+import type ProperLockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
-import { ignoreFileSizeSignal } from '../platform/file-size-signal.js';
 import type { Io } from './io.js';
+import { makeDirectory } from './permissions.js';
+import { loadPrivateCopy } from './private-copy.js';
 import { lockFingerprint } from './stale-lock.js';
 import type { Lock } from './storage.js';
 
@@ -10,9 +11,7 @@ type Callback<T = never> = (error: unknown, value?: T) => void;
 const KEEP_ALIVE_MS = 1000;
 const systemError = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
-
-// proper-lockfile loads signal-exit, which would otherwise end the process when a file grows past its size limit.
-ignoreFileSizeSignal();
+let loaded: { lockfile: typeof ProperLockfile | undefined } | undefined;
 
 /**
  * The file system that proper-lockfile is given for one acquisition. It touches the lock directory only while that is
@@ -20,12 +19,13 @@ ignoreFileSizeSignal();
  */
 class LockDirectory {
   private fingerprint: string | undefined;
+  private cancelCleanup: (() => void) | undefined;
   private isProbed = false;
   private requestedTime = new Date();
 
   constructor(
     private readonly io: Io,
-    private readonly path: string,
+    readonly path: string,
   ) {}
 
   isOurs(): boolean {
@@ -33,18 +33,43 @@ class LockDirectory {
     return stats !== undefined && lockFingerprint(stats) === this.fingerprint;
   }
 
-  mkdir(_path: string, done: Callback): void {
-    const made = this.io.run('lock', this.path, () => {
+  /** Makes the directory, and returns false if it is there already. */
+  make(): Promise<boolean> {
+    return this.io.run('lock', this.path, () => {
       try {
-        this.io.fs.mkdirSync(this.path);
+        makeDirectory(this.io.fs, this.path);
       } catch (error) {
-        if (errnoOf(error) === 'EEXIST') return error;
+        if (errnoOf(error) === 'EEXIST') return false;
         throw error;
       }
       this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
-      return null;
+      this.cancelCleanup = this.io.driver.cleanUpAtExit?.(() => this.removeNow());
+      return true;
     });
-    made.then(done, done);
+  }
+
+  /** Sets the directory's time to now, and returns false if it is no longer ours. */
+  refresh(): Promise<boolean> {
+    return this.io.run('touch-lock', this.path, () => {
+      if (!this.isOurs()) return false;
+      const now = new Date(this.io.clock.now());
+      this.io.fs.utimesSync(this.path, now, now);
+      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
+      return true;
+    });
+  }
+
+  async remove(): Promise<void> {
+    await this.io.runIfThere('unlock', this.path, () => this.removeNow());
+  }
+
+  /** Ends the care for the directory, whether or not it could be removed. */
+  forget(): void {
+    this.cancelCleanup?.();
+  }
+
+  mkdir(_path: string, done: Callback): void {
+    this.make().then((isMade) => done(isMade ? null : systemError('EEXIST')), done);
   }
 
   stat(_path: string, done: Callback<{ mtime: Date }>): void {
@@ -60,34 +85,29 @@ class LockDirectory {
       done(null);
       return;
     }
-    const touched = this.io.run('touch-lock', this.path, () => {
-      if (!this.isOurs()) return systemError('ENOENT');
-      const now = new Date(this.io.clock.now());
-      this.io.fs.utimesSync(this.path, now, now);
-      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
-      return null;
-    });
-    touched.then(done, done);
+    this.refresh().then((isOurs) => done(isOurs ? null : systemError('ENOENT')), done);
   }
 
   rmdir(_path: string, done: Callback): void {
-    this.io.runIfThere('unlock', this.path, () => this.rmdirSync()).then(() => done(null), done);
+    this.remove().then(() => done(null), done);
   }
 
-  /** Also called when the process exits. */
-  rmdirSync(): void {
+  private removeNow(): void {
     if (this.isOurs()) this.io.driver.freeInBackground(this.path, () => this.io.fs.rmdirSync(this.path));
     this.fingerprint = undefined;
   }
 }
 
-/** Tries once to make a lock directory, and then refreshes its time until it is released or the process exits. */
-export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
-  const directory = new LockDirectory(io, path);
-  let release: () => Promise<void>;
+type Release = () => Promise<void>;
+
+async function holdWithLockfile(
+  lockfile: typeof ProperLockfile,
+  directory: LockDirectory,
+): Promise<Release | undefined> {
+  const { path } = directory;
   try {
-    // proper-lockfile keeps one table by key for the whole process, in which two memory volumes would collide.
-    release = await lockfile.lock(`${path}#${process.pid}-${++acquisitions}-${Math.random()}`, {
+    // proper-lockfile keeps one table by key, in which two memory volumes would collide.
+    return await lockfile.lock(`${path}#${++acquisitions}`, {
       fs: directory,
       lockfilePath: path,
       realpath: false,
@@ -101,6 +121,25 @@ export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
     if (errnoOf(error) === 'ELOCKED') return undefined;
     throw error;
   }
+}
+
+/** For a bundled program, which has no proper-lockfile. */
+async function holdWithTimer(directory: LockDirectory): Promise<Release | undefined> {
+  if (!(await directory.make())) return undefined;
+  // A failed refresh is tried again at the next tick, and `isHeld` notices a lock that was lost meanwhile.
+  const timer = setInterval(() => void directory.refresh().catch(() => false), KEEP_ALIVE_MS).unref();
+  return () => {
+    clearInterval(timer);
+    return directory.remove();
+  };
+}
+
+/** Tries once to make a lock directory, and then refreshes its time until it is released or the process exits. */
+export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
+  loaded ??= { lockfile: loadPrivateCopy('proper-lockfile', 4) as typeof ProperLockfile | undefined };
+  const directory = new LockDirectory(io, path);
+  const release = await (loaded.lockfile ? holdWithLockfile(loaded.lockfile, directory) : holdWithTimer(directory));
+  if (!release) return undefined;
   io.locksHeld++;
   return {
     isHeld: async () => (await io.runIfThere('check-lock', path, () => directory.isOurs())) ?? false,
@@ -110,6 +149,7 @@ export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
       } catch (error) {
         if (errnoOf(error) !== 'ERELEASED') throw error;
       } finally {
+        directory.forget();
         io.locksHeld--;
       }
     },

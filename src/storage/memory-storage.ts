@@ -24,7 +24,7 @@ export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, 
       clock,
       step,
       hasChangeTimes: false,
-      writeNew: (path, bytes, like) => fs.writeFileSync(path, bytes, like && { mode: like.mode & 0o777 }),
+      writeNew: (path, bytes, mode) => fs.writeFileSync(path, bytes, mode === undefined ? undefined : { mode }),
       freeInBackground: (_path, action) => action(),
       watchFolder(path, listener) {
         // memfs calls back from inside the write, when the file is not whole yet.

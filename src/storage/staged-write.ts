@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { isTeamsError } from '../errors.js';
+import { isTeamsError, TeamsWarning } from '../errors.js';
 import { mayBeFileInUse } from '../platform/file-system.js';
 import { sleep } from '../util/clock.js';
 import type { Io } from './io.js';
+import { applyPermissions, permissionsFor } from './permissions.js';
 import type { Staged } from './storage.js';
 
 /** Marks the temporary files that the SDK may remove. Claude Code's own, `x.json.tmp.*`, are left alone. */
@@ -24,23 +25,41 @@ export async function rename(io: Io, from: string, to: string): Promise<void> {
   }
 }
 
-export async function stage(io: Io, path: string, bytes: Buffer): Promise<Staged> {
+function linkReplaced(path: string): TeamsWarning {
+  const message = `${path} was a symbolic link, and is now a plain file. The SDK never writes through a link, so the link's target is unchanged and gets no more updates.`;
+  return new TeamsWarning('SYMLINK_REPLACED', message, { path });
+}
+
+export async function stage(
+  io: Io,
+  path: string,
+  bytes: Buffer,
+  { source, warn }: { source: string | undefined; warn: (warning: TeamsWarning) => void },
+): Promise<Staged> {
   const temporary = `${path}${TEMPORARY}${randomUUID().slice(-12)}`;
   let isThere = true;
+  let replacesLink = false;
+  const cancelCleanup = io.driver.cleanUpAtExit?.(() => io.fs.unlinkSync(temporary));
   const discard = async () => {
     if (!isThere) return;
     isThere = false;
     // If the file cannot be removed now, `removeLeftovers` removes it later.
     await io.run('remove', temporary, () => io.fs.unlinkSync(temporary)).catch(() => undefined);
+    cancelCleanup?.();
   };
   try {
     await io.run('write', path, async () => {
-      await io.driver.writeNew(temporary, bytes, io.fs.statSync(path, { throwIfNoEntry: false }));
+      const replaced = io.fs.lstatSync(path, { throwIfNoEntry: false });
+      replacesLink = replaced?.isSymbolicLink() ?? false;
+      const permissions = permissionsFor(io.fs, path, replaced, source);
+      await io.driver.writeNew(temporary, bytes, permissions.mode);
       // write-file-atomic does not notice when only part of the bytes were written.
-      const { size } = io.fs.statSync(temporary);
+      const stats = io.fs.statSync(temporary);
+      const { size } = stats;
       if (size !== bytes.length) {
         throw new Error(`only ${size} of ${bytes.length} bytes fit. Check the free space and the limit on file size.`);
       }
+      applyPermissions(io.fs, temporary, stats, permissions);
     });
   } catch (error) {
     await discard();
@@ -49,6 +68,8 @@ export async function stage(io: Io, path: string, bytes: Buffer): Promise<Staged
   const commit = async () => {
     await rename(io, temporary, path);
     isThere = false;
+    cancelCleanup?.();
+    if (replacesLink) warn(linkReplaced(path));
   };
   return { path, commit, discard };
 }

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, TeamsError } from '../errors.js';
 import { identityOf, type Io } from './io.js';
+import { makeDirectory } from './permissions.js';
 import { TEMPORARY } from './staged-write.js';
 
 /** The age at which Claude Code treats a lock as stale. A lower value would break locks that it still relies on. */
@@ -21,7 +22,7 @@ export function statLock(io: Io, path: string): Promise<Stats | undefined> {
 function makeGuard(io: Io, path: string): Promise<boolean> {
   return io.run('mkdir', path, () => {
     try {
-      io.fs.mkdirSync(path);
+      makeDirectory(io.fs, path);
       return true;
     } catch (error) {
       if (errnoOf(error) === 'EEXIST') return false;

@@ -55,9 +55,16 @@ export interface Storage {
   /** Whether the file contains `bytes` at `offset`. Without an offset, whether they are its whole content. */
   holds(path: string, bytes: Buffer, offset?: number): Promise<boolean>;
   list(folder: string): Promise<string[] | undefined>;
-  /** Without `parents` it fails in a missing folder, which keeps a late write from bringing back a deleted team. */
-  makeFolder(path: string, options?: { parents?: boolean }): Promise<void>;
-  stage(path: string, bytes: Buffer): Promise<Staged>;
+  /**
+   * Without `parents` it fails in a missing folder, which keeps a late write from bringing back a deleted team. The new
+   * folder is as private as its parent, and as `source`, the file or folder whose content it will hold.
+   */
+  makeFolder(path: string, options?: { parents?: boolean; source?: string }): Promise<void>;
+  /**
+   * The file keeps the mode and owner of the one that it replaces. A new one is as private as its folder, and as
+   * `source`, the file that its content is from. A file named like `a.json.copy` has `a.json` as its source.
+   */
+  stage(path: string, bytes: Buffer, source?: string): Promise<Staged>;
   /** Stages a file and commits it. For a config, an inbox or a task, use `HeldLocks.replace` instead. */
   replace(path: string, bytes: Buffer): Promise<void>;
   rename(from: string, to: string): Promise<void>;

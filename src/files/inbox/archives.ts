@@ -64,13 +64,13 @@ export class Archives {
       },
       beforeWrite: async ({ snapshot, leaving = [] }, held) => {
         if (leaving.length === 0) return;
-        await storage.makeFolder(dirname(archive));
-        await storage.makeFolder(archive);
+        await storage.makeFolder(dirname(archive), { source: dirname(path) });
+        await storage.makeFolder(archive, { source: path });
         const names = await this.segments(archive);
         for (const name of names) if (name.endsWith('.pending')) await this.recover(join(archive, name), snapshot);
         // A number that `recover` has just freed is not used again, so that a reader sees the listing change.
         segment = join(archive, String(parseInt(names.at(-1) ?? '0', 10) + 1).padStart(6, '0'));
-        await held.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))));
+        await held.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))), path);
         for (const folder of [archive, dirname(archive), dirname(dirname(archive))]) await storage.finishWrites(folder);
       },
       afterWrite: async () => {

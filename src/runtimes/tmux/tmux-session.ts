@@ -1,10 +1,17 @@
 import { rm, rmdir, stat } from 'node:fs/promises';
 import { devNull } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { findProgram } from '../../platform/find-program.js';
 import { identityOfProcess, livenessOf } from '../../platform/process-identity.js';
-import { endProcesses, processesWithVariable, processTreeOf, waitForExit } from '../../platform/process-tree.js';
+import {
+  endProcesses,
+  identify,
+  isIdentified,
+  processesWithVariable,
+  processTreeOf,
+  waitForExit,
+} from '../../platform/process-tree.js';
 import { runProgram } from '../../platform/run-program.js';
 import { shellWord } from '../../platform/shell-quote.js';
 import { makeSocketFolder } from '../../platform/socket-folder.js';
@@ -14,6 +21,7 @@ import type { LaunchCommand } from '../claude/launch-command.js';
 
 const FOLDER_PREFIX = 'agent-teams-tmux-';
 const SHOWN_LINES = 40;
+const SERVER_ANSWER_MS = 5000;
 // Every process of a session inherits this variable. Its value is the socket's path, which no other session has.
 const SESSION_VARIABLE = 'AGENT_TEAMS_TERMINAL';
 
@@ -82,15 +90,55 @@ export function attachCommand({ tmux: { socket } }: TmuxSession): string {
   return `tmux -S ${shellWord(socket)} attach`;
 }
 
-/** Ends the process, all that it started, and its tmux server. The process first has `graceMs` to exit by itself. */
-export async function endSession({ process: root, tmux: { socket, server } }: TmuxSession, graceMs = 0): Promise<void> {
+/** The path of a socket comes from the roster, so it is used only if it has the form that `startSession` gives it. */
+const isPrivateSocket = (socket: string) => basename(dirname(socket)).startsWith(FOLDER_PREFIX);
+
+/** Runs a command in a session's private server, and gives its output, which is empty if the server does not answer. */
+async function askServer(socket: string, ...words: string[]): Promise<string> {
+  if (!isPrivateSocket(socket)) return '';
+  const answer = runProgram('tmux', ['-S', socket, ...words], { timeout: SERVER_ANSWER_MS });
+  return (await answer.catch(() => ({ stdout: '' }))).stdout;
+}
+
+/**
+ * Identifies a session whose record has no start times, as on macOS. Its private server can vouch for the two ids: for
+ * its own, and for that of the pane's process, which is its child. An id that it does not confirm stays unidentified.
+ */
+async function identifyThroughServer(session: TmuxSession): Promise<TmuxSession> {
+  const {
+    process: root,
+    tmux: { socket, server },
+  } = session;
+  if (livenessOf(server) !== 'alive' || (root.procStart !== undefined && (await isIdentified(server)))) return session;
+  const panes = (await askServer(socket, 'list-panes', '-a', '-F', '#{pid} #{pane_pid} #{pane_dead}')).split('\n');
+  if (!panes.some((pane) => pane.startsWith(`${server.pid} `))) return session;
+  return {
+    process: panes.includes(`${server.pid} ${root.pid} 0`) ? await identify(root.pid) : root,
+    tmux: { socket, server: await identify(server.pid) },
+  };
+}
+
+/**
+ * Ends the process, all that it started, and its tmux server. The process first has `graceMs` to exit by itself. It
+ * rejects if a process with that id still runs afterwards.
+ */
+export async function endSession(recorded: TmuxSession, graceMs = 0): Promise<void> {
+  const {
+    process: root,
+    tmux: { socket, server },
+  } = await identifyThroughServer(recorded);
   const tree = await processTreeOf(root);
   await waitForExit([root], graceMs);
   await endProcesses([...tree, ...(await processTreeOf(root))]);
   await endProcesses([server, ...(await processesWithVariable(SESSION_VARIABLE, socket))]);
-  // The path comes from the roster, so nothing is removed that is not plainly a dead server's socket.
-  const isSocket = (await stat(socket).catch(() => undefined))?.isSocket();
-  if (!dirname(socket).includes(FOLDER_PREFIX) || livenessOf(server) !== 'dead') return;
-  if (isSocket) await rm(socket, { force: true });
-  await rmdir(dirname(socket)).catch(() => null);
+  if (isPrivateSocket(socket) && livenessOf(server) === 'dead') {
+    if ((await stat(socket).catch(() => undefined))?.isSocket()) await rm(socket, { force: true });
+    await rmdir(dirname(socket)).catch(() => null);
+  }
+  if (livenessOf(root) !== 'alive') return;
+  const problem = (await isIdentified(root))
+    ? 'could not be ended: it belongs to another user, or does not react to SIGKILL'
+    : 'got no signal, because nothing shows that it is still the teammate: no start time identifies it, and no tmux server confirms it';
+  const hint = 'If it is the teammate, end it yourself. Otherwise remove the member from the team.';
+  throw new TeamsError('IO_ERROR', `The process ${root.pid} ${problem}.`, { hint });
 }
