@@ -11,6 +11,7 @@ const LEASE_MS = 600_000;
 class Model {
   tasks = new Map();
   highest = 0;
+  warnings = [];
 
   all = () => [...this.tasks.values()];
   isBlocked = ({ blockedBy }) =>
@@ -84,16 +85,21 @@ const steps = {
     const expected = model.all().find((task) => isOpen(task) && !model.claim(task, owner, true));
     return [queue.claimNext(owner, { leaseMs: LEASE_MS }).then((task) => expect(task?.id).toBe(expected?.id))];
   },
-  complete({ queue, a, owner, flag }) {
+  complete({ queue, model, a, owner, flag }) {
     const call = queue.complete(a.id, { owner: flag ? owner : undefined });
     if (flag && a.owner !== owner) return [call, 'CLAIM_LOST'];
+    if (model.isBlocked(a)) model.warnings.push(['BLOCKED_TASK_COMPLETED', a.id]);
     Object.assign(a, { status: 'completed', lease: undefined });
     return [call];
   },
   fail: ({ queue, model, a, owner }) => [queue.fail(a.id, { owner, error: 'oops' }), model.free(a, owner, 1)],
   release: ({ queue, model, a, owner }) => [queue.release(a.id, { owner }), model.free(a, owner, 0)],
   retry: ({ queue, a }) => [queue.retry(a.id), a.status === 'completed' ? 'TASK_TAKEN' : void (a.attempts = 0)],
-  delete: ({ queue, model, a }) => [queue.delete(a.id), model.delete(a)],
+  delete({ queue, model, a }) {
+    const isAwaited = model.all().some(({ status, blockedBy }) => status !== 'completed' && blockedBy.includes(a.id));
+    if (a.status !== 'completed' && isAwaited) model.warnings.push(['BLOCKER_DELETED', a.id]);
+    return [queue.delete(a.id), model.delete(a)];
+  },
   leasesRunOut({ fake, model }) {
     for (const task of model.all()) task.lease &&= 'over';
     return [sleep(fake.clock, LEASE_MS)];
@@ -163,7 +169,7 @@ test.each(generations)(
           refusals.add(refusal);
           await compare({ ...world, queue: queues[first % 2] });
         }
-        expect(fake.warnings).toEqual([]);
+        expect(fake.warnings.map(({ code, taskId }) => [code, taskId])).toEqual(model.warnings);
       }),
       runs(80),
     );
