@@ -79,6 +79,7 @@ export function copyJson<T>(value: T, what: string, maxDepth: number): T {
     }
     const before = weight;
     add(WEIGHTS.container);
+    if (Array.isArray(item) && item.length * WEIGHTS.value > most) add(Infinity);
     ancestors.add(item);
     const result = Array.isArray(item)
       ? Array.from(item, (child, index) => copy(child, `${where}[${index}]`) ?? null)

@@ -74,6 +74,7 @@ const cases = {
   'a task of 150 MB': after(() => task('"description":"', filled('x', 150 * MB), '"'), useTask),
   'a task of 60 MB': after(() => task('"description":"', filled('x', 60 * MB), '"'), useTask),
   'a config that holds millions of {}': after(() => config('"members":[', filled('{},', 6 * MB), '{}]'), useConfig),
+  'a config of 200,000 empty members': after(() => config('"members":[', filled('{},', 200_000), '{}]'), useConfig),
   'a config of 60 MB': after(() => config('"members":[],"description":"', filled('x', 60 * MB), '"'), useConfig),
   'a description of 40 MB': () => [
     () => tasks.update('1', { description: text(40) }),

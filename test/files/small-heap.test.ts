@@ -27,6 +27,7 @@ test.each([
   ['a task of 150 MB', 'TOO_LARGE TOO_LARGE done'],
   ['a task of 60 MB', 'done TOO_LARGE done'],
   ['a config that holds millions of {}', 'TOO_LARGE TOO_LARGE done'],
+  ['a config of 200,000 empty members', 'TOO_LARGE TOO_LARGE done'],
   ['a config of 60 MB', 'done TOO_LARGE done'],
   ['a description of 40 MB', 'done done done done'],
 ])('under a heap of 256 MB, the process survives %s', async (name, outcomes) => {

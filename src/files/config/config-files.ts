@@ -6,6 +6,7 @@ import { lockOf, stemOf } from '../../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
 import { isFileFault } from '../../storage/io.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { suggestNames } from '../../util/near-names.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -14,6 +15,8 @@ import type { FileContext } from '../file-context.js';
 import { cloneJson, corrupt, encodeJson, parseJson } from '../json/json-file.js';
 
 const CACHE_BYTES = 4 * 1024 * 1024;
+// An invalid member can be two bytes of the file, but costs the schema's errors and a warning, each with a stack.
+const SKIP_WEIGHT = 16 * 1024;
 
 interface ConfigFile {
   bytes: Buffer;
@@ -174,7 +177,9 @@ export class ConfigFiles {
     if (known?.bytes.equals(bytes)) return known;
     const path = this.context.paths.config(folder);
     const raw = parseJson(path, bytes);
+    let skips = 0;
     const { value: config, problem } = readConfig(raw, folder, (skipped) => {
+      if (++skips * SKIP_WEIGHT > mostWeight('read')) throw tooHeavy(`The invalid members of ${path}`, 'read', path);
       this.context.warnOnce(new TeamsWarning('INVALID_MEMBER', `Skipped ${skipped} in ${path}.`, { path, team }));
     });
     if (!config) throw corrupt(path, bytes, 0, problem);
