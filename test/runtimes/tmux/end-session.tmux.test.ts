@@ -15,7 +15,7 @@ vi.mock('node:fs', async (original) => {
   return { ...fs, readFileSync };
 });
 
-const withoutStart = ({ procStart, ...identity }) => identity;
+const withoutStart = (identity) => ({ ...identity, procStart: undefined });
 
 function startBystander() {
   const child = spawn('sleep', ['600'], { stdio: 'ignore' });
