@@ -6,6 +6,7 @@ import { runProgram } from './run-program.js';
 
 const EXIT_POLL_MS = 25;
 const TERM_GRACE_MS = 5000;
+const READS_AT_ONCE = 100;
 
 /** A process's identity, with its start time from `ps` on a system that has no /proc. */
 export interface KnownProcess extends ProcessIdentity {
@@ -62,12 +63,14 @@ export async function processTreeOf(root: KnownProcess): Promise<KnownProcess[]>
  * needs /proc, so it finds nothing outside Linux.
  */
 export async function processesWithVariable(variable: string, value: string): Promise<ProcessIdentity[]> {
-  const found = [];
-  for (const pid of (await readdir('/proc').catch(() => [])).map(Number)) {
-    if (!pid || pid === process.pid) continue;
+  const pids = (await readdir('/proc').catch(() => [])).map(Number).filter((pid) => pid && pid !== process.pid);
+  const found: ProcessIdentity[] = [];
+  const check = async (pid: number) => {
     const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
     if (environment.split('\0').includes(`${variable}=${value}`)) found.push(identityOfProcess(pid));
-  }
+  };
+  // One read takes several turns of the event loop, so reading one at a time would take minutes in a busy program.
+  while (pids.length > 0) await Promise.all(pids.splice(0, READS_AT_ONCE).map(check));
   return found;
 }
 
