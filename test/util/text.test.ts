@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { parseJson } from '../../src/files/json/json-file.js';
 import { cutStart, cutText, preview, quote } from '../../src/util/text.js';
 
 const CHARACTERS = ['a', '😀', '👩‍👩‍👧‍👦', '🇳🇴', '👍🏽', 'e\u0301', '𠮷'];
@@ -20,4 +21,8 @@ test('a letter under endless accents is cut between code points, and is not drop
 test('a quoted value and a preview end in a whole character', () => {
   expect(quote(`a${'😀'.repeat(100)}`)).toBe(`"a${'😀'.repeat(39)}…"`);
   expect(preview('🇳🇴'.repeat(100))).toBe(`${'🇳🇴'.repeat(59)}…`);
+});
+
+test('the excerpt of a damaged file ends in a whole character', () => {
+  expect(() => parseJson('1.json', Buffer.from(`x${'😀'.repeat(50)}`))).toThrow(`at "x${'😀'.repeat(7)}"`);
 });

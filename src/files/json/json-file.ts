@@ -4,7 +4,7 @@ import { TeamsError, type FilePosition } from '../../errors.js';
 import type { Storage } from '../../storage/storage.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { encodingOf } from '../../util/text-encoding.js';
-import { quote } from '../../util/text.js';
+import { cutText, quote } from '../../util/text.js';
 import { findBreak, skipSpace } from './json-scan.js';
 import { checkParsable, measureFile } from './json-weight.js';
 
@@ -34,7 +34,8 @@ function positionOf(bytes: Buffer, offset: number): FilePosition {
 
 export function corrupt(path: string, bytes: Buffer, offset: number, problem?: string, cause?: unknown): TeamsError {
   const position = positionOf(bytes, offset);
-  const found = `invalid JSON at ${quote(bytes.toString('utf8', offset, offset + 16).split(/[\r\n]/)[0] || 'a line break')}`;
+  const excerpt = cutText(bytes.toString('utf8', offset, offset + 128), 16);
+  const found = `invalid JSON at ${quote(excerpt.split(/[\r\n]/)[0] || 'a line break')}`;
   const what = problem ?? (isBlank(bytes) ? 'it is empty' : offset < bytes.length ? found : 'it is cut short');
   const message = `${path} is damaged at line ${position.line}, column ${position.column}: ${what}.`;
   return new TeamsError('CORRUPT_FILE', message, { path, position, cause, hint: 'Mend it or move it away.' });
