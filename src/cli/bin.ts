@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
+import { handleStopSignals } from '../platform/stop-signals.js';
 import { main } from './main.js';
 
 function version(): string {
@@ -19,9 +20,7 @@ void main(process.argv.slice(2), {
   env: process.env,
   cwd: () => process.cwd(),
   version,
-  onInterrupt(listener) {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, listener);
-  },
+  onInterrupt: handleStopSignals(),
 }).then((code) => {
   // `process.exit` would cut off what a pipe has not taken yet.
   process.exitCode = code;

@@ -3,7 +3,6 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, openSync, readlinkSync, readSync, unlinkSync, writeSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
-import { isMainThread } from 'node:worker_threads';
 import { isObject } from '../util/objects.js';
 
 /** Linux lists threads by `tid`. Elsewhere the thread holds a file open, which Node closes when the thread ends. */
@@ -22,7 +21,8 @@ export function holdThreadToken(): ThreadIdentity {
 
 /** `undefined` on the main thread, which lives as long as its process. */
 export function thisThread(): ThreadIdentity | undefined {
-  if (isMainThread) return undefined;
+  // Loading this module makes Node wrap `process.chdir`, which an import of the package must not do.
+  if (process.getBuiltinModule('node:worker_threads').isMainThread) return undefined;
   const link = '/proc/thread-self';
   return (current ??= existsSync(link) ? { tid: Number(basename(readlinkSync(link))) } : holdThreadToken());
 }

@@ -1,7 +1,5 @@
 // A process that runs out of heap aborts, and nothing can catch that. So JSON is weighed before it is parsed, copied or
 // written. Its weight is an estimate of the bytes that one parsed copy takes on the heap.
-import { getHeapStatistics } from 'node:v8';
-import { resourceLimits } from 'node:worker_threads';
 import { TeamsError } from '../errors.js';
 
 const MIB = 1024 ** 2;
@@ -14,14 +12,19 @@ export const WEIGHTS = { value: 16, container: 48, key: 32 };
 const SHARES = { read: 1 / 4, write: 1 / 6, gather: 1 / 2 };
 type Use = keyof typeof SHARES;
 
+// Loaded on first use, which keeps the package's import quick.
+const getHeapStatistics = () => process.getBuiltinModule('node:v8').getHeapStatistics();
+
 let heapBytes: number | undefined;
 
 /** V8's own figure includes the young generation, where nothing stays, and whose size differs between versions of Node. */
 function measureHeap(): number {
   const flags = `${process.env.NODE_OPTIONS ?? ''} ${process.execArgv.join(' ')}`;
   const flagged = [...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1];
-  const chosen = Number(flagged ?? resourceLimits.maxOldGenerationSizeMb) * MIB;
-  return Math.min(getHeapStatistics().heap_size_limit, chosen || Infinity);
+  const limit = getHeapStatistics().heap_size_limit;
+  // The difference matters only in a small heap, and loading `worker_threads` makes Node wrap `process.chdir`.
+  const threadLimits = limit < 1024 * MIB ? process.getBuiltinModule('node:worker_threads').resourceLimits : {};
+  return Math.min(limit, Number(flagged ?? threadLimits.maxOldGenerationSizeMb) * MIB || Infinity);
 }
 
 /** The most that a value may weigh. */

@@ -48,3 +48,13 @@ test.each(['SIGINT', 'SIGTERM'])('%s ends watch quietly', async (signal) => {
   child.kill(signal);
   expect(await ended).toEqual({ code: 0, stderr: '' });
 });
+
+test('a signal ends any other command by an exit, which lets it release its locks', async () => {
+  const { root } = await reviewTeam();
+  const child = spawn(process.execPath, [bin, 'send', 'alice', '-', '--root', root]);
+  onTestFinished(() => void child.kill('SIGKILL'));
+  // More than a pipe holds, so the write ends only once the command is reading.
+  await new Promise((resolve) => child.stdin.write('x'.repeat(1_000_000), resolve));
+  child.kill('SIGTERM');
+  expect(await once(child, 'close')).toEqual([143, null]);
+});

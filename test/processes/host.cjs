@@ -2,9 +2,6 @@
 const fs = require('node:fs');
 const { join } = require('node:path');
 
-// Node itself wraps `process.chdir` when this module is first loaded.
-require('node:worker_threads');
-
 const [scenario, format, root, detail] = process.argv.slice(2);
 const load = async (entry = '') =>
   format === 'import' ? import(`agent-teams-sdk${entry}`) : require(`agent-teams-sdk${entry}`);
