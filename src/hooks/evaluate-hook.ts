@@ -1,6 +1,7 @@
 import { askGate, checkGates } from '../agents/shared/run-gate.js';
 import { messageOf, TeamsError } from '../errors.js';
 import { parseHookPayload, type Gates, type HookPayload } from '../protocol/hook-payload.js';
+import { warnOfUnknownOptions } from '../util/wait-options.js';
 import { BlockCount } from './block-count.js';
 
 /** Options of {@link runHook} and {@link evaluateHook}. */
@@ -14,11 +15,16 @@ export interface HookOptions {
   stateDir?: string;
 }
 
+const OPTION_KEYS: (keyof HookOptions)[] = ['maxBlocks', 'stateDir'];
+
 /** What a hook's process tells Claude Code. */
 export interface HookOutcome {
   /** 0 allows, 2 blocks, and 1 is an error of the hook itself, which does not block. */
   exitCode: 0 | 1 | 2;
-  /** The reason for a block, the error, or a note that the cap was reached. Otherwise empty. */
+  /**
+   * The reason for a block, the error, or a note that the cap was reached, and then a line for each unknown option.
+   * Otherwise empty.
+   */
   stderr: string;
 }
 
@@ -52,9 +58,12 @@ async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: Hook
 
 /** What {@link runHook} would do with this text on stdin, without touching the process. It never rejects. */
 export async function evaluateHook(input: string, gates: Gates, options: HookOptions = {}): Promise<HookOutcome> {
-  try {
-    return await decide(input, gates, options);
-  } catch (error) {
-    return { exitCode: 1, stderr: `The gate failed, so nothing was blocked. ${messageOf(error)}` };
-  }
+  const notes: string[] = [];
+  const { exitCode, stderr } = await decide(input, gates, options).catch((error: unknown): HookOutcome => ({
+    exitCode: 1,
+    stderr: `The gate failed, so nothing was blocked. ${messageOf(error)}`,
+  }));
+  // A hook has no store whose `onWarning` could hear of this.
+  warnOfUnknownOptions(({ message }) => notes.push(message), options, OPTION_KEYS, 'The hook');
+  return { exitCode, stderr: [stderr, ...notes].filter(Boolean).join('\n') };
 }
