@@ -25,9 +25,10 @@ test.each([
   expect(obstacleAt(one, 'alice', NOW)?.reason).toBe(reason);
   expect(isOpenTo(one, 'alice', NOW)).toBe(isOpen);
   expect(isReady(one, listOf(one))).toBe(ready);
-  expect(availableAt(one, { name: 'alice', retryDelayMs: 10, now: NOW, wokeAt: -Infinity }, () => true) <= NOW).toBe(
-    reason === undefined,
-  );
+  expect(
+    availableAt(one, { name: 'alice', retryDelayMs: 10, now: NOW, wokeAt: -Infinity, isBot: () => true }, () => true) <=
+      NOW,
+  ).toBe(reason === undefined);
 });
 
 test('an unfinished or unreadable blocker holds a task back, and a completed or wiped one does not', () => {
@@ -42,7 +43,7 @@ test("a bot waits for the end of another's lease only if it wants the task", () 
   const from = (wants) =>
     availableAt(
       task('1', heldBy('bob', 5000)),
-      { name: 'alice', retryDelayMs: 10, now: NOW, wokeAt: -Infinity },
+      { name: 'alice', retryDelayMs: 10, now: NOW, wokeAt: -Infinity, isBot: () => true },
       () => wants,
     );
   expect([from(true), from(false)]).toEqual([5000, Infinity]);

@@ -11,6 +11,8 @@ export interface Chooser {
   now: number;
   /** When the machine last woke from sleep. */
   wokeAt: number;
+  /** Whether an owner is a bot, which renews its leases by itself as soon as it wakes. */
+  isBot: (owner: string) => boolean;
 }
 
 /**
@@ -20,10 +22,13 @@ export interface Chooser {
 export function availableAt(task: Task, bot: Chooser, wants: () => boolean): number {
   const obstacle = obstacleTo(task, bot.name);
   if (obstacle) {
-    // After a sleep, the owner gets one lease's time to show that it is still there.
-    return obstacle.until < Infinity && wants()
-      ? Math.max(obstacle.until, bot.wokeAt + (task.lease?.durationMs ?? 0))
-      : Infinity;
+    if (obstacle.until === Infinity || !wants()) return Infinity;
+    // After a sleep, a bot gets one lease's time to show that it is still there. Any other lease ends by the clock, so
+    // that a test can end it with a fake date.
+    const { owner, lease } = task;
+    return owner && lease && bot.isBot(owner)
+      ? Math.max(obstacle.until, bot.wokeAt + lease.durationMs)
+      : obstacle.until;
   }
   if (task.owner === bot.name) return 0;
   const failure = task.attempts > 0 ? task.failure : undefined;

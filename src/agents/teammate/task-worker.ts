@@ -1,6 +1,8 @@
 import { messageOf } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { TeamConfig } from '../../protocol/team-config.js';
 import { isHeldBy } from '../../tasks/task-readiness.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { BoundedMap } from '../../util/bounded-map.js';
@@ -32,6 +34,7 @@ export class TaskWorker {
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
   readonly #wake: WakeDetector;
+  #config: TeamConfig | undefined;
   #nextFullScanAt = 0;
 
   constructor(
@@ -46,9 +49,10 @@ export class TaskWorker {
   }
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
-  async update(): Promise<void> {
+  async update(config: TeamConfig | undefined): Promise<void> {
     const { agent, settings, tasks } = this.context;
     if (!settings.onTask) return;
+    this.#config = config;
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
@@ -179,6 +183,7 @@ export class TaskWorker {
       retryDelayMs: settings.retryDelayMs,
       now: agent.clock.now(),
       wokeAt: this.#wake.wokeAt(),
+      isBot: (owner: string) => memberKind(this.#config, owner) === 'bot',
     };
     return availableAt(task, bot, () => {
       if (this.#isAssignedAgain(task.id)) return true;

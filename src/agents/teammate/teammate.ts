@@ -117,7 +117,10 @@ export class Teammate implements AsyncDisposable {
     return this.#ask(() => build.permissionRequest({ ...call, from: this.name }), options);
   }
 
-  /** Aborts its handlers, gives them five seconds to end, frees its tasks and takes it off the roster. */
+  /**
+   * Aborts its handlers, gives them five seconds to end, frees its tasks and takes it off the roster. Each of its writes
+   * may also wait for a lock. If the bot has agreed to shut down, it starts new tries to say so for up to 30 seconds.
+   */
   close(): Promise<void> {
     return this.#agent.close(() => this.#leave());
   }
@@ -159,7 +162,7 @@ export class Teammate implements AsyncDisposable {
       []) {
       if (payload.type === 'task_assignment') this.#taskWorker.noteAssignment(payload.taskId, Date.parse(timestamp));
     }
-    await agent.attempt('look for tasks', () => this.#taskWorker.update());
+    await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end();
   }
 
