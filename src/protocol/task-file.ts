@@ -48,7 +48,11 @@ export const taskSchema: z.ZodType<TaskFile> = z.looseObject({
 });
 
 function readIds(ids: unknown): unknown {
-  return Array.isArray(ids) ? ids.map((id: unknown) => (typeof id === 'number' ? String(id) : id)) : (ids ?? []);
+  if (!Array.isArray(ids)) return ids ?? [];
+  const read = ids.map((id: unknown) => (typeof id === 'number' ? String(id) : id));
+  // The schema makes a large record of each wrong id, and the first is enough to refuse the list.
+  const wrong = read.findIndex((id) => typeof id !== 'string');
+  return wrong < 0 ? read : read.slice(0, wrong + 1);
 }
 
 /** Reads a task leniently. The id is taken from the file's name, since that is how every reader finds the task. */

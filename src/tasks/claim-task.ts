@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { isTeamsError, TeamsError } from '../errors.js';
 import { cloneJson } from '../files/json/json-file.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -58,11 +59,12 @@ export function claimTask(
 /** Asks the caller's filter once about each state of a task, and gives it a copy. */
 function cachedFilter(filter: ClaimNextOptions['filter']): (task: Task) => boolean {
   if (!filter) return () => true;
-  const answers = new Map<string, boolean>();
+  const answers = new Map<string, { task: Task; answer: boolean }>();
   return (task) => {
-    const key = JSON.stringify(task);
-    const answer = answers.get(key) ?? checkAnswer(filter(cloneJson(task)), 'filter');
-    answers.set(key, answer);
+    const known = answers.get(task.id);
+    if (known && isDeepStrictEqual(known.task, task)) return known.answer;
+    const answer = checkAnswer(filter(cloneJson(task)), 'filter');
+    answers.set(task.id, { task, answer });
     return answer;
   };
 }

@@ -43,12 +43,13 @@ export function tooHeavy(what: string, use: Use, path?: string): TeamsError {
 export class HeapTally {
   private total = 0;
 
+  /** A negative weight takes back what is no longer kept. */
   add(weight: number, what: string, path?: string): void {
-    this.total += weight;
     const most = mostWeight('gather');
     // A call that filters keeps little of what it reads, so the total alone is no reason to refuse.
-    if (this.total > most && getHeapStatistics().used_heap_size + 2 * weight > 1.5 * most)
+    if (weight > 0 && this.total + weight > most && getHeapStatistics().used_heap_size + 2 * weight > 1.5 * most)
       throw tooHeavy(what, 'gather', path);
+    this.total += weight;
   }
 }
 

@@ -1,5 +1,5 @@
 // Runs one case of `small-heap.test.ts` against the built package, and prints how each of its calls ended.
-import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { doctor, InboxClient, TaskQueue, TeamStore } from '../../dist/index.js';
 
@@ -73,9 +73,25 @@ const cases = {
   'a task that holds millions of {}': after(() => task('"more":[', filled('{},', 6 * MB), '{}]'), useTask),
   'a task of 150 MB': after(() => task('"description":"', filled('x', 150 * MB), '"'), useTask),
   'a task of 60 MB': after(() => task('"description":"', filled('x', 60 * MB), '"'), useTask),
+  'a claim of a task of 66 MB': after(
+    () => task('"description":"', filled('x', 66 * MB), '"'),
+    [() => tasks.claimNext('bot', { filter: () => true })],
+  ),
   'a config that holds millions of {}': after(() => config('"members":[', filled('{},', 6 * MB), '{}]'), useConfig),
   'a config of 200,000 empty members': after(() => config('"members":[', filled('{},', 200_000), '{}]'), useConfig),
   'a config of 60 MB': after(() => config('"members":[],"description":"', filled('x', 60 * MB), '"'), useConfig),
+  'a task with a million wrong ids': after(() => task('"blocks":[', filled('null,', MB), '1]'), useTask),
+  'tasks that are too large together': after(() => {
+    for (let id = 1; id <= 30; id++)
+      write(`tasks/t/${id}.json`, '{"subject":"s","description":"€', filled('x', 5 * MB), '"}');
+  }, [() => tasks.list(), () => tasks.claimNext('bot', { filter: () => false })]),
+  'an archive that is too large': async () => {
+    await inbox.ack((await inbox.send('bot', 'hello')).id);
+    await inbox.archive();
+    const segment = readdirSync(root, { recursive: true }).find((file) => file.endsWith('.jsonl'));
+    write(segment, filled(`{"v":1,"id":"a","entry":${MESSAGE}"€${text(1)}"}}\n`, 150));
+    return [() => inbox.read({ archived: true })];
+  },
   'a description of 40 MB': () => [
     () => tasks.update('1', { description: text(40) }),
     () => tasks.claimNext('bot'),
@@ -85,7 +101,7 @@ const cases = {
 };
 
 const outcomes = [];
-for (const call of cases[name]()) {
+for (const call of await cases[name]()) {
   outcomes.push(
     await call().then(
       () => 'done',

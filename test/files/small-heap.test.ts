@@ -26,9 +26,13 @@ test.each([
   ['a task that holds millions of {}', 'TOO_LARGE TOO_LARGE done'],
   ['a task of 150 MB', 'TOO_LARGE TOO_LARGE done'],
   ['a task of 60 MB', 'done TOO_LARGE done'],
+  ['a claim of a task of 66 MB', 'done'],
   ['a config that holds millions of {}', 'TOO_LARGE TOO_LARGE done'],
   ['a config of 200,000 empty members', 'TOO_LARGE TOO_LARGE done'],
   ['a config of 60 MB', 'done TOO_LARGE done'],
+  ['a task with a million wrong ids', 'CORRUPT_FILE CORRUPT_FILE done'],
+  ['tasks that are too large together', refused(2)],
+  ['an archive that is too large', refused(1)],
   ['a description of 40 MB', 'done done done done'],
 ])('under a heap of 256 MB, the process survives %s', async (name, outcomes) => {
   const args = ['--max-old-space-size=256', program, scratchFolder(), name];

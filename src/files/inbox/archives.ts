@@ -1,17 +1,20 @@
 import { dirname, join } from 'node:path';
 import { TeamsError, TeamsWarning } from '../../errors.js';
 import { Retry } from '../../locking/retry.js';
-import { isReadable, timestampOf, toMessage, type InboxMessage } from '../../protocol/envelope.js';
+import { isReadable, timestampOf, type InboxMessage } from '../../protocol/envelope.js';
+import { HeapTally } from '../../util/heap-limits.js';
 import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
-import { decode } from '../json/json-file.js';
+import { decode, isBlank } from '../json/json-file.js';
+import { checkParsable, weighBytes } from '../json/json-weight.js';
 import { without } from './inbox-edit.js';
 import type { InboxFiles } from './inbox-files.js';
-import { isMessage, type InboxSnapshot, type MessageEntry } from './inbox-snapshot.js';
+import { isMessage, weighedMessage, type InboxSnapshot, type MessageEntry } from './inbox-snapshot.js';
 
 const VERSION = 1;
 const CLOCK_SLACK_MS = 2000;
+const LINE_END = Buffer.from('\n');
 const SEGMENT = /^(\d+)\.(jsonl|pending)$/;
 
 /** One inbox file and the folder of its archive. */
@@ -26,14 +29,25 @@ function lineOf({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): Buf
   return Buffer.concat([Buffer.from(`{"v":${VERSION},"id":${JSON.stringify(id)},"entry":`), entry, Buffer.from('}\n')]);
 }
 
-function parseLine(line: string): InboxMessage | undefined {
+/** A segment's lines, one at a time, since the whole of it may not fit in the heap as text. */
+function* linesOf(bytes: Buffer): Generator<Buffer> {
+  for (let start = 0, end; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf('\n', start);
+    if (end < 0) end = bytes.length;
+    yield bytes.subarray(start, end);
+  }
+}
+
+function parseLine(path: string, line: Buffer): InboxMessage | undefined {
+  checkParsable(path, line);
+  let record: unknown;
   try {
-    const record: unknown = JSON.parse(line);
-    if (!isObject(record) || record.v !== VERSION || typeof record.id !== 'string') return undefined;
-    return isReadable(record.entry) ? toMessage(record.id, record.entry) : undefined;
+    record = JSON.parse(line.toString());
   } catch {
     return undefined;
   }
+  if (!isObject(record) || record.v !== VERSION || typeof record.id !== 'string') return undefined;
+  return isReadable(record.entry) ? weighedMessage(record.id, record.entry, weighBytes(line)) : undefined;
 }
 
 /** Returns a test of whether a message of a pending segment is still in the inbox. */
@@ -93,8 +107,11 @@ export class Archives {
       if (String(await this.segments(archive)) !== String(names)) throw this.stillChanging(archive);
       const isInInbox = stillIn(snapshot);
       const parts = [];
+      const tally = new HeapTally();
       for (const name of names) {
-        const messages = this.messagesOf(join(archive, name), await this.bytesOf(join(archive, name)));
+        const bytes = await this.bytesOf(join(archive, name));
+        tally.add(3 * weighBytes(bytes), `The messages in ${archive}`, archive);
+        const messages = this.messagesOf(join(archive, name), bytes);
         parts.push(name.endsWith('.pending') ? messages.filter((message) => !isInInbox(message)) : messages);
       }
       return { archived: parts.flat(), snapshot };
@@ -129,10 +146,11 @@ export class Archives {
   private async recover(pending: string, snapshot: InboxSnapshot): Promise<void> {
     const { storage } = this.context;
     const isInInbox = stillIn(snapshot);
-    const lines = (await this.bytesOf(pending)).toString('latin1').split('\n').filter(Boolean);
-    const kept = lines.filter((line) => !isInInbox(parseLine(Buffer.from(line, 'latin1').toString())));
+    const lines = [...linesOf(await this.bytesOf(pending))].filter((line) => line.length > 0);
+    const kept = lines.filter((line) => !isInInbox(parseLine(pending, line)));
     if (kept.length === 0) return storage.remove(pending);
-    if (kept.length < lines.length) await storage.replace(pending, Buffer.from(`${kept.join('\n')}\n`, 'latin1'));
+    if (kept.length < lines.length)
+      await storage.replace(pending, Buffer.concat(kept.flatMap((line) => [line, LINE_END])));
     await storage.rename(pending, pending.replace(/pending$/, 'jsonl'));
   }
 
@@ -149,16 +167,17 @@ export class Archives {
   }
 
   private messagesOf(path: string, bytes: Buffer): InboxMessage[] {
-    return bytes
-      .toString()
-      .split('\n')
-      .flatMap((line, index) => {
-        const message = parseLine(line);
-        if (message || line.trim() === '') return message ?? [];
-        const warning = `Skipped line ${index + 1} of ${path}: it is damaged, or from a later version of the SDK.`;
-        this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', warning, { path }));
-        return [];
-      });
+    const messages = [];
+    let number = 0;
+    for (const line of linesOf(bytes)) {
+      number++;
+      if (isBlank(line)) continue;
+      const message = parseLine(path, line);
+      const warning = `Skipped line ${number} of ${path}: it is damaged, or from a later version of the SDK.`;
+      if (message) messages.push(message);
+      else this.context.warnOnce(new TeamsWarning('INVALID_ENTRY', warning, { path }));
+    }
+    return messages;
   }
 
   private stillChanging(path: string): Retry {

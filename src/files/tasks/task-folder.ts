@@ -5,11 +5,13 @@ import type { FileRead } from '../../locking/stable-reader.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { compareIds, isNumericId, readTask, writeTask, type Task } from '../../protocol/task-file.js';
 import { isFileFault } from '../../storage/io.js';
+import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
+import { weighBytes } from '../json/json-weight.js';
 import { TaskIndex } from './task-index.js';
 import type { StoredTask, TaskRead } from './task-read.js';
 
@@ -88,9 +90,11 @@ export class TaskFolder {
   /** Every task, by id. A task that cannot be read has no value, and causes a warning. */
   async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
     const tasks = new Map<string, Task | undefined>();
+    const tally = new HeapTally();
     for (const id of await this.ids()) {
       const found = await this.context.locker.settle(options, () => this.tryRead(id));
       if (found?.damage) this.warnOfSkipped(id, found.damage);
+      if (found?.task && found.bytes) tally.add(weighBytes(found.bytes), `The tasks in ${this.path}`, this.path);
       if (found) tasks.set(id, found.task);
     }
     return tasks;

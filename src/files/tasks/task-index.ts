@@ -1,7 +1,9 @@
 import type { TeamsError } from '../../errors.js';
 import { compareIds, isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import type { FileInfo } from '../../storage/storage.js';
+import { HeapTally } from '../../util/heap-limits.js';
 import type { FileContext } from '../file-context.js';
+import { weighBytes } from '../json/json-weight.js';
 import type { TaskRead } from './task-read.js';
 
 // A full scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
@@ -21,6 +23,7 @@ interface IndexedFolder {
 export interface IndexEntry {
   task?: Task | undefined;
   version?: string | undefined;
+  weight?: number;
 }
 
 /**
@@ -34,6 +37,8 @@ export class TaskIndex {
   private highest = 0n;
   private claimsUntilScan = 0;
   private isInUse = false;
+  /** The weight of the unfinished tasks, all of which the index keeps. */
+  private readonly tally = new HeapTally();
 
   constructor(private readonly list: IndexedFolder) {}
 
@@ -93,7 +98,10 @@ export class TaskIndex {
   async read(id: string): Promise<IndexEntry | undefined> {
     const found = await this.list.tryRead(id);
     if (found?.damage) this.list.warnOfSkipped(id, found.damage);
-    if (found && found.task?.status !== 'completed') return this.add(id, { task: found.task, version: found.version });
+    const isOpen = found && found.task?.status !== 'completed';
+    const weight = isOpen && found.task && found.bytes ? weighBytes(found.bytes) : 0;
+    this.tally.add(weight - (this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
+    if (isOpen) return this.add(id, { task: found.task, version: found.version, weight });
     if (this.open.delete(id)) this.order.splice(this.placeOf(id), 1);
     if (found) this.finished.set(id, found.version);
     else this.finished.delete(id);
