@@ -13,6 +13,8 @@ const REPLACEMENTS = new Map<string, unknown>([
   // proper-lockfile calls version 3 once and for good, so that call is ignored: lock-directory.ts cleans up instead.
   ['signal-exit', Object.assign(() => undefined, { onExit: cleanUpAtExit })],
   ['graceful-fs', fs],
+  // write-file-atomic wants only a thread's id, for a name that is unique here anyway. The real module wraps `process.chdir`.
+  ['worker_threads', { threadId: 0 }],
 ]);
 
 function evaluate(file: string): unknown {

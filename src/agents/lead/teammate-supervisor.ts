@@ -166,6 +166,10 @@ export class TeammateSupervisor {
     const process = this.#processes.get(member.name);
     if (!isSameMember(await roster.find(member.name), member)) return false;
     await process?.end(graceMs);
+    if (process?.liveness() === 'unknown') {
+      const problem = `could not end ${member.name}: its process ${process.pid} is on another host or in another container, and may still run.`;
+      this.agent.warn(problem, undefined, { member: member.name });
+    }
     this.#processes.delete(member.name);
     await removeMarkerFiles(this.agent, member.name);
     return roster.remove(member, onFreed);

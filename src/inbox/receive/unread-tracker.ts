@@ -1,3 +1,4 @@
+import { isTeamsError } from '../../errors.js';
 import {
   isMessage,
   messageAt,
@@ -10,6 +11,17 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { MemberInbox } from './member-inbox.js';
 
 const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
+
+/** A backlog can be larger than the heap. What has been taken is then handed out, and the rest comes with a later call. */
+function tryToAdd(taken: InboxMessage[], snapshot: InboxSnapshot, entry: MessageEntry): boolean {
+  try {
+    taken.push(messageAt(snapshot, entry));
+    return true;
+  } catch (error) {
+    if (taken.length === 0 || !isTeamsError(error, 'TOO_LARGE')) throw error;
+    return false;
+  }
+}
 
 /** Hands out each unread message of one inbox once, and acks those that are dealt with. */
 export class UnreadTracker {
@@ -43,9 +55,9 @@ export class UnreadTracker {
     const taken: InboxMessage[] = [];
     for (const snapshot of snapshots) {
       for (let entry; taken.length < most && (entry = this.nextIn(snapshot));) {
-        this.handedOut.add(entry.id);
         if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
-        else taken.push(messageAt(snapshot, entry));
+        else if (!tryToAdd(taken, snapshot, entry)) return taken;
+        this.handedOut.add(entry.id);
       }
     }
     if (taken.length < most) {
@@ -74,8 +86,11 @@ export class UnreadTracker {
   }
 
   private nextIn(snapshot: InboxSnapshot): MessageEntry | undefined {
-    for (let at = this.cursors.get(snapshot) ?? 0, entry; (entry = snapshot.entries[at]);) {
-      this.cursors.set(snapshot, ++at);
+    for (
+      let at = this.cursors.get(snapshot) ?? 0, entry;
+      (entry = snapshot.entries[at]);
+      this.cursors.set(snapshot, ++at)
+    ) {
       if (isUnread(entry) && !this.handedOut.has(entry.id)) return entry;
     }
     return undefined;

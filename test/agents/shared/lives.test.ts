@@ -132,3 +132,19 @@ test('a listener that throws does not hide the event from the next', async () =>
   await eventually(() => expect(heard).toEqual(['second 1', 'second 2']));
   expect(warnings).toMatchObject([{ message: 'A listener for "task:created" threw: first' }]);
 });
+
+test('a lead that cannot end a teammate on another host says so', async () => {
+  const { store, team, startLead, warnings } = await createTeam();
+  const process = { pid: 4242, pidSpace: 'elsewhere' };
+  const agentTeamsSdk = { process, tmux: { socket: join(scratchFolder(), 'socket'), server: process } };
+  await store.addMember(team, { name: 'alice', backendType: 'tmux', agentTeamsSdk });
+  await (await startLead()).close();
+  expect(warnings).toMatchObject([{ member: 'alice', message: expect.stringContaining('may still run') }]);
+});
+
+test('a misspelt option of a request to the lead is accepted, with a warning', async () => {
+  const { startLead, startBot, warnings } = await createTeam();
+  await startLead({ onPlan: () => true });
+  expect(await (await startBot()).requestPlanApproval('plan', { timeout: 5 })).toMatchObject({ approved: true });
+  expect(warnings).toMatchObject([{ code: 'UNKNOWN_OPTION', message: expect.stringContaining('timeoutMs') }]);
+});
