@@ -20,7 +20,7 @@ export const LAYERS = {
     ['runtimes'],
     ['agents'],
     ['operations'],
-    ['hooks', 'testing', 'cli'],
+    ['hooks', 'session', 'testing', 'cli'],
     ['index.ts'],
   ],
   'src/agents': [['shared'], ['teammate', 'lead'], ['index.ts']],

@@ -12,6 +12,7 @@ import { until } from './until.js';
 
 const madeUpKey = 'sk-ant-made-up-for-the-interop-suite-0000';
 const enclose = fileURLToPath(new URL('enclose.js', import.meta.url));
+const bin = fileURLToPath(new URL('../../../dist/cli/bin.js', import.meta.url));
 
 /** The prefix that runs a command with loopback as its only network, where this machine allows one. */
 const offline =
@@ -63,6 +64,10 @@ export async function createSandbox(release, { settings } = {}) {
     ENABLE_TOOL_SEARCH: 'false',
   };
 
+  const plainEnv = { PATH: process.env.PATH, ...env, CLAUDE_CONFIG_DIR: root };
+  /** Runs the built command in the project, and returns what it printed. */
+  const command = (...args) => execFileSync(process.execPath, [bin, ...args], { cwd, env: plainEnv, encoding: 'utf8' });
+
   let terminals = 0;
   /**
    * Starts the client in a terminal of its own, and resolves once it shows its prompt. With no `launch`, it is started
@@ -71,7 +76,7 @@ export async function createSandbox(release, { settings } = {}) {
   async function open(launch?) {
     const { args, env: given } = launch ?? {
       args: ['--permission-mode', 'default'],
-      env: { PATH: process.env.PATH, ...env, CLAUDE_CONFIG_DIR: root, ...variablesFromManual() },
+      env: { ...plainEnv, ...variablesFromManual() },
     };
     const socket = join(folder, `tmux-${++terminals}`);
     const options = { cwd, encoding: 'utf8', env: { ...given, TMUX: undefined } };
@@ -88,6 +93,10 @@ export async function createSandbox(release, { settings } = {}) {
     });
     await until('the prompt', () => screen().includes('❯'));
     return {
+      ...{ pid, screen, exited },
+      /** All that the terminal has shown, with what has scrolled away. */
+      history: () => tmux('capture-pane', '-p', '-J', '-S', '-'),
+      press: (key) => void tmux('send-keys', key),
       async end() {
         process.kill(pid, 'SIGTERM');
         await exited();
@@ -119,7 +128,10 @@ export async function createSandbox(release, { settings } = {}) {
   const inboxOf = (team, name) => new InboxClient({ store, team, name });
 
   return {
-    ...{ root, cwd, model, store, warnings, open, inboxOf },
+    ...{ root, cwd, model, store, warnings, open, inboxOf, command, executable, plainEnv },
+    connect: (...args) => command('connect', ...args),
+    /** Starts plain `claude`, with no variable for teams. */
+    openPlain: (...args) => open({ args: ['--permission-mode', 'default', ...args], env: plainEnv }),
     startBot: (options) => start(new Teammate({ store, name: 'bot', ...options })),
     startLead: (options) => start(new TeamLead({ store, team: 'interop', ...options })),
     /** Resolves once a member has taken all of its mail. */

@@ -1,0 +1,29 @@
+import { join } from 'node:path';
+import { isObject } from '../../util/objects.js';
+import type { ProcessIdentity } from '../team-config.js';
+
+// The hook reads this record before it loads the library, so this file does without zod.
+
+/** What the hook of a connected session keeps in the team's folder. */
+export interface ConnectionRecord {
+  v: 1;
+  /** The Claude Code process. */
+  session: ProcessIdentity;
+  /** The process that waits for mail, or that last did. It ends at each hand-over. */
+  waiter?: ProcessIdentity | undefined;
+}
+
+export function connectionPath(teamFolder: string): string {
+  return join(teamFolder, 'connection.json');
+}
+
+export function asIdentity(value: unknown): ProcessIdentity | undefined {
+  const isIdentity = isObject(value) && typeof value.pid === 'number' && Number.isInteger(value.pid) && value.pid > 0;
+  return isIdentity ? (value as unknown as ProcessIdentity) : undefined;
+}
+
+export function readConnectionRecord(raw: unknown): ConnectionRecord | undefined {
+  if (!isObject(raw) || raw.v !== 1) return undefined;
+  const session = asIdentity(raw.session);
+  return session && { v: 1, session, waiter: asIdentity(raw.waiter) };
+}

@@ -1,0 +1,78 @@
+import { isObject } from '../../util/objects.js';
+
+/** What the hook program is asked to do: wait for mail, start the bots, or show the person who wrote. */
+export type SessionHookMode = 'wait' | 'start' | 'prompt';
+
+/** One command hook of a settings file, in the form that needs no shell. */
+export interface SessionHookEntry {
+  type: 'command';
+  command: string;
+  args: string[];
+  asyncRewake?: true;
+  /** In seconds. */
+  timeout: number;
+}
+
+/** The arguments of the hook program. */
+export interface SessionHookArguments {
+  mode: SessionHookMode;
+  /** The folder in which the bots run. */
+  cwd: string | undefined;
+  /** The command of each bot. */
+  bots: string[];
+}
+
+export interface SessionHookOptions {
+  /** The Node.js program. */
+  node: string;
+  /** The path of `dist/session/hook.js`. */
+  script: string;
+  cwd?: string | undefined;
+  bots?: readonly string[] | undefined;
+}
+
+// Claude Code ends a hook silently at its timeout. This is 24 days, the most whole days that a JavaScript timer holds.
+const WAIT_SECONDS = 24 * 24 * 60 * 60;
+const START_SECONDS = 30;
+const PROMPT_SECONDS = 5;
+const SCRIPT_ENDING = /[/\\]dist[/\\]session[/\\]hook\.js$/;
+
+/** The `hooks` object of a settings file that connects a session. */
+export function sessionHooks(options: SessionHookOptions): Record<string, { hooks: SessionHookEntry[] }[]> {
+  const { node, script, cwd, bots = [] } = options;
+  const entry = (timeout: number, ...args: string[]): SessionHookEntry => {
+    return { type: 'command', command: node, args: [script, ...args], timeout };
+  };
+  const wait = (): SessionHookEntry => ({ ...entry(WAIT_SECONDS, 'wait'), asyncRewake: true });
+  const folder = cwd === undefined || bots.length === 0 ? [] : ['--cwd', cwd];
+  const start = entry(START_SECONDS, 'start', ...folder, ...bots.flatMap((bot) => ['--bot', bot]));
+  return {
+    SessionStart: [{ hooks: [start, wait()] }],
+    UserPromptSubmit: [{ hooks: [entry(PROMPT_SECONDS, 'prompt'), wait()] }],
+    PostToolBatch: [{ hooks: [wait()] }],
+    Stop: [{ hooks: [wait()] }],
+  };
+}
+
+/** Reads the words after the script's path. It gives `undefined` for any that `sessionHooks` would not have written. */
+export function readHookArguments([mode, ...flags]: readonly unknown[]): SessionHookArguments | undefined {
+  if (mode !== 'wait' && mode !== 'start' && mode !== 'prompt') return undefined;
+  const read: SessionHookArguments = { mode, cwd: undefined, bots: [] };
+  for (let at = 0; at < flags.length; at += 2) {
+    const [flag, value] = flags.slice(at, at + 2);
+    if (mode !== 'start' || typeof value !== 'string') return undefined;
+    if (flag === '--cwd') read.cwd = value;
+    else if (flag === '--bot') read.bots.push(value);
+    else return undefined;
+  }
+  return read;
+}
+
+/** Recognises one hook of a settings file as one that `sessionHooks` made, wherever the package was installed. */
+export function readSessionHook(entry: unknown): (SessionHookArguments & { node: string; script: string }) | undefined {
+  if (!isObject(entry) || typeof entry.command !== 'string' || !Array.isArray(entry.args)) return undefined;
+  const [script, ...words] = entry.args as unknown[];
+  if (typeof script !== 'string' || !SCRIPT_ENDING.test(script)) return undefined;
+  const read = readHookArguments(words);
+  return read && { ...read, node: entry.command, script };
+}
