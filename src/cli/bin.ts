@@ -4,9 +4,11 @@ import { join } from 'node:path';
 import { handleStopSignals } from '../platform/stop-signals.js';
 import { main } from './main.js';
 
+// npm starts the command through a link; the file itself is dist/cli/bin.js.
+const packageFolder = () => join(realpathSync(process.argv[1] ?? ''), '..', '..', '..');
+
 function version(): string {
-  // npm starts the command through a link; the file itself is dist/cli/bin.js.
-  const path = join(realpathSync(process.argv[1] ?? ''), '..', '..', '..', 'package.json');
+  const path = join(packageFolder(), 'package.json');
   return (JSON.parse(readFileSync(path, 'utf8')) as { version: string }).version;
 }
 
@@ -20,6 +22,7 @@ void main(process.argv.slice(2), {
   env: process.env,
   cwd: () => process.cwd(),
   version,
+  packageFolder,
   onInterrupt: handleStopSignals(),
 }).then((code) => {
   // `process.exit` would cut off what a pipe has not taken yet.

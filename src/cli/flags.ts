@@ -33,6 +33,9 @@ export const OPTIONS = {
 
   color: { value: 'COLOR', help: 'blue, green, yellow, purple, orange, pink, cyan or red' },
   'agent-type': { value: 'TYPE', help: 'Default: general-purpose' },
+
+  bot: { value: 'COMMAND', help: 'A program to start with each session. Give it once for each bot' },
+  user: { help: "Change the user's settings, which hold in every project" },
 } satisfies Record<string, { value?: string; help: string }>;
 
 export type OptionName = keyof typeof OPTIONS;

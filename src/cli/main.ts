@@ -6,6 +6,7 @@ import { quote } from '../util/text.js';
 import { Args, UsageError } from './args.js';
 import type { Command } from './command.js';
 import { claimCommands } from './commands/claim-commands.js';
+import { connectCommands } from './commands/connect-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { status } from './commands/status-command.js';
@@ -18,6 +19,7 @@ import { Output, type Host } from './output.js';
 import { Input } from './text-input.js';
 
 export const COMMANDS = [
+  ...connectCommands,
   list,
   status,
   watch,

@@ -12,6 +12,8 @@ export interface Host {
   env: Record<string, string | undefined>;
   cwd: () => string;
   version: () => string;
+  /** Where this package is installed, with no link in the path. */
+  packageFolder: () => string;
   /** Calls back at Ctrl-C or SIGTERM, which then do not end the process. */
   onInterrupt: (listener: () => void) => void;
 }

@@ -121,3 +121,28 @@ export function findField(bytes: Buffer, start: number, key: string): { start: n
   }
   return found;
 }
+
+/** One field of an object, or one element of an array. For an element, `start` and `valueStart` are the same. */
+export interface Child {
+  key: string | number;
+  start: number;
+  valueStart: number;
+  end: number;
+}
+
+/** What the valid object or array at `start` holds, in order. */
+export function childrenOf(bytes: Buffer, start: number): Child[] {
+  const isArray = bytes[start] === OPEN_ARRAY;
+  const children: Child[] = [];
+  for (let at = skipSpace(bytes, start + 1); bytes[at] !== (isArray ? CLOSE_ARRAY : CLOSE_OBJECT);) {
+    const valueStart = isArray ? at : (scanKey(bytes, at) as number);
+    const end = scanValue(bytes, valueStart) as number;
+    const key = isArray
+      ? children.length
+      : (JSON.parse(bytes.toString('utf8', at, scanString(bytes, at) as number)) as string);
+    children.push({ key, start: at, valueStart, end });
+    at = skipSpace(bytes, end);
+    if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
+  }
+  return children;
+}

@@ -1,0 +1,105 @@
+import { dirname } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { TeamsError } from '../../errors.js';
+import type { FileContext } from '../../files/file-context.js';
+import { projectSettingsPath, sessionHooksIn, userSettingsPath } from '../../files/settings-file.js';
+import { splitWords } from '../../platform/split-words.js';
+import { sessionHooks } from '../../protocol/session/session-hooks.js';
+import { internalsOf } from '../../teams/store-internals.js';
+import type { TeamStore } from '../../teams/team-store.js';
+import { quote } from '../../util/text.js';
+import { SettingsDraft } from './settings-draft.js';
+import { RECORD_VARIABLE, undoRecordIn, type UndoRecord } from './undo-record.js';
+
+const VARIABLES = ['CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS', 'CLAUDE_CODE_ENABLE_TODO_TOOLS'];
+
+/** Which settings file is meant: that of the project in `cwd`, or the user's, which lies in the store's root. */
+export interface SettingsChoice {
+  cwd: string;
+  isUser: boolean;
+}
+
+export interface ConnectOptions extends SettingsChoice {
+  node: string;
+  script: string;
+  /** The commands that replace the stored ones. With none, the stored ones stay. */
+  bots: string[];
+}
+
+export interface SettingsChange {
+  path: string;
+  /** One sentence for each change. With none, the file was not written. */
+  changes: string[];
+}
+
+export function openSettings(files: FileContext, { cwd, isUser }: SettingsChoice): Promise<SettingsDraft> {
+  return SettingsDraft.open(files, isUser ? userSettingsPath(files.paths.root) : projectSettingsPath(cwd));
+}
+
+function setVariables(draft: SettingsDraft, record: UndoRecord): string[] {
+  const { env = {} } = draft.settings;
+  return VARIABLES.filter((name) => env[name] !== '1').map((name) => {
+    record.was[name] = env[name] ?? null;
+    draft.set(['env', name], '1');
+    return `Set ${name} to 1${env[name] === undefined ? '' : `, from ${quote(env[name])}`}.`;
+  });
+}
+
+/** Puts in the wanted hooks in place of the SDK's earlier ones, unless they are the same. */
+function setHooks(draft: SettingsDraft, record: UndoRecord, wanted: Record<string, unknown[]>): string[] {
+  const entriesOf = (hooks: Record<string, unknown[]> = {}) =>
+    sessionHooksIn({ hooks })
+      .map(({ event, entry }) => ({ event, entry }))
+      .sort((a, b) => a.event.localeCompare(b.event));
+  if (isDeepStrictEqual(entriesOf(draft.settings.hooks), entriesOf(wanted))) return [];
+  const verb = draft.removeSessionHooks().length > 0 ? 'Updated the' : 'Added';
+  for (const [event, groups] of Object.entries(wanted)) {
+    const others = draft.settings.hooks?.[event];
+    if (others) {
+      groups.forEach((group, at) => draft.set(['hooks', event, others.length + at], group));
+    } else {
+      draft.set(['hooks', event], groups);
+      record.made.push(event);
+    }
+  }
+  return [`${verb} hooks for ${Object.keys(wanted).join(', ')}.`];
+}
+
+/** Adds the hooks and variables by which an ordinary Claude Code session hears its mail and starts its bots. */
+export async function connect(
+  store: TeamStore,
+  options: ConnectOptions,
+): Promise<SettingsChange & { bots: string[]; cwd: string; areHooksDisabled: boolean }> {
+  const files = internalsOf(store);
+  for (const command of options.bots) splitWords(command);
+  if (!(await files.storage.stat(options.cwd))) {
+    throw new TeamsError('IO_ERROR', `The folder ${options.cwd} does not exist.`, { path: options.cwd });
+  }
+  const draft = await openSettings(files, options);
+  const { path, settings } = draft;
+  const stored = sessionHooksIn(settings).find(({ bots }) => bots.length > 0);
+  const keepsBots = options.bots.length === 0;
+  const bots = keepsBots ? [...(stored?.bots ?? [])] : [...new Set(options.bots)];
+  // The user's bots must not move to whichever project this runs in. A project's bots move with the project.
+  const cwd = (keepsBots && options.isUser ? stored?.cwd : undefined) ?? options.cwd;
+
+  const record = undoRecordIn(draft) ?? { v: 1, was: {}, made: [] };
+  if (!(await files.storage.stat(dirname(path)))) record.made.push('folder');
+  if (!draft.exists) record.made.push('file');
+  for (const key of ['env', 'hooks'].filter((each) => !settings[each])) {
+    draft.set([key], {});
+    record.made.push(key);
+  }
+  const changes = [
+    ...setVariables(draft, record),
+    ...setHooks(draft, record, sessionHooks({ node: options.node, script: options.script, cwd, bots })),
+    ...(stored?.bots ?? []).filter((bot) => !bots.includes(bot)).map((bot) => `Removed the bot: ${bot}`),
+    ...bots.filter((bot) => !stored?.bots.includes(bot)).map((bot) => `Added the bot: ${bot}`),
+  ];
+  if (changes.length > 0) {
+    if (!settings.env?.[RECORD_VARIABLE]) changes.push(`Noted in ${RECORD_VARIABLE} what "disconnect" will take out.`);
+    draft.set(['env', RECORD_VARIABLE], JSON.stringify({ ...record, made: [...new Set(record.made)] }));
+    await draft.save();
+  }
+  return { path, changes, bots, cwd, areHooksDisabled: settings.disableAllHooks === true };
+}
