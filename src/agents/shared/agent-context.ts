@@ -33,8 +33,9 @@ const REPEAT_WARNING_MS = 60_000;
  * - `removed`: someone took it off the roster.
  * - `replaced`: another process has taken its place.
  * - `team-deleted`: its team is gone.
+ * - `session-ended`: the Claude Code session that owns its team has died.
  */
-export type CloseReason = 'closed' | 'shutdown' | 'removed' | 'replaced' | 'team-deleted';
+export type CloseReason = 'closed' | 'shutdown' | 'removed' | 'replaced' | 'team-deleted' | 'session-ended';
 
 const CLOSE_REASONS: Record<CloseReason, string> = {
   closed: 'was closed',
@@ -42,6 +43,7 @@ const CLOSE_REASONS: Record<CloseReason, string> = {
   removed: 'is no longer on the roster',
   replaced: 'was replaced',
   'team-deleted': 'has lost its team, which was deleted',
+  'session-ended': 'has lost its lead, a Claude Code session that has ended',
 };
 
 /** What all parts of a `Teammate` or a `TeamLead` share: who it is, its files, and whether it is running. */

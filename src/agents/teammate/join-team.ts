@@ -26,7 +26,7 @@ function whyTaken(config: TeamConfig, member: Member): string | undefined {
 export async function joinTeam(
   agent: AgentContext,
   inbox: InboxClient,
-  profile: { agentType?: string; color?: string },
+  profile: { agentType?: string; color?: string; description?: string },
 ): Promise<Member> {
   const { team, name } = agent;
   const now = agent.clock.now();

@@ -24,6 +24,8 @@ export interface TeammateOptions {
   team?: string;
   /** The bot's name on the roster. */
   name: string;
+  /** What the bot is for, and how to use it. A connected Claude Code session tells its model the first 1,000 characters. */
+  description?: string;
   /** What the roster says it is. Default: `bot`. */
   agentType?: string;
   /** Its colour in Claude Code's terminal. */
@@ -56,6 +58,7 @@ const schema = z.strictObject({
   store: z.unknown(),
   team: z.unknown().optional(),
   name: z.unknown().optional(),
+  description: z.string().optional(),
   agentType: z.string().min(1).optional(),
   color: z.string().min(1).optional(),
   claim: callback,

@@ -18,6 +18,7 @@ import { askLead, type ToolCall } from './ask-lead.js';
 import { IdleReporter } from './idle-reporter.js';
 import { joinTeam } from './join-team.js';
 import { MessageWorker } from './message-worker.js';
+import { hasSessionEnded } from './session-end.js';
 import { TaskWorker } from './task-worker.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 
@@ -56,6 +57,7 @@ export class Teammate implements AsyncDisposable {
   readonly #messageWorker: MessageWorker;
   readonly #taskWorker: TaskWorker;
   #entry: Member | undefined;
+  #hasSeenLead = false;
 
   /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
   constructor(options: TeammateOptions) {
@@ -85,14 +87,14 @@ export class Teammate implements AsyncDisposable {
   start(): Promise<void> {
     return this.#agent.start(async () => {
       const { paths, team } = this.#agent;
-      const { agentType, color } = this.#settings;
-      this.#entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color }));
+      const { agentType, color, description } = this.#settings;
+      this.#entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
       await this.#loop.start(folders);
     });
   }
 
-  /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or at the team's end. */
+  /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or when its team or session ends. */
   async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
     const { signal } = checkInput(runOptions, options, 'run options');
     if (signal?.aborted) return this.close();
@@ -148,6 +150,13 @@ export class Teammate implements AsyncDisposable {
       this.#end(entry ? 'replaced' : config ? 'removed' : 'team-deleted');
       return;
     }
+    if (config && hasSessionEnded(config)) {
+      // A bot that leaves as soon as it starts would otherwise give no sign of why.
+      if (!this.#hasSeenLead) agent.warn('is leaving at once: the Claude Code session that owns the team has ended.');
+      this.#end('session-ended');
+      return;
+    }
+    this.#hasSeenLead = true;
     this.#idleReporter.listedAsActive = entry.isActive;
     const interrupt = await takeInterrupt(agent);
     if (interrupt) {
