@@ -33,12 +33,14 @@ export function toOutgoingMessage(
     throw new TeamsError('INVALID_INPUT', `replyTo must be the id of a message, not ${quote(replyTo)}.`);
   }
   const checked = (text: string) => {
-    const size = Buffer.byteLength(text) + Buffer.byteLength(summary ?? '');
+    // Counting bytes makes V8 join a text that was built from pieces, which for a huge one would overflow the heap.
+    const sizeOf = (part = '') => (part.length > limits.messageBytes ? part.length : Buffer.byteLength(part));
+    const size = sizeOf(text) + sizeOf(summary);
     if (size <= limits.messageBytes) return text;
     const way = 'Put the content in a file and send its path, or raise limits.messageBytes.';
     throw new TeamsError(
       'TOO_LARGE',
-      `The message has ${size} bytes, over the limit of ${limits.messageBytes}. ${way}`,
+      `The message has at least ${size} bytes, over the limit of ${limits.messageBytes}. ${way}`,
     );
   };
   const text =
