@@ -11,6 +11,16 @@ export interface ConnectionRecord {
   session: ProcessIdentity;
   /** The process that waits for mail, or that last did. It ends at each hand-over. */
   waiter?: ProcessIdentity | undefined;
+  /** What the last waiter knew of Claude Code's own polling. */
+  polling?: PollingState | undefined;
+}
+
+/** Both times are in milliseconds since the epoch. */
+export interface PollingState {
+  /** The last time at which a teammate of Claude Code's may have been on the roster. */
+  polledAt: number;
+  /** When the roster was last read. */
+  lookedAt: number;
 }
 
 export function connectionPath(teamFolder: string): string {
@@ -25,5 +35,7 @@ export function asIdentity(value: unknown): ProcessIdentity | undefined {
 export function readConnectionRecord(raw: unknown): ConnectionRecord | undefined {
   if (!isObject(raw) || raw.v !== 1) return undefined;
   const session = asIdentity(raw.session);
-  return session && { v: 1, session, waiter: asIdentity(raw.waiter) };
+  const { polledAt, lookedAt } = isObject(raw.polling) ? raw.polling : {};
+  const polling = typeof polledAt === 'number' && typeof lookedAt === 'number' ? { polledAt, lookedAt } : undefined;
+  return session && { v: 1, session, waiter: asIdentity(raw.waiter), polling };
 }

@@ -1,0 +1,63 @@
+// The program that a connected session's hooks run. It runs at every prompt and after every batch of tool calls, so it
+// loads the library only once it has found work to do.
+import { text } from 'node:stream/consumers';
+import { messageOf } from '../errors.js';
+import { handleStopSignals } from '../platform/stop-signals.js';
+import { readHookArguments, type SessionHookArguments } from '../protocol/session/session-hooks.js';
+import { isObject } from '../util/objects.js';
+import { findSession, hasWaiter, type Session } from './find-session.js';
+import { takeUnshown } from './saved-hand-overs.js';
+
+/** With this code a waiting hook wakes the model. From any other hook it would block the prompt. */
+const WAKE = 2;
+/** Claude Code shows the hook's stderr to the person, and goes on. */
+const FAILED = 1;
+
+const write = (stream: NodeJS.WriteStream, output: string) => new Promise((done) => stream.write(output, done));
+
+async function wait(session: Session): Promise<number> {
+  if (hasWaiter(session)) return 0;
+  const stop = new AbortController();
+  handleStopSignals()(() => stop.abort());
+  const { waitForMail } = await import('./wait-for-mail.js');
+  const mail = await waitForMail(session, stop.signal);
+  if (mail === undefined) return 0;
+  await write(process.stderr, mail);
+  return WAKE;
+}
+
+async function start(session: Session, { cwd, bots }: SessionHookArguments): Promise<number> {
+  const { recordSession } = await import('./wait-for-mail.js');
+  await recordSession(session);
+  const { startBots } = await import('./bots/start-bots.js');
+  const { forModel, forPerson } = await startBots(session, { cwd, bots });
+  const hookSpecificOutput = forModel && { hookEventName: 'SessionStart', additionalContext: forModel };
+  if (forModel || forPerson)
+    await write(process.stdout, JSON.stringify({ systemMessage: forPerson, hookSpecificOutput }));
+  return 0;
+}
+
+async function show(session: Session): Promise<number> {
+  const lines = takeUnshown(session);
+  if (lines.length > 0) await write(process.stdout, JSON.stringify({ systemMessage: lines.join('\n') }));
+  return 0;
+}
+
+async function run(): Promise<number> {
+  const given = readHookArguments(process.argv.slice(2));
+  if (!given) throw new Error('its arguments are not those that "agent-teams connect" writes. Run that command again.');
+  const input: unknown = JSON.parse(await text(process.stdin));
+  // A subagent and an in-process teammate run in the session's own process, and only this field tells them from it.
+  if (!isObject(input) || input.agent_id !== undefined) return 0;
+  const session = await findSession(process.env);
+  if (!session) return 0;
+  if (given.mode === 'wait') return wait(session);
+  return given.mode === 'start' ? start(session, given) : show(session);
+}
+
+void run()
+  .catch(async (error: unknown) => {
+    await write(process.stderr, `The session hook of agent-teams-sdk failed: ${messageOf(error)}\n`);
+    return FAILED;
+  })
+  .then((code) => process.exit(code));

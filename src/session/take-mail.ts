@@ -1,0 +1,122 @@
+import { join } from 'node:path';
+import { markedRead } from '../files/inbox/inbox-edit.js';
+import { isMessage, messageAt, repeatKey, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
+import type { Files } from '../files/open-files.js';
+import type { InboxMessage } from '../protocol/envelope.js';
+import { hasClaudeCodeBackend } from '../protocol/member-kind.js';
+import { LEAD } from '../protocol/names.js';
+import { nextHandOver, sortMail, type HandOver } from '../protocol/session/hand-over.js';
+import { linesForPerson } from '../protocol/session/mail-frame.js';
+import { leadOf } from '../protocol/team-config.js';
+import type { Session } from './find-session.js';
+import type { PollingGuard } from './polling-guard.js';
+import { handOverFolder, unshownFolder } from './saved-hand-overs.js';
+
+/** One hand-over holds fewer than this, so a backlog is parsed a part at a time. */
+const MOST_AT_ONCE = 2000;
+/** How many of the messages that were taken before are compared with an idle notice. */
+const EARLIER_KEPT = 50;
+// Every ack rewrites the inbox, and Claude Code removes read messages only while it polls.
+const ARCHIVE_AT_MESSAGES = 500;
+
+/** Thrown under the inbox's lock, before anything is written. */
+class PollingBegan extends Error {}
+
+async function lookAtRoster(files: Files, { team }: Session, guard: PollingGuard): Promise<void> {
+  const config = await files.configs.read(team);
+  const changedAt = (await files.storage.stat(files.paths.config(team)))?.modifiedAt ?? Infinity;
+  const hasClaudeTeammate = config.members.some((member) => member !== leadOf(config) && hasClaudeCodeBackend(member));
+  guard.look({ at: files.storage.clock.now(), hasClaudeTeammate, changedAt });
+}
+
+function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier: InboxMessage[]; repeats: string[] } {
+  const entries = snapshot.entries.filter(isMessage);
+  const read = entries.filter((entry) => entry.read);
+  const seen = new Set(read.map(repeatKey));
+  const repeats: string[] = [];
+  const unread: InboxMessage[] = [];
+  for (const entry of entries.filter((entry) => !entry.read).slice(0, MOST_AT_ONCE)) {
+    if (seen.has(repeatKey(entry))) repeats.push(entry.id);
+    else unread.push(messageAt(snapshot, entry));
+    seen.add(repeatKey(entry));
+  }
+  const earlier = unread.length > 0 ? read.slice(-EARLIER_KEPT).map((entry) => messageAt(snapshot, entry)) : [];
+  return { unread, earlier, repeats };
+}
+
+async function saveIn(files: Files, folder: string, name: string, text: string): Promise<void> {
+  if (!(await files.storage.stat(folder))) await files.storage.makeFolder(folder);
+  await files.storage.replace(join(folder, name), Buffer.from(text));
+}
+
+/** What one look at the inbox came to. */
+export interface Taken {
+  /** Its messages are marked read, so the caller must pass it on. */
+  handOver?: HandOver | undefined;
+  /** Whether mail is held back because Claude Code may take it. */
+  isHolding: boolean;
+}
+
+/** Takes the next hand-over out of the lead's inbox. Its text is saved before its messages are marked read. */
+export async function takeMail(files: Files, session: Session, guard: PollingGuard): Promise<Taken> {
+  const { inboxes, archives, locker, paths, storage } = files;
+  const place = { path: paths.inbox(session.team, LEAD), archive: paths.archive(session.team, LEAD) };
+  const name = `${storage.clock.now()}-${process.pid}`;
+  const pathOfWhole = () => join(handOverFolder(session), `${name}-whole.txt`);
+
+  const { snapshot, damage } = await locker.settle({}, () => inboxes.tryRead(place.path));
+  await lookAtRoster(files, session, guard);
+  const wasAlone = guard.isAlone;
+  const { unread, repeats } = messagesIn(snapshot);
+  const left = new Set(sortMail(unread).left);
+  const waiting = [...unread.filter((message) => !left.has(message)), ...repeats.map((id) => ({ id }))];
+  const allowed = new Set(guard.takeable(waiting, storage.clock.elapsed()).map(({ id }) => id));
+  if (allowed.size === 0 && !damage) {
+    const isDue = ({ entries }: InboxSnapshot) => entries.filter(({ read }) => read).length >= ARCHIVE_AT_MESSAGES;
+    if (wasAlone && isDue(snapshot)) await archives.move(place, {}, isDue);
+    return { isHolding: waiting.length > 0 };
+  }
+
+  try {
+    // The plan is made from what the inbox holds under its lock, so what Claude Code took meanwhile is not in it.
+    const { handOver } = await inboxes.change(
+      place.path,
+      {},
+      {
+        plan(current) {
+          const now = messagesIn(current);
+          const { forModel, silent } = sortMail(
+            now.unread.filter(({ id }) => allowed.has(id)),
+            now.earlier,
+          );
+          const next = nextHandOver(forModel, pathOfWhole);
+          const rest = new Set(forModel.slice(next?.messages.length).map(({ id }) => id));
+          const ids = [...silent, ...(next?.messages ?? [])].map(({ id }) => id);
+          // An ack goes by id, so that of a repeat must not reach a first copy that still waits.
+          const acked = new Set([...ids, ...now.repeats.filter((id) => allowed.has(id) && !rest.has(id))]);
+          return { handOver: next, next: markedRead(current, acked) };
+        },
+        async beforeWrite({ handOver: next }) {
+          await lookAtRoster(files, session, guard);
+          if (wasAlone && !guard.isAlone) throw new PollingBegan();
+          if (next?.whole) await saveIn(files, handOverFolder(session), `${name}-whole.txt`, next.whole.text);
+          if (next) await saveIn(files, handOverFolder(session), `${name}.txt`, next.text);
+        },
+      },
+    );
+    // The messages are marked read by now, so nothing may keep them from the model.
+    if (handOver)
+      await saveIn(files, unshownFolder(session), `${name}.txt`, linesForPerson(handOver.text).join('\n')).catch(
+        () => undefined,
+      );
+    return { handOver, isHolding: true };
+  } catch (error) {
+    if (error instanceof PollingBegan) return { isHolding: true };
+    throw error;
+  }
+}
+
+/** Leaves a line for the person, which the next prompt shows. */
+export function tellPerson(files: Files, session: Session, line: string): Promise<void> {
+  return saveIn(files, unshownFolder(session), `${files.storage.clock.now()}-${process.pid}-note.txt`, line);
+}
