@@ -1,10 +1,10 @@
 import { AssertionError } from 'node:assert';
 import { z } from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
+import { suggestMembers } from '../protocol/members.js';
 import type { Step } from '../storage/driver.js';
 import { storeOn } from '../teams/store-internals.js';
 import { checkInput, mergeOptions } from '../util/check-input.js';
-import { suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { copyTeam } from './copy-team.js';
 import { diskEnvironment, memoryEnvironment, type FakeEnvironment } from './fake-environment.js';
@@ -15,6 +15,7 @@ import { FaultInjector } from './faults.js';
 import { createTeam, leadNameOf, populate } from './populate.js';
 import { Scheduler } from './scheduler.js';
 import { ClaudeLead } from './stand-ins/claude-lead.js';
+import { namesAndTypes } from './team-files.js';
 import { takeSnapshot } from './team-snapshot.js';
 import { describeFilter, describeMessages, describeTasks, messageMatcher, taskMatcher } from './wait-filters.js';
 
@@ -70,7 +71,7 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
     settings.copyOf === undefined ? createTeam(environment, settings) : copyTeam(environment, settings.copyOf);
   populate(files, settings);
   const state = new FakeTeamState(files, settings.generation, settings.timeoutMs);
-  const lead = new ClaudeLead(state, leadNameOf(files));
+  const lead = new ClaudeLead(state, leadNameOf(files), settings.connected);
   const faults = new FaultInjector(state);
   const warnings: TeamsWarning[] = [];
 
@@ -105,11 +106,14 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
     store: openStore(),
     warnings,
     lead,
+    ...(settings.connected && { handOvers: lead.handOvers }),
     faults,
     member(name) {
       const names = lead.teammateNames();
       if (names.includes(name)) return lead.teammate(name);
-      const hint = name === lead.name ? 'Its stand-in is `fake.lead`.' : suggestNames(name, names);
+      const roster = files.members();
+      const teammates = namesAndTypes(names.map((name) => roster.find((member) => member.name === name) ?? { name }));
+      const hint = name === lead.name ? 'Its stand-in is `fake.lead`.' : suggestMembers(name, teammates);
       throw new TeamsError('MEMBER_NOT_FOUND', `${quote(name)} is no teammate in the fake team. ${hint}`);
     },
     openStore,

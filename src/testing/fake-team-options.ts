@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import type { Payload } from '../protocol/messages/message-types.js';
 import { encodeMessage } from '../protocol/messages/parse-message.js';
-import { checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
+import { checkNewMemberName, checkNewTeamName, LEAD } from '../protocol/names.js';
 import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
 import type { Member } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
@@ -59,6 +59,11 @@ export interface FakeTeamOptions {
   messages?: FakeMessage[];
   /** The default is `current`. */
   generation?: Generation;
+  /**
+   * Plays a person's session after `agent-teams connect`, whose hook hands mail to the model. The team's name must start
+   * with `session-`, and is `session-test` by default.
+   */
+  connected?: boolean;
   /** Puts the team in this folder on disk, and leaves it there. The default is memory. */
   root?: string;
   /** Puts the team in a temporary folder on disk, which `close()` removes. */
@@ -123,6 +128,7 @@ const optionsSchema = z.strictObject({
   tasks: z.array(z.preprocess(stringAsField('subject'), task)).default([]),
   messages: z.array(message).default([]),
   generation: z.enum(['current', 'old']).default('current'),
+  connected: z.boolean().default(false),
   root: path,
   onDisk: z.boolean().optional(),
   copyOf: path,
@@ -140,5 +146,8 @@ export function checkOptions(options: unknown): Settings {
   if (root !== undefined && !onDisk) throw refuse('"root" is a folder on disk, so leave out "onDisk: false"');
   if (seed !== undefined && onDisk) throw refuse('"seed" works only in memory, where no other process can write');
   if (team !== undefined && copyOf !== undefined) throw refuse('a copy keeps its name, so leave out "team"');
+  if (settings.connected && (settings.generation === 'old' || settings.bots.includes(LEAD))) {
+    throw refuse(`"connected" needs a lead of the generation "current", which is not among "bots"`);
+  }
   return { ...settings, onDisk };
 }

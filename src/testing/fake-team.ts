@@ -6,7 +6,7 @@ import type { TeamStore } from '../teams/team-store.js';
 import type { ArrivedMessage } from './arrival-log.js';
 import type { FileSystem } from './fake-environment.js';
 import type { Faults } from './faults.js';
-import type { LeadStandIn, TeammateStandIn } from './stand-ins/stand-in-types.js';
+import type { FakeHandOver, LeadStandIn, TeammateStandIn } from './stand-ins/stand-in-types.js';
 import type { TeamSnapshot } from './team-snapshot.js';
 import type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './wait-filters.js';
 
@@ -24,6 +24,8 @@ export interface FakeTeam extends AsyncDisposable {
   readonly warnings: readonly TeamsWarning[];
   /** The stand-in for the Claude Code lead. */
   readonly lead: LeadStandIn;
+  /** What the hook of a `connected` session has told the lead's model so far, in order. Other teams lack it. */
+  readonly handOvers?: readonly FakeHandOver[];
   /** Makes things go wrong on demand. */
   readonly faults: Faults;
   /** The stand-in for a Claude Code teammate on the roster. Each call with the same name gives the same stand-in. */

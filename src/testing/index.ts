@@ -7,6 +7,7 @@ export type { FakeMember, FakeMessage, FakeTask, FakeTeamOptions, Generation } f
 export type { TeamSnapshot } from './team-snapshot.js';
 export type {
   Answer,
+  FakeHandOver,
   FullAnswer,
   LeadScript,
   LeadStandIn,

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
 import { thisProcess } from '../platform/process-identity.js';
+import { suggestMembers } from '../protocol/members.js';
 import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
+import { connectionPath, type ConnectionRecord } from '../protocol/session/connection-record.js';
 import { isNumericId } from '../protocol/task-file.js';
 import { leadOf, readConfig } from '../protocol/team-config.js';
-import { suggestNames } from '../util/near-names.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { FakeEnvironment } from './fake-environment.js';
@@ -13,9 +14,7 @@ import type { Settings } from './fake-team-options.js';
 import { toEntry } from './stand-ins/claude-inbox.js';
 import { tryCreate } from './stand-ins/claude-process.js';
 import { checkNameIsFree, teammateEntry } from './stand-ins/claude-roster.js';
-import { TeamFiles, toJson } from './team-files.js';
-
-const DEFAULT_TEAM = 'test-team';
+import { namesAndTypes, TeamFiles, toJson } from './team-files.js';
 
 /**
  * Makes the team's folder, and returns false if the team or its task list exists already. `mkdir` is atomic, so only
@@ -31,11 +30,12 @@ export function teamExists({ team, environment }: TeamFiles): TeamsError {
   return new TeamsError('TEAM_EXISTS', message, { path: environment.root });
 }
 
-export function createTeam(environment: FakeEnvironment, { team, generation, bots }: Settings): TeamFiles {
-  let files = new TeamFiles(environment, team ?? DEFAULT_TEAM);
+export function createTeam(environment: FakeEnvironment, { team, generation, bots, connected }: Settings): TeamFiles {
+  const defaultName = connected ? 'session-test' : 'test-team';
+  let files = new TeamFiles(environment, team ?? defaultName);
   for (let count = 2; !claimFolder(files); count++) {
     if (team !== undefined) throw teamExists(files);
-    files = new TeamFiles(environment, `${DEFAULT_TEAM}-${count}`);
+    files = new TeamFiles(environment, `${defaultName}-${count}`);
   }
   const createdAt = environment.clock.now();
   const agentId = `${LEAD}@${files.team}`;
@@ -117,13 +117,13 @@ function addTasks(files: TeamFiles, { tasks }: Settings): void {
 function addMessages(files: TeamFiles, { messages, generation }: Settings): void {
   const { fs, clock } = files.environment;
   const roster = files.members();
-  const names = [...roster.map(({ name }) => String(name)), USER];
+  const recipients = [...namesAndTypes(roster), { name: USER }];
   const lead = leadNameOf(files);
   fs.mkdirSync(files.inboxes, { recursive: true });
   for (const to of new Set(messages.map((message) => message.to))) {
-    if (!names.includes(to)) {
+    if (!recipients.some(({ name }) => name === to)) {
       const problem = `A message is for ${quote(to)}, who is not in "members" or "bots".`;
-      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
+      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestMembers(to, recipients)}`);
     }
     const added = messages
       .filter((message) => message.to === to)
@@ -137,9 +137,22 @@ function addMessages(files: TeamFiles, { messages, generation }: Settings): void
   }
 }
 
+/** Writes the record by which the SDK knows a connected session. A copy does not keep that of its original. */
+function recordConnection({ environment: { fs }, folder, team }: TeamFiles, { connected }: Settings): void {
+  fs.rmSync(connectionPath(folder), { force: true });
+  if (!connected) return;
+  if (!team.startsWith('session-')) {
+    const message = `"connected" plays a session's own team, whose name starts with "session-", but this team is ${quote(team)}.`;
+    throw new TeamsError('INVALID_INPUT', message);
+  }
+  const record: ConnectionRecord = { v: 1, session: thisProcess() };
+  fs.writeFileSync(connectionPath(folder), toJson(record));
+}
+
 /** Adds what the options list to a new team, or to a copy. */
 export function populate(files: TeamFiles, settings: Settings): void {
   try {
+    recordConnection(files, settings);
     addMembers(files, settings);
     addTasks(files, settings);
     addMessages(files, settings);

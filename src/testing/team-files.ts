@@ -33,6 +33,11 @@ export function membersOf(config: unknown): JsonObject[] {
   return isObject(config) && Array.isArray(config.members) ? config.members.filter(isObject) : [];
 }
 
+/** Roster entries in the form that `suggestMembers` takes. */
+export function namesAndTypes(members: JsonObject[]): { name: string; agentType?: string }[] {
+  return members.map(({ name, agentType }) => ({ name: String(name), ...(typeof agentType === 'string' && { agentType }) }));
+}
+
 /** The files of one team, read directly. The kit uses none of the SDK's clients, since they are what it tests. */
 export class TeamFiles {
   readonly folder: string;

@@ -1,7 +1,11 @@
+import { readConnection } from '../../files/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
+import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import { internalsOf } from '../../teams/store-internals.js';
 import { unlessAborted } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import type { Verdict } from '../shared/decision.js';
 
@@ -13,6 +17,16 @@ export interface ToolCall {
   input?: Record<string, unknown>;
   /** One line for whoever decides. */
   description?: string;
+}
+
+/** A connected session's hook leaves permission requests unread, since only Claude Code may ask its user. */
+async function warnIfUnanswered(agent: AgentContext, { tool_name }: PermissionRequest): Promise<void> {
+  if (!isLeadNotPolling(await agent.roster.get(), agent.lead)) return;
+  if (!(await readConnection(internalsOf(agent.store), agent.team))) return;
+  const problem =
+    `asked for permission to use ${quote(tool_name)}, but no one will answer: a connected session shows such a request ` +
+    'to its user only while it has a teammate of its own. The call goes on waiting. Give it a timeoutMs, or ask in a message.';
+  agent.warn(problem, undefined, undefined, 'REQUEST_UNANSWERED');
 }
 
 /** Sends a request to the lead, and waits for the lead's own answer to it. */
@@ -27,6 +41,10 @@ export async function askLead(
   awaited.add(requestId);
   try {
     await inbox.send(agent.lead, request, { signal });
+    if (!isPlan) {
+      const check = agent.attempt('check that its lead will answer', () => warnIfUnanswered(agent, request));
+      await unlessAborted(check, signal);
+    }
     const { payload } = await inbox.waitFor({ type, requestId, from: agent.lead, signal });
     if (payload.type === 'plan_approval_response') {
       const { approved, feedback: reason, permissionMode } = payload;

@@ -3,16 +3,16 @@ import { TeamsError } from '../../errors.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
+import { suggestMembers } from '../../protocol/members.js';
 import { checkName, USER } from '../../protocol/names.js';
 import type { TaskFile } from '../../protocol/task-file.js';
 import { checkInput } from '../../util/check-input.js';
-import { suggestNames } from '../../util/near-names.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { idOf } from '../arrival-log.js';
 import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../fake-team-options.js';
 import type { FakeTeamState } from '../fake-team-state.js';
-import { membersOf } from '../team-files.js';
+import { membersOf, namesAndTypes } from '../team-files.js';
 import { describeMessages, type FakeWaitOptions } from '../wait-filters.js';
 import { append, needsPoll, take, toEntry } from './claude-inbox.js';
 import { ClaudeProcess } from './claude-process.js';
@@ -52,9 +52,8 @@ export abstract class ClaudeAgent implements StandIn {
     const { summary } = checkInput(z.strictObject({ summary: z.string().optional() }), options, 'options');
     const text = textOf(message);
     if (!this.canReach(to)) {
-      const names = this.members().map(({ name }) => String(name));
       const problem = `Current Claude Code writes only to agents on the roster, and ${quote(to)} is not one.`;
-      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestNames(to, names)}`);
+      throw new TeamsError('MEMBER_NOT_FOUND', `${problem} ${suggestMembers(to, namesAndTypes(this.members()))}`);
     }
     // A request to approve a plan is the only message that Claude Code sends without the sender's colour.
     const isPlan = typeof message !== 'string' && message.type === 'plan_approval_request';
@@ -106,9 +105,14 @@ export abstract class ClaudeAgent implements StandIn {
     return this.lastPoll;
   }
 
-  /** Whether it polls its inbox at all. */
-  protected isListening(): boolean {
-    return true;
+  /** Whether a poll could find anything. This check takes no step of the scheduler. */
+  protected hasMail(): boolean {
+    return needsPoll(this.claude, this.name);
+  }
+
+  protected async takeMail(): Promise<InboxMessage[]> {
+    const entries = await take(this.claude, this.name, this.isInProcess());
+    return entries.map((entry) => toMessage(idOf(entry), entry));
   }
 
   /** What Claude Code itself does with a message, regardless of the model's reaction. */
@@ -139,9 +143,7 @@ export abstract class ClaudeAgent implements StandIn {
   protected poll(): Promise<InboxMessage[]> {
     const poll = this.lastPoll.then(async () => {
       this.state.checkOpen();
-      if (!this.isListening()) return [];
-      const entries = await take(this.claude, this.name, this.isInProcess());
-      const batch = entries.map((entry) => toMessage(idOf(entry), entry));
+      const batch = await this.takeMail();
       for (const message of batch) await this.onTaken?.(message).catch(ignoreRefusal);
       this.received.push(...batch);
       this.queue.push(...batch);
@@ -156,7 +158,7 @@ export abstract class ClaudeAgent implements StandIn {
    * test waits for something else.
    */
   protected async pollIfNeeded(): Promise<void> {
-    await (this.isListening() && needsPoll(this.claude, this.name) ? this.poll() : this.lastPoll);
+    await (this.hasMail() ? this.poll() : this.lastPoll);
   }
 
   protected isInProcess(): boolean {

@@ -9,7 +9,8 @@ import { changeRoster, checkNameIsFree, isSpawned, teammateEntry } from './claud
 import { isFinished } from './claude-task-rules.js';
 import { ClaudeTeammate } from './claude-teammate.js';
 import { answerOf, ignoreRefusal, leadScriptSchema } from './script-answers.js';
-import type { LeadScript, LeadStandIn, TeammateStandIn } from './stand-in-types.js';
+import { SessionHook } from './session-hook.js';
+import type { FakeHandOver, LeadScript, LeadStandIn, TeammateStandIn } from './stand-in-types.js';
 
 const WIPE_AFTER_MS = 5000;
 /**
@@ -19,12 +20,16 @@ const HIDDEN_FROM_SCRIPT = ['idle_notification', 'shutdown_approved', 'shutdown_
 
 export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
   private readonly teammates = new Map<string, ClaudeTeammate>();
-  private hasSpawned: boolean;
+  private readonly hook: SessionHook | undefined;
   private finishedAt: number | undefined;
 
-  constructor(state: FakeTeamState, name: string) {
+  constructor(state: FakeTeamState, name: string, isConnected: boolean) {
     super(state, name);
-    this.hasSpawned = this.members().some((member) => member.name !== name && isSpawned(member));
+    this.hook = isConnected ? new SessionHook(this.claude, name) : undefined;
+  }
+
+  get handOvers(): readonly FakeHandOver[] {
+    return this.hook?.handOvers ?? [];
   }
 
   start(script: LeadScript = {}): void {
@@ -48,7 +53,6 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
       checkNameIsFree(members, name);
       return [...members, teammateEntry(this.state.files, name, members)];
     });
-    this.hasSpawned = true;
     if (prompt !== undefined) await this.send(name, prompt);
     return this.teammate(name);
   }
@@ -91,11 +95,18 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
     await Promise.all([this, ...this.teammates.values()].map((agent) => agent.stopWithoutWaiting()));
   }
 
-  /**
-   * In the team that Claude Code makes for a session (`session-…`), the lead polls only once it has spawned a teammate.
-   */
-  protected override isListening(): boolean {
-    return this.claude.isOld || this.hasSpawned || !this.state.files.team.startsWith('session-');
+  protected override hasMail(): boolean {
+    return this.isPolling() ? super.hasMail() : (this.hook?.hasMail() ?? false);
+  }
+
+  protected override async takeMail(): Promise<InboxMessage[]> {
+    return this.isPolling() ? super.takeMail() : (this.hook?.take() ?? []);
+  }
+
+  /** In a session's own team (`session-…`), the lead polls only while a teammate that it spawned is on the roster. */
+  private isPolling(): boolean {
+    if (this.claude.isOld || !this.state.files.team.startsWith('session-')) return true;
+    return this.members().some((member) => member.name !== this.name && isSpawned(member));
   }
 
   /** When a teammate approves a shutdown, the lead removes it and frees its tasks, but only if the lead spawned it. */

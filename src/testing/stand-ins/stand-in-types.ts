@@ -129,6 +129,16 @@ export interface TeammateStandIn extends StandIn {
   requestPlanApproval(plan: string, options?: FakeWaitOptions): Promise<PlanApprovalResponse>;
 }
 
+/** One batch of mail that the hook of a connected session gave to the model. */
+export interface FakeHandOver {
+  /** What the model was told. */
+  text: string;
+  /** The lines that the person saw on the screen. */
+  shown: string[];
+  /** The messages in it, oldest first. */
+  messages: InboxMessage[];
+}
+
 /** A stand-in for a Claude Code lead. */
 export interface LeadStandIn extends StandIn {
   /** Polls from now on, follows the script, and wipes the task list some time after it is finished. */
