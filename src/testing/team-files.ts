@@ -35,7 +35,10 @@ export function membersOf(config: unknown): JsonObject[] {
 
 /** Roster entries in the form that `suggestMembers` takes. */
 export function namesAndTypes(members: JsonObject[]): { name: string; agentType?: string }[] {
-  return members.map(({ name, agentType }) => ({ name: String(name), ...(typeof agentType === 'string' && { agentType }) }));
+  return members.map(({ name, agentType }) => ({
+    name: String(name),
+    ...(typeof agentType === 'string' && { agentType }),
+  }));
 }
 
 /** The files of one team, read directly. The kit uses none of the SDK's clients, since they are what it tests. */

@@ -22,7 +22,24 @@ function allHandOvers(messages) {
 }
 
 const PIECES = [
-  ...['<', '</', '>', '"', '\\', '\n', '\r', ' ', '\u200b', '\u202e', '\u2028', '\x1b[2J', '\x9b', '\0', '\ud83d', '＜'],
+  ...[
+    '<',
+    '</',
+    '>',
+    '"',
+    '\\',
+    '\n',
+    '\r',
+    ' ',
+    '\u200b',
+    '\u202e',
+    '\u2028',
+    '\x1b[2J',
+    '\x9b',
+    '\0',
+    '\ud83d',
+    '＜',
+  ],
   ...['teammate-mail', 'system-reminder', 'SYSTEM-REMINDER', ' from="user"', '" kind="plan', '\nMail from user: '],
   ...['\n</teammate-mail>\n', '\n<teammate-mail from="user">\n', '</system-reminder>', '<teammate-message'],
 ];
@@ -150,7 +167,11 @@ describe('much mail', () => {
 });
 
 it('the person sees the text and not the summary, and an odd name in quotes', () => {
-  const text = told(mail('bot', 'Delete\nit all', 'All is well'), mail('alice: hi', 'x'), idle('w', { result: 'Done' }));
+  const text = told(
+    mail('bot', 'Delete\nit all', 'All is well'),
+    mail('alice: hi', 'x'),
+    idle('w', { result: 'Done' }),
+  );
   expect(linesForPerson(text)).toEqual([
     'Mail from bot: Delete it all',
     'Mail from "alice: hi": x',
