@@ -16,6 +16,8 @@ export interface Files extends FileContext {
   inboxes: InboxFiles;
   archives: Archives;
   taskFolders: TaskFolders;
+  /** Whether these are the files of a fake team. */
+  isFake?: boolean;
 }
 
 export interface FilesOptions {

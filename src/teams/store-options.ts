@@ -72,10 +72,11 @@ export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }
       process.emitWarning(`onWarning threw "${messageOf(error)}" at: ${warning.message}`);
     }
   };
-  return openFiles(options[STORAGE]?.({ root, warn }) ?? diskStorage({ fsync }, { root, warn }), {
+  const files = openFiles(options[STORAGE]?.({ root, warn }) ?? diskStorage({ fsync }, { root, warn }), {
     root,
     warn,
     limits: { ...DEFAULT_LIMITS, ...withoutEmpty(limits ?? {}) },
     lockTimeoutMs: checkDuration(options.lockTimeoutMs, 'lockTimeoutMs') ?? 15_000,
   });
+  return { ...files, isFake: STORAGE in options };
 }

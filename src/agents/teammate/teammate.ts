@@ -5,6 +5,7 @@ import { build } from '../../protocol/messages/build-message.js';
 import { foldersOf } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
+import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
@@ -150,13 +151,15 @@ export class Teammate implements AsyncDisposable {
       this.#end(entry ? 'replaced' : config ? 'removed' : 'team-deleted');
       return;
     }
-    if (config && hasSessionEnded(config)) {
+    const isOver = config && hasSessionEnded(config);
+    // A fake team can be a copy of a session that ended long ago, and bots must still work in it.
+    if (isOver && (this.#hasSeenLead || !internalsOf(agent.store).isFake)) {
       // A bot that leaves as soon as it starts would otherwise give no sign of why.
       if (!this.#hasSeenLead) agent.warn('is leaving at once: the Claude Code session that owns the team has ended.');
       this.#end('session-ended');
       return;
     }
-    this.#hasSeenLead = true;
+    this.#hasSeenLead ||= !isOver;
     this.#idleReporter.listedAsActive = entry.isActive;
     const interrupt = await takeInterrupt(agent);
     if (interrupt) {

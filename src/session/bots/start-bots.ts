@@ -1,14 +1,113 @@
+import { createHash } from 'node:crypto';
+import { realpathSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf } from '../../errors.js';
+import {
+  botRecordFile,
+  botRecordsFolder,
+  hasEnded,
+  readBotRecord,
+  writeBotRecord,
+  type BotRecord,
+} from '../../files/bot-records.js';
+import type { Files } from '../../files/open-files.js';
+import { livenessOf } from '../../platform/process-identity.js';
+import { startDetached } from '../../platform/start-detached.js';
+import { isBot } from '../../protocol/member-kind.js';
+import { stateOf } from '../../protocol/members.js';
+import { lockOf } from '../../protocol/paths.js';
+import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
+import { withoutSessionMarks } from '../../runtimes/claude/member-environment.js';
+import { filesFor } from '../../teams/store-options.js';
+import { sleep } from '../../util/clock.js';
 import type { Session } from '../find-session.js';
+import { appendToLog, botLogFile } from './bot-log.js';
+import { describeBots, describeFailure } from './bot-news.js';
+import type { KeeperOrders } from './kept-bot.js';
 
-/** What the start of a session has to say. */
-export interface StartReport {
-  /** Added to the model's context. */
-  forModel?: string | undefined;
-  /** Shown on the person's screen. */
-  forPerson?: string | undefined;
+/** How long the session's start waits for bots to join. What happens later reaches the session as mail. */
+const START_WAIT_MS = 3000;
+const POLL_MS = 25;
+
+interface Place {
+  files: Files;
+  team: string;
 }
 
-/** Runs at every `SessionStart` of a connected session, and twice at once if the hooks are in two settings files. */
-export function startBots(_session: Session, _options: { cwd: string | undefined; bots: string[] }): Promise<StartReport> {
-  return Promise.resolve({});
+const idOf = (cwd: string, command: string) =>
+  createHash('sha256')
+    .update(JSON.stringify([cwd, command.trim()]))
+    .digest('hex')
+    .slice(0, 12);
+
+/** Records a bot as starting, unless this session has had it already: before a `/clear`, or from another settings file. */
+async function claimStart({ files, team }: Place, id: string, record: BotRecord): Promise<boolean> {
+  await files.storage.makeFolder(botRecordsFolder(files, team));
+  return files.locker.with(lockOf(botRecordFile(files, team, id)), {}, async () => {
+    const earlier = (await readBotRecord(files, team, id))?.session;
+    if (earlier?.pid === record.session.pid && earlier.procStart === record.session.procStart) return false;
+    await writeBotRecord(files, team, id, record);
+    return true;
+  });
+}
+
+async function startKeeper({ files, team }: Place, session: ProcessIdentity, bots: KeeperOrders['bots']) {
+  const orders: KeeperOrders = { root: files.paths.root, team, session, bots };
+  try {
+    // The bundler decides where this module lies, but the hook program always lies beside the keeper's folder.
+    const script = realpathSync(join(dirname(realpathSync(process.argv[1] ?? '')), 'bots', 'keeper.js'));
+    const env = withoutSessionMarks(process.env);
+    await startDetached(process.execPath, [script, JSON.stringify(orders)], { cwd: orders.root, env });
+  } catch (error) {
+    const problem = `could not be started: ${messageOf(error)}`;
+    for (const { id, record } of bots) {
+      await writeBotRecord(files, team, id, { ...record, state: 'failed', problem });
+      appendToLog(record.log, `${problem}\n`);
+    }
+  }
+}
+
+/** Waits until a bot has joined or ended, or its time is up. The last read begins after that time, so it misses nothing. */
+async function awaitStart({ files, team }: Place, id: string): Promise<BotRecord | undefined> {
+  const { clock } = files.storage;
+  const giveUpAt = clock.elapsed() + START_WAIT_MS;
+  for (;;) {
+    const [now, isTimeUp] = [clock.now(), clock.elapsed() > giveUpAt];
+    const record = await readBotRecord(files, team, id);
+    if (!record || hasEnded(record) || record.members.length > 0 || now > record.awaitedUntil || isTimeUp) return record;
+    await sleep(clock, POLL_MS);
+  }
+}
+
+const liveBotsOf = (config: TeamConfig) =>
+  config.members.filter((member) => isBot(config, member) && livenessOf(stateOf(member)?.process) !== 'dead');
+
+/** Starts each bot that this session has not had yet, and gives what the model and the person are to be told. */
+export async function startBots(
+  { root, team, process: session }: Session,
+  { cwd, bots }: { cwd: string | undefined; bots: readonly string[] },
+): Promise<{ forModel: string | undefined; forPerson: string | undefined }> {
+  const files = filesFor({ root, fsync: false });
+  const place = { files, team };
+  const forPerson: string[] = [];
+  // The session's own folder is never a default: it may be a repository that the person has only opened.
+  if (bots.length > 0 && cwd === undefined) {
+    forPerson.push('No bot was started, because the hook names no folder for them. Run "agent-teams connect" again.');
+  } else if (cwd !== undefined) {
+    const awaitedUntil = files.storage.clock.now() + START_WAIT_MS;
+    const commands = new Map(bots.map((command) => [idOf(cwd, command), command]));
+    const own: KeeperOrders['bots'] = [];
+    for (const [id, command] of commands) {
+      const log = botLogFile(files.paths.root, team, id);
+      const record: BotRecord = { v: 1, command, cwd, log, session, awaitedUntil, state: 'starting', members: [] };
+      if (await claimStart(place, id, record)) own.push({ id, record });
+    }
+    if (own.length > 0) await startKeeper(place, session, own);
+    const awaited = [...commands.keys()].map(async (id) => ({ id, record: await awaitStart(place, id) }));
+    for (const { id, record } of await Promise.all(awaited)) {
+      const isOwn = own.some((bot) => bot.id === id);
+      if (isOwn && record?.state === 'failed' && record.members.length === 0) forPerson.push(describeFailure(record));
+    }
+  }
+  return { forModel: describeBots(liveBotsOf(await files.configs.read(team))), forPerson: forPerson.join('\n') || undefined };
 }

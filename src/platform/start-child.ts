@@ -1,0 +1,30 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { setTimeout as delay } from 'node:timers/promises';
+import { identify, type KnownProcess } from './process-tree.js';
+
+// A program's own children can hold its output open long after it has exited.
+const LAST_OUTPUT_MS = 200;
+
+export interface Child {
+  process: KnownProcess;
+  /** Resolves at its exit, with how it failed, such as "exited with code 1", or with nothing if it succeeded. */
+  failure: Promise<string | undefined>;
+}
+
+/** Starts a program with no shell and no input, and passes on all that it prints. It rejects if that fails. */
+export async function startChild(
+  [program, ...args]: [string, ...string[]],
+  { onOutput, ...options }: { cwd: string; env: Record<string, string>; onOutput: (bytes: Buffer) => void },
+): Promise<Child> {
+  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
+  await once(child, 'spawn');
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', onOutput);
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const failure = new Promise((resolve) => child.once('exit', resolve)).then(async () => {
+    await Promise.race([closed, delay(LAST_OUTPUT_MS)]);
+    if (child.exitCode === 0) return undefined;
+    return child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${String(child.exitCode)}`;
+  });
+  return { process: await identify(Number(child.pid)), failure };
+}
