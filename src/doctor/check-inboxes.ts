@@ -1,11 +1,13 @@
 import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { TeamPlace } from '../files/config/config-files.js';
+import { readConnection } from '../files/connection.js';
 import { isMessage, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import { decode, isBlank } from '../files/json/json-file.js';
 import { isLeadNotPolling } from '../protocol/member-kind.js';
 import { toFileName, USER } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
+import { connectionPath } from '../protocol/session/connection-record.js';
 import { counted, quote } from '../util/text.js';
 import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
@@ -38,7 +40,7 @@ function checkSize(run: DoctorRun, path: string, { bytes, entries }: InboxSnapsh
 }
 
 /** Checks that someone will take the unread mail. */
-function checkReader(run: DoctorRun, place: TeamPlace, path: string, stem: string | undefined, unread: number): void {
+async function checkReader(run: DoctorRun, place: TeamPlace, path: string, stem: string | undefined, unread: number) {
   const { config, damage, home } = place;
   const mail = `It holds ${counted(unread, 'unread message')}`;
   const member = config?.members.find(({ name }) => toFileName(name) === stem);
@@ -47,8 +49,10 @@ function checkReader(run: DoctorRun, place: TeamPlace, path: string, stem: strin
     const cure = 'Rename it, with "-" for each character of the name that is not a letter, a digit or "_".';
     run.report({ code: 'ORPHAN_INBOX', severity: 'fault', path, problem, cure });
   } else if (config && member && isLeadNotPolling(config, member.name)) {
-    const problem = `${mail}, and this Claude Code lead reads its inbox only once it has spawned a teammate.`;
-    run.report({ code: 'LEAD_NOT_LISTENING', severity: 'note', path, problem, cure: 'Have the lead spawn one.' });
+    if (await run.read(connectionPath(run.files.paths.team(home)), () => readConnection(run.files, home))) return;
+    const problem = `${mail}, but this Claude Code session is not connected, and so reads its inbox only while a teammate that it spawned is on the roster.`;
+    const cure = "Connect the session's project, and start Claude Code again.";
+    run.report({ code: 'LEAD_NOT_LISTENING', severity: 'note', path, problem, cure, command: 'agent-teams connect' });
   } else if (!member && !damage && stem !== USER) {
     const problem = `${mail}, but ${config ? `${quote(stem)} is not on the roster` : 'its folder has no roster'}.`;
     const cure = 'Read the mail and mark it read, and check which name and team its senders use.';
@@ -78,7 +82,7 @@ export async function checkInboxes(run: DoctorRun, place: TeamPlace, folder: str
     for (const finding of checkEntries(path, found.snapshot)) run.report(finding);
     checkSize(run, path, found.snapshot, stem && run.command('archive', place.home, stem));
     const unread = found.snapshot.entries.filter((entry) => isMessage(entry) && !entry.read).length;
-    if (unread > 0) checkReader(run, place, path, stem, unread);
+    if (unread > 0) await checkReader(run, place, path, stem, unread);
     total += unread;
   }
   return total;

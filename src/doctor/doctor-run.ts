@@ -53,10 +53,11 @@ export class DoctorRun {
   }
 
   /** A command line for a cure. It names the root, so that pasting it cannot reach a team of that name elsewhere. */
-  command(verb: string, team: string, operand?: string, ...flags: string[]): string {
+  command(verb: string, team: string | undefined, operand?: string, ...flags: string[]): string {
     const { root } = this.files.paths;
     const option = (name: string, value: string) => (value.startsWith('-') ? [`${name}=${value}`] : [name, value]);
-    const options = [...flags, ...option('--team', team), ...(root === defaultRoot() ? [] : option('--root', root))];
+    const teamOption = team === undefined ? [] : option('--team', team);
+    const options = [...flags, ...teamOption, ...(root === defaultRoot() ? [] : option('--root', root))];
     const words = operand?.startsWith('-') ? [...options, '--', operand] : [operand ?? [], options].flat();
     return `agent-teams ${verb} ${words.map(shellWord).join(' ')}`;
   }

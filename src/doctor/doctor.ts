@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import { openFiles, type Files } from '../files/open-files.js';
@@ -8,8 +9,10 @@ import { STALE_MS } from '../storage/stale-lock.js';
 import { teamsIn } from '../teams/find-teams.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { checkInput } from '../util/check-input.js';
 import { sleep } from '../util/clock.js';
 import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import { checkHooks } from './check-hooks.js';
 import { checkTaskList } from './check-tasks.js';
 import { checkTeam } from './check-team.js';
 import { DoctorRun } from './doctor-run.js';
@@ -23,6 +26,8 @@ export interface DoctorOptions extends WaitOptions {
   store: TeamStore;
   /** One team or task list. Default: all of them. */
   team?: string | undefined;
+  /** A project whose hooks to check, besides the user's and those of each session's project. */
+  cwd?: string | undefined;
 }
 
 /** Reads the config in a team's folder, and reports one that is damaged or unreadable. */
@@ -35,7 +40,11 @@ async function readPlace(run: DoctorRun, folder: string): Promise<Partial<TeamPl
   return place ?? { damage: new TeamsError('IO_ERROR', `Cannot read ${path}.`) };
 }
 
-async function runChecks(files: Files, team: string | undefined, wait: WaitOptions): Promise<DoctorRun> {
+async function runChecks(
+  files: Files,
+  { team, cwd }: Omit<DoctorOptions, 'store'>,
+  wait: WaitOptions,
+): Promise<DoctorRun> {
   const { configs, paths } = files;
   const run = new DoctorRun(files, wait);
   const foldersIn = async (path: string) => (await run.read(path, () => configs.foldersIn(path))) ?? [];
@@ -49,7 +58,13 @@ async function runChecks(files: Files, team: string | undefined, wait: WaitOptio
     lists = lists.filter((folder) => wanted.includes(folder));
     if (teams.length + lists.length + run.findings.length === 0) throw await configs.notFound(team);
   }
-  for (const place of await teamsIn(teams, (folder) => readPlace(run, folder))) await checkTeam(run, place);
+  const places = await teamsIn(teams, (folder) => readPlace(run, folder));
+  for (const place of places) await checkTeam(run, place);
+  await checkHooks(
+    run,
+    places.map(({ config }) => config),
+    cwd,
+  );
   for (const folder of lists) await checkTaskList(run, folder);
   return run;
 }
@@ -95,8 +110,9 @@ async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Pro
  */
 export async function doctor(options: DoctorOptions): Promise<Finding[]> {
   const { storage, paths, limits, locker, warn } = internalsIn(options);
-  warnOfUnknownOptions(warn, options, ['store', 'team', 'signal', 'timeoutMs'], 'doctor');
+  warnOfUnknownOptions(warn, options, ['store', 'team', 'cwd', 'signal', 'timeoutMs'], 'doctor');
   const team = options.team === undefined ? undefined : checkName(options.team, 'team');
+  const { cwd } = checkInput(z.object({ cwd: z.string().optional() }), options, 'doctor options');
   const wait = checkWait(options);
   // The doctor opens the same storage with readers that never warn. The store's own readers would warn of what the
   // doctor reports as a finding, and the user would hear it twice.
@@ -106,7 +122,7 @@ export async function doctor(options: DoctorOptions): Promise<Finding[]> {
     lockTimeoutMs: locker.timeoutMs,
     warn: () => undefined,
   });
-  const checkAll = () => runChecks(files, team, wait);
+  const checkAll = () => runChecks(files, { team, cwd }, wait);
   const findings = (await confirmed(await checkAll(), checkAll)).map(({ fingerprint, ...finding }) => finding);
   // An unreadable path can fail more than one kind of read.
   const distinct = [...new Map(findings.map((finding) => [JSON.stringify(finding), finding])).values()];

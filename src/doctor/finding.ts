@@ -15,6 +15,7 @@ export type FindingCode =
   | 'SPLIT_TEAM'
   | 'DEAD_LEAD'
   | 'LEAD_NOT_LISTENING'
+  | 'BROKEN_HOOK'
   | 'BROKEN_EDGE'
   | 'TASK_CYCLE'
   | 'UNKNOWN_TYPE'

@@ -34,7 +34,10 @@ export function parseSettings(path: string, raw: Buffer): Settings {
     value = isBlank(decode(raw)) ? {} : parseJson(path, raw);
   } catch (error) {
     if (!isTeamsError(error, 'CORRUPT_FILE')) throw error;
-    throw refusal(problemOf(error), 'Mend it in an editor: it must be UTF-8 JSON, with no comments or trailing commas.');
+    throw refusal(
+      problemOf(error),
+      'Mend it in an editor: it must be UTF-8 JSON, with no comments or trailing commas.',
+    );
   }
   const problem = shapeProblem(value);
   if (problem) throw refusal(`${path} is not a settings file: ${problem}.`, 'Mend it in an editor.');

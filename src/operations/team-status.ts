@@ -6,6 +6,7 @@ import type { TeamSummary } from '../teams/find-teams.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { inboxNames, readMail } from './mail.js';
 import { summaryOf } from './pick-team.js';
+import { sessionStatus, type SessionStatus } from './session-status.js';
 import { BOARD_STATES, listTasks, type BoardState, type TaskBoard } from './task-board.js';
 
 /** One team with its mail and its tasks. */
@@ -15,6 +16,8 @@ export interface TeamStatus {
   unread: Map<string, number | null>;
   tasks: Task[];
   board: TaskBoard;
+  /** Only the team of an ordinary Claude Code session has this. */
+  session: SessionStatus | undefined;
 }
 
 /** Someone who is on the roster, has unread mail, or works on a task. */
@@ -46,7 +49,7 @@ export async function teamStatus(
     }
   }
   const { tasks, board } = await listTasks(store, team.name);
-  return { team, unread, tasks, board };
+  return { team, unread, tasks, board, session: await sessionStatus(store, team, onUnreadable) };
 }
 
 export function participantsOf({ team: { config }, unread: counts, tasks }: TeamStatus): Participant[] {

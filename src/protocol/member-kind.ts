@@ -56,12 +56,18 @@ export function runsInLeadProcess(member: Member): boolean {
   return member.backendType === 'in-process';
 }
 
+/** Whether this is the team that newer Claude Code makes for each interactive session. */
+export function isSessionTeam(config: TeamConfig): boolean {
+  const lead = leadOf(config);
+  return lead !== undefined && config.name.startsWith('session-') && runsInLeadProcess(lead);
+}
+
 /**
- * Whether `name` is a lead that does not poll its inbox yet. Newer Claude Code makes a team for each session, and only
- * begins to poll once it has spawned a teammate.
+ * Whether `name` is a lead that does not poll its inbox now. A session polls only while a teammate that it spawned is
+ * on the roster. One that the SDK has put there does not count.
  */
 export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
   const lead = leadOf(config);
-  if (lead?.name !== name || !config.name.startsWith('session-') || !runsInLeadProcess(lead)) return false;
-  return !config.members.some((member) => member !== lead && memberKind(config, member.name) === 'claude-code');
+  if (lead?.name !== name || !isSessionTeam(config)) return false;
+  return !config.members.some((member) => member !== lead && hasClaudeCodeBackend(member) && !stateOf(member));
 }

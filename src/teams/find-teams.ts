@@ -26,8 +26,13 @@ export interface TeamSummary {
 export interface TeamQuery extends WaitOptions {
   /** The folder in which the lead works, or failing that, a teammate. */
   cwd?: string | undefined;
-  /** The id of the lead's Claude Code session, as a hook gets it. */
+  /** The id of the lead's Claude Code session, as a hook gets it. It changes at `/clear`, while the team stays. */
   sessionId?: string | undefined;
+  /**
+   * The id of the lead's process, which a hook gets as `CLAUDE_PID`. It outlasts `/clear`, so where it is given,
+   * `sessionId` need not match and only breaks a tie.
+   */
+  pid?: number | undefined;
 }
 
 /**
@@ -83,11 +88,13 @@ function realPathOf(path: string): string {
 }
 
 /** How well a team matches a query. A higher score is better, and 0 means that it does not match. */
-function matchScore({ name, config, lead }: TeamSummary, { cwd, sessionId }: TeamQuery): number {
+function matchScore({ name, config, lead }: TeamSummary, { cwd, sessionId, pid }: TeamQuery): number {
   if (!config || lead === 'dead') return 0;
   // After a session is resumed, the team's name can be the only place that still holds the session's id.
-  if (sessionId !== undefined && config.leadSessionId !== sessionId && name !== `session-${sessionId.slice(0, 8)}`)
-    return 0;
+  const isSession =
+    sessionId === undefined || config.leadSessionId === sessionId || name === `session-${sessionId.slice(0, 8)}`;
+  // A lead that is not known to be alive runs on another host, where the same id is another process.
+  if (pid === undefined ? !isSession : config.leadProcess?.pid !== pid || lead !== 'alive') return 0;
   const isThere = (member?: { cwd?: string }) =>
     cwd === undefined || (!!member?.cwd && realPathOf(member.cwd) === realPathOf(cwd));
   if (cwd !== undefined && !config.members.some(isThere)) return 0;

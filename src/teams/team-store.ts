@@ -26,6 +26,7 @@ const optionsSchema = z.object({
   force: z.boolean().optional(),
   cwd: z.string().optional(),
   sessionId: z.string().optional(),
+  pid: z.int().positive().optional(),
 });
 
 /**
@@ -76,8 +77,8 @@ export class TeamStore {
    * lead is dead is never found. A tie is `AMBIGUOUS_TEAM`.
    */
   async find(query: TeamQuery = {}): Promise<TeamSummary | undefined> {
-    const { cwd, sessionId } = checkInput(optionsSchema, query, 'query');
-    return bestTeam(await this.list(checkCall(query, ['cwd', 'sessionId'])), { cwd, sessionId });
+    const { cwd, sessionId, pid } = checkInput(optionsSchema, query, 'query');
+    return bestTeam(await this.list(checkCall(query, ['cwd', 'sessionId', 'pid'])), { cwd, sessionId, pid });
   }
 
   /** The id of every task list, with or without a team. A `TaskQueue` takes one as its `team`. */

@@ -1,5 +1,5 @@
 import { execFile, spawnSync } from 'node:child_process';
-import { cpSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
@@ -85,6 +85,14 @@ it('an install from a git URL sends and reads through import and require', async
 describe.each(NODES)('the tarball on %s', (node) => {
   it.each(['import.mjs', 'require.cjs', 'mixed.cjs'])('sends and reads in %s', async (program) => {
     expect((await run(node, bare, node, program)).stdout).toBe('hello\n');
+  });
+
+  it("connects a project through npx, under the package's name", async () => {
+    const npx = (...args) => run(node, bare, 'npx', '--offline', '--no', 'agent-teams-sdk', ...args);
+    const { path } = JSON.parse((await npx('connect', '--bot', 'node bot.js', '--json')).stdout);
+    expect(readFileSync(path, 'utf8')).toContain(join('node_modules', 'agent-teams-sdk', 'dist', 'session', 'hook.js'));
+    await npx('disconnect');
+    expect(existsSync(path)).toBe(false);
   });
 
   it('has the command', async () => {

@@ -29,7 +29,11 @@ const connectCommand: Command = {
     const { areHooksDisabled, ...result } = await connect(store, { cwd, isUser, node, script, bots: args.all('bot') });
     const { path } = result;
     if (areHooksDisabled) {
-      out.warn({ code: 'HOOKS_DISABLED', path, message: `${path} sets disableAllHooks, so none of the hooks will run.` });
+      out.warn({
+        code: 'HOOKS_DISABLED',
+        path,
+        message: `${path} sets disableAllHooks, so none of the hooks will run.`,
+      });
     }
     if (isUser && script.startsWith(join(cwd, 'node_modules'))) {
       const message = `Every project now runs ${script}. Run "disconnect --user" before you delete that folder.`;

@@ -11,10 +11,11 @@ export const status: Command = {
   async run(context) {
     const { store, out } = context;
     const found = await teamStatus(store, await pickTeam(store, teamChoice(context)), (error) => out.warn(error));
-    const { team, unread, tasks, board } = found;
+    const { team, unread, tasks, board, session } = found;
     const ready = tasks.filter((task) => board.isReady(task)).map(({ id }) => id);
-    await out.print({ ...team, unread: Object.fromEntries(unread), tasks, ready }, (width) =>
-      statusLines(found, width),
+    await out.print(
+      { ...team, unread: Object.fromEntries(unread), tasks, ready, ...(session && { session }) },
+      (width) => statusLines(found, width),
     );
   },
 };

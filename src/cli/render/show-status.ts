@@ -1,3 +1,4 @@
+import type { SessionStatus } from '../../operations/session-status.js';
 import { mostRelevantTasks, participantsOf, tasksByState, type TeamStatus } from '../../operations/team-status.js';
 import type { Liveness } from '../../platform/process-identity.js';
 import { idList, taskTable } from './show-task.js';
@@ -9,6 +10,30 @@ const ROLES = { lead: 'lead', outsider: 'no member' };
 
 export function leadState(lead: Liveness): Span {
   return styled({ alive: 'green', dead: 'red', unknown: 'dim' }[lead], `lead ${lead}`);
+}
+
+export function connectionState(isConnected: boolean): Span {
+  return isConnected ? styled('green', 'connected') : styled('yellow', 'not connected');
+}
+
+function sessionLines({ connected, brokenHooks }: SessionStatus, width: number): Line[] {
+  const advice = 'It hears mail only while a teammate that it spawned is on the roster. See "connect --help".';
+  return [
+    ...(connected ? [] : wrap([dim(advice)], width)),
+    ...brokenHooks.map(({ path, missing }) => [
+      styled('red', 'broken hook'),
+      `  ${path} needs ${missing}, which is gone. See "doctor".`,
+    ]),
+  ];
+}
+
+function botLines({ bots }: SessionStatus): Line[] {
+  // A log's path stays on one line, so that it can be copied.
+  const lines = bots.flatMap(({ command, state, problem, log }): Line[] => [
+    [`  ${command}  `, styled(state === 'failed' ? 'red' : 'dim', problem ? `${state}: ${problem}` : state)],
+    [dim('    log: '), log],
+  ]);
+  return lines.length > 0 ? [[bold('Bots')], ...lines, []] : [];
 }
 
 function memberLines(status: TeamStatus, width: number): Line[] {
@@ -33,12 +58,16 @@ function taskLines(status: TeamStatus, width: number): Line[] {
 
 export function statusLines(status: TeamStatus, width: number): Line[] {
   const { name, config, lead } = status.team;
+  const { session } = status;
+  const connection = session ? ['  ', connectionState(session.connected)] : [];
   return [
-    ...wrap([bold(name), '  ', config ? leadState(lead) : dim('no roster')], width),
+    ...wrap([bold(name), '  ', config ? leadState(lead) : dim('no roster'), ...connection], width),
+    ...(session ? sessionLines(session, width) : []),
     ...(config?.description ? [truncate([dim(config.description)], width)] : []),
     [],
     ...memberLines(status, width),
     [],
+    ...(session ? botLines(session) : []),
     ...taskLines(status, width),
   ];
 }

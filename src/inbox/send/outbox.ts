@@ -1,7 +1,8 @@
 import { TeamsError, TeamsWarning } from '../../errors.js';
 import type { TeamPlace } from '../../files/config/config-files.js';
+import { readConnection } from '../../files/connection.js';
 import type { Files } from '../../files/open-files.js';
-import { isLeadNotPolling } from '../../protocol/member-kind.js';
+import { isLeadNotPolling, isSessionTeam } from '../../protocol/member-kind.js';
 import { suggestMembers } from '../../protocol/members.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
@@ -19,6 +20,8 @@ interface Roster {
   place: TeamPlace;
   /** The members, or with no config, the inboxes. */
   names: string[];
+  /** Whether the lead is a session whose hook hands it its mail. */
+  isConnected: boolean;
 }
 
 /** Sends to one team's inboxes, in the order of the calls. */
@@ -82,7 +85,10 @@ export class Outbox {
     const place = await this.files.configs.locate(this.team, { timeoutMs: Math.max(this.files.locker.timeoutMs, 1) });
     if (place.damage) throw place.damage;
     const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
-    return { place, names };
+    const isSession = place.config !== undefined && isSessionTeam(place.config);
+    // The record decides only a warning, so one that cannot be read must not fail the send.
+    const connection = isSession ? await readConnection(this.files, place.home).catch(() => undefined) : undefined;
+    return { place, names, isConnected: connection !== undefined };
   }
 
   private checkName({ place, names }: Roster, to: string): void {
@@ -98,10 +104,11 @@ export class Outbox {
     const { config, folders, home } = roster.place;
     const [folder = home] = folders;
     const path = this.files.paths.inbox(folder, to);
-    if (config && isLeadNotPolling(config, to)) {
+    if (config && !roster.isConnected && isLeadNotPolling(config, to)) {
       const message =
-        `The lead of ${quote(config.name)} is a Claude Code session that has no teammate of its own. ` +
-        'It reads its inbox only once it has spawned one; until then messages wait there.';
+        `The lead of ${quote(config.name)} is a Claude Code session that is not connected. It reads its inbox only ` +
+        'while a teammate that it spawned is on the roster, and there is none, so messages wait there. ' +
+        'Run "npx agent-teams-sdk connect" in its project, and start Claude Code again.';
       this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
     }
     if (this.batchers.size > BATCHERS_KEPT)
