@@ -3,7 +3,7 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { createTeam } from '../agents/support/team.js';
+import { createTeam, eventually } from '../agents/support/team.js';
 import { scratchFolder } from '../support/scratch.js';
 
 function runExample(name, args = [], options = {}) {
@@ -53,6 +53,22 @@ test('the bot checks files, answers questions and exits when asked', async () =>
   expect(bad.task.failure.error).toContain('SyntaxError');
   expect(await lead.ask('syntax-bot', 'What do you do?')).toContain('Check FILE');
   expect(await lead.requestShutdown('syntax-bot')).toEqual({ approved: true });
+  expect((await bot).stderr).toBe('');
+});
+
+test("the README's bot lints the file that a message or a task names", async () => {
+  const { root, team, tasks, startLead, member } = await createTeam();
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'good.js'), 'let a = 1;');
+  writeFileSync(join(cwd, 'bad.js'), 'let = = 1;');
+  const lead = await startLead();
+  const bot = runExample('lint-bot.js', [], { cwd, env: { CLAUDE_CONFIG_DIR: root, CLAUDE_CODE_TEAM_NAME: team } });
+  await eventually(async () => expect((await member('lint-bot')).description).toContain('syntax'));
+
+  expect(await lead.ask('lint-bot', 'bad.js')).toContain('SyntaxError');
+  const { id } = await tasks.create({ subject: 'good.js', owner: 'lint-bot' });
+  expect((await tasks.waitFor(id)).task.result).toBe('good.js is clean');
+  await lead.requestShutdown('lint-bot');
   expect((await bot).stderr).toBe('');
 });
 

@@ -1,4 +1,5 @@
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { expect, it } from 'vitest';
 import { compile } from './compile.js';
@@ -18,8 +19,13 @@ it('every snippet type-checks against the build', () => {
   expect(compile([...codes.keys()], codes).errors()).toBe('');
 });
 
+it("the README's bot is the example that the tests run, and has ten lines", () => {
+  expect(snippets[0].code).toBe(readFileSync('examples/lint-bot.js', 'utf8'));
+  expect(snippets[0].code.trimEnd().split('\n')).toHaveLength(10);
+});
+
 it("the README's program runs", () => {
-  const output = execFileSync(process.execPath, ['--input-type=module'], { input: snippets[0].code, encoding: 'utf8' });
+  const output = execFileSync(process.execPath, ['--input-type=module'], { input: snippets[1].code, encoding: 'utf8' });
   expect(output).toBe('team-lead: Please start\nLint the code: 0 problems\n');
 });
 
