@@ -2,7 +2,13 @@ import { defineConfig } from 'tsup';
 
 export default defineConfig({
   // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
-  entry: ['src/index.ts', 'src/{hooks,testing}/index.ts', 'src/cli/bin.ts', 'src/session/bots/keeper.ts', 'src/session/hook.ts'],
+  entry: [
+    'src/index.ts',
+    'src/{hooks,testing}/index.ts',
+    'src/cli/bin.ts',
+    'src/session/bots/keeper.ts',
+    'src/session/hook.ts',
+  ],
   format: ['esm', 'cjs'],
   target: 'node20',
   // Without it each CommonJS entry gets its own copy of every class.

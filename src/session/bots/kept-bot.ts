@@ -98,7 +98,8 @@ export class KeptBot {
     if (joined.length > 0) {
       await this.#save({ members: [...new Set([...this.record.members, ...joined.map(({ name }) => name)])] });
       // The session's start stops waiting at a command's first member.
-      if (this.#isAnnounced || this.#isLate) await this.#tell(`${quote(joined[0]?.name)} has joined.\n${describeBots(joined)}`);
+      if (this.#isAnnounced || this.#isLate)
+        await this.#tell(`${quote(joined[0]?.name)} has joined.\n${describeBots(joined)}`);
       this.#isAnnounced = true;
     }
     if (!this.#hasExited || this.#isExitRecorded) return;
@@ -136,7 +137,10 @@ export class KeptBot {
 
   async #processes(): Promise<KnownProcess[]> {
     if (!this.#child) return [];
-    const found = await Promise.all([processTreeOf(this.#child.process), processesWithVariable(BOT_VARIABLE, this.#mark)]);
+    const found = await Promise.all([
+      processTreeOf(this.#child.process),
+      processesWithVariable(BOT_VARIABLE, this.#mark),
+    ]);
     return found.flat();
   }
 

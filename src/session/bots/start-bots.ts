@@ -74,7 +74,8 @@ async function awaitStart({ files, team }: Place, id: string): Promise<BotRecord
   for (;;) {
     const [now, isTimeUp] = [clock.now(), clock.elapsed() > giveUpAt];
     const record = await readBotRecord(files, team, id);
-    if (!record || hasEnded(record) || record.members.length > 0 || now > record.awaitedUntil || isTimeUp) return record;
+    if (!record || hasEnded(record) || record.members.length > 0 || now > record.awaitedUntil || isTimeUp)
+      return record;
     await sleep(clock, POLL_MS);
   }
 }
@@ -109,5 +110,8 @@ export async function startBots(
       if (isOwn && record?.state === 'failed' && record.members.length === 0) forPerson.push(describeFailure(record));
     }
   }
-  return { forModel: describeBots(liveBotsOf(await files.configs.read(team))), forPerson: forPerson.join('\n') || undefined };
+  return {
+    forModel: describeBots(liveBotsOf(await files.configs.read(team))),
+    forPerson: forPerson.join('\n') || undefined,
+  };
 }
