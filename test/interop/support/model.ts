@@ -12,7 +12,7 @@ function textOf(content) {
   return (content ?? []).map((block) => block.text ?? textOf(block.content)).join('\n');
 }
 
-const inputOf = (messages) =>
+export const inputOf = (messages) =>
   messages
     .filter(({ role }) => role !== 'assistant')
     .map(({ content }) => textOf(content))

@@ -1,0 +1,191 @@
+import { execFile, execFileSync } from 'node:child_process';
+import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
+import { promisify } from 'node:util';
+import { describe, expect, test } from 'vitest';
+import { isRunning } from '../agents/support/team.js';
+import { inputOf, say, use } from './support/model.js';
+import { createSandbox } from './support/sandbox.js';
+import { toolsOf } from './support/tools.js';
+import { until } from './support/until.js';
+import { releases } from './support/versions.js';
+
+const run = (command) => use('Bash', { command, description: 'Run it' });
+
+function waitersOf(pid) {
+  const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).split('\n');
+  return rows
+    .map((row) => row.trim().split(/\s+/))
+    .filter((words) => Number(words[1]) === pid && words.at(-1) === 'wait')
+    .map(([id]) => Number(id));
+}
+
+describe.each(releases.filter(({ old }) => !old))('a connected session of Claude Code $version', (release) => {
+  const { askToShutDown, answerShutdown } = toolsOf(release);
+
+  async function openConnected(...ways) {
+    const sandbox = await createSandbox(release);
+    for (const flags of ways) sandbox.connect(...flags);
+    const client = await sandbox.openPlain();
+    const { name: team, config } = await until('the team', () => sandbox.store.find({ cwd: sandbox.cwd }));
+    const folder = join(sandbox.root, 'teams', team);
+    const bot = sandbox.inboxOf(team, 'bot');
+    const send = (text) => bot.send('team-lead', text);
+    return {
+      ...{ ...sandbox, client, team, config, folder, send },
+      shows: (text) => until(`the screen to show "${text}"`, () => client.screen().includes(text)),
+      /** Sends a text, and resolves with the conversation in which the model got it, once. */
+      async delivers(text) {
+        await send(text);
+        const heard = await sandbox.model.hears(text);
+        expect(heard.split(text)).toHaveLength(2);
+        return heard;
+      },
+      /** Resolves once the only waiting process is the one on record. */
+      oneWaiter: () =>
+        until('one waiting process', () => {
+          const { waiter } = JSON.parse(readFileSync(join(folder, 'connection.json'), 'utf8'));
+          return String(waitersOf(config.leadProcess.pid)) === String(waiter?.pid) && waiter.pid;
+        }),
+    };
+  }
+
+  test('hears mail at every stage, once though connected twice, and leaves no process after /exit', async () => {
+    const { model, client, cwd, config, send, shows, delivers, oneWaiter, emptied, team } = await openConnected(
+      [],
+      ['--user'],
+    );
+
+    expect(await delivers('before-any-prompt')).toContain('<teammate-mail from="bot">\nbefore-any-prompt\n');
+    await shows('Mail from bot: before-any-prompt');
+    await oneWaiter();
+    await delivers('while-idle');
+    await shows('Mail from bot: while-idle');
+    expect(client.history().match(/Mail from bot: [\w-]+/g)).toHaveLength(2);
+
+    // The turn goes on calling tools until the mail has come, so it cannot have come between two turns.
+    mkdirSync(join(cwd, 'deeper'));
+    let heardInTurn = false;
+    const work = (input) => ((heardInTurn ||= input.includes('in-mid-turn')) ? say('turn-over') : run('pwd'));
+    const sendThenWork = () => send('in-mid-turn').then(() => run('cd deeper'));
+    const turn = model.on('long-turn', sendThenWork, ...Array(200).fill(work));
+    await client.type('long-turn');
+    await shows('turn-over');
+    await turn.results();
+    expect(heardInTurn).toBe(true);
+    const where = model.on('after-a-cd', run('pwd'));
+    await delivers('after-a-cd');
+    expect((await where.results())[0]).toContain('deeper');
+
+    const long = `long-start ${'word '.repeat(20_000)}long-end`;
+    const parts = [1, 2, 3, 4, 5].map((part) => `part-${part} ${'text '.repeat(3000)}end-of-${part}`);
+    await Promise.all([long, ...parts].map(send));
+    const heard = await model.hears('end-of-5');
+    expect(parts.map((part) => heard.includes(part))).toEqual(Array(5).fill(true));
+    expect(heard.match(/long-start|long-end|part-\d/g)).toEqual(['long-start', ...parts.map((p) => p.slice(0, 6))]);
+    expect(readFileSync(/ whole="([^"]+)"/.exec(heard)[1], 'utf8')).toBe(long);
+    await emptied(team, 'team-lead');
+    await oneWaiter();
+
+    await client.type('/compact');
+    await shows('Compacted');
+    await delivers('after-compact');
+    await shows('Mail from bot: after-compact');
+
+    await client.type('/clear');
+    await until('the screen to clear', () => !client.screen().includes('after-compact'));
+    expect(await delivers('after-clear')).not.toContain('after-compact');
+    await shows('Mail from bot: after-clear');
+
+    await client.type(`/resume ${config.leadSessionId}`);
+    await until('the first conversation', () => !client.screen().includes('after-clear'));
+    expect(await delivers('after-resume')).toContain('after-compact');
+    await shows('Mail from bot: after-resume');
+
+    const waiter = await oneWaiter();
+    await client.type('/exit');
+    await client.exited();
+    await until('the waiting process to end', () => !isRunning(waiter));
+  });
+
+  test('hears 200 messages once each and in order, over four spawns and shutdowns', async () => {
+    const { model, client, store, team, send, emptied } = await openConnected([]);
+    const isOnRoster = async (name) => (await store.get(team)).members.some((member) => member.name === name);
+    let sent = 0;
+    async function sendSome(count) {
+      for (const end = sent + count; sent < end; await delay(100)) await send(`mail-${sent++}-end`);
+    }
+
+    await client.type('lead-only');
+    await model.hears('lead-only');
+    for (const name of ['ann', 'ben', 'cat', 'dan']) {
+      model.on(`spawn-${name}`, use('Agent', { description: 'Wait', prompt: 'Wait.', name }));
+      model.on(`stop-${name}`, askToShutDown(name, `${name}-may-go`));
+      model.on(`${name}-may-go`, answerShutdown(true));
+      const comeAndGo = async () => {
+        await client.type(`spawn-${name}`);
+        await until(`${name} to join`, () => isOnRoster(name));
+        await delay(1200);
+        await client.type(`stop-${name}`);
+        await until(`${name} to leave`, async () => !(await isOnRoster(name)));
+      };
+      await Promise.all([sendSome(35), comeAndGo()]);
+      // These cross the moment at which the hook takes over again.
+      await sendSome(5);
+      await delay(1200);
+      await sendSome(10);
+    }
+    await emptied(team, 'team-lead');
+    await send('that-is-all');
+    const heard = await model.hears('that-is-all');
+
+    expect(heard.match(/mail-\d+-end/g)).toEqual(Array.from({ length: 200 }, (_, index) => `mail-${index}-end`));
+    // Both Claude Code and the hook had their share.
+    expect(heard).toMatch(/<teammate-message [^>]*>\s*mail-/);
+    expect(heard).toMatch(/<teammate-mail [^>]*>\s*mail-/);
+  });
+
+  test('gives no mail to a subagent, a teammate or claude -p, and leaves no process after a kill', async () => {
+    const session = await openConnected([]);
+    const { model, client, cwd, root, store, config, team, send, delivers, oneWaiter } = session;
+    const conversationsWith = (text) =>
+      model.requests.map(({ messages }) => inputOf(messages)).filter((input) => input.includes(text));
+    await client.type('lead-only');
+    await model.hears('lead-only');
+
+    // Each helper calls tools while there is mail for the lead, and until the lead has it.
+    for (const name of [undefined, 'alice']) {
+      const [cue, mail] = [`job-of-${name}`, `mail-beside-${name}`];
+      let isDone = false;
+      const work = () => ((isDone = conversationsWith(mail).length > 0) ? say('done') : delay(200, run('pwd')));
+      model.on(cue, () => send(mail).then(() => run('pwd')), ...Array(300).fill(work));
+      model.on(`start-${name}`, use('Agent', { description: 'Work', prompt: cue, name }));
+      await client.type(`start-${name}`);
+      await until('the helper to finish', () => isDone);
+      expect(conversationsWith(mail).filter((input) => !input.includes('lead-only'))).toEqual([]);
+    }
+
+    const waiter = await oneWaiter();
+    const printing = promisify(execFile)(session.executable, ['-p', 'just-print'], { cwd, env: session.plainEnv });
+    printing.child.stdin.end();
+    expect(await printing).toEqual({ stdout: 'ok\n', stderr: '' });
+    expect(readdirSync(join(root, 'teams'))).toEqual([team]);
+
+    await store.create('other');
+    await store.addMember('other', { name: 'bob' });
+    const bob = await session.launch('other', 'bob');
+    const worked = model.on('job-of-bob', run('pwd'));
+    await bob.type('job-of-bob');
+    await worked.results();
+    const [bobPid] = execFileSync('pgrep', ['-P', String(bob.pid)], { encoding: 'utf8' }).split('\n');
+    await until("the teammate's hooks to end", () => waitersOf(Number(bobPid)).length === 0);
+    expect(readdirSync(join(root, 'teams', 'other'))).not.toContain('connection.json');
+    expect(await oneWaiter()).toBe(waiter);
+    expect(await delivers('still-for-the-lead')).toContain('lead-only');
+
+    const last = await oneWaiter();
+    process.kill(config.leadProcess.pid, 'SIGKILL');
+    await until('the waiting process to end', () => !isRunning(last));
+  });
+});
