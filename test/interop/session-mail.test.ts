@@ -1,4 +1,4 @@
-import { execFile, execFileSync } from 'node:child_process';
+import { execFile } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -6,6 +6,7 @@ import { promisify } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import { isRunning } from '../agents/support/team.js';
 import { inputOf, say, use } from './support/model.js';
+import { sessionHooksUnder } from './support/processes.js';
 import { createSandbox } from './support/sandbox.js';
 import { toolsOf } from './support/tools.js';
 import { until } from './support/until.js';
@@ -13,13 +14,7 @@ import { releases } from './support/versions.js';
 
 const run = (command) => use('Bash', { command, description: 'Run it' });
 
-function waitersOf(pid) {
-  const rows = execFileSync('ps', ['-A', '-ww', '-o', 'pid=,ppid=,args='], { encoding: 'utf8' }).split('\n');
-  return rows
-    .map((row) => row.trim().split(/\s+/))
-    .filter((words) => Number(words[1]) === pid && words.at(-1) === 'wait')
-    .map(([id]) => Number(id));
-}
+const waitersOf = (pid) => sessionHooksUnder(pid).flatMap((hook) => (hook.mode === 'wait' ? hook.pid : []));
 
 describe.each(releases.filter(({ old }) => !old))('a connected session of Claude Code $version', (release) => {
   const { askToShutDown, answerShutdown } = toolsOf(release);
@@ -178,8 +173,7 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     const worked = model.on('job-of-bob', run('pwd'));
     await bob.type('job-of-bob');
     await worked.results();
-    const [bobPid] = execFileSync('pgrep', ['-P', String(bob.pid)], { encoding: 'utf8' }).split('\n');
-    await until("the teammate's hooks to end", () => waitersOf(Number(bobPid)).length === 0);
+    await until("the teammate's hooks to end", () => waitersOf(bob.pid).length === 0);
     expect(readdirSync(join(root, 'teams', 'other'))).not.toContain('connection.json');
     expect(await oneWaiter()).toBe(waiter);
     expect(await delivers('still-for-the-lead')).toContain('lead-only');

@@ -82,12 +82,14 @@ test('of several hooks that start at once, one hands the mail over and saves it,
 test('an idle notice wakes no one, and a permission request stays unread', async () => {
   const { hook, send, unread } = session();
   const request = { request_id: 'r', agent_id: 'bot', tool_name: 'Bash', tool_use_id: 't', description: '', input: {} };
-  await send(JSON.stringify({ type: 'permission_request', ...request }));
-  await send(JSON.stringify({ type: 'idle_notification', from: 'bot', timestamp: new Date().toISOString() }));
+  await send({ type: 'permission_request', ...request, permission_suggestions: [] });
+  await send({ type: 'idle_notification', from: 'bot', timestamp: new Date().toISOString() });
   const wait = hook('wait');
   await eventually(async () => expect(await unread()).toHaveLength(1));
   await send('news');
-  expect((await wait).stderr.match(/<teammate-mail [^]*/)[0]).toBe('<teammate-mail from="bot">\nnews\n</teammate-mail>');
+  expect((await wait).stderr.match(/<teammate-mail [^]*/)[0]).toBe(
+    '<teammate-mail from="bot">\nnews\n</teammate-mail>',
+  );
   expect((await unread()).map(({ text }) => JSON.parse(text).type)).toEqual(['permission_request']);
 });
 

@@ -8,6 +8,7 @@ import { isRunning } from '../../agents/support/team.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { commandOf } from './install.js';
 import { startModel } from './model.js';
+import { sessionHooksUnder } from './processes.js';
 import { until } from './until.js';
 
 const madeUpKey = 'sk-ant-made-up-for-the-interop-suite-0000';
@@ -87,9 +88,12 @@ export async function createSandbox(release, { settings } = {}) {
     const exited = () => until('the client to exit', () => !isRunning(pid));
     onTestFinished(async ({ task }) => {
       if (task.result?.state === 'fail') console.error(`The terminal of ${release.version} showed:\n${screen()}`);
+      const hooks = sessionHooksUnder(pid);
       if (isRunning(pid)) process.kill(-pid, 'SIGKILL');
       tmux('kill-server');
       await exited();
+      // They are in process groups of their own, and can write in the scratch folder until they notice.
+      await until("the client's hooks to end", () => !hooks.some((hook) => isRunning(hook.pid)));
     });
     await until('the prompt', () => screen().includes('❯'));
     return {
