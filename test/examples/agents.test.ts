@@ -66,7 +66,8 @@ test("the README's bot lints the file that a message or a task names", async () 
   await eventually(async () => expect((await member('lint-bot')).description).toContain('syntax'));
 
   expect(await lead.ask('lint-bot', 'bad.js')).toContain('SyntaxError');
-  const { id } = await tasks.create({ subject: 'good.js', owner: 'lint-bot' });
+  const { id } = await tasks.create({ subject: 'good.js' });
+  await lead.tasks.assign(id, 'lint-bot');
   expect((await tasks.waitFor(id)).task.result).toBe('good.js is clean');
   await lead.requestShutdown('lint-bot');
   expect((await bot).stderr).toBe('');
