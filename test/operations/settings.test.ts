@@ -54,6 +54,14 @@ test('numbers, escapes, spacing and the order of numeric keys are never rewritte
   expect(text()).toBe(mine);
 });
 
+test('an empty file is connected, and is empty again afterwards', async () => {
+  const { on, off, text, settings } = projectWith('');
+  await on();
+  expect(settings().env[TEAMS]).toBe('1');
+  await off();
+  expect(text()).toBe('');
+});
+
 test('any other settings survive connect and disconnect', async () => {
   const { on, off, text, path } = projectWith('{}');
   const others = fc.dictionary(

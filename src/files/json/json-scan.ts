@@ -110,16 +110,10 @@ export function findBreak(bytes: Buffer): number | undefined {
 
 /** Where the value of a key lies in the valid object at `start`. Of two equal keys the last counts, as in JSON.parse. */
 export function findField(bytes: Buffer, start: number, key: string): { start: number; end: number } | undefined {
-  let found;
-  for (let at = skipSpace(bytes, start + 1); bytes[at] === QUOTE;) {
-    const value = scanKey(bytes, at) as number;
-    const end = scanValue(bytes, value) as number;
-    const name: unknown = JSON.parse(bytes.toString('utf8', at, scanString(bytes, at) as number));
-    if (name === key) found = { start: value, end };
-    at = skipSpace(bytes, end);
-    if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
-  }
-  return found;
+  const found = childrenOf(bytes, start)
+    .filter((child) => child.key === key)
+    .at(-1);
+  return found && { start: found.valueStart, end: found.end };
 }
 
 /** One field of an object, or one element of an array. For an element, `start` and `valueStart` are the same. */

@@ -86,6 +86,7 @@ export async function connect(
   const record = undoRecordIn(draft) ?? { v: 1, was: {}, made: [] };
   if (!(await files.storage.stat(dirname(path)))) record.made.push('folder');
   if (!draft.exists) record.made.push('file');
+  if (draft.wasBlank) record.made.push('content');
   for (const key of ['env', 'hooks'].filter((each) => !settings[each])) {
     draft.set([key], {});
     record.made.push(key);

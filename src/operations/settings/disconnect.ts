@@ -43,6 +43,7 @@ export async function disconnect(store: TeamStore, choice: SettingsChoice): Prom
     if (made.includes('folder')) draft.deleteFolderIfEmpty();
     changes.push('Deleted the file, which held nothing else.');
   } else {
+    if (made.includes('content') && isEmpty(draft.settings)) draft.clear();
     await draft.save();
   }
   return { path: draft.path, changes };

@@ -33,6 +33,10 @@ export class SettingsDraft {
     return this.raw !== undefined;
   }
 
+  get wasBlank(): boolean {
+    return this.raw !== undefined && isBlank(decode(this.raw));
+  }
+
   get settings(): Settings {
     return parseSettings(this.path, this.bytes);
   }
@@ -44,6 +48,10 @@ export class SettingsDraft {
 
   remove(path: JsonPath): void {
     this.bytes = removeValue(this.bytes, path);
+  }
+
+  clear(): void {
+    this.bytes = Buffer.alloc(0);
   }
 
   /** Takes out the SDK's hooks, and each group that has no other. It gives the events that had one. */

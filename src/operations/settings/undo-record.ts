@@ -12,7 +12,7 @@ const recordSchema = z.looseObject({
   v: z.literal(1),
   /** The variables that `connect` set, each with its earlier value, or with `null` if it had none. */
   was: z.record(z.string(), z.unknown()),
-  /** What did not exist before: `folder`, `file`, `env`, `hooks`, or the name of an event. */
+  /** What did not exist before: `folder`, `file`, `content` (of a blank file), `env`, `hooks`, or the name of an event. */
   made: z.array(z.string()),
 });
 
