@@ -5,7 +5,8 @@ const RESERVED_TAGS = ['teammatemail', 'teammatemessage', 'systemreminder', 'tas
 /** A `<`, or a character that looks like one, with the text up to the next bracket. */
 const TAG_START = /[<＜﹤‹〈〈⟨˂ᐸ❮]([^<＜﹤‹〈〈⟨˂ᐸ❮>]*)/gu;
 // Control characters drive a terminal, and these bidi controls reorder what it shows. Half a character cannot be sent.
-const UNSAFE_IN_TEXT = /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\u2028\u2029]/gu;
+// Unicode has an invisible copy of ASCII, which a model may read, and its two brackets could open a tag.
+const UNSAFE_IN_TEXT = /(?![\n\t])[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069\u2028\u2029\u{e003c}\u{e003e}]/gu;
 const UNSAFE_IN_LINE = /[\p{Cc}\p{Cs}\p{Bidi_Control}\u2028\u2029]/gu;
 const UNSAFE_IN_ATTRIBUTE = /[\p{Cc}\p{Cs}\p{Cf}\u2028\u2029"\\<>＜﹤‹〈〈⟨˂ᐸ❮]/gu;
 
