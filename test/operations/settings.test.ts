@@ -126,3 +126,20 @@ test("a Node in a version's folder is named only if PATH has none", () => {
   expect(lastingNode(versioned, scratchFolder())).toBe(versioned);
   expect(lastingNode('/usr/bin/node', dirname(process.execPath))).toBe('/usr/bin/node');
 });
+
+test('a bot cannot be named by a placeholder that leads into whichever project is opened', async () => {
+  const { store, options, text } = projectWith('{}');
+  const bots = ['node "${CLAUDE_PROJECT_DIR}/bot.js"'];
+  await expect(connect(store, { ...options, bots })).rejects.toThrow('Claude Code may replace');
+  expect(text()).toBe('{}');
+});
+
+test("the user's bots that have lost their folder do not get the one in which connect happens to run", async () => {
+  const { store, options, home } = projectWith('{}');
+  const start = { type: 'command', command: 'node', args: [options.script, 'start', '--bot', 'node a.js'] };
+  const mine = JSON.stringify({ hooks: { SessionStart: [{ hooks: [start] }] } });
+  put(join(home, 'settings.json'), mine);
+  await expect(connect(store, { ...options, isUser: true, bots: [] })).rejects.toThrow('names no folder');
+  expect(readFileSync(join(home, 'settings.json'), 'utf8')).toBe(mine);
+  expect((await connect(store, { ...options, isUser: true })).cwd).toBe(options.cwd);
+});

@@ -36,6 +36,18 @@ export function openSettings(files: FileContext, { cwd, isUser }: SettingsChoice
   return SettingsDraft.open(files, isUser ? userSettingsPath(files.paths.root) : projectSettingsPath(cwd));
 }
 
+/** Claude Code fills in such a placeholder in a hook's arguments, and so could lead a bot into any opened project. */
+const PLACEHOLDER = /\$\{CLAUDE_\w*\}/;
+
+function checkBotCommand(command: string): void {
+  const [placeholder] = PLACEHOLDER.exec(command) ?? [];
+  if (placeholder) {
+    const message = `The command ${quote(command)} has ${placeholder}, which Claude Code may replace in each session.`;
+    throw new TeamsError('INVALID_INPUT', message, { hint: 'Give the path in full, or from this folder.' });
+  }
+  splitWords(command);
+}
+
 function setVariables(draft: SettingsDraft, record: UndoRecord): string[] {
   const { env = {} } = draft.settings;
   return VARIABLES.filter((name) => env[name] !== '1').map((name) => {
@@ -71,7 +83,7 @@ export async function connect(
   options: ConnectOptions,
 ): Promise<SettingsChange & { bots: string[]; cwd: string; areHooksDisabled: boolean }> {
   const files = internalsOf(store);
-  for (const command of options.bots) splitWords(command);
+  options.bots.forEach(checkBotCommand);
   if (!(await files.storage.stat(options.cwd))) {
     throw new TeamsError('IO_ERROR', `The folder ${options.cwd} does not exist.`, { path: options.cwd });
   }
@@ -81,7 +93,11 @@ export async function connect(
   const keepsBots = options.bots.length === 0;
   const bots = keepsBots ? [...(stored?.bots ?? [])] : [...new Set(options.bots)];
   // The user's bots must not move to whichever project this runs in. A project's bots move with the project.
-  const cwd = (keepsBots && options.isUser ? stored?.cwd : undefined) ?? options.cwd;
+  const cwd = keepsBots && options.isUser && stored ? stored.cwd : options.cwd;
+  if (cwd === undefined) {
+    const hint = 'Run "connect --user" in their folder, with a --bot for each.';
+    throw new TeamsError('INVALID_INPUT', `${path} names no folder for its bots.`, { path, hint });
+  }
 
   const record = undoRecordIn(draft) ?? { v: 1, was: {}, made: [] };
   if (!(await files.storage.stat(dirname(path)))) record.made.push('folder');
