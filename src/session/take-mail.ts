@@ -11,6 +11,7 @@ import { leadOf } from '../protocol/team-config.js';
 import type { Session } from './find-session.js';
 import type { PollingGuard } from './polling-guard.js';
 import { handOverFolder, unshownFolder } from './saved-hand-overs.js';
+import { leaveForNextWaiter } from './waiter-record.js';
 
 /** One hand-over holds fewer than this, so a backlog is parsed a part at a time. */
 const MOST_AT_ONCE = 2000;
@@ -77,6 +78,8 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
     return { isHolding: waiting.length > 0 };
   }
 
+  // This comes first, so that the hook can exit right after the ack, before Claude Code delivers any later mail.
+  await leaveForNextWaiter(files, session, guard.state);
   try {
     // The plan is made from what the inbox holds under its lock, so what Claude Code took meanwhile is not in it.
     const { handOver } = await inboxes.change(

@@ -9,7 +9,7 @@ import { sleep } from '../util/clock.js';
 import type { Session } from './find-session.js';
 import { PollingGuard } from './polling-guard.js';
 import { takeMail, tellPerson } from './take-mail.js';
-import { becomeWaiter, leaveForNextWaiter, markConnected } from './waiter-record.js';
+import { becomeWaiter, markConnected } from './waiter-record.js';
 
 /** No file event says that held mail has become old enough to take. */
 const HOLDING_MS = 100;
@@ -38,11 +38,7 @@ export async function waitForMail(session: Session, signal: AbortSignal): Promis
   while (!signal.aborted && livenessOf(session.process) !== 'dead') {
     try {
       const { handOver, isHolding } = await takeMail(files, session, guard);
-      if (handOver) {
-        // Without it the next waiter is only more careful.
-        await leaveForNextWaiter(files, session, guard.state).catch(() => undefined);
-        return handOver.text;
-      }
+      if (handOver) return handOver.text;
       lastFailure = undefined;
       if (isHolding) {
         await sleep(files.storage.clock, HOLDING_MS);

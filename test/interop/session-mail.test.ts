@@ -141,6 +141,22 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     expect(heard).toMatch(/<teammate-mail [^>]*>\s*mail-/);
   });
 
+  test("loses nothing at Claude Code's limit on wakings: the mail comes with the next prompt", async () => {
+    const { model, client, send, emptied, team } = await openConnected([]);
+    const sent = [];
+    await until('the limit', async () => {
+      sent.push(`mail-${sent.length}-end`);
+      await send(sent.at(-1));
+      await emptied(team, 'team-lead');
+      await delay(600);
+      return client.screen().includes('hit their wake limit');
+    });
+    await client.type('back-again');
+    await model.hears('back-again');
+    await send('that-is-all');
+    expect((await model.hears('that-is-all')).match(/mail-\d+-end/g)).toEqual(sent);
+  });
+
   test('gives no mail to a subagent, a teammate or claude -p, and leaves no process after a kill', async () => {
     const session = await openConnected([]);
     const { model, client, cwd, root, store, config, team, send, delivers, oneWaiter } = session;
