@@ -33,13 +33,13 @@ export class PollingGuard {
   }
 
   /** Whether Claude Code was surely not polling at the last look. */
-  get isAlone(): boolean {
+  isAlone(): boolean {
     return this.state !== undefined && this.state.lookedAt - this.state.polledAt >= AFTER_POLLING_MS;
   }
 
   /** Those of the unread messages that may be taken now. `now` is from a clock that never jumps. */
   takeable<Message extends { id: string }>(unread: readonly Message[], now: number): Message[] {
     this.firstSeenAt = new Map(unread.map(({ id }) => [id, this.firstSeenAt.get(id) ?? now]));
-    return unread.filter(({ id }) => this.isAlone || now - (this.firstSeenAt.get(id) ?? now) >= UNTAKEN_MS);
+    return unread.filter(({ id }) => this.isAlone() || now - (this.firstSeenAt.get(id) ?? now) >= UNTAKEN_MS);
   }
 }

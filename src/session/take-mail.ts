@@ -67,7 +67,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
 
   const { snapshot, damage } = await locker.settle({}, () => inboxes.tryRead(place.path));
   await lookAtRoster(files, session, guard);
-  const wasAlone = guard.isAlone;
+  const wasAlone = guard.isAlone();
   const { unread, repeats } = messagesIn(snapshot);
   const left = new Set(sortMail(unread).left);
   const waiting = [...unread.filter((message) => !left.has(message)), ...repeats.map((id) => ({ id }))];
@@ -101,7 +101,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
         },
         async beforeWrite({ handOver: next }) {
           await lookAtRoster(files, session, guard);
-          if (wasAlone && !guard.isAlone) throw new PollingBegan();
+          if (wasAlone && !guard.isAlone()) throw new PollingBegan();
           if (next?.whole) await saveIn(files, handOverFolder(session), `${name}-whole.txt`, next.whole.text);
           if (next) await saveIn(files, handOverFolder(session), `${name}.txt`, next.text);
         },

@@ -62,7 +62,10 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     // The turn goes on calling tools until the mail has come, so it cannot have come between two turns.
     mkdirSync(join(cwd, 'deeper'));
     let heardInTurn = false;
-    const work = (input) => ((heardInTurn ||= input.includes('in-mid-turn')) ? say('turn-over') : run('pwd'));
+    const work = (input) => {
+      heardInTurn = input.includes('in-mid-turn');
+      return heardInTurn ? say('turn-over') : run('pwd');
+    };
     const sendThenWork = () => send('in-mid-turn').then(() => run('cd deeper'));
     const turn = model.on('long-turn', sendThenWork, ...Array(200).fill(work));
     await client.type('long-turn');
@@ -169,7 +172,10 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     for (const name of [undefined, 'alice']) {
       const [cue, mail] = [`job-of-${name}`, `mail-beside-${name}`];
       let isDone = false;
-      const work = () => ((isDone = conversationsWith(mail).length > 0) ? say('done') : delay(200, run('pwd')));
+      const work = () => {
+        isDone = conversationsWith(mail).length > 0;
+        return isDone ? say('done') : delay(200, run('pwd'));
+      };
       model.on(cue, () => send(mail).then(() => run('pwd')), ...Array(300).fill(work));
       model.on(`start-${name}`, use('Agent', { description: 'Work', prompt: cue, name }));
       await client.type(`start-${name}`);

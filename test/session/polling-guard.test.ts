@@ -18,15 +18,15 @@ test('the two seconds count from the change that removed the teammate', () => {
   const guard = after([[9000, 0, true]]);
   guard.look({ at: 9900, changedAt: 9800, hasClaudeTeammate: false });
   guard.look({ at: 11_700, changedAt: 9800, hasClaudeTeammate: false });
-  expect(guard.isAlone).toBe(false);
+  expect(guard.isAlone()).toBe(false);
   guard.look({ at: 11_800, changedAt: 9800, hasClaudeTeammate: false });
-  expect(guard.isAlone).toBe(true);
+  expect(guard.isAlone()).toBe(true);
 });
 
 test("a bot's change to the roster holds no mail back, unless no waiter was watching", () => {
   const { state } = after([[9000, 0]]);
-  expect(after([[9500, 9400]], state).isAlone).toBe(true);
-  expect(after([[12_000, 11_900]], state).isAlone).toBe(false);
+  expect(after([[9500, 9400]], state).isAlone()).toBe(true);
+  expect(after([[12_000, 11_900]], state).isAlone()).toBe(false);
 });
 
 test('beside a teammate, only what has stayed unread for three seconds is taken', () => {
