@@ -4,6 +4,7 @@ import { isMessage, messageAt, repeatKey, type InboxSnapshot } from '../files/in
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { hasClaudeCodeBackend } from '../protocol/member-kind.js';
+import { stateOf } from '../protocol/members.js';
 import { LEAD } from '../protocol/names.js';
 import { nextHandOver, sortMail, type HandOver } from '../protocol/session/hand-over.js';
 import { linesForPerson } from '../protocol/session/mail-frame.js';
@@ -26,10 +27,13 @@ class PollingBegan extends Error {}
 async function lookAtRoster(files: Files, { team }: Session, guard: PollingGuard): Promise<void> {
   const config = await files.configs.read(team);
   const changedAt = (await files.storage.stat(files.paths.config(team)))?.modifiedAt ?? Infinity;
-  const hasClaudeTeammate = config.members.some((member) => member !== leadOf(config) && hasClaudeCodeBackend(member));
+  const hasClaudeTeammate = config.members.some(
+    (member) => member !== leadOf(config) && hasClaudeCodeBackend(member) && !stateOf(member),
+  );
   guard.look({ at: files.storage.clock.now(), hasClaudeTeammate, changedAt });
 }
 
+/** `repeats` holds the `repeatKey` of each entry that is a second copy. */
 function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier: InboxMessage[]; repeats: string[] } {
   const entries = snapshot.entries.filter(isMessage);
   const read = entries.filter((entry) => entry.read);
@@ -37,7 +41,7 @@ function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier:
   const repeats: string[] = [];
   const unread: InboxMessage[] = [];
   for (const entry of entries.filter((entry) => !entry.read).slice(0, MOST_AT_ONCE)) {
-    if (seen.has(repeatKey(entry))) repeats.push(entry.id);
+    if (seen.has(repeatKey(entry))) repeats.push(repeatKey(entry));
     else unread.push(messageAt(snapshot, entry));
     seen.add(repeatKey(entry));
   }
@@ -69,8 +73,9 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
   await lookAtRoster(files, session, guard);
   const wasAlone = guard.isAlone();
   const { unread, repeats } = messagesIn(snapshot);
-  const left = new Set(sortMail(unread).left);
-  const waiting = [...unread.filter((message) => !left.has(message)), ...repeats.map((id) => ({ id }))];
+  // Messages go by sender and id here, since two senders may use one id.
+  const left = new Set(sortMail(unread).left.map(repeatKey));
+  const waiting = [...unread.map(repeatKey), ...repeats].filter((key) => !left.has(key)).map((id) => ({ id }));
   const allowed = new Set(guard.takeable(waiting, storage.clock.elapsed()).map(({ id }) => id));
   if (allowed.size === 0 && !damage) {
     const isDue = ({ entries }: InboxSnapshot) => entries.filter(({ read }) => read).length >= ARCHIVE_AT_MESSAGES;
@@ -89,15 +94,15 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
         plan(current) {
           const now = messagesIn(current);
           const { forModel, silent } = sortMail(
-            now.unread.filter(({ id }) => allowed.has(id)),
+            now.unread.filter((message) => allowed.has(repeatKey(message))),
             now.earlier,
           );
           const next = nextHandOver(forModel, pathOfWhole);
-          const rest = new Set(forModel.slice(next?.messages.length).map(({ id }) => id));
-          const ids = [...silent, ...(next?.messages ?? [])].map(({ id }) => id);
-          // An ack goes by id, so that of a repeat must not reach a first copy that still waits.
-          const acked = new Set([...ids, ...now.repeats.filter((id) => allowed.has(id) && !rest.has(id))]);
-          return { handOver: next, next: markedRead(current, acked) };
+          const taken = [...silent, ...(next?.messages ?? [])].map(repeatKey);
+          // The ack of a repeat must not reach a first copy that still waits.
+          const firstCopies = new Set(now.unread.map(repeatKey));
+          const acked = new Set([...taken, ...now.repeats.filter((key) => allowed.has(key) && !firstCopies.has(key))]);
+          return { handOver: next, next: markedRead(current, acked, repeatKey) };
         },
         async beforeWrite({ handOver: next }) {
           await lookAtRoster(files, session, guard);

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { InboxClient, TeamStore } from '../../src/index.js';
+import { build, InboxClient, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/process-identity.js';
 import { readSessionHook, sessionHooks } from '../../src/protocol/session/session-hooks.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -142,4 +142,16 @@ test('bad arguments and bad input fail with a code that blocks nothing', async (
   const { hook } = session();
   expect(await hook('other')).toMatchObject({ code: 1, stderr: expect.stringContaining('connect') });
   expect(await hook('prompt', { input: '{' })).toMatchObject({ code: 1, stdout: '' });
+});
+
+test("one sender's message is not acked with another's of the same id, nor a repeated request with its first copy", async () => {
+  const { hook, unread, folder } = session();
+  const entry = (from, text, msg_id) => ({ from, text, msg_id, timestamp: new Date().toISOString(), read: false });
+  const request = entry('a', JSON.stringify(build.permissionRequest({ from: 'a', toolName: 'Bash' })), 'request');
+  const entries = [request, request, entry('a', 'a'.repeat(30_000), 'same'), entry('b', 'b'.repeat(30_000), 'same')];
+  mkdirSync(join(folder, 'inboxes'));
+  writeFileSync(join(folder, 'inboxes', 'team-lead.json'), JSON.stringify(entries));
+  for (const from of ['a', 'b'])
+    expect((await hook('wait')).stderr).toContain(`<teammate-mail from="${from}">\n${from}${from}`);
+  expect((await unread()).map(({ id }) => id)).toEqual(['request', 'request']);
 });

@@ -1,6 +1,15 @@
 import type { Envelope } from '../../protocol/envelope.js';
 import { findField, isSpace } from '../json/json-scan.js';
-import { EMPTY_INBOX, entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
+import {
+  EMPTY_INBOX,
+  entryOf,
+  isMessage,
+  shifted,
+  withDerivedIds,
+  type Entry,
+  type InboxSnapshot,
+  type MessageEntry,
+} from './inbox-snapshot.js';
 
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
@@ -67,11 +76,16 @@ function withField(
   return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
 }
 
-export function markedRead(snapshot: InboxSnapshot, ids: ReadonlySet<string>): InboxSnapshot {
+/** Marks the messages whose key is in `keys`. The key is by default the id. */
+export function markedRead(
+  snapshot: InboxSnapshot,
+  keys: ReadonlySet<string>,
+  keyOf = ({ id }: MessageEntry) => id,
+): InboxSnapshot {
   return withField(
     snapshot,
     'read',
-    ({ id, read }) => !read && id !== undefined && ids.has(id) && [true, { read: true }],
+    (entry) => !entry.read && isMessage(entry) && keys.has(keyOf(entry)) && [true, { read: true }],
   );
 }
 
