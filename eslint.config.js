@@ -20,6 +20,7 @@ export const LAYERS = {
     ['runtimes'],
     ['agents'],
     ['operations'],
+    ['mcp'],
     ['hooks', 'session', 'testing', 'cli'],
     ['index.ts'],
   ],

@@ -4,7 +4,7 @@ export default defineConfig({
   // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
   entry: [
     'src/index.ts',
-    'src/{hooks,testing}/index.ts',
+    'src/{hooks,runtimes,testing}/index.ts',
     'src/cli/bin.ts',
     'src/session/bots/keeper.ts',
     'src/session/hook.ts',
@@ -18,7 +18,7 @@ export default defineConfig({
   clean: true,
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
   dts: {
-    entry: ['src/index.ts', 'src/hooks/index.ts', 'src/testing/index.ts'],
+    entry: ['src/index.ts', 'src/hooks/index.ts', 'src/runtimes/index.ts', 'src/testing/index.ts'],
     compilerOptions: { ignoreDeprecations: '6.0' },
   },
 });

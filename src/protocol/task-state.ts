@@ -41,10 +41,16 @@ export interface TaskState {
   failure?: TaskFailure;
   /** The result that was passed to `complete`. */
   result?: unknown;
+  /** The key that it had in `createMany`. */
+  key?: string;
+  /** How long one attempt by a bot may take. */
+  timeLimitMs?: number;
 }
 
 const storedSchema = z.looseObject({
   v: z.literal(VERSION),
+  key: z.string().optional(),
+  timeLimitMs: z.number().positive().optional(),
   lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
   attempts: z.int().nonnegative().optional(),
   maxAttempts: z.int().positive().optional(),
@@ -53,12 +59,20 @@ const storedSchema = z.looseObject({
 
 export function readTaskState(stored: unknown, { status, owner }: { status: string; owner?: string }): TaskState {
   const state = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
-  const { lease, attempts = 0, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure } = state ?? {};
+  const { lease, attempts = 0, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state ?? {};
   // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
   const isLeaseValid = status === 'in_progress' && lease?.owner === owner;
   const failed = status === 'pending' && attempts >= maxAttempts;
   return {
-    ...withoutEmpty({ lease: isLeaseValid ? lease : undefined, attempts, maxAttempts, failed, failure }),
+    ...withoutEmpty({
+      lease: isLeaseValid ? lease : undefined,
+      attempts,
+      maxAttempts,
+      failed,
+      failure,
+      key,
+      timeLimitMs,
+    }),
     // `null` is a result too.
     ...(state && isObject(stored) && 'result' in stored && { result: stored.result }),
   };
@@ -72,6 +86,8 @@ export function writeTaskState(task: TaskState & { id: string }, stored: unknown
     maxAttempts: task.maxAttempts === DEFAULT_MAX_ATTEMPTS ? undefined : task.maxAttempts,
     failure: task.failure,
     result: task.result,
+    key: task.key,
+    timeLimitMs: task.timeLimitMs,
   };
   const previous = stored ?? { v: VERSION };
   if (isObject(previous) && previous.v === VERSION) {

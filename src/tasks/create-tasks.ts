@@ -56,10 +56,19 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
   };
 }
 
-function newTask(id: string, spec: NewTask): Task {
+/** The key that `create` gives its one task, and that is not stored. It does not look like an id, so no edge can refer to it. */
+export const SINGLE_TASK_KEY = 'the new task';
+
+function newTask(id: string, key: string, spec: NewTask): Task {
   const { subject, description = '', activeForm, maxAttempts = DEFAULT_MAX_ATTEMPTS } = spec;
   const metadata = spec.metadata && patched({}, spec.metadata);
-  const state = { attempts: 0, maxAttempts, failed: false };
+  const state = {
+    attempts: 0,
+    maxAttempts,
+    failed: false,
+    key: key === SINGLE_TASK_KEY ? undefined : key,
+    timeLimitMs: spec.timeLimitMs,
+  };
   return { id, subject, description, activeForm, status: 'pending', blocks: [], blockedBy: [], metadata, ...state };
 }
 
@@ -104,7 +113,7 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
 
   const changes = new EdgeChanges(list);
   await changes.load(held, existingIds);
-  for (const [key, spec] of specs) changes.set(newTask(idOf(key), spec));
+  for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idOf(dependent), blocker: idOf(blocker) }));
   changes.add(byId, highest);
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));

@@ -23,6 +23,8 @@ export interface NewTask {
   metadata?: Record<string, unknown> | undefined;
   /** How many failures make claims skip it. Default: 3. */
   maxAttempts?: number | undefined;
+  /** How long one attempt by a bot may take. Its `signal` then aborts, and the attempt counts as failed. Default: no limit. */
+  timeLimitMs?: number | undefined;
 }
 
 /** What `update` changes. What is left out stays as it is. */
@@ -96,6 +98,7 @@ const newTaskFields = {
   blocks: refs,
   metadata,
   maxAttempts,
+  timeLimitMs: z.number().positive().optional(),
 };
 // Strict, since a misspelt `blockedBy` would let a task start early.
 export const newTaskSchema = z.strictObject(newTaskFields);

@@ -15,7 +15,7 @@ import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js'
 import { assignTask } from './assign-task.js';
 import { warnIfBlocked } from './blocker-warnings.js';
 import { claimNextTask, claimTask } from './claim-task.js';
-import { createTasks, toBatch } from './create-tasks.js';
+import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
@@ -85,8 +85,7 @@ export class TaskQueue {
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
   create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
     return this.#naming({}, options, async () => {
-      // This key does not look like an id, so no edge can be mistaken for a reference to it.
-      const key = 'the new task';
+      const key = SINGLE_TASK_KEY;
       return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
     });
   }

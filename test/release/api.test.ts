@@ -5,6 +5,7 @@ import { expect, it } from 'vitest';
 const ENTRIES = {
   'agent-teams-sdk': 'dist/index.d.ts',
   'agent-teams-sdk/hooks': 'dist/hooks/index.d.ts',
+  'agent-teams-sdk/runtimes': 'dist/runtimes/index.d.ts',
   'agent-teams-sdk/testing': 'dist/testing/index.d.ts',
 };
 

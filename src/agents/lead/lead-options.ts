@@ -5,7 +5,7 @@ import type {
   SandboxPermissionRequest,
 } from '../../protocol/messages/message-types.js';
 import { checkName } from '../../protocol/names.js';
-import type { PermissionMode } from '../../runtimes/claude/launch-command.js';
+import type { PermissionMode } from '../../protocol/verdict.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { callback, type RequestHandler } from '../shared/decision.js';

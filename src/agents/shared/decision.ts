@@ -1,19 +1,7 @@
 import { z } from 'zod';
 import { messageOf } from '../../errors.js';
-import type { PermissionMode } from '../../runtimes/claude/launch-command.js';
+import type { Verdict } from '../../protocol/verdict.js';
 import { checkInput } from '../../util/check-input.js';
-
-/** The answer to a request, in full. */
-export interface Verdict {
-  /** Yes or no. */
-  approved: boolean;
-  /** Why. Whoever asked gets to read it. Claude Code gets the reason for an approval as a message, which starts a turn. */
-  reason?: string;
-  /** For a tool call that is allowed: the input to use in place of the one asked for. */
-  updatedInput?: Record<string, unknown>;
-  /** For a plan that is approved: the mode in which to carry it out. */
-  permissionMode?: PermissionMode;
-}
 
 /** What a request's handler returns. */
 export type Decision = boolean | Verdict;

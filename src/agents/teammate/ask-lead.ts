@@ -2,22 +2,12 @@ import { readConnection } from '../../files/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
+import type { Verdict } from '../../protocol/verdict.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { unlessAborted } from '../../util/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
-import type { Verdict } from '../shared/decision.js';
-
-/** What a bot asks its lead to allow. */
-export interface ToolCall {
-  /** The tool, or any name for what the bot is about to do. A Claude Code 2.1.47 lead answers only for its own tools. */
-  toolName: string;
-  /** Its arguments. */
-  input?: Record<string, unknown>;
-  /** One line for whoever decides. */
-  description?: string;
-}
 
 /** A connected session's hook leaves permission requests unread, since only Claude Code may ask its user. */
 async function warnIfUnanswered(agent: AgentContext, { tool_name }: PermissionRequest): Promise<void> {

@@ -1,5 +1,7 @@
 import { messageOf, TeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
+import { readBlockerResults } from '../../tasks/blocker-results.js';
+import { internalsOf } from '../../teams/store-internals.js';
 import { cutText, preview } from '../../util/text.js';
 import { retryWrite } from '../shared/retry-write.js';
 import { askGate } from '../shared/run-gate.js';
@@ -35,7 +37,9 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
   const { signal } = attempt.controller;
   const { agent, settings, tasks, idleReporter } = context;
   const { id, subject, description } = task;
-  const result: unknown = await settings.onTask?.(task, { signal });
+  const { list } = await internalsOf(agent.store).taskFolders.open(agent.team, { signal });
+  const inputs = await readBlockerResults(list, task, { signal });
+  const result: unknown = await settings.onTask?.(task, { signal, attempt: task.attempts + 1, inputs });
   signal.throwIfAborted();
   const block = await agent.attempt('run its TaskCompleted gate', () =>
     askGate(settings.gates, {
@@ -57,7 +61,13 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
   }
 }
 
-async function fail(context: TeammateContext, { id }: Task, error: string, attempt: Attempt): Promise<void> {
+/** Counts a failed attempt, and tells the lead. */
+export async function failAttempt(
+  context: TeammateContext,
+  { id }: Task,
+  error: string,
+  attempt: Attempt,
+): Promise<void> {
   const task = await record(context, id, attempt, () => context.tasks.fail(id, { owner: context.agent.name, error }));
   if (!task) return;
   const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
@@ -74,6 +84,6 @@ export async function attemptTask(context: TeammateContext, task: Task, attempt:
   } catch (error) {
     // A failing command can throw megabytes of output, which would go into the task's file and the lead's context.
     if (!signal.aborted)
-      await fail(context, task, cutText(messageOf(error), 4000) || 'Failed with no message.', attempt);
+      await failAttempt(context, task, cutText(messageOf(error), 4000) || 'Failed with no message.', attempt);
   }
 }

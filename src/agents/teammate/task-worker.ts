@@ -1,4 +1,4 @@
-import { messageOf } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import { memberKind } from '../../protocol/member-kind.js';
 import type { Task } from '../../protocol/task-file.js';
@@ -12,7 +12,7 @@ import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
-import { attemptTask, claimLost, type Attempt } from './task-attempt.js';
+import { attemptTask, claimLost, failAttempt, type Attempt } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
 import { WakeDetector } from './wake-detector.js';
@@ -132,6 +132,16 @@ export class TaskWorker {
     const { agent, settings, tasks, idleReporter } = this.context;
     const { signal } = controller;
     if (agent.signal.aborted) controller.abort(agent.signal.reason);
+    const { id: taskId, timeLimitMs } = task;
+    const timeout = new TeamsError(
+      'TIMEOUT',
+      `Task ${taskId} ran for longer than its limit of ${timeLimitMs ?? 0} ms.`,
+      { taskId },
+    );
+    const cancelLimit =
+      timeLimitMs === undefined
+        ? undefined
+        : agent.clock.timer(timeLimitMs, () => job.isRecording || controller.abort(timeout));
     try {
       const attempt = attemptTask(this.context, task, job);
       // A handler that ignores its signal must not keep the task, or the bot, for ever.
@@ -139,6 +149,11 @@ export class TaskWorker {
         if (!signal.aborted) throw error;
         return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
       });
+      if (signal.reason === timeout && !agent.signal.aborted) {
+        // The attempt's own signal has aborted, and would end the retries of the write.
+        job.controller = new AbortController();
+        await failAttempt(this.context, task, timeout.message, job);
+      }
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
@@ -151,6 +166,7 @@ export class TaskWorker {
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
+    cancelLimit?.();
     lease.stop();
     this.#jobs.delete(task.id);
     void this.loop.refresh();

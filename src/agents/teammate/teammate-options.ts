@@ -12,8 +12,16 @@ import { checkGates } from '../shared/run-gate.js';
 
 /** The second argument of `onTask`. */
 export interface TaskContext {
-  /** Aborts when the task is reassigned or deleted, or the bot is interrupted or closes. The result is then ignored. */
+  /** Aborts when the task is reassigned, deleted or out of time, or the bot is interrupted or closes. The result is then ignored. */
   signal: AbortSignal;
+}
+
+/** What `onTask` gets beside the task. */
+export interface AttemptContext extends TaskContext {
+  /** Which attempt this is, from 1. */
+  attempt: number;
+  /** The results of the task's blockers, by key or else by id. */
+  inputs: Record<string, unknown>;
 }
 
 /** Options of {@link Teammate}. */
@@ -33,7 +41,7 @@ export interface TeammateOptions {
   /** Which free tasks it may take. With none, it takes only those assigned to it. */
   claim?: (task: Task) => boolean;
   /** Does a task. What it returns is the task's result; throwing counts an attempt and tells the lead. */
-  onTask?: (task: Task, context: TaskContext) => unknown;
+  onTask?: (task: Task, context: AttemptContext) => unknown;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
   onMessage?: MessageHandler;
   /** Decides whether to exit when asked. Default: yes. */

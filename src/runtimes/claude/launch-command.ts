@@ -9,15 +9,12 @@ import {
   writeParentPidCommand,
 } from '../../platform/shell-commands.js';
 import { checkName } from '../../protocol/names.js';
+import type { PermissionMode } from '../../protocol/verdict.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { interruptFile, sessionFile } from './marker-files.js';
 import { memberEnvironment, withoutUnset } from './member-environment.js';
-
-/** Claude Code's permission modes. Any other name is passed on as it is. */
-export type PermissionMode =
-  'default' | 'acceptEdits' | 'plan' | 'auto' | 'dontAsk' | 'bypassPermissions' | (string & {});
 
 /** How to run one Claude Code process. */
 export interface ClaudeOptions {

@@ -1,0 +1,6 @@
+/**
+ * Runtimes, which let any agent or program be a teammate.
+ *
+ * @module agent-teams-sdk/runtimes
+ */
+export type * from './runtime.js';

@@ -1,0 +1,24 @@
+import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { Task } from '../protocol/task-file.js';
+import type { WaitOptions } from '../util/wait-options.js';
+import { isId } from './task-input.js';
+
+/** The results of a task's blockers, by key or else by id. A blocker that is gone, or that gave no result, is left out. */
+export async function readBlockerResults(
+  list: TaskFolder,
+  { blockedBy }: Task,
+  options: WaitOptions,
+): Promise<Record<string, unknown>> {
+  const blockers: Task[] = [];
+  for (const id of new Set(blockedBy.filter(isId))) {
+    const found = await list.context.locker.settle(options, () => list.tryRead(id));
+    if (found?.damage) throw found.damage;
+    if (found) blockers.push(found.task);
+  }
+  // The keys of different `createMany` calls may repeat, and no result may hide another.
+  const names = blockers.flatMap(({ id, key }) => (key === undefined || key === id ? id : [id, key]));
+  const nameOf = ({ id, key }: Task) => (key !== undefined && names.indexOf(key) === names.lastIndexOf(key) ? key : id);
+  return Object.fromEntries(
+    blockers.filter(({ result }) => result !== undefined).map((task) => [nameOf(task), task.result]),
+  );
+}
