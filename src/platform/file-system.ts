@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
 import { errnoOf } from '../errors.js';
 import { belongsToAnotherUser } from './user-id.js';
@@ -33,4 +34,12 @@ const STICKY_BIT = 0o1000;
 /** Whom to give a new entry of a folder to, unless that is this process's user. In a folder like /tmp, all keep their own. */
 export function ownerForEntriesOf(folder: Stats): Owner | undefined {
   return belongsToAnotherUser(folder) && (folder.mode & STICKY_BIT) === 0 ? folder : undefined;
+}
+
+export function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
 }

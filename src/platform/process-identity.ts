@@ -23,11 +23,18 @@ function thisPidSpace(): string {
   return namespace === undefined ? hostname() : `${hostname()}#${namespace}`;
 }
 
-function readProcStat(pid: number): { state: string | undefined; startedAt: string | undefined } | undefined {
+interface ProcStat {
+  state: string | undefined;
+  parent: number;
+  session: number;
+  startedAt: string | undefined;
+}
+
+export function readProcStat(pid: number): ProcStat | undefined {
   const line = undefinedIfUnreadable(() => readFileSync(`/proc/${pid}/stat`, 'utf8'));
   // The second field is the program's name, which can hold spaces and brackets.
   const fields = line?.slice(line.lastIndexOf(')') + 2).split(' ');
-  return fields && { state: fields[0], startedAt: fields[19] };
+  return fields && { state: fields[0], parent: Number(fields[1]), session: Number(fields[3]), startedAt: fields[19] };
 }
 
 export function identityOfProcess(pid: number): ProcessIdentity {

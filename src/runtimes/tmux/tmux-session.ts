@@ -11,8 +11,8 @@ import {
   processesWithVariable,
   processTreeOf,
   waitForExit,
-} from '../../platform/process-tree.js';
-import { runProgram } from '../../platform/run-program.js';
+} from '../../platform/processes/process-tree.js';
+import { runProgram } from '../../platform/processes/run-program.js';
 import { shellWord } from '../../platform/shell-quote.js';
 import { makeSocketFolder } from '../../platform/socket-folder.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';

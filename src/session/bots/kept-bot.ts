@@ -1,12 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { HANDLER_GRACE_MS } from '../../agents/shared/agent-context.js';
 import { errnoOf, messageOf } from '../../errors.js';
 import { writeBotRecord, type BotRecord } from '../../files/bot-records.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
-import { endProcesses, processesWithVariable, processTreeOf, waitForExit } from '../../platform/process-tree.js';
-import type { KnownProcess } from '../../platform/process-tree.js';
+import {
+  endProcesses,
+  processesWithVariable,
+  processTreeOf,
+  waitForExit,
+  type KnownProcess,
+} from '../../platform/processes/process-tree.js';
+import { startChild, type Child } from '../../platform/processes/start-child.js';
 import { splitWords } from '../../platform/split-words.js';
-import { startChild, type Child } from '../../platform/start-child.js';
 import { stateOf } from '../../protocol/members.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Member, ProcessIdentity } from '../../protocol/team-config.js';
@@ -14,7 +20,6 @@ import { withoutSessionMarks } from '../../runtimes/claude/member-environment.js
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { cutStart, preview, quote } from '../../util/text.js';
-import { HANDLER_GRACE_MS } from '../../agents/shared/agent-context.js';
 import { appendToLog } from './bot-log.js';
 import { describeBots, describeFailure } from './bot-news.js';
 

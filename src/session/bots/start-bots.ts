@@ -12,7 +12,7 @@ import {
 } from '../../files/bot-records.js';
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/process-identity.js';
-import { startDetached } from '../../platform/start-detached.js';
+import { startDetached } from '../../platform/processes/start-detached.js';
 import { isBot } from '../../protocol/member-kind.js';
 import { stateOf } from '../../protocol/members.js';
 import { lockOf } from '../../protocol/paths.js';

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { identify, type KnownProcess } from './process-tree.js';
@@ -12,6 +12,12 @@ export interface Child {
   failure: Promise<string | undefined>;
 }
 
+/** How a process that has exited failed, or nothing if it succeeded. */
+export function failureOf({ exitCode, signalCode }: ChildProcess): string | undefined {
+  if (exitCode === 0) return undefined;
+  return signalCode ? `was ended by ${signalCode}` : `exited with code ${String(exitCode)}`;
+}
+
 /** Starts a program with no shell and no input, and passes on all that it prints. It rejects if that fails. */
 export async function startChild(
   [program, ...args]: [string, ...string[]],
@@ -23,8 +29,7 @@ export async function startChild(
   const closed = new Promise((resolve) => child.once('close', resolve));
   const failure = new Promise((resolve) => child.once('exit', resolve)).then(async () => {
     await Promise.race([closed, delay(LAST_OUTPUT_MS)]);
-    if (child.exitCode === 0) return undefined;
-    return child.signalCode ? `was ended by ${child.signalCode}` : `exited with code ${String(child.exitCode)}`;
+    return failureOf(child);
   });
   return { process: await identify(Number(child.pid)), failure };
 }

@@ -1,7 +1,7 @@
 import { readdir, readFile } from 'node:fs/promises';
-import type { ProcessIdentity } from '../protocol/team-config.js';
-import { sleep, systemClock } from '../util/clock.js';
-import { identityOfProcess, livenessOf } from './process-identity.js';
+import type { ProcessIdentity } from '../../protocol/team-config.js';
+import { sleep, systemClock } from '../../util/clock.js';
+import { identityOfProcess, livenessOf } from '../process-identity.js';
 import { runProgram } from './run-program.js';
 
 const EXIT_POLL_MS = 25;
@@ -75,7 +75,7 @@ export async function processesWithVariable(variable: string, value: string): Pr
 }
 
 /** Ends processes with SIGTERM, and then with SIGKILL. A process that cannot be identified gets no signal. */
-export async function endProcesses(processes: KnownProcess[]): Promise<void> {
+export async function endProcesses(processes: KnownProcess[], graceMs = TERM_GRACE_MS): Promise<void> {
   let left = processes;
   for (const signal of ['SIGTERM', 'SIGKILL']) {
     const signalled = [];
@@ -88,6 +88,6 @@ export async function endProcesses(processes: KnownProcess[]): Promise<void> {
         // The process has just exited, or it belongs to another user.
       }
     }
-    left = await waitForExit(signalled, TERM_GRACE_MS);
+    left = await waitForExit(signalled, graceMs);
   }
 }

@@ -1,0 +1,66 @@
+import { FAMILY_GRACE_MS, MOST_ROUNDS } from './process-family.js';
+
+/**
+ * The guard's source. It is text because a bundled program has no file of this package to run, and a bundler may rewrite
+ * a function. Each line of its input lists the families that live. When the input closes, it ends those of the last
+ * line, which it finds as `processesOf` does.
+ */
+export const GUARD_PROGRAM = String.raw`
+process.title = 'agent-teams guard';
+const fs = require('node:fs');
+const attempt = (work, otherwise) => { try { return work(); } catch { return otherwise; } };
+const read = (path) => attempt(() => fs.readFileSync(path, 'latin1'), '');
+const ps = (...args) =>
+  attempt(() => require('node:child_process').execFileSync('ps', ['-A', ...args], { maxBuffer: Infinity }), '')
+    .toString().split('\n');
+
+function table() {
+  if (read('/proc/self/stat')) {
+    return fs.readdirSync('/proc').filter(Number).flatMap((pid) => {
+      const stat = read('/proc/' + pid + '/stat');
+      const fields = stat.slice(stat.lastIndexOf(')') + 2).split(' ');
+      const has = (mark) => ('\0' + read('/proc/' + pid + '/environ')).includes('\0' + mark + '=');
+      return stat && fields[0] !== 'Z' ? [{ pid: +pid, parent: +fields[1], leader: +fields[3], start: fields[19], has }] : [];
+    });
+  }
+  const environments = ps('-Eww', '-o', 'pid=', '-o', 'command=');
+  return ps('-o', 'pid=', '-o', 'ppid=', '-o', 'pgid=', '-o', 'lstart=').flatMap((line) => {
+    const [, pid, parent, leader, start] = /^\s*(\d+)\s+(\d+)\s+(\d+)\s+(.*\S)/.exec(line) ?? [];
+    const has = (mark) => environments.some((each) => parseInt(each) === +pid && each.includes(' ' + mark + '='));
+    return pid ? [{ pid: +pid, parent: +parent, leader: +leader, start, has }] : [];
+  });
+}
+
+const asked = new Set();
+const keyOf = (row) => row.pid + ' ' + row.start;
+function find(families) {
+  const rows = table();
+  const found = new Set(rows.filter((row) => asked.has(keyOf(row))));
+  for (const { mark, root } of families) {
+    const isIdReused = rows.some((row) => row.pid === root?.pid && row.start !== (root.procStart ?? root.psStart));
+    for (const row of rows) if ((row.leader === root?.pid && !isIdReused) || row.has(mark)) found.add(row);
+  }
+  for (const { pid } of found) for (const row of rows) if (row.parent === pid || row.leader === pid) found.add(row);
+  return [...found];
+}
+
+async function end(families) {
+  const killAt = performance.now() + ${FAMILY_GRACE_MS};
+  for (let kills = 0; kills < ${MOST_ROUNDS}; ) {
+    const left = find(families);
+    if (left.length === 0) return;
+    const isLate = performance.now() > killAt;
+    if (isLate) kills++;
+    for (const row of left) {
+      if (isLate || !asked.has(keyOf(row))) attempt(() => process.kill(row.pid, isLate ? 'SIGKILL' : 'SIGTERM'));
+      asked.add(keyOf(row));
+    }
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+}
+
+let families = [];
+require('node:readline').createInterface({ input: process.stdin })
+  .on('line', (line) => (families = attempt(() => JSON.parse(line), families)))
+  .on('close', () => families.length > 0 && end(families));
+`;

@@ -1,0 +1,70 @@
+// A host that is killed runs no code, so a second process, the guard, ends its children then. The guard learns of the
+// host's end when the pipe between them closes. One guard serves all the children of a host.
+import { spawn, type ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { parse } from 'node:path';
+import { GUARD_PROGRAM } from './guard-program.js';
+import type { Family } from './process-family.js';
+
+interface Guard {
+  child: ChildProcess;
+  closed: Promise<void>;
+}
+
+const holds = new Set<{ family: Family | undefined }>();
+let guard: Guard | undefined;
+
+/** A single executable application would run itself again, and not the program that it is given. */
+function nodeProgram(): string {
+  const { getBuiltinModule } = process as { getBuiltinModule?: (id: string) => { isSea(): boolean } | undefined };
+  return getBuiltinModule?.('node:sea')?.isSea() ? 'node' : process.execPath;
+}
+
+function startGuard(): Guard {
+  // NODE_OPTIONS could load the host's own code. The others decide where `ps` is and how it writes a time.
+  const inherited = Object.entries(process.env).filter(([name]) => /^(PATH|SystemRoot|TZ|LANG|LC_.*|LD_.*)$/i.test(name));
+  const child = spawn(nodeProgram(), ['-e', GUARD_PROGRAM], {
+    cwd: parse(process.execPath).root,
+    env: { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+    windowsHide: true,
+  });
+  const closed = new Promise<void>((resolve) => {
+    const forget = () => {
+      if (guard?.child === child) guard = undefined;
+      resolve();
+    };
+    child.on('error', forget).on('exit', forget);
+  });
+  // A guard that has died is replaced at the next report.
+  const input = child.stdin as Socket | undefined;
+  input?.on('error', () => undefined).unref();
+  child.unref();
+  return { child, closed };
+}
+
+/** Tells the guard of the families as they are now. */
+export function reportToGuard(): void {
+  guard ??= startGuard();
+  guard.child.stdin?.write(`${JSON.stringify([...holds].flatMap(({ family }) => family ?? []))}\n`);
+}
+
+/**
+ * Keeps the guard running, and has it watch `family` if one is given. The result lets go, and the last to let go ends
+ * the guard. Whoever starts many children in a row holds the guard in between, which saves starting one for each.
+ */
+export function holdGuard(family?: Family): () => Promise<void> {
+  const hold = { family };
+  holds.add(hold);
+  reportToGuard();
+  return async () => {
+    if (!holds.delete(hold) || !guard) return;
+    if (holds.size > 0) return reportToGuard();
+    const { child, closed } = guard;
+    guard = undefined;
+    child.ref();
+    child.kill('SIGKILL');
+    await closed;
+  };
+}

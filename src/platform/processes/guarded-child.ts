@@ -1,0 +1,85 @@
+import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { systemClock } from '../../util/clock.js';
+import { atMost } from '../../util/deadline.js';
+import { holdGuard, reportToGuard } from './guard.js';
+import { endFamily, newFamily, processesOf } from './process-family.js';
+import { identify } from './process-tree.js';
+import { failureOf } from './start-child.js';
+
+// A process that has left the family without a trace can hold the output open for ever.
+const LAST_OUTPUT_MS = 1000;
+
+export interface GuardedChildOptions {
+  cwd: string | undefined;
+  env: Record<string, string>;
+  onStdout: (bytes: Buffer) => void;
+  onStderr: (bytes: Buffer) => void;
+}
+
+/** A child process that takes all that it started with it, when it exits, is ended or loses its host. */
+export interface GuardedChild {
+  readonly pid: number;
+  readonly hasExited: boolean;
+  /** Resolves once the whole family is gone and its output is read, with how the child failed, or nothing if it succeeded. */
+  readonly failure: Promise<string | undefined>;
+  write(text: string): void;
+  closeInput(): void;
+  /** Notes which processes run now. The result ends all that have been started since. */
+  noteProcesses(): Promise<() => Promise<void>>;
+  end(): Promise<void>;
+}
+
+/** Starts a program with no shell. It rejects with the system's error if that fails. */
+export async function startGuardedChild(
+  program: string,
+  args: readonly string[],
+  { cwd, env, onStdout, onStderr }: GuardedChildOptions,
+): Promise<GuardedChild> {
+  const family = newFamily();
+  // The guard knows the mark before there is a child, so that there is no moment at which a kill would leave it behind.
+  const releaseGuard = holdGuard(family);
+  let child: ChildProcessWithoutNullStreams;
+  try {
+    // On Windows a child that is not detached ends with its parent, and a detached one gets a console window.
+    const detached = process.platform !== 'win32';
+    child = spawn(program, args, { cwd, env: { ...env, [family.mark]: '1' }, detached, windowsHide: true });
+    await once(child, 'spawn');
+  } catch (error) {
+    await releaseGuard();
+    throw error;
+  }
+  child.stdout.on('data', onStdout);
+  child.stderr.on('data', onStderr);
+  // A program need not read its input. How it exits says whether it failed.
+  for (const emitter of [child, child.stdin]) emitter.on('error', () => undefined);
+  const exited = new Promise((resolve) => child.once('exit', resolve));
+  const closed = new Promise((resolve) => child.once('close', resolve));
+  const root = (family.root = await identify(Number(child.pid)));
+  reportToGuard();
+
+  let ending: Promise<void> | undefined;
+  const endAll = async () => {
+    await endFamily(family);
+    // Node's handle reaches the child even where no process can be listed.
+    child.kill('SIGKILL');
+    await atMost(systemClock, LAST_OUTPUT_MS, closed);
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    await releaseGuard();
+  };
+  const end = () => (ending ??= endAll());
+  return {
+    pid: root.pid,
+    get hasExited() {
+      return child.exitCode !== null || child.signalCode !== null;
+    },
+    failure: exited.then(end).then(() => failureOf(child)),
+    write: (text) => void child.stdin.write(text),
+    closeInput: () => void child.stdin.end(),
+    async noteProcesses() {
+      const spared = await processesOf(family);
+      return () => endFamily(family, [root, ...spared]);
+    },
+    end,
+  };
+}
