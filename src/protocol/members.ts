@@ -5,11 +5,19 @@ import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
 
+export const usageSchema = z.object({
+  inputTokens: z.number().nonnegative(),
+  outputTokens: z.number().nonnegative(),
+  costUsd: z.number().nonnegative().optional(),
+});
+
 const stateSchema = z.object({
   /** The process of the bot, or of the Claude Code that a lead spawned. */
   process: processIdentitySchema,
   /** The private tmux server of a spawned Claude Code. A bot has none. */
   tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
+  /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
+  usage: usageSchema.optional().catch(undefined),
 });
 
 /** What the SDK records on a member that it runs. */

@@ -49,13 +49,15 @@ interface Handling {
   inbox: InboxClient;
   handler: MessageHandler;
   retryDelayMs: number;
+  /** How often the handler may run. */
+  attempts?: number;
   signal: AbortSignal;
 }
 
 type Outcome = { outcome: 'handled' | 'aborted' } | { outcome: 'failed'; problem: string; cause: unknown };
 
 export async function handleMessage(message: InboxMessage, handling: Handling): Promise<Outcome> {
-  const { agent, inbox, handler, retryDelayMs, signal } = handling;
+  const { agent, inbox, handler, retryDelayMs, attempts = MESSAGE_ATTEMPTS, signal } = handling;
   // A bot's idle gate writes to the bot itself, and answering that in kind would never end.
   const to = message.from === agent.name ? agent.lead : message.from;
   // The id alone stops a second copy only while the first is in the inbox, and Claude Code removes what it delivers.
@@ -91,7 +93,7 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
     } catch (cause) {
       if (refusals.has(cause)) return { outcome: 'handled' };
       // Another run would repeat the handler's work, and could not reply either.
-      if (attempt < MESSAGE_ATTEMPTS && refusals.size === 0)
+      if (attempt < attempts && refusals.size === 0)
         await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
       else if (!(signal.aborted as boolean)) {
         const tries = attempt === 1 ? 'one try' : `${attempt} tries`;

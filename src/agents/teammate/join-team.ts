@@ -2,10 +2,10 @@ import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf, thisProcess } from '../../platform/process-identity.js';
 import { consumerOf } from '../../protocol/member-kind.js';
-import { findMember, stateOf } from '../../protocol/members.js';
+import { findMember, isSameMember, stateOf } from '../../protocol/members.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { leadOf, type Member, type TeamConfig } from '../../protocol/team-config.js';
-import { memberOf, withMember, withPatch } from '../../teams/roster-edits.js';
+import { memberOf, withMember, withoutMember, withPatch } from '../../teams/roster-edits.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { dropOldOrders } from '../shared/old-orders.js';
@@ -45,4 +45,18 @@ export async function joinTeam(
   const member = memberOf(joined, name);
   if (isNew) await agent.attempt('read its inbox', () => dropOldOrders(inbox, member));
   return member;
+}
+
+/** Puts the roster back as it was before `joined` took the name. The tasks of that name keep their owner. */
+export async function undoJoin(
+  { roster, name }: AgentContext,
+  joined: Member,
+  before: Member | undefined,
+): Promise<void> {
+  await roster.change((raw, config) => {
+    if (!isSameMember(findMember(config, name), joined)) return undefined;
+    if (!before) return withoutMember(raw, config, name);
+    const cleared = Object.fromEntries(Object.keys(joined).map((key) => [key, null]));
+    return withPatch(raw, config, name, { ...cleared, ...before });
+  });
 }

@@ -26,18 +26,21 @@ export class MessageWorker {
   #working: Promise<void> | undefined;
   #current: AbortController | undefined;
   #failuresInARow = 0;
+  /** The orders to a runtime, which are served in order beside its turns, since a turn can take hours. */
+  #orders = Promise.resolve();
+  #openOrders = 0;
 
   constructor(
     private readonly context: TeammateContext,
     private readonly inbox: InboxClient,
     private readonly loop: RefreshLoop,
-    private readonly shutDown: () => void,
+    private readonly teammate: { shutDown: () => void; hasTask: () => boolean },
   ) {
     this.#unreadTracker = trackUnread(inbox);
   }
 
   get isBusy(): boolean {
-    return this.#working !== undefined;
+    return this.#working !== undefined || this.#openOrders > 0;
   }
 
   /** Starts on what has arrived, and returns it. */
@@ -51,7 +54,11 @@ export class MessageWorker {
     const startsTurn = (message: InboxMessage) =>
       isConversation(message) || ['task_assignment', 'shutdown_request'].includes(message.payload.type);
     if (queued.some(startsTurn)) await idleReporter.begin();
-    for (const message of queued) this.#queue.push(message);
+    for (const message of queued) {
+      const isOrder = ['shutdown_request', 'mode_set_request'].includes(message.payload.type);
+      if (this.context.driver && isOrder) this.#serveOrder(message);
+      else this.#queue.push(message);
+    }
     if (this.#queue.length > 0) this.#working ??= this.#work();
     else if (!this.isBusy) await this.#ack();
     return fresh;
@@ -64,7 +71,7 @@ export class MessageWorker {
   /** Aborts the running handler, and resolves once it has ended. */
   async stop(): Promise<void> {
     this.#current?.abort(this.context.agent.signal.reason);
-    await this.#working;
+    await Promise.all([this.#working, this.#orders]);
   }
 
   async confirmShutdown(): Promise<void> {
@@ -76,9 +83,29 @@ export class MessageWorker {
     await this.#ack();
   }
 
+  #serveOrder(message: InboxMessage): void {
+    const { agent } = this.context;
+    this.#openOrders++;
+    this.#orders = this.#orders.then(async () => {
+      if (!agent.signal.aborted && (await this.#handle(message, agent.signal))) this.#unreadTracker.done(message);
+      await this.#ack();
+      this.#openOrders--;
+      void this.loop.refresh();
+    });
+  }
+
+  /** Whether a runtime is free for a message. It is not if the teammate closes first. */
+  async #waitForTurn(): Promise<boolean> {
+    const { agent, driver } = this.context;
+    const isFree = () => (this.teammate.hasTask() || driver?.isInTurn || this.#openOrders > 0 ? undefined : true);
+    return (isFree() ?? (await this.loop.until(isFree, agent.signal).catch(() => false))) && !agent.signal.aborted;
+  }
+
   async #work(): Promise<void> {
     const { agent } = this.context;
     for (let message; !agent.signal.aborted && (message = this.#queue.shift());) {
+      // Before it is the current message, so that an interrupt of a task does not drop the mail that waits.
+      if (this.context.driver && isConversation(message) && !(await this.#waitForTurn())) break;
       this.#current = new AbortController();
       if (await this.#handle(message, this.#current.signal)) this.#unreadTracker.done(message);
       await this.#ack();
@@ -91,12 +118,16 @@ export class MessageWorker {
 
   /** Whether the message is dealt with. One that is cut short by the bot's closing waits for its next start. */
   async #handle(message: InboxMessage, signal: AbortSignal): Promise<boolean> {
-    const { agent, settings, idleReporter } = this.context;
-    const { onMessage: handler, retryDelayMs } = settings;
+    const { agent, settings, idleReporter, driver } = this.context;
+    const { onMessage: handler = driver?.answer.bind(driver), retryDelayMs } = settings;
+    if (message.payload.type === 'mode_set_request' && message.from === agent.lead)
+      await driver?.setPermissionMode(message.payload.mode);
     if (message.payload.type === 'shutdown_request') return this.#considerShutdown(message, message.payload, signal);
     // An assignment only prompts a look at the tasks. The task's file says whether it still holds.
     if (!handler || !isConversation(message)) return true;
-    const result = await handleMessage(message, { agent, inbox: this.inbox, handler, retryDelayMs, signal });
+    // A turn costs tokens, and what it did before it failed stays done.
+    const attempts = driver ? 1 : undefined;
+    const result = await handleMessage(message, { agent, inbox: this.inbox, handler, retryDelayMs, attempts, signal });
     if (result.outcome === 'failed') {
       agent.warn(result.problem, result.cause);
       const text = `I ${result.problem}`;
@@ -122,7 +153,7 @@ export class MessageWorker {
     const verdict = await decide('onShutdown', () => onShutdown(request, { from: message.from, signal }));
     if (verdict.approved || agent.signal.aborted) {
       this.#shutdown = { message, requestId };
-      this.shutDown();
+      this.teammate.shutDown();
       return false;
     }
     await this.#answer(message, build.shutdownRejected({ requestId, from: agent.name, reason: verdict.reason }));

@@ -19,6 +19,16 @@ export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
   return new TeamsError('CLAIM_LOST', `Task ${id} ${what}.`, { taskId: id });
 }
 
+export function isCompletedBy(task: Task | undefined, name: string): boolean {
+  return task?.status === 'completed' && task.owner === name;
+}
+
+/** The task, if a runtime's agent has completed it with its own tools. */
+async function completedByAgent({ agent, tasks, driver }: TeammateContext, id: string): Promise<Task | undefined> {
+  const task = driver && (await tasks.get(id).catch(rethrowUnlessLost));
+  return isCompletedBy(task, agent.name) ? task : undefined;
+}
+
 /** Work that is done must not be done again because a lock was busy or a disk full. */
 async function record(
   { agent }: TeammateContext,
@@ -35,11 +45,12 @@ async function record(
 
 async function complete(context: TeammateContext, task: Task, attempt: Attempt): Promise<void> {
   const { signal } = attempt.controller;
-  const { agent, settings, tasks, idleReporter } = context;
+  const { agent, settings, tasks, idleReporter, driver } = context;
+  const { onTask = driver?.doTask.bind(driver) } = settings;
   const { id, subject, description } = task;
   const { list } = await internalsOf(agent.store).taskFolders.open(agent.team, { signal });
   const inputs = await readBlockerResults(list, task, { signal });
-  const result: unknown = await settings.onTask?.(task, { signal, attempt: task.attempts + 1, inputs });
+  const result: unknown = await onTask?.(task, { signal, attempt: task.attempts + 1, inputs });
   signal.throwIfAborted();
   const block = await agent.attempt('run its TaskCompleted gate', () =>
     askGate(settings.gates, {
@@ -54,7 +65,12 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
   );
   signal.throwIfAborted();
   if (block !== undefined) throw new Error(block);
-  if (await record(context, id, attempt, () => tasks.complete(id, { owner: agent.name, result }))) {
+  const write = async () => {
+    // A result that the agent gave itself stays, since others may have read it already.
+    const own = await completedByAgent(context, id);
+    return own?.result === undefined ? tasks.complete(id, { owner: agent.name, result }) : own;
+  };
+  if (await record(context, id, attempt, write)) {
     idleReporter.note(
       `Completed task ${id} (${preview(subject)})${typeof result === 'string' ? `: ${preview(result)}` : ''}`,
     );
@@ -68,7 +84,11 @@ export async function failAttempt(
   error: string,
   attempt: Attempt,
 ): Promise<void> {
-  const task = await record(context, id, attempt, () => context.tasks.fail(id, { owner: context.agent.name, error }));
+  const task = await record(context, id, attempt, async () => {
+    // An agent's own word that it is done does not overrule a gate, or make a success of a turn that failed.
+    if (await completedByAgent(context, id)) await context.tasks.update(id, { status: 'in_progress' });
+    return context.tasks.fail(id, { owner: context.agent.name, error });
+  });
   if (!task) return;
   const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
   const text = `${summary} (${task.subject}), attempt ${task.attempts} of ${task.maxAttempts}: ${error}`;

@@ -12,7 +12,7 @@ import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
-import { attemptTask, claimLost, failAttempt, type Attempt } from './task-attempt.js';
+import { attemptTask, claimLost, failAttempt, isCompletedBy, type Attempt } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
 import { WakeDetector } from './wake-detector.js';
@@ -23,6 +23,7 @@ const REMEMBERED_TASKS = 1000;
 interface Job extends Attempt {
   lease: KeptLease;
   done?: Promise<void>;
+  isCompleted?: boolean;
 }
 
 /** The tasks that a bot is working on, and the choice of the next. */
@@ -40,6 +41,7 @@ export class TaskWorker {
   constructor(
     private readonly context: TeammateContext,
     private readonly loop: RefreshLoop,
+    private readonly hasMail: () => boolean,
   ) {
     this.#wake = new WakeDetector(context.agent.clock);
   }
@@ -50,15 +52,17 @@ export class TaskWorker {
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
   async update(config: TeamConfig | undefined): Promise<void> {
-    const { agent, settings, tasks } = this.context;
-    if (!settings.onTask) return;
+    const { agent, settings, tasks, driver } = this.context;
+    if (!settings.onTask && !driver) return;
     this.#config = config;
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
-      if (job.isRecording || isHeldBy(found?.task, agent.name)) continue;
+      // An agent can complete its task with its own tools, and Claude Code may then wipe the finished list.
+      if (driver && found) job.isCompleted = isCompletedBy(found.task, agent.name);
+      if (job.isRecording || job.isCompleted || isHeldBy(found?.task, agent.name)) continue;
       job.controller.abort(claimLost(id, found ? undefined : 'was deleted'));
     }
     const { leaseMs } = settings;
@@ -114,7 +118,10 @@ export class TaskWorker {
   }
 
   #hasRoom(): boolean {
-    return this.#jobs.size < this.context.settings.concurrency && !this.context.agent.signal.aborted;
+    const { agent, settings, driver } = this.context;
+    // A task that waited for a runtime's turn would be kept from other members, and use up its time limit.
+    if (driver && (driver.isInTurn || this.hasMail())) return false;
+    return this.#jobs.size < settings.concurrency && !agent.signal.aborted;
   }
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {

@@ -4,8 +4,10 @@ import type { Gates } from '../../protocol/hook-payload.js';
 import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
 import { checkName, checkNewMemberName } from '../../protocol/names.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
+import { isObject } from '../../util/objects.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import { checkGates } from '../shared/run-gate.js';
@@ -34,7 +36,7 @@ export interface TeammateOptions {
   name: string;
   /** What the bot is for, and how to use it. A connected Claude Code session tells its model the first 1,000 characters. */
   description?: string;
-  /** What the roster says it is. Default: `bot`. */
+  /** What the roster says it is. Default: the name of its runtime, or else `bot`. */
   agentType?: string;
   /** Its colour in Claude Code's terminal. */
   color?: string;
@@ -44,6 +46,10 @@ export interface TeammateOptions {
   onTask?: (task: Task, context: AttemptContext) => unknown;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
   onMessage?: MessageHandler;
+  /** An agent or a program that takes each task and message as one turn, in place of `onTask` and `onMessage`. */
+  runtime?: Runtime;
+  /** How long a runtime waits for the lead to allow a call or approve a plan. Then the answer is no. Default: 600,000. */
+  permissionTimeoutMs?: number;
   /** Decides whether to exit when asked. Default: yes. */
   onShutdown?: RequestHandler<ShutdownRequest>;
   /** How many tasks it works on at once. Default: 1. */
@@ -58,8 +64,11 @@ export interface TeammateOptions {
   gates?: Gates;
 }
 
-type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates';
+type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates' | 'permissionTimeoutMs';
 export type BotSettings = TeammateOptions & Required<Pick<TeammateOptions, Defaulted>>;
+
+const isRuntime = (value: unknown) =>
+  isObject(value) && typeof value.start === 'function' && typeof value.name === 'string' && value.name !== '';
 
 // Strict, because a misspelt handler would leave a bot that silently does nothing.
 const schema = z.strictObject({
@@ -72,6 +81,8 @@ const schema = z.strictObject({
   claim: callback,
   onTask: callback,
   onMessage: callback,
+  runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
+  permissionTimeoutMs: z.number().positive().default(600_000),
   onShutdown: callback,
   concurrency: z.int().positive().default(1),
   leaseMs: z.int().positive().default(30_000),
@@ -81,15 +92,28 @@ const schema = z.strictObject({
 });
 
 export function checkTeammateOptions(options: TeammateOptions): BotSettings {
-  const { concurrency, leaseMs, retryDelayMs, idleNotices } = checkInput(schema, options, 'Teammate options');
+  const { concurrency, leaseMs, retryDelayMs, idleNotices, permissionTimeoutMs } = checkInput(
+    schema,
+    options,
+    'Teammate options',
+  );
   const { team = process.env.CLAUDE_CODE_TEAM_NAME, name, gates = {} } = options;
   if (team === undefined) {
     throw new TeamsError('INVALID_INPUT', 'A Teammate needs a team. Pass `team`, or set CLAUDE_CODE_TEAM_NAME.');
   }
-  if (options.claim && !options.onTask) {
+  if (options.runtime && (options.onTask ?? options.onMessage)) {
+    const problem =
+      'A Teammate with a `runtime` takes no `onTask` or `onMessage`: the runtime gets its tasks and messages.';
+    throw new TeamsError('INVALID_INPUT', problem);
+  }
+  if (options.runtime && concurrency > 1) {
+    const problem = 'A Teammate with a `runtime` takes one turn at a time, so its `concurrency` cannot be above 1.';
+    throw new TeamsError('INVALID_INPUT', problem, { hint: 'Start more teammates with the same runtime.' });
+  }
+  if (options.claim && !options.onTask && !options.runtime) {
     throw new TeamsError('INVALID_INPUT', 'A Teammate with `claim` needs `onTask`, to do the tasks that it takes.');
   }
   checkGates(gates);
   const names = { team: checkName(team, 'The team'), name: checkNewMemberName(name) };
-  return { ...options, ...names, concurrency, leaseMs, retryDelayMs, idleNotices, gates };
+  return { ...options, ...names, concurrency, leaseMs, retryDelayMs, idleNotices, gates, permissionTimeoutMs };
 }

@@ -5,6 +5,7 @@ import { build } from '../../protocol/messages/build-message.js';
 import { foldersOf } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { ToolCall, Verdict } from '../../protocol/verdict.js';
+import type { Runtime } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
@@ -17,10 +18,12 @@ import { takeInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askLead } from './ask-lead.js';
 import { IdleReporter } from './idle-reporter.js';
-import { joinTeam } from './join-team.js';
+import { joinTeam, undoJoin } from './join-team.js';
 import { MessageWorker } from './message-worker.js';
+import { RuntimeDriver } from './runtime/runtime-driver.js';
 import { hasSessionEnded } from './session-end.js';
 import { TaskWorker } from './task-worker.js';
+import type { TeammateContext } from './teammate-context.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
@@ -53,6 +56,7 @@ export class Teammate implements AsyncDisposable {
   readonly closed: Promise<void>;
   readonly #settings: BotSettings;
   readonly #agent: AgentContext;
+  readonly #context: TeammateContext;
   readonly #loop: RefreshLoop;
   readonly #idleReporter: IdleReporter;
   readonly #messageWorker: MessageWorker;
@@ -70,9 +74,12 @@ export class Teammate implements AsyncDisposable {
     ));
     this.#loop = new RefreshLoop(agent, () => this.#update());
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
-    const context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter };
-    this.#taskWorker = new TaskWorker(context, this.#loop);
-    this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, () => this.#end('shutdown'));
+    const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter });
+    this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);
+    this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, {
+      shutDown: () => this.#end('shutdown'),
+      hasTask: () => this.#taskWorker.isBusy,
+    });
   }
 
   /** Why the bot closed, from the moment that it begins to. Until then it is `undefined`. */
@@ -83,13 +90,16 @@ export class Teammate implements AsyncDisposable {
   /**
    * Joins the team and starts working. After a crash it takes its old place and resumes its tasks.
    *
-   * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if a live process has this name.
+   * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if a live process has this name. If its runtime cannot start, it throws that error.
    */
   start(): Promise<void> {
     return this.#agent.start(async () => {
       const { paths, team } = this.#agent;
-      const { agentType, color, description } = this.#settings;
-      this.#entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
+      const { runtime, agentType = runtime?.name, color, description } = this.#settings;
+      const before = runtime && (await this.#agent.roster.find(this.name));
+      const entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
+      if (runtime) await this.#startRuntime(runtime, entry, before);
+      this.#entry = entry;
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
       await this.#loop.start(folders);
     });
@@ -133,6 +143,23 @@ export class Teammate implements AsyncDisposable {
     return this.close();
   }
 
+  /** The teammate joins first, so that a name which is taken starts no process, and the agent finds itself on the roster. */
+  async #startRuntime(runtime: Runtime, entry: Member, before: Member | undefined): Promise<void> {
+    const owner = {
+      requestPermission: this.requestPermission.bind(this),
+      requestPlanApproval: this.requestPlanApproval.bind(this),
+      refresh: () => void this.#loop.refresh(),
+    };
+    const driver = new RuntimeDriver(this.#context, owner, runtime, entry);
+    try {
+      await driver.start();
+    } catch (error) {
+      await this.#agent.attempt('leave the team', () => undoJoin(this.#agent, entry, before));
+      throw error;
+    }
+    this.#context.driver = driver;
+  }
+
   async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
     const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#messageWorker.awaited };
     this.#agent.warnOfUnknownOptions(options, ['signal', 'timeoutMs']);
@@ -145,6 +172,7 @@ export class Teammate implements AsyncDisposable {
 
   async #update(): Promise<void> {
     const agent = this.#agent;
+    this.#context.driver?.noteChange();
     const config = await agent.roster.get().catch(ignoreGone);
     const entry = findMember(config, this.name);
     if (!entry || !isSameMember(entry, this.#entry)) {
@@ -184,6 +212,7 @@ export class Teammate implements AsyncDisposable {
     const stopped = Promise.all([this.#messageWorker.stop(), this.#taskWorker.stop()]);
     await this.#loop.stop();
     await atMost(agent.clock, HANDLER_GRACE_MS, stopped);
+    await this.#context.driver?.close();
     await this.#messageWorker.confirmShutdown();
     if (this.#entry) await agent.roster.remove(this.#entry);
   }

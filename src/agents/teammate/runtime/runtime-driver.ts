@@ -1,0 +1,155 @@
+import { messageOf } from '../../../errors.js';
+import type { InboxMessage } from '../../../protocol/envelope.js';
+import { memberKind } from '../../../protocol/member-kind.js';
+import type { Task } from '../../../protocol/task-file.js';
+import type { Member } from '../../../protocol/team-config.js';
+import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
+import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
+import { cutText, quote } from '../../../util/text.js';
+import type { WaitOptions } from '../../../util/wait-options.js';
+import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
+import type { AttemptContext } from '../teammate-options.js';
+import type { TeammateContext } from '../teammate-context.js';
+import { askLeadOrRefuse } from './lead-requests.js';
+import { messagePrompt, taskPrompt } from './prompts.js';
+import { SentMail } from './sent-mail.js';
+import { SessionKeeper } from './session-keeper.js';
+import { UsageRecorder } from './usage-recorder.js';
+
+const LONGEST_NOTE = 4000;
+
+/** What the driver needs of its `Teammate`. */
+export interface DriverOwner {
+  requestPermission(call: ToolCall, options: WaitOptions): Promise<Verdict>;
+  requestPlanApproval(plan: string, options: WaitOptions): Promise<Verdict>;
+  refresh(): void;
+}
+
+/** Turns a teammate's tasks and messages into a runtime's turns. The workers see to it that it gets one at a time. */
+export class RuntimeDriver {
+  readonly #sessions: SessionKeeper;
+  readonly #usage: UsageRecorder;
+  /** The members who have not written since the agent wrote to them, and whether it did so with its own tools. */
+  readonly #awaitedReplies = new Map<string, 'own' | 'automatic'>();
+  #turn: { mail: SentMail; ended: AbortController } | undefined;
+
+  constructor(
+    private readonly context: Pick<TeammateContext, 'agent' | 'settings' | 'idleReporter'>,
+    private readonly owner: DriverOwner,
+    runtime: Runtime,
+    entry: Member,
+  ) {
+    this.#usage = new UsageRecorder(context.agent, entry);
+    this.#sessions = new SessionKeeper(context.agent, runtime, this.#hostFor(entry));
+  }
+
+  /** It stays true after an abort, until the agent has really stopped. */
+  get isInTurn(): boolean {
+    return this.#turn !== undefined;
+  }
+
+  async start(): Promise<void> {
+    await this.#sessions.open();
+  }
+
+  /** Call it whenever the team's files may have changed. */
+  noteChange(): void {
+    void this.#turn?.mail.look();
+  }
+
+  async doTask(task: Task, { inputs, signal }: AttemptContext): Promise<unknown> {
+    const prompt = taskPrompt(this.context.agent.name, task, inputs);
+    const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal)).output;
+    return result;
+  }
+
+  async answer(message: InboxMessage, { reply, signal }: MessageContext): Promise<void> {
+    const { agent, idleReporter } = this.context;
+    const isReply = await this.#isReply(message);
+    const prompt = messagePrompt(agent.name, message, isReply);
+    const { output, mail } = await this.#run({ type: 'message', message, prompt }, signal);
+    const to = message.from === agent.name ? agent.lead : message.from;
+    const [written] = await mail.to(to);
+    if (written) {
+      // A lead's `ask` takes the first message since the question, unless one names the question.
+      const isMistakable =
+        written.replyTo !== undefined || mail.earlierTo(to).some(({ timestamp }) => timestamp >= message.timestamp);
+      if (message.id.startsWith(QUESTION_ID_PREFIX) && written.replyTo !== message.id && isMistakable)
+        await reply(written.body);
+    } else if (output.text.trim() === '') return;
+    else if (isReply) idleReporter.note(cutText(output.text, LONGEST_NOTE));
+    else {
+      await reply(output.text);
+      this.#awaitedReplies.set(to, 'automatic');
+    }
+  }
+
+  async setPermissionMode(mode: string): Promise<void> {
+    const { agent, idleReporter } = this.context;
+    try {
+      await this.#sessions.setPermissionMode(mode);
+    } catch (error) {
+      const problem = `could not change to the permission mode ${quote(mode)}: ${messageOf(error)}`;
+      agent.warn(problem, error);
+      await idleReporter.report(`I ${cutText(problem, LONGEST_NOTE)}`, 'The permission mode was not changed');
+      return;
+    }
+    await agent.attempt('record its permission mode', () => agent.roster.update(agent.name, { mode }));
+  }
+
+  async close(): Promise<void> {
+    await this.#sessions.close();
+    await this.#usage.settled();
+  }
+
+  /** Claude Code and an agent's own tools name no question, so their next message after one of ours counts as a reply. */
+  async #isReply({ id, from, replyTo }: InboxMessage): Promise<boolean> {
+    const awaited = this.#awaitedReplies.get(from);
+    this.#awaitedReplies.delete(from);
+    if (replyTo !== undefined || id.startsWith(REPORT_ID_PREFIX)) return true;
+    if (!awaited || id.startsWith(QUESTION_ID_PREFIX)) return false;
+    const kind = memberKind(await this.context.agent.roster.get(), from);
+    return kind === 'claude-code' || kind === 'unknown' || (kind === 'bot' && awaited === 'own');
+  }
+
+  async #run(turn: Turn, signal: AbortSignal): Promise<{ output: TurnOutput; mail: SentMail }> {
+    const mail = new SentMail(this.context.agent);
+    const ended = new AbortController();
+    this.#turn = { mail, ended };
+    try {
+      await mail.look();
+      return { output: await this.#sessions.runTurn(turn, signal), mail };
+    } finally {
+      ended.abort(new Error('the turn has ended'));
+      await Promise.all([mail.look(), this.#usage.settled()]);
+      for (const name of mail.recipients) this.#awaitedReplies.set(name, 'own');
+      this.#turn = undefined;
+      this.owner.refresh();
+    }
+  }
+
+  #hostFor({ color }: Member): RuntimeHost {
+    const { agent, settings } = this.context;
+    const { team, name, signal } = agent;
+    const ask = (
+      kind: 'permission' | 'plan',
+      given: AbortSignal | undefined,
+      send: (options: WaitOptions) => Promise<Verdict>,
+    ) => {
+      const signals = [given, this.#turn?.ended.signal];
+      return askLeadOrRefuse(agent, { kind, timeoutMs: settings.permissionTimeoutMs, signals, send });
+    };
+    return {
+      root: agent.store.root,
+      team,
+      name,
+      color,
+      signal,
+      requestPermission: (call, options) =>
+        ask('permission', options?.signal, (wait) => this.owner.requestPermission(call, wait)),
+      requestPlanApproval: (plan, options) =>
+        ask('plan', options?.signal, (wait) => this.owner.requestPlanApproval(plan, wait)),
+      reportUsage: (usage) => this.#usage.add(usage),
+    };
+  }
+}
