@@ -4,3 +4,4 @@
  * @module agent-teams-sdk/runtimes
  */
 export type * from './runtime.js';
+export { acp, type AcpOptions } from './acp/acp.js';

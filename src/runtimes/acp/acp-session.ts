@@ -1,0 +1,182 @@
+// One conversation with an agent of the Agent Client Protocol.
+import { randomBytes } from 'node:crypto';
+import { resolve } from 'node:path';
+import type {
+  AuthMethod,
+  McpServer,
+  PromptResponse,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionNotification,
+} from '@agentclientprotocol/sdk';
+import { TeamsError } from '../../errors.js';
+import { onAbort } from '../../util/abort-listener.js';
+import { systemClock } from '../../util/clock.js';
+import { raceDeadline, unlessAborted } from '../../util/deadline.js';
+import { few, quote } from '../../util/text.js';
+import { VERSION } from '../../util/version.js';
+import type { ChildCommand } from '../child/find-command.js';
+import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.js';
+import { teamServerCommand } from '../team-server.js';
+import { connectToAgent, type AgentConnection } from './agent-connection.js';
+import { answerPermission, CANCELLED } from './answer-permission.js';
+import { requestError } from './request-error.js';
+import { TurnRecord } from './turn-record.js';
+import { UsageReporter } from './usage-reporter.js';
+
+/** How long an agent gets to confirm a cancel, before it is ended. */
+const CANCEL_MS = 3000;
+const SET_MODE_MS = 30_000;
+
+export class AcpSession implements RuntimeSession {
+  // Random, so that no server in the user's or a project's settings can have this name. Short, because agents put it in
+  // each tool's name, and models take at most 64 characters there.
+  private readonly teamServer = `team${randomBytes(6).toString('hex')}`;
+  private readonly usage: UsageReporter;
+  private connection!: AgentConnection;
+  private sessionId = '';
+  private authMethods: AuthMethod[] = [];
+  private modes: string[] = [];
+  private isIntroduced = false;
+  private turn: { record: TurnRecord; signal: AbortSignal } | undefined;
+
+  private constructor(private readonly host: RuntimeHost) {
+    this.usage = new UsageReporter(host);
+  }
+
+  static async start(command: ChildCommand, host: RuntimeHost, timeoutMs: number | undefined): Promise<AcpSession> {
+    host.signal.throwIfAborted();
+    const session = new AcpSession(host);
+    session.connection = await connectToAgent(command, {
+      onUpdate: (notification) => session.onUpdate(notification),
+      onPermission: (request, signal) => session.onPermission(request, signal),
+    });
+    try {
+      const opening = session.open(resolve(command.cwd ?? ''));
+      await session.connection.child.whileStarting(opening, { signal: host.signal, timeoutMs });
+    } catch (error) {
+      await session.close();
+      throw host.signal.aborted ? error : session.named(error, 'SPAWN_FAILED');
+    }
+    return session;
+  }
+
+  get hasEnded(): boolean {
+    return this.connection.child.hasEnded;
+  }
+
+  async runTurn({ prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
+    const { child } = this.connection;
+    const endTurnProcesses = await child.noteProcesses();
+    signal.throwIfAborted();
+    const record = new TurnRecord(this.teamServer);
+    const requests = new AbortController();
+    this.turn = { record, signal: requests.signal };
+    const answer = child.whileRunning(this.prompt(prompt));
+    try {
+      const { stopReason } = await unlessAborted(answer, signal);
+      const failure = record.failure(stopReason);
+      if (failure) throw child.error('TURN_FAILED', failure);
+      return { text: record.lastWords };
+    } catch (error) {
+      if (!signal.aborted) throw this.named(error, 'TURN_FAILED');
+      requests.abort();
+      await this.cancel(answer);
+      // An agent can leave its commands running after a cancel.
+      await endTurnProcesses();
+      throw signal.reason;
+    } finally {
+      requests.abort();
+      this.turn = undefined;
+    }
+  }
+
+  async setPermissionMode(modeId: string): Promise<void> {
+    const { agent, child } = this.connection;
+    if (!this.modes.includes(modeId)) {
+      const hint = this.modes.length > 0 ? `Its modes are ${few(this.modes.map(quote))}.` : 'It has no modes.';
+      throw new TeamsError('INVALID_INPUT', `The agent of ${this.host.name} has no mode ${quote(modeId)}.`, { hint });
+    }
+    const timeoutError = () => child.error('TIMEOUT', `did not change its mode within ${SET_MODE_MS / 1000} s`);
+    const change = child.whileRunning(agent.request('session/set_mode', { sessionId: this.sessionId, modeId }));
+    await raceDeadline(systemClock, { signals: [], timeoutMs: SET_MODE_MS, timeoutError }, change).catch(
+      (error: unknown) => Promise.reject(this.named(error, 'TURN_FAILED')),
+    );
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private async open(cwd: string): Promise<void> {
+    const { agent, child, protocolVersion } = this.connection;
+    const greeting = await agent.request('initialize', {
+      protocolVersion,
+      // With no capabilities, the agent reads files and runs commands itself.
+      clientCapabilities: {},
+      clientInfo: { name: 'agent-teams-sdk', version: VERSION },
+    });
+    if (greeting.protocolVersion !== protocolVersion)
+      throw child.error('SPAWN_FAILED', `speaks version ${greeting.protocolVersion} of ACP, not ${protocolVersion}`);
+    this.authMethods = greeting.authMethods ?? [];
+    const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env: [] }];
+    const { sessionId, modes } = await agent.request('session/new', { cwd, mcpServers });
+    this.sessionId = sessionId;
+    this.modes = modes?.availableModes.map(({ id }) => id) ?? [];
+  }
+
+  private async prompt(prompt: string): Promise<PromptResponse> {
+    // Agents run a prompt that starts with "/" or "$" as a command, so words of ours always come first.
+    const text = `${this.isIntroduced ? 'From your team:' : this.introduction()}\n\n${prompt}`;
+    this.isIntroduced = true;
+    const { sessionId } = this;
+    const response = await this.connection.agent.request('session/prompt', {
+      sessionId,
+      prompt: [{ type: 'text', text }],
+    });
+    this.usage.addTokens(response);
+    return response;
+  }
+
+  private introduction(): string {
+    return (
+      `You are ${quote(this.host.name)}, a member of the team ${quote(this.host.team)}. Its messages and tasks come to ` +
+      `you as prompts. With the tools of the MCP server ${this.teamServer}, you can write to the other members and see ` +
+      `the tasks. End each turn with your answer in words.`
+    );
+  }
+
+  /** Stops the turn. An agent that does not confirm it could still be at work, and so is ended. */
+  private async cancel(answer: Promise<unknown>): Promise<void> {
+    try {
+      await this.connection.agent.notify('session/cancel', { sessionId: this.sessionId });
+      await raceDeadline(systemClock, { signals: [], timeoutMs: CANCEL_MS }, Promise.allSettled([answer]));
+    } catch {
+      await this.close();
+    }
+  }
+
+  private onUpdate({ sessionId, update }: SessionNotification): void {
+    if (sessionId !== this.sessionId) return;
+    if (update.sessionUpdate === 'usage_update') this.usage.setCost(update.cost);
+    else this.turn?.record.add(update);
+  }
+
+  private async onPermission(
+    request: RequestPermissionRequest,
+    withdrawn: AbortSignal,
+  ): Promise<RequestPermissionResponse> {
+    if (!this.turn || this.turn.signal.aborted) return CANCELLED;
+    const asking = new AbortController();
+    const stops = [withdrawn, this.turn.signal].map((signal) => onAbort(signal, () => asking.abort()));
+    try {
+      return await answerPermission(request, { host: this.host, record: this.turn.record, signal: asking.signal });
+    } finally {
+      stops.forEach((stop) => stop());
+    }
+  }
+
+  private named(error: unknown, code: 'SPAWN_FAILED' | 'TURN_FAILED'): TeamsError {
+    return requestError(error, code, { child: this.connection.child, authMethods: this.authMethods });
+  }
+}

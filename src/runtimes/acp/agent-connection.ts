@@ -1,0 +1,68 @@
+// Joins the official SDK to a runtime's child process. The SDK's own line reader is not used, because it skips what is
+// not JSON, and an agent that prints rubbish must give an error.
+import type {
+  AnyMessage,
+  ClientContext,
+  RequestPermissionRequest,
+  RequestPermissionResponse,
+  SessionNotification,
+} from '@agentclientprotocol/sdk';
+import { quote } from '../../util/text.js';
+import type { ChildCommand } from '../child/find-command.js';
+import { RuntimeChild } from '../child/runtime-child.js';
+import { loadOptionalPeer } from '../optional-peer.js';
+
+const MOST_WAITING_CHARACTERS = 128 * 2 ** 20;
+
+export interface AgentHandlers {
+  onUpdate(notification: SessionNotification): void;
+  onPermission(request: RequestPermissionRequest, signal: AbortSignal): Promise<RequestPermissionResponse>;
+}
+
+export interface AgentConnection {
+  readonly child: RuntimeChild;
+  readonly agent: ClientContext;
+  readonly protocolVersion: number;
+  /** Ends the agent and all that it started. */
+  close(): Promise<void>;
+}
+
+export async function connectToAgent(command: ChildCommand, handlers: AgentHandlers): Promise<AgentConnection> {
+  const sdk = await loadOptionalPeer('@agentclientprotocol/sdk', 'acp()', () => import('@agentclientprotocol/sdk'));
+  // The agent starts the team's server, and would run on without its tools and say nothing if that could not load.
+  await loadOptionalPeer('@modelcontextprotocol/server', 'acp()', () => import('@modelcontextprotocol/server'));
+  let incoming!: ReadableStreamDefaultController<AnyMessage>;
+  let isClosed = false;
+  const readable = new ReadableStream<AnyMessage>(
+    { start: (controller) => void (incoming = controller) },
+    { highWaterMark: MOST_WAITING_CHARACTERS, size: (message) => JSON.stringify(message).length },
+  );
+  const child = await RuntimeChild.start({
+    ...command,
+    onJson(message) {
+      if (isClosed) return;
+      if (message.jsonrpc !== '2.0')
+        throw new Error(`printed ${quote(JSON.stringify(message))}, which is not a message of ACP`);
+      if ((incoming.desiredSize ?? 0) < 0) throw new Error('printed more than could be read');
+      incoming.enqueue(message as AnyMessage);
+    },
+  });
+  const writable = new WritableStream<AnyMessage>({ write: (message) => child.write(`${JSON.stringify(message)}\n`) });
+  const connection = sdk
+    .client({ name: 'agent-teams-sdk' })
+    .onNotification('session/update', ({ params }) => handlers.onUpdate(params))
+    .onRequest('session/request_permission', ({ params, signal }) => handlers.onPermission(params, signal))
+    .connect({ readable, writable });
+  return {
+    child,
+    agent: connection.agent,
+    protocolVersion: sdk.PROTOCOL_VERSION,
+    async close() {
+      isClosed = true;
+      await child.end();
+      // This comes second, so that a request in progress fails with the child's error, which names the program.
+      await child.failure;
+      connection.close();
+    },
+  };
+}

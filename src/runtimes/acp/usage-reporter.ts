@@ -1,0 +1,26 @@
+import type { Cost, PromptResponse } from '@agentclientprotocol/sdk';
+import type { RuntimeHost } from '../runtime.js';
+import { valueAt } from './value-at.js';
+
+const countOf = (value: unknown) => (typeof value === 'number' && value > 0 ? value : 0);
+
+/** Passes on what an agent says that it has spent. */
+export class UsageReporter {
+  private costUsd = 0;
+
+  constructor(private readonly host: RuntimeHost) {}
+
+  /** `usage` is not yet a stable part of the protocol. Codex and Gemini CLI both give the turn's own tokens in it. */
+  addTokens(response: PromptResponse): void {
+    const inputTokens = countOf(valueAt(response, 'usage', 'inputTokens'));
+    const outputTokens = countOf(valueAt(response, 'usage', 'outputTokens'));
+    if (inputTokens + outputTokens > 0) this.host.reportUsage({ inputTokens, outputTokens });
+  }
+
+  /** A cost is the session's total so far. One in another currency is left out. */
+  setCost(cost: Cost | null | undefined): void {
+    if (cost?.currency !== 'USD' || cost.amount <= this.costUsd) return;
+    this.host.reportUsage({ inputTokens: 0, outputTokens: 0, costUsd: cost.amount - this.costUsd });
+    this.costUsd = cost.amount;
+  }
+}
