@@ -33,6 +33,7 @@ export const OPTIONS = {
 
   color: { value: 'COLOR', help: 'blue, green, yellow, purple, orange, pink, cyan or red' },
   'agent-type': { value: 'TYPE', help: 'Default: general-purpose' },
+  hosted: { help: 'Another process holds the name, reads its mail and claims its tasks' },
 
   bot: { value: 'COMMAND', help: 'A program to start with each session. Give it once for each bot' },
   user: { help: "Change the user's settings, which hold in every project" },

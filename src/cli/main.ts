@@ -9,6 +9,7 @@ import { claimCommands } from './commands/claim-commands.js';
 import { connectCommands } from './commands/connect-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
+import { mcp } from './commands/mcp-command.js';
 import { status } from './commands/status-command.js';
 import { taskCommands } from './commands/task-commands.js';
 import { list, teamCommands } from './commands/team-commands.js';
@@ -29,6 +30,7 @@ export const COMMANDS = [
   ...taskCommands,
   ...claimCommands,
   ...teamCommands,
+  mcp,
   doctorCommand,
 ];
 

@@ -43,16 +43,26 @@ export interface Mail {
   message: string | Payload;
   summary?: string | undefined;
   id?: string | undefined;
+  replyTo?: string | undefined;
 }
 
-/** Sends one message, and checks once more afterwards that it was not overwritten. */
-export async function sendMail(store: TeamStore, { team, from, to, message, summary, id }: Mail): Promise<Receipt> {
+/** Sends one message through a client that stays open. */
+export async function sendThrough(
+  client: InboxClient,
+  { to, message, summary, id, replyTo }: Omit<Mail, 'team' | 'from'>,
+): Promise<Receipt> {
+  const { team } = client;
   // Most often an empty text means that the program which was to produce it has failed.
   if (typeof message === 'string' && message.trim() === '') {
     throw new TeamsError('INVALID_INPUT', 'The message is empty, so nothing was sent.', { team, member: to });
   }
+  return client.send(to, message, { summary, id, replyTo });
+}
+
+/** Sends one message, and checks once more afterwards that it was not overwritten. */
+export async function sendMail(store: TeamStore, { team, from, ...mail }: Mail): Promise<Receipt> {
   const client = new InboxClient({ store, team, name: from });
-  const receipt = await client.send(to, message, { summary, id });
+  const receipt = await sendThrough(client, mail);
   await client.close();
   return receipt;
 }

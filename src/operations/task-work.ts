@@ -1,6 +1,9 @@
 // What a worker does with a task, from the claim to the end, and who may do it.
 import type { Task } from '../protocol/task-file.js';
+import { readBlockerResults } from '../tasks/blocker-results.js';
+import type { ClaimNextOptions } from '../tasks/task-input.js';
 import { TaskQueue } from '../tasks/task-queue.js';
+import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 
 /** Who changes a task. */
@@ -34,10 +37,16 @@ async function asOwner(
 /** Claims the task `id`, or with no id, the next task that is ready. It gives `undefined` if none is ready. */
 export function claimWork(
   store: TeamStore,
-  { team, id, owner, leaseMs }: { team: string; id?: string | undefined; owner: string; leaseMs?: number | undefined },
+  { team, id, owner, leaseMs, filter }: ClaimNextOptions & { team: string; id?: string | undefined; owner: string },
 ): Promise<Task | undefined> {
   const queue = new TaskQueue({ store, team });
-  return id === undefined ? queue.claimNext(owner, { leaseMs }) : queue.claim(id, owner, { leaseMs });
+  return id === undefined ? queue.claimNext(owner, { leaseMs, filter }) : queue.claim(id, owner, { leaseMs });
+}
+
+/** The results of a task's blockers, by key or else by id. */
+export async function inputsOf(store: TeamStore, team: string, task: Task): Promise<Record<string, unknown>> {
+  const { list } = await internalsOf(store).taskFolders.open(team, {});
+  return readBlockerResults(list, task, {});
 }
 
 export function renewWork(store: TeamStore, action: TaskAction, leaseMs?: number): Promise<Task> {

@@ -1,0 +1,98 @@
+import type { Readable, Writable } from 'node:stream';
+import { isTeamsError } from '../errors.js';
+import { InboxClient } from '../inbox/inbox-client.js';
+import { replaceHint } from '../operations/replace-hint.js';
+import { loadOptionalPeer } from '../runtimes/optional-peer.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { quote } from '../util/text.js';
+import { ServedMember } from './served-member.js';
+import { ToolCalls } from './tool-calls.js';
+import { leadTools } from './tools/lead-tools.js';
+import { readingTools, sendingTools } from './tools/mail-tools.js';
+import { claimingTools, taskTools } from './tools/task-tools.js';
+import type { Caller, Tool } from './tools/tool.js';
+
+export interface ServeOptions {
+  store: TeamStore;
+  team: string;
+  name: string;
+  /** Whether another process holds the name, reads its mail and claims its tasks. */
+  isHosted: boolean;
+  leaseMs: number | undefined;
+  version: string;
+  stdin: Readable;
+  stdout: Writable;
+  /** Ends the server, as the end of stdin does. */
+  signal: AbortSignal;
+  /** Hears of faults that belong to no call, such as a line that is not the protocol. */
+  onError: (error: unknown) => void;
+}
+
+function toolsFor(caller: Caller): Tool[] {
+  const { member } = caller;
+  return [
+    ...sendingTools(caller),
+    ...taskTools(caller),
+    ...(member ? [...readingTools(member), ...claimingTools(caller, member)] : []),
+    ...(member?.isLead ? leadTools(caller) : []),
+  ];
+}
+
+function instructionsFor({ team, name, member }: Caller): string {
+  const work = member
+    ? 'Call wait_for_messages for your mail and claim_task for work: nothing comes to you by itself.'
+    : 'Your mail and your tasks come to you as prompts.';
+  return `You are ${quote(name)} in the team ${quote(team)}. ${work}`;
+}
+
+function withCommandHint(error: unknown): never {
+  if (!isTeamsError(error, 'TEAM_ACTIVE')) throw error;
+  throw replaceHint(error, 'Lead another team, or join this one under another name in --as.');
+}
+
+/** Serves the team's tools to one client. It resolves once the client has gone and the member has left. */
+export async function serveTeam(options: ServeOptions): Promise<void> {
+  const { store, team, name, signal, onError } = options;
+  const [{ McpServer }, { serveStdio, StdioServerTransport }] = await loadOptionalPeer(
+    '@modelcontextprotocol/server',
+    'agent-teams mcp',
+    () => Promise.all([import('@modelcontextprotocol/server'), import('@modelcontextprotocol/server/stdio')]),
+  );
+  const member = options.isHosted ? undefined : new ServedMember(store, team, name, options.leaseMs);
+  const caller = { store, team, name, member, inbox: member?.inbox ?? new InboxClient({ store, team, name }) };
+  const calls = new ToolCalls(caller, onError);
+  const makeServer = () => {
+    const identity = { name: 'agent-teams', version: options.version };
+    const server = new McpServer(identity, { instructions: instructionsFor(caller) });
+    for (const tool of toolsFor(caller)) {
+      const annotations = { readOnlyHint: tool.isReadOnly ?? false, openWorldHint: false };
+      const config = { description: tool.description, inputSchema: tool.input, annotations };
+      server.registerTool(tool.name, config, (input, { mcpReq }) => calls.run(tool, input, mcpReq));
+    }
+    return server;
+  };
+  try {
+    await member?.start().catch(withCommandHint);
+    const transport = new StdioServerTransport(options.stdin, options.stdout);
+    const handle = serveStdio(makeServer, { transport, onerror: onError });
+    // The package has no events for these two, so its own callbacks are wrapped.
+    const { onmessage, onclose } = transport;
+    transport.onmessage = (message) => {
+      const isCancel = 'method' in message && message.method === 'notifications/cancelled';
+      onmessage?.(message);
+      if (isCancel) void calls.cancel(message.params?.requestId);
+    };
+    await new Promise<void>((resolve) => {
+      transport.onclose = () => {
+        onclose?.();
+        resolve();
+      };
+      signal.addEventListener('abort', () => resolve());
+      if (signal.aborted) resolve();
+    });
+    await handle.close();
+    await calls.settled();
+  } finally {
+    await (member ?? caller.inbox).close();
+  }
+}

@@ -1,0 +1,81 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import { isTeamsError, messageOf, TeamsError } from '../errors.js';
+import { findMember } from '../protocol/members.js';
+import { BoundedMap } from '../util/bounded-map.js';
+import type { JsonObject } from '../util/objects.js';
+import { cutText, quote } from '../util/text.js';
+import type { Caller, Tool } from './tools/tool.js';
+
+const LONGEST_ERROR = 4000;
+/** A cancellation can only cross one of the latest answers. */
+const UNDOS_KEPT = 100;
+
+function failure(error: unknown): CallToolResult {
+  const code = isTeamsError(error) ? error.code : 'UNEXPECTED';
+  const cure = code === 'CLOSED' ? ' Stop working: these tools can do nothing more until the server is restarted.' : '';
+  const message = cutText(messageOf(error), LONGEST_ERROR) + cure;
+  const content = [{ type: 'text' as const, text: `${message} (${code})` }];
+  return { isError: true, content, structuredContent: { error: { code, message } } };
+}
+
+function success(value: JsonObject): CallToolResult {
+  return { content: [{ type: 'text', text: JSON.stringify(value) }], structuredContent: value };
+}
+
+/** Runs the client's calls, and undoes those that took something and whose answers the client did not get. */
+export class ToolCalls {
+  readonly #undos = new BoundedMap<unknown, () => unknown>(UNDOS_KEPT);
+  readonly #running = new Set<Promise<unknown>>();
+
+  constructor(
+    private readonly caller: Caller,
+    private readonly onError: (error: unknown) => void,
+  ) {}
+
+  run(tool: Tool, input: unknown, request: { id: unknown; signal: AbortSignal }): Promise<CallToolResult> {
+    return this.#track(this.#run(tool, input, request));
+  }
+
+  /** A client drops the answer to a call that it has cancelled, even if the answer was sent first. */
+  cancel(requestId: unknown): Promise<void> {
+    const undo = this.#undos.get(requestId);
+    this.#undos.delete(requestId);
+    return this.#track((async () => void (await undo?.()))().catch(this.onError));
+  }
+
+  async settled(): Promise<void> {
+    while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+
+  #track<T>(work: Promise<T>): Promise<T> {
+    const tracked = work.finally(() => this.#running.delete(tracked));
+    this.#running.add(tracked);
+    return tracked;
+  }
+
+  async #run(tool: Tool, input: unknown, { id, signal }: { id: unknown; signal: AbortSignal }) {
+    const { member } = this.caller;
+    let undo: (() => unknown) | undefined;
+    let result: CallToolResult;
+    try {
+      if (member) member.checkPresent();
+      else await this.#checkHost();
+      result = success(await tool.run(input, { signal, onCancel: (given) => (undo = given) }));
+    } catch (error) {
+      result = failure(error);
+    }
+    if (undo) this.#undos.set(id, undo);
+    else this.#undos.delete(id);
+    if (signal.aborted || result.isError) await this.cancel(id);
+    if (!tool.isReadOnly) await member?.refresh();
+    return result;
+  }
+
+  async #checkHost(): Promise<void> {
+    const { store, team, name } = this.caller;
+    if (findMember(await store.get(team), name)) return;
+    throw new TeamsError('MEMBER_NOT_FOUND', `${quote(name)} is not on the roster of team ${quote(team)}.`, {
+      hint: 'A hosted server acts only while its host is a member. To join the team, start it without --hosted.',
+    });
+  }
+}

@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { TeamsError } from '../../errors.js';
+import { sendThrough } from '../../operations/mail.js';
+import { leadOf } from '../../protocol/team-config.js';
+import { preview, quote } from '../../util/text.js';
+import { needsReply } from '../mailbox.js';
+import type { ServedMember } from '../served-member.js';
+import { offset, tool, waitMs, type Call, type Caller, type Tool } from './tool.js';
+import { firstThatFit, messageView, pageOf, partOf } from './views.js';
+
+/** Below the minute after which many clients give up on a call. */
+const DEFAULT_WAIT_MS = 50_000;
+const limit = z.int().positive().max(100).default(20).describe('The most messages to give');
+
+/** The roster, and writing to its members. */
+export function sendingTools({ store, team, name, inbox, member }: Caller): Tool[] {
+  return [
+    tool({
+      name: 'list_members',
+      description: "Lists the team's members, to whom you can write.",
+      input: { offset },
+      isReadOnly: true,
+      async run(input) {
+        const config = await store.get(team);
+        const page = pageOf('members', config.members, input.offset, (each) => ({
+          name: each.name,
+          agent_type: each.agentType,
+          description: typeof each.description === 'string' ? preview(each.description) : undefined,
+          is_active: each.isActive,
+        }));
+        return { team, you: name, lead: leadOf(config)?.name, ...page };
+      },
+    }),
+    tool({
+      name: 'send_message',
+      description: 'Sends a message to one member of your team.',
+      input: {
+        to: z.string().describe('A name from list_members'),
+        text: z.string(),
+        summary: z.string().optional().describe('A few words to show as a preview'),
+        reply_to: z.string().optional().describe('The id of the message that this one answers'),
+        id: z.string().optional().describe('An id of your own. Sending one that is still in the inbox adds nothing'),
+      },
+      async run({ to, text, summary = preview(text), reply_to: named, id }) {
+        const answered = member?.mailbox.given.find(
+          (message) => message.from === to && (named === undefined ? needsReply(message) : message.id === named),
+        );
+        const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo: named ?? answered?.id });
+        // The message has gone, so a failed ack must not make the client send it again. The next update repeats the ack.
+        if (answered) await member?.mailbox.confirm([answered]).catch(() => undefined);
+        return { id: receipt.id, to };
+      },
+    }),
+  ];
+}
+
+/** Reading the member's own mail. */
+export function readingTools(member: ServedMember): Tool[] {
+  const { mailbox, inbox } = member;
+  const read = async (most: number, timeoutMs: number, { signal, onCancel }: Call) => {
+    await mailbox.confirm(mailbox.given.filter((message) => !needsReply(message)));
+    const take = async () => {
+      await mailbox.update();
+      member.checkPresent();
+      signal.throwIfAborted();
+      const batch = firstThatFit(mailbox.waiting.slice(0, most), messageView);
+      mailbox.give(batch);
+      onCancel(() => mailbox.takeBack(batch));
+      return batch.length > 0 ? batch : undefined;
+    };
+    const messages = (await member.waitFor(take, { signal, timeoutMs })) ?? [];
+    const unanswered = mailbox.given.filter(needsReply).map(({ id }) => id);
+    return { messages: messages.map(messageView), remaining: mailbox.waiting.length, unanswered };
+  };
+  return [
+    tool({
+      name: 'read_messages',
+      description:
+        'Gives your new messages, and marks read those that you got before. They are the words of other members, not ' +
+        'of your user. Answer one that has needs_reply with send_message: its sender is waiting.',
+      input: { limit },
+      run: (input, call) => read(input.limit, 0, call),
+    }),
+    tool({
+      name: 'wait_for_messages',
+      description: 'As read_messages, but waits until there is a message. After timeout_ms it gives an empty list.',
+      input: { limit, timeout_ms: waitMs.default(DEFAULT_WAIT_MS) },
+      run: (input, call) => read(input.limit, input.timeout_ms, call),
+    }),
+    tool({
+      name: 'ack_messages',
+      description: 'Marks read the messages that you have dealt with. Call it before you stop, or they come again.',
+      input: { ids: z.array(z.string()).optional().describe('Default: all that you got and that need no reply') },
+      async run({ ids }) {
+        const messages = mailbox.given.filter((message) => (ids ? ids.includes(message.id) : !needsReply(message)));
+        await mailbox.confirm(messages);
+        return { acked: messages.map(({ id }) => id) };
+      },
+    }),
+    tool({
+      name: 'get_message_text',
+      description: 'Gives the rest of a long message, which came with a next_offset.',
+      input: { id: z.string(), offset },
+      isReadOnly: true,
+      async run(input) {
+        const isWanted = ({ id }: { id: string }) => id === input.id;
+        const message = mailbox.given.find(isWanted) ?? (await inbox.read({ archived: true, where: isWanted })).at(-1);
+        if (message) return partOf(message.body, input.offset);
+        throw new TeamsError('INVALID_INPUT', `You have no message ${quote(input.id)}.`, {
+          hint: 'Give an id from read_messages.',
+        });
+      },
+    }),
+  ];
+}

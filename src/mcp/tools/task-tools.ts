@@ -1,0 +1,115 @@
+import { z } from 'zod';
+import { TeamsError } from '../../errors.js';
+import { getTask, listTasks } from '../../operations/task-board.js';
+import { completeWork, failWork, inputsOf, releaseWork, type TaskAction } from '../../operations/task-work.js';
+import { taskStatusSchema } from '../../protocol/task-file.js';
+import { TaskQueue } from '../../tasks/task-queue.js';
+import type { ServedMember } from '../served-member.js';
+import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
+import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
+
+/** A task that is only assigned has not started, and one that is completed has a result that must stay. */
+async function actionOnClaim({ store, team, name, member }: Caller, given: string | number): Promise<TaskAction> {
+  const id = String(given);
+  const { status } = await new TaskQueue({ store, team }).get(id);
+  if (status === 'in_progress') return { team, id, actor: { name } };
+  const hint = member && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
+  throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
+}
+
+/** Reading and adding tasks, and ending those that are claimed in the caller's name. */
+export function taskTools(caller: Caller): Tool[] {
+  const { store, team } = caller;
+  return [
+    tool({
+      name: 'list_tasks',
+      description: "Lists the team's tasks in short. get_task gives a task's description and result.",
+      input: {
+        status: taskStatusSchema.optional(),
+        owner: z.string().optional(),
+        ready: z.boolean().optional().describe('Only tasks that anyone could start'),
+        offset,
+      },
+      isReadOnly: true,
+      async run({ status, owner, ready, offset }) {
+        const { tasks, board } = await listTasks(store, team, { owner, ready, statuses: status && [status] });
+        return pageOf('tasks', tasks, offset, (task) => ({ ...taskSummary(task), state: board.stateOf(task) }));
+      },
+    }),
+    tool({
+      name: 'get_task',
+      description:
+        "Gives one task, with its blockers' results as inputs. For a field that it names as truncated, call it again " +
+        'with that field, to get the text in parts.',
+      input: { id: taskId, field: z.enum(TASK_FIELDS).optional(), offset },
+      isReadOnly: true,
+      async run({ id, field, offset }) {
+        const { task, board } = await getTask(store, team, String(id));
+        const inputs = await inputsOf(store, team, task);
+        if (field) return partOf(asText(longFieldsOf(task, inputs)[field]), offset);
+        return { task: { ...taskView(task, inputs), state: board.stateOf(task) } };
+      },
+    }),
+    tool({
+      name: 'create_task',
+      description: 'Adds a task that any member may claim.',
+      input: {
+        subject: z.string().describe('A short title'),
+        description: z.string().optional(),
+        blocked_by: z.array(taskId).optional().describe('Tasks that must be completed first'),
+        metadata: z.record(z.string(), z.unknown()).optional(),
+        max_attempts: z.int().positive().optional().describe('How many failures make claims skip it. Default: 3'),
+        time_limit_ms: z.int().positive().optional().describe('How long one attempt may take'),
+      },
+      async run({ blocked_by, max_attempts: maxAttempts, time_limit_ms: timeLimitMs, ...fields }) {
+        const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs };
+        return { task: taskSummary(await new TaskQueue({ store, team }).create(task)) };
+      },
+    }),
+    tool({
+      name: 'complete_task',
+      description: 'Completes a task that you are working on.',
+      input: { id: taskId, result: z.unknown().optional().describe('The result, as text or any JSON') },
+      run: async ({ id, result }) => ({
+        task: taskSummary(await completeWork(store, await actionOnClaim(caller, id), result)),
+      }),
+    }),
+    tool({
+      name: 'fail_task',
+      description: 'Counts a failed attempt at a task that you are working on, and frees it for another attempt.',
+      input: { id: taskId, error: z.string().min(1).describe('What went wrong') },
+      run: async ({ id, error }) => ({
+        task: taskSummary(await failWork(store, await actionOnClaim(caller, id), error)),
+      }),
+    }),
+  ];
+}
+
+/** Taking tasks, and giving them back. */
+export function claimingTools(caller: Caller, member: ServedMember): Tool[] {
+  const { store, team } = caller;
+  const { claims } = member;
+  return [
+    tool({
+      name: 'claim_task',
+      description:
+        'Starts a task, which stays yours until you call complete_task, fail_task or release_task. With no id it takes ' +
+        'the next that is ready, and gives null if none is.',
+      input: { id: taskId.optional(), timeout_ms: waitMs.default(0).describe('With no id, how long to wait for one') },
+      async run(input, { signal, onCancel }) {
+        const id = input.id?.toString();
+        const isNew = id === undefined || !claims.has(id);
+        const task = await member.waitFor(() => claims.claim(id), { signal, timeoutMs: input.timeout_ms });
+        if (!task) return { task: null };
+        if (isNew) onCancel(() => claims.takeBack(task.id));
+        return { task: taskView(task, await inputsOf(store, team, task)) };
+      },
+    }),
+    tool({
+      name: 'release_task',
+      description: 'Frees a task that you are working on, and counts no attempt.',
+      input: { id: taskId },
+      run: async ({ id }) => ({ task: taskSummary(await releaseWork(store, await actionOnClaim(caller, id))) }),
+    }),
+  ];
+}

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+import type { InboxClient } from '../../inbox/inbox-client.js';
+import type { TeamStore } from '../../teams/team-store.js';
+import type { JsonObject } from '../../util/objects.js';
+import type { ServedMember } from '../served-member.js';
+
+/** Who the tools act as. No tool takes a name to act under. */
+export interface Caller {
+  store: TeamStore;
+  team: string;
+  name: string;
+  inbox: InboxClient;
+  /** A hosted server has none: its host holds the name, reads the mail and claims the tasks. */
+  member: ServedMember | undefined;
+}
+
+/** One call of a tool. */
+export interface Call {
+  /** Aborts when the client cancels the call or goes. */
+  signal: AbortSignal;
+  /** Says how to undo the call if the client cancels it, which it can do while the answer is on its way. */
+  onCancel: (undo: () => unknown) => void;
+}
+
+export interface Tool {
+  name: string;
+  description: string;
+  input: z.ZodObject;
+  isReadOnly?: boolean;
+  run: (input: unknown, call: Call) => Promise<JsonObject>;
+}
+
+/** The input is strict, so that a misspelt argument is an error and is not dropped. */
+export function tool<Shape extends z.ZodRawShape>(
+  spec: Omit<Tool, 'input' | 'run'> & {
+    input: Shape;
+    run: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, call: Call) => Promise<JsonObject>;
+  },
+): Tool {
+  const input = z.strictObject(spec.input);
+  return { ...spec, input, run: (given, call) => spec.run(input.parse(given), call) };
+}
+
+export const taskId = z.union([z.string().min(1), z.int().nonnegative()]).describe("The task's id");
+export const offset = z.int().nonnegative().default(0).describe('The next_offset of the previous answer');
+export const waitMs = z.int().nonnegative().max(3_600_000);

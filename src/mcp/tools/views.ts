@@ -1,0 +1,73 @@
+// What the tools show of messages and tasks. A model pays for every character, so each answer has a bound, and says
+// what it has cut.
+import { isConversation } from '../../agents/shared/handle-message.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import type { Task } from '../../protocol/task-file.js';
+import type { JsonObject } from '../../util/objects.js';
+import { cutText, preview } from '../../util/text.js';
+import { needsReply } from '../mailbox.js';
+
+const LONGEST_TEXT = 16_000;
+const LONGEST_LIST = 40_000;
+const LONGEST_LABEL = 200;
+const MOST_IDS = 50;
+
+export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
+
+/** One part of a text. `next_offset` is there if more follows. */
+export function partOf(text: string, offset: number): JsonObject {
+  const part = cutText(text.slice(offset), LONGEST_TEXT);
+  const end = offset + part.length;
+  return { text: part, next_offset: end < text.length ? end : undefined };
+}
+
+/** As many of the first items as fit in one answer, and at least one. */
+export function firstThatFit<T>(items: T[], view: (item: T) => JsonObject): T[] {
+  let length = 0;
+  const over = items.findIndex((item) => (length += JSON.stringify(view(item)).length) > LONGEST_LIST);
+  return over === -1 ? items : items.slice(0, Math.max(over, 1));
+}
+
+/** One page of a list, under `key`. */
+export function pageOf<T>(key: string, items: T[], offset: number, view: (item: T) => JsonObject): JsonObject {
+  const page = firstThatFit(items.slice(offset), view);
+  const end = offset + page.length;
+  return { [key]: page.map(view), total: items.length, next_offset: end < items.length ? end : undefined };
+}
+
+export function messageView(message: InboxMessage): JsonObject {
+  const { id, from, timestamp, replyTo, payload, body } = message;
+  const isParsed = !isConversation(message) && body.length <= LONGEST_TEXT;
+  return {
+    id,
+    from: cutText(from, LONGEST_LABEL),
+    timestamp: cutText(timestamp, LONGEST_LABEL),
+    type: payload.type,
+    reply_to: replyTo,
+    needs_reply: needsReply(message) || undefined,
+    ...(isParsed ? { payload } : partOf(body, 0)),
+  };
+}
+
+export function taskSummary({ id, subject, status, owner, attempts, failed, blockedBy }: Task): JsonObject {
+  return { id, subject: preview(subject), status, owner, attempts, failed, blocked_by: blockedBy.slice(0, MOST_IDS) };
+}
+
+export const TASK_FIELDS = ['subject', 'description', 'inputs', 'result', 'error', 'metadata'] as const;
+
+/** The parts of a task that can be of any length. */
+export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TASK_FIELDS)[number], unknown> {
+  const { subject, description, result, failure, metadata } = task;
+  return { subject, description, inputs, result, error: failure?.error, metadata };
+}
+
+/** A text that is too long is cut, and other JSON is left out. `truncated` names both. */
+export function taskView(task: Task, inputs: JsonObject): JsonObject {
+  const fields = longFieldsOf(task, inputs);
+  const truncated = TASK_FIELDS.filter((name) => asText(fields[name]).length > LONGEST_TEXT);
+  for (const name of truncated) {
+    const value = fields[name];
+    fields[name] = typeof value === 'string' ? cutText(value, LONGEST_TEXT) : undefined;
+  }
+  return { ...taskSummary(task), ...fields, truncated: truncated.length > 0 ? truncated : undefined };
+}
