@@ -1,7 +1,4 @@
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
 import { z } from 'zod';
-import { isPath } from '../../platform/find-program.js';
 import {
   failWithFileCommand,
   inputHasKeyCommand,
@@ -14,7 +11,7 @@ import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { interruptFile, sessionFile } from './marker-files.js';
-import { memberEnvironment, withoutUnset } from './member-environment.js';
+import { claudeOptionsSchema, flagValue, memberCommand } from './member-command.js';
 
 /** How to run one Claude Code process. */
 export interface ClaudeOptions {
@@ -60,24 +57,12 @@ export interface LaunchCommand {
   cwd: string;
 }
 
-const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
-const word = text.min(1).optional();
-// Claude Code would read such a value as another option.
-const flagValue = text.min(1).refine((given) => !given.startsWith('-'), 'cannot start with "-"');
-// The schema is strict, since a misspelt `planModeRequired` would start a teammate with more freedom than was meant.
-const optionsSchema = z.strictObject({
+const optionsSchema = claudeOptionsSchema.extend({
   store: z.unknown(),
   name: flagValue,
   team: flagValue,
-  cwd: word,
-  model: flagValue.optional(),
-  permissionMode: flagValue.optional(),
-  planModeRequired: z.boolean().optional(),
   color: flagValue.optional(),
   agentType: flagValue.optional(),
-  executable: word,
-  args: z.array(text.refine((arg) => !/^--settings(=|$)/.test(arg), "would replace the SDK's hooks")).optional(),
-  env: z.record(z.string().regex(/^[^=\0]+$/), text.optional()).optional(),
 });
 
 const hook = (command: string) => [{ hooks: [{ type: 'command', command }] }];
@@ -91,20 +76,6 @@ const hooks = {
   SessionStart: hook(writeParentPidCommand('AGENT_TEAMS_SESSION_FILE')),
   SessionEnd: hook(removeFileCommand('AGENT_TEAMS_SESSION_FILE')),
 };
-
-function environmentOf({ store, team, name, planModeRequired, env }: LaunchOptions): Record<string, string> {
-  const { paths } = internalsOf(store);
-  const merged: Record<string, string | undefined> = {
-    ...memberEnvironment(team, process.env, env),
-    CLAUDE_CODE_PLAN_MODE_REQUIRED: planModeRequired ? 'true' : undefined,
-    AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
-    AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
-  };
-  // CLAUDE_CONFIG_DIR also moves where Claude Code looks for its sign-in, so it stays unset for the default root.
-  const isDefault = paths.root === join(merged.HOME ?? homedir(), '.claude');
-  if (merged.CLAUDE_CONFIG_DIR !== paths.root) merged.CLAUDE_CONFIG_DIR = isDefault ? undefined : paths.root;
-  return withoutUnset(merged);
-}
 
 /**
  * The command that starts Claude Code as a member of a team, or as its lead under the name `team-lead`. It writes
@@ -121,22 +92,12 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
   internalsIn(options);
   const team = checkName(options.team, 'The team');
   const name = checkName(options.name, 'The member');
-  const { executable = 'claude', cwd = '.', args = [], ...rest } = checkInput(optionsSchema, options, 'launch options');
-  const flags = Object.entries({
-    '--agent-id': `${name}@${team}`,
-    '--agent-name': name,
-    '--team-name': team,
-    '--agent-color': rest.color,
-    '--agent-type': rest.agentType,
-    '--model': rest.model,
-    '--permission-mode': rest.permissionMode,
-    '--settings': JSON.stringify({ hooks }),
-  }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
-  return {
-    // A relative path is resolved from the caller's working directory, and not from that of the new process.
-    command: isPath(executable) ? resolve(executable) : executable,
-    args: [...flags, ...(rest.planModeRequired ? ['--plan-mode-required'] : []), ...args],
-    env: environmentOf(options),
-    cwd: resolve(cwd),
+  const checked = checkInput(optionsSchema, options, 'launch options');
+  const { paths } = internalsOf(options.store);
+  const command = memberCommand({ ...checked, root: paths.root, team, name, settings: { hooks } });
+  const markers = {
+    AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
+    AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
   };
+  return { ...command, env: { ...command.env, ...markers } };
 }

@@ -39,7 +39,10 @@ export async function findPrograms({ command, env, cwd }: LaunchCommand): Promis
   const tmux = findProgram('tmux', process.env.PATH);
   const program = findProgram(command, env.PATH);
   const missing = (problem: string, hint?: string) => new TeamsError('SPAWN_FAILED', problem, { hint });
-  if (!tmux) throw missing('tmux is not on PATH.', 'Install it, or run launchCommand() in a terminal of your own.');
+  if (!tmux) {
+    const headless = "pass `runtime: headlessClaude()` from 'agent-teams-sdk/runtimes', which needs no terminal";
+    throw missing('tmux is not on PATH.', `Install it, or run launchCommand() in a terminal of your own, or ${headless}.`);
+  }
   if (!program)
     throw missing(`Found no program ${quote(command)}.`, 'Install Claude Code, or pass its path as `executable`.');
   if (!(await stat(cwd).catch(() => undefined))?.isDirectory()) throw missing(`The cwd ${quote(cwd)} is not a folder.`);

@@ -1,0 +1,72 @@
+import { TeamsError } from '../../errors.js';
+import type { PermissionMode } from '../../protocol/verdict.js';
+import { checkInput } from '../../util/check-input.js';
+import { quote } from '../../util/text.js';
+import { claudeOptionsSchema, memberCommand } from '../claude/member-command.js';
+import type { Runtime } from '../runtime.js';
+import { HeadlessSession } from './headless-session.js';
+import { PLAN_TOOL } from './tool-approval.js';
+
+/** Options of {@link headlessClaude}. */
+export interface HeadlessClaudeOptions {
+  /** The program to run. Default: `claude` on `PATH`. */
+  executable?: string;
+  /** More arguments, except `--settings` and those that choose the format of its input and output. */
+  args?: string[];
+  /** A model's name or alias. Default: Claude Code's own. */
+  model?: string;
+  /** Which tool calls it must ask the lead about. With `planModeRequired`, this mode begins once a plan is approved. */
+  permissionMode?: PermissionMode;
+  /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
+  planModeRequired?: boolean;
+  /** Where it works. Default: this process's working directory. */
+  cwd?: string;
+  /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
+  env?: Record<string, string | undefined>;
+}
+
+const STREAM_FLAGS = { '--input-format': 'stream-json', '--output-format': 'stream-json', '--permission-prompt-tool': 'stdio' };
+const HEADLESS_ARGS = ['-p', '--verbose', '--replay-user-messages', ...Object.entries(STREAM_FLAGS).flat()];
+const RESERVED_FLAGS = [...Object.keys(STREAM_FLAGS), '--plan-mode-required'];
+
+// With no terminal, a member leaves plan mode unasked. Under `--plan-mode-required` it asks the lead by mail, and never
+// reads the answer. This rule makes it ask on stdout, and wait within its turn.
+const settings = { permissions: { ask: [PLAN_TOOL] } };
+
+/**
+ * Runs Claude Code as a teammate, with no terminal and no tmux. It keeps one conversation over all its turns, and has
+ * its own tools for messages and tasks.
+ *
+ * @example
+ * ```ts
+ * const runtime = headlessClaude({ permissionMode: 'acceptEdits' });
+ * await new Teammate({ store, team: 'review', name: 'alice', runtime }).run();
+ * ```
+ */
+export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
+  const checked = checkInput(claudeOptionsSchema, options, 'headlessClaude options');
+  const { planModeRequired, permissionMode, args = [], ...rest } = checked;
+  const reserved = RESERVED_FLAGS.find((flag) => args.some((arg) => arg.split('=', 1)[0] === flag));
+  if (reserved) {
+    const problem = `${quote(reserved)} would change how the SDK talks to Claude Code`;
+    throw new TeamsError('INVALID_INPUT', `Invalid headlessClaude options: "args": ${problem}.`);
+  }
+  const modeAfterPlan = permissionMode === undefined || permissionMode === 'plan' ? 'default' : permissionMode;
+  // Claude Code changes to this mode only if its command line has allowed it.
+  const bypassesLater = planModeRequired && permissionMode === 'bypassPermissions';
+  const start = {
+    ...rest,
+    permissionMode: planModeRequired ? 'plan' : permissionMode,
+    args: [...HEADLESS_ARGS, ...(bypassesLater ? ['--allow-dangerously-skip-permissions'] : []), ...args],
+    settings,
+  };
+  return {
+    name: 'claude-code',
+    start(host) {
+      const { root, team, name, color } = host;
+      const installHint = 'Install Claude Code, or pass its path as `executable`.';
+      const command = { ...memberCommand({ ...start, root, team, name, color }), installHint };
+      return HeadlessSession.start(command, host, modeAfterPlan);
+    },
+  };
+}

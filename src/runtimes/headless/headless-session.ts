@@ -1,0 +1,198 @@
+import { randomUUID } from 'node:crypto';
+import { messageOf, TeamsError } from '../../errors.js';
+import { systemClock } from '../../util/clock.js';
+import { atMost, raceDeadline, unlessAborted } from '../../util/deadline.js';
+import { cutText, quote } from '../../util/text.js';
+import type { ChildCommand } from '../child/find-command.js';
+import { RuntimeChild } from '../child/runtime-child.js';
+import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.js';
+import {
+  failureOf,
+  isSignedOut,
+  parseLine,
+  promptLine,
+  totalsOf,
+  type ControlAnswer,
+  type ControlRequest,
+  type OutputLine,
+  type ResultLine,
+} from './stream-json.js';
+import { decideToolCall } from './tool-approval.js';
+
+/** How long Claude Code has to end an interrupted turn, before its process is ended instead. */
+const INTERRUPT_MS = 5000;
+/** How long it has to run its `SessionEnd` hooks and exit by itself. */
+const EXIT_MS = 2000;
+const CONTROL_ANSWER_MS = 30_000;
+const MOST_FAILURE_CHARACTERS = 2000;
+const SIGN_IN_HINT =
+  'Run `claude` once to sign in, with the same CLAUDE_CONFIG_DIR if the store has a root of its own, or set ANTHROPIC_API_KEY.';
+
+interface OpenTurn {
+  /** The id of the line that holds its prompt. */
+  uuid: string;
+  /** Whether Claude Code has echoed the prompt, and so taken it up. */
+  hasBegun?: boolean;
+  /** The kind of error that the model's last message stood for. */
+  modelError?: string | undefined;
+  finish: (result: ResultLine) => void;
+}
+
+/** One `claude -p` process, which takes all the turns of one teammate in one conversation. */
+export class HeadlessSession implements RuntimeSession {
+  #child!: RuntimeChild;
+  #turn: OpenTurn | undefined;
+  #isClosing = false;
+  #spent = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
+  /** The requests that Claude Code has yet to answer, by id. */
+  readonly #sent = new Map<string, (answer: ControlAnswer) => void>();
+  /** Claude Code's requests that wait for the lead, by id. */
+  readonly #received = new Map<string, AbortController>();
+
+  private constructor(
+    private readonly host: RuntimeHost,
+    private readonly modeAfterPlan: string,
+  ) {}
+
+  static async start(command: ChildCommand, host: RuntimeHost, modeAfterPlan: string): Promise<HeadlessSession> {
+    host.signal.throwIfAborted();
+    const session = new HeadlessSession(host, modeAfterPlan);
+    const child = await RuntimeChild.start({ ...command, onJson: (value) => session.#read(parseLine(value)) });
+    session.#child = child;
+    void child.failure.then(() => session.#withdrawRequests());
+    const greeting = session.#request({ subtype: 'initialize' }).then(({ subtype, error, response }) => {
+      if (subtype !== 'success') throw child.error('SPAWN_FAILED', `refused to start: ${error ?? subtype}`);
+      if (isSignedOut(response)) throw child.error('SPAWN_FAILED', 'is not signed in', { hint: SIGN_IN_HINT });
+    });
+    await child.whileStarting(greeting, { signal: host.signal });
+    return session;
+  }
+
+  get hasEnded(): boolean {
+    return this.#isClosing || this.#child.hasEnded;
+  }
+
+  async runTurn({ prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
+    const endNewProcesses = await this.#child.noteProcesses();
+    signal.throwIfAborted();
+    const turn: OpenTurn = { uuid: randomUUID(), finish: () => undefined };
+    const ended = this.#child.whileRunning(new Promise<ResultLine>((resolve) => (turn.finish = resolve)));
+    this.#turn = turn;
+    this.#write(promptLine(turn.uuid, prompt));
+    try {
+      return this.#outputOf(await unlessAborted(ended, signal), turn);
+    } catch (error) {
+      if (signal.aborted) await this.#interrupt(ended).then(endNewProcesses);
+      throw error;
+    } finally {
+      this.#turn = undefined;
+    }
+  }
+
+  async setPermissionMode(mode: string): Promise<void> {
+    const timeoutError = () => this.#child.error('TIMEOUT', 'did not answer a request to change its mode');
+    const answer = this.#child.whileRunning(this.#request({ subtype: 'set_permission_mode', mode }));
+    const deadline = { signals: [], timeoutMs: CONTROL_ANSWER_MS, timeoutError };
+    const { subtype, error = subtype } = await raceDeadline(systemClock, deadline, answer);
+    if (subtype === 'success') return;
+    throw new TeamsError('INVALID_INPUT', `Claude Code refused the mode ${quote(mode)}: ${error}`);
+  }
+
+  async close(): Promise<void> {
+    this.#isClosing = true;
+    this.#withdrawRequests();
+    this.#child.closeInput();
+    // Claude Code would finish a running turn first.
+    if (!this.#turn) await atMost(systemClock, EXIT_MS, this.#child.failure);
+    await this.#child.end();
+  }
+
+  #outputOf(result: ResultLine, { modelError }: OpenTurn): TurnOutput {
+    const failure = failureOf(result);
+    if (failure === undefined) return { text: result.result ?? '' };
+    const words = cutText(failure, MOST_FAILURE_CHARACTERS);
+    if (modelError !== 'authentication_failed') throw this.#child.error('TURN_FAILED', `failed its turn: ${words}`);
+    throw this.#child.error('TURN_FAILED', `is not signed in: ${words}`, { hint: SIGN_IN_HINT });
+  }
+
+  /** Ends the running turn. The conversation is kept, unless Claude Code does not stop. */
+  async #interrupt(ended: Promise<ResultLine>): Promise<void> {
+    void this.#request({ subtype: 'interrupt' });
+    this.#withdrawRequests();
+    await raceDeadline(systemClock, { signals: [], timeoutMs: INTERRUPT_MS }, ended).catch(() => this.#child.end());
+  }
+
+  #write(line: object): void {
+    this.#child.write(`${JSON.stringify(line)}\n`);
+  }
+
+  #request(request: object): Promise<ControlAnswer> {
+    const id = randomUUID();
+    return new Promise((resolve) => {
+      this.#sent.set(id, resolve);
+      this.#write({ type: 'control_request', request_id: id, request });
+    });
+  }
+
+  #withdrawRequests(): void {
+    for (const waiting of this.#received.values()) waiting.abort();
+  }
+
+  #read(line: OutputLine | undefined): void {
+    const turn = this.#turn;
+    switch (line?.type) {
+      case 'user':
+        if (turn && line.uuid === turn.uuid) turn.hasBegun = true;
+        return;
+      case 'assistant':
+        if (turn) turn.modelError = line.error;
+        return;
+      case 'result':
+        this.#reportUsage(line);
+        // Claude Code also takes turns of its own, as when a command in the background ends. Those answer no mail.
+        if (turn && (turn.hasBegun || line.user_message_uuids.includes(turn.uuid))) turn.finish(line);
+        return;
+      case 'control_request':
+        return void this.#answer(line);
+      case 'control_cancel_request':
+        return this.#received.get(line.request_id)?.abort();
+      case 'control_response':
+        this.#sent.get(line.response.request_id)?.(line.response);
+        this.#sent.delete(line.response.request_id);
+        return;
+      case undefined:
+        return;
+    }
+  }
+
+  #reportUsage(result: ResultLine): void {
+    const [before, totals] = [this.#spent, totalsOf(result)];
+    // A result that holds no totals must not make the next one count everything again.
+    const grown = (key: keyof typeof totals) => Math.max(before[key], totals[key]);
+    const now = { inputTokens: grown('inputTokens'), outputTokens: grown('outputTokens'), costUsd: grown('costUsd') };
+    this.#spent = now;
+    this.host.reportUsage({
+      inputTokens: now.inputTokens - before.inputTokens,
+      outputTokens: now.outputTokens - before.outputTokens,
+      costUsd: now.costUsd - before.costUsd,
+    });
+  }
+
+  async #answer({ request_id, request }: ControlRequest): Promise<void> {
+    const waiting = new AbortController();
+    const respond = (fields: object) => this.#write({ type: 'control_response', response: { request_id, ...fields } });
+    this.#received.set(request_id, waiting);
+    try {
+      if (request.subtype !== 'can_use_tool') throw new Error(`The host takes no ${quote(request.subtype)} request.`);
+      const { host, modeAfterPlan } = this;
+      const response = await decideToolCall(request, { host, modeAfterPlan, signal: waiting.signal });
+      // A yes that crosses an interrupt must not start the call.
+      waiting.signal.throwIfAborted();
+      respond({ subtype: 'success', response });
+    } catch (error) {
+      respond({ subtype: 'error', error: messageOf(error) });
+    } finally {
+      this.#received.delete(request_id);
+    }
+  }
+}
