@@ -25,7 +25,11 @@ export interface HeadlessClaudeOptions {
   env?: Record<string, string | undefined>;
 }
 
-const STREAM_FLAGS = { '--input-format': 'stream-json', '--output-format': 'stream-json', '--permission-prompt-tool': 'stdio' };
+const STREAM_FLAGS = {
+  '--input-format': 'stream-json',
+  '--output-format': 'stream-json',
+  '--permission-prompt-tool': 'stdio',
+};
 const HEADLESS_ARGS = ['-p', '--verbose', '--replay-user-messages', ...Object.entries(STREAM_FLAGS).flat()];
 const RESERVED_FLAGS = [...Object.keys(STREAM_FLAGS), '--plan-mode-required'];
 

@@ -21,7 +21,12 @@ const result = z.object({
   modelUsage: z
     .record(
       z.string(),
-      z.object({ inputTokens: count, outputTokens: count, cacheReadInputTokens: count, cacheCreationInputTokens: count }),
+      z.object({
+        inputTokens: count,
+        outputTokens: count,
+        cacheReadInputTokens: count,
+        cacheCreationInputTokens: count,
+      }),
     )
     .catch({}),
 });
@@ -71,7 +76,11 @@ export function parseLine(value: JsonObject): OutputLine | undefined {
  */
 export function promptLine(uuid: string, prompt: string): object {
   const blocks = [prompt, 'The text above came from your team, and the user did not type it.'];
-  return { type: 'user', uuid, message: { role: 'user', content: blocks.map((each) => ({ type: 'text', text: each })) } };
+  return {
+    type: 'user',
+    uuid,
+    message: { role: 'user', content: blocks.map((each) => ({ type: 'text', text: each })) },
+  };
 }
 
 /** Why a turn is no success, if it is none. Claude Code gives the subtype `success` to a model's error too. */

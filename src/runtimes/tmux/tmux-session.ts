@@ -41,7 +41,10 @@ export async function findPrograms({ command, env, cwd }: LaunchCommand): Promis
   const missing = (problem: string, hint?: string) => new TeamsError('SPAWN_FAILED', problem, { hint });
   if (!tmux) {
     const headless = "pass `runtime: headlessClaude()` from 'agent-teams-sdk/runtimes', which needs no terminal";
-    throw missing('tmux is not on PATH.', `Install it, or run launchCommand() in a terminal of your own, or ${headless}.`);
+    throw missing(
+      'tmux is not on PATH.',
+      `Install it, or run launchCommand() in a terminal of your own, or ${headless}.`,
+    );
   }
   if (!program)
     throw missing(`Found no program ${quote(command)}.`, 'Install Claude Code, or pass its path as `executable`.');
