@@ -20,7 +20,7 @@ import {
 import { decideToolCall } from './tool-approval.js';
 
 /** How long Claude Code has to end an interrupted turn, before its process is ended instead. */
-const INTERRUPT_MS = 5000;
+const INTERRUPT_MS = 3000;
 /** How long it has to run its `SessionEnd` hooks and exit by itself. */
 const EXIT_MS = 2000;
 const CONTROL_ANSWER_MS = 30_000;
