@@ -1,4 +1,5 @@
 import { TeamsError } from '../errors.js';
+import { roundedInteger } from '../util/objects.js';
 import { encodingOf } from '../util/text-encoding.js';
 import { quote } from '../util/text.js';
 import { UsageError } from './args.js';
@@ -15,14 +16,6 @@ function decodeStrictly(bytes: Buffer): string {
   } catch (cause) {
     throw new TeamsError('INVALID_INPUT', `The text on stdin is not valid ${encoding.toUpperCase()}.`, { cause });
   }
-}
-
-/** Python's integers have no limit, and JavaScript would round a long id without a word. `json` must be valid. */
-function roundedInteger(json: string): string | undefined {
-  const outsideStrings = json.replace(/\\./g, '').replace(/"[^"]*"/g, '');
-  return outsideStrings
-    .match(/-?\d[\d.eE+-]*/g)
-    ?.find((each) => /^-?\d+$/.test(each) && !Number.isSafeInteger(Number(each)));
 }
 
 /** Text from the command line, or for `-`, from stdin. */

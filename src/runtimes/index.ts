@@ -6,3 +6,4 @@
 export type * from './runtime.js';
 export { acp, type AcpOptions } from './acp/acp.js';
 export { headlessClaude, type HeadlessClaudeOptions } from './headless/headless-claude.js';
+export { command, type CommandOptions } from './command/command-runtime.js';

@@ -25,3 +25,11 @@ export function describeIssue({ issues: [issue] }: z.ZodError): string {
   if (!issue) return 'invalid';
   return issue.path.length > 0 ? `"${issue.path.map(String).join('.')}": ${issue.message}` : issue.message;
 }
+
+/** Python's integers have no limit, and JavaScript would round a long id without a word. `json` must be valid. */
+export function roundedInteger(json: string): string | undefined {
+  const outsideStrings = json.replace(/\\./g, '').replace(/"[^"]*"/g, '');
+  return outsideStrings
+    .match(/-?\d[\d.eE+-]*/g)
+    ?.find((each) => /^-?\d+$/.test(each) && !Number.isSafeInteger(Number(each)));
+}

@@ -1,5 +1,5 @@
 // The one way in which a runtime runs a program.
-import { isTeamsError, messageOf, TeamsError, type TeamsErrorCode, type TeamsErrorDetails } from '../../errors.js';
+import { errnoOf, isTeamsError, messageOf, TeamsError, type TeamsErrorCode, type TeamsErrorDetails } from '../../errors.js';
 import { startGuardedChild, type GuardedChild } from '../../platform/processes/guarded-child.js';
 import { systemClock } from '../../util/clock.js';
 import { raceDeadline } from '../../util/deadline.js';
@@ -50,7 +50,9 @@ export class RuntimeChild {
     const child = new RuntimeChild(options.command);
     await child.#start(options).catch((cause: unknown) => {
       if (isTeamsError(cause)) throw cause;
-      throw new TeamsError('SPAWN_FAILED', `Cannot start ${child.#name}: ${messageOf(cause)}.`, { cause });
+      // The file was there a moment ago, so the system's "no such file" is about its first line.
+      const problem = errnoOf(cause) === 'ENOENT' ? 'the interpreter that it names is missing' : messageOf(cause);
+      throw new TeamsError('SPAWN_FAILED', `Cannot start ${child.#name}: ${problem}.`, { cause });
     });
     return child;
   }

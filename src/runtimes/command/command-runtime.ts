@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { holdGuard } from '../../platform/processes/guard.js';
+import { checkInput } from '../../util/check-input.js';
+import { findCommand } from '../child/find-command.js';
+import { withoutSessionMarks, withoutUnset } from '../claude/member-environment.js';
+import type { Runtime } from '../runtime.js';
+import { CommandSession } from './command-session.js';
+
+/** Options of {@link command}. */
+export interface CommandOptions {
+  /** The program: a name on `PATH`, or a path. No shell reads it. */
+  command: string;
+  /** Its arguments, which it gets exactly as they are. */
+  args?: readonly string[];
+  /** What stdin gets: the task or message as one line of JSON, or a plain prompt. Default: `json`. */
+  input?: 'json' | 'text';
+  /** How a task's result is read from stdout. A reply is always text. Default: `text`. */
+  output?: 'text' | 'json';
+  /** The folder in which it runs. Default: this process's. */
+  cwd?: string;
+  /** Variables to add to this process's. `undefined` takes one away. */
+  env?: Readonly<Record<string, string | undefined>>;
+}
+
+const schema = z.strictObject({
+  command: z.string().min(1),
+  args: z.array(z.string()).default([]),
+  input: z.enum(['json', 'text']).default('json'),
+  output: z.enum(['text', 'json']).default('text'),
+  cwd: z.string().min(1).optional(),
+  env: z.record(z.string(), z.string().optional()).optional(),
+});
+
+/**
+ * A runtime that starts a program once for each task or message. Stdin gets `{ type: 'task', task, inputs }` or
+ * `{ type: 'message', message }`. Stdout, less its last line break, is the result or the reply. Any exit code but 0 is a
+ * failure that quotes the end of stderr.
+ *
+ * @example
+ * ```ts
+ * const runtime = command({ command: 'python3', args: ['worker.py'], output: 'json' });
+ * await new Teammate({ store, team: 'review', name: 'counter', claim: () => true, runtime }).run();
+ * ```
+ */
+export function command(options: CommandOptions): Runtime {
+  const { env, ...settings } = checkInput(schema, options, 'command options');
+  return {
+    name: 'command',
+    start: () =>
+      new Promise((resolve) => {
+        const program = { ...settings, env: withoutUnset({ ...withoutSessionMarks(process.env), ...env }) };
+        // A program that is missing must fail the start, and not use up the attempts of every task that it claims.
+        findCommand(program);
+        resolve(new CommandSession(program, holdGuard()));
+      }),
+  };
+}
