@@ -7,6 +7,8 @@ import { FAMILY_GRACE_MS, MOST_ROUNDS } from './process-family.js';
  */
 export const GUARD_PROGRAM = String.raw`
 process.title = 'agent-teams guard';
+// A signal that is sent to many processes at once must not end the guard before it has done its work.
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {});
 const fs = require('node:fs');
 const attempt = (work, otherwise) => { try { return work(); } catch { return otherwise; } };
 const read = (path) => attempt(() => fs.readFileSync(path, 'latin1'), '');

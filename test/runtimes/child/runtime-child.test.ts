@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import { buildSync } from 'esbuild';
+import { build } from 'tsup';
 import { expect, onTestFinished, test } from 'vitest';
 import { identify, processTreeOf } from '../../../src/platform/processes/process-tree.js';
 import { RuntimeChild } from '../../../src/runtimes/child/runtime-child.js';
@@ -43,9 +43,11 @@ test('a killed host takes its children and its guard with it, also as one minifi
   const family = stubbornFamily();
   const folder = scratchFolder();
   const options = { command: process.execPath, args: ['-e', family.source], env: {} };
-  const contents = `import { RuntimeChild } from './runtime-child.js'; void RuntimeChild.start(${JSON.stringify(options)});`;
-  const stdin = { contents, resolveDir: resolve('src/runtimes/child') };
-  buildSync({ stdin, bundle: true, minify: true, keepNames: true, platform: 'node', outfile: join(folder, 'host.cjs') });
+  const entry = join(folder, 'host.js');
+  const from = JSON.stringify(resolve('src/runtimes/child/runtime-child.ts'));
+  writeFileSync(entry, `import { RuntimeChild } from ${from}; void RuntimeChild.start(${JSON.stringify(options)});`);
+  const bundling = { config: false, silent: true, minify: true, keepNames: true, noExternal: [/./] };
+  await build({ ...bundling, entry: [entry], format: 'cjs', outDir: folder });
   const host = spawn(process.execPath, ['host.cjs'], { cwd: folder, stdio: 'ignore' });
   onTestFinished(() => void host.kill('SIGKILL'));
   const processes = await family.started();
