@@ -24,7 +24,7 @@ export const LAYERS = {
     ['hooks', 'session', 'testing', 'cli'],
     ['index.ts'],
   ],
-  'src/agents': [['shared'], ['teammate', 'lead'], ['index.ts']],
+  'src/agents': [['shared'], ['teammate'], ['lead'], ['index.ts']],
 };
 
 const layers = layerRule({ root: import.meta.dirname, packageName: 'agent-teams-sdk', layers: LAYERS });

@@ -66,6 +66,7 @@ export type { PermissionMode } from './protocol/verdict.js';
 export type { TeamLeadOptions } from './agents/lead/lead-options.js';
 export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
+export type { RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './agents/lead/control/hosted-teammates.js';
 export { TeamLead } from './agents/lead/team-lead.js';
 export type { AttemptContext, TaskContext, TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';

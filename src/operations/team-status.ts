@@ -1,7 +1,9 @@
 import { isTeamsError, type TeamsError } from '../errors.js';
+import { stateOf } from '../protocol/members.js';
 import { USER } from '../protocol/names.js';
 import type { Task } from '../protocol/task-file.js';
 import { leadOf, type Member } from '../protocol/team-config.js';
+import type { Usage } from '../runtimes/runtime.js';
 import type { TeamSummary } from '../teams/find-teams.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { inboxNames, readMail } from './mail.js';
@@ -16,6 +18,8 @@ export interface TeamStatus {
   unread: Map<string, number | null>;
   tasks: Task[];
   board: TaskBoard;
+  /** What the members on the roster have spent, for those whose runtime has reported it. */
+  usage: Map<string, Usage>;
   /** Only the team of an ordinary Claude Code session has this. */
   session: SessionStatus | undefined;
 }
@@ -49,7 +53,12 @@ export async function teamStatus(
     }
   }
   const { tasks, board } = await listTasks(store, team.name);
-  return { team, unread, tasks, board, session: await sessionStatus(store, team, onUnreadable) };
+  const usage: TeamStatus['usage'] = new Map();
+  for (const member of team.config?.members ?? []) {
+    const spent = stateOf(member)?.usage;
+    if (spent) usage.set(member.name, spent);
+  }
+  return { team, unread, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
 }
 
 export function participantsOf({ team: { config }, unread: counts, tasks }: TeamStatus): Participant[] {

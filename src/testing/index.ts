@@ -20,3 +20,5 @@ export type {
   TeammateStandIn,
 } from './stand-ins/stand-in-types.js';
 export type { FileSystem } from './fake-environment.js';
+export { scriptedRuntime } from './stand-ins/scripted-runtime.js';
+export type { RuntimeScript, ScriptedRuntime, ScriptedTurnContext } from './stand-ins/scripted-runtime.js';

@@ -12,7 +12,7 @@ const QUIET_MS = 300;
 const LONGEST_ACK_DELAY_MS = 5000;
 
 /** Only newer Claude Code writes `msgV` without `messageId`. The SDK writes both, and may do so in anyone's name. */
-const isFromNewerClaude = ({ raw }: InboxMessage) => raw.msgV !== undefined && raw.messageId === undefined;
+export const isFromNewerClaude = ({ raw }: InboxMessage) => raw.msgV !== undefined && raw.messageId === undefined;
 
 function mayBeClaudeCode(config: TeamConfig, { name, isActive }: Member): boolean {
   const kind = memberKind(config, name);

@@ -13,7 +13,7 @@ import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { dropOldOrders } from '../shared/old-orders.js';
 
-const START_TIMEOUT_MS = 60_000;
+export const START_TIMEOUT_MS = 60_000;
 const START_POLL_MS = 50;
 
 /** Options of {@link TeamLead.spawn}. `timeoutMs` limits the start, and defaults to 60,000. */
@@ -47,7 +47,7 @@ export async function removeMarkerFiles({ storage, paths, team }: AgentContext, 
 }
 
 /** A model takes plain text for an order too, so a spawned teammate gets none of the last holder's mail. */
-async function dropOldMail(agent: AgentContext, inbox: InboxClient, member: Member): Promise<void> {
+export async function dropOldMail(agent: AgentContext, inbox: InboxClient, member: Member): Promise<void> {
   const rest = await dropOldOrders(inbox, member);
   if (rest.length === 0) return;
   await inbox.ack(rest);

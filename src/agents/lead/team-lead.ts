@@ -4,6 +4,8 @@ import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
+import type { PermissionMode } from '../../protocol/verdict.js';
+import type { Usage } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost, unlessAborted } from '../../util/deadline.js';
@@ -14,6 +16,9 @@ import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askTeammate } from './ask-teammate.js';
+import { HostedTeammates, type RuntimeSpawnOptions, type SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
+import { setPermissionMode } from './control/set-permission-mode.js';
+import { UsageLedger } from './control/usage-ledger.js';
 import { FailedTurns } from './failed-turns.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
@@ -28,7 +33,7 @@ const WAIT_KEYS = ['signal', 'timeoutMs'];
 const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
 /**
- * A program as the lead of a team, whose teammates are Claude Code processes, bots, or both.
+ * A program as the lead of a team, whose teammates are Claude Code processes, bots, or any agent with a runtime.
  *
  * @example
  * ```ts
@@ -51,6 +56,8 @@ export class TeamLead implements AsyncDisposable {
   readonly #agent: AgentContext;
   readonly #loop: RefreshLoop;
   readonly #supervisor: TeammateSupervisor;
+  readonly #hosted: HostedTeammates;
+  readonly #ledger = new UsageLedger();
   readonly #dispatcher: LeadDispatcher;
   readonly #waitContext: WaitContext;
   /** For each teammate, a promise that settles once all questions to it so far have ended. */
@@ -68,7 +75,8 @@ export class TeamLead implements AsyncDisposable {
     const { inbox, tasks } = agent.openClients((sending) => this.#supervisor.observerOf(sending.to)?.expect(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
-    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh()));
+    const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
+    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted));
     this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
     const failedTurns = new FailedTurns(agent, this.#settings.onMessage !== undefined);
     this.#waitContext = { agent, inbox, supervisor, loop, failedTurns };
@@ -96,17 +104,31 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
+   * Runs a `Teammate` with this runtime in the lead's process, and resolves once it is ready for messages. It needs no
+   * tmux, and ends with the lead.
+   *
+   * @throws `SPAWN_FAILED`, with the cause. The roster is then as it was.
+   */
+  spawn(options: RuntimeSpawnOptions): Promise<SpawnedRuntimeTeammate>;
+  /**
    * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is ready for messages.
    *
    * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was.
    */
-  spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    return this.#namingErrors(isObject(options) ? options.name : undefined, options, () => {
-      this.#agent.checkStarted();
-      checkInput(z.object({}), options, 'spawn options');
-      const permissionMode = options.permissionMode ?? this.#settings.permissionMode;
-      return this.#supervisor.spawn({ ...options, permissionMode });
-    });
+  spawn(options: SpawnOptions): Promise<SpawnedTeammate>;
+  spawn(options: SpawnOptions | RuntimeSpawnOptions): Promise<SpawnedTeammate | SpawnedRuntimeTeammate> {
+    return this.#namingErrors<SpawnedTeammate | SpawnedRuntimeTeammate>(
+      isObject(options) ? options.name : undefined,
+      options,
+      () => {
+        this.#agent.checkStarted();
+        checkInput(z.object({}), options, 'spawn options');
+        // A `runtime` that is undefined by mistake is refused, and does not start Claude Code in its place.
+        if ('runtime' in options) return this.#supervisor.spawnHosted(options);
+        const permissionMode = options.permissionMode ?? this.#settings.permissionMode;
+        return this.#supervisor.spawn({ ...options, permissionMode });
+      },
+    );
   }
 
   /**
@@ -164,6 +186,40 @@ export class TeamLead implements AsyncDisposable {
     );
   }
 
+  /**
+   * Ends a spawned teammate at once, with all that it started. It resolves once the teammate is off the roster and its
+   * tasks are free.
+   *
+   * @throws `INVALID_INPUT` for a teammate that `spawn` did not start.
+   */
+  stop(name: string): Promise<void> {
+    return this.#namingErrors(name, {}, () => {
+      this.#agent.checkStarted();
+      return this.#supervisor.stop(name);
+    });
+  }
+
+  /**
+   * Changes which tool calls a teammate must ask about. It warns if it cannot know that the teammate obeys.
+   *
+   * @throws `INVALID_INPUT` if the teammate is known not to obey.
+   */
+  setPermissionMode(name: string, mode: PermissionMode): Promise<void> {
+    return this.#namingErrors(name, {}, () => {
+      this.#agent.checkStarted();
+      const context = { agent: this.#agent, inbox: this.inbox, hosted: this.#hosted };
+      return setPermissionMode(context, name, checkInput(nonEmptyText, mode, 'mode'));
+    });
+  }
+
+  /**
+   * What each teammate has spent, as its runtime reports it. It includes teammates that have left since this lead
+   * started, and adds up all who held a name. A teammate that has reported nothing has no entry.
+   */
+  usage(): Record<string, Usage> {
+    return this.#ledger.totals();
+  }
+
   /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
   close(): Promise<void> {
     return this.#agent.close(() => this.#leave());
@@ -195,6 +251,7 @@ export class TeamLead implements AsyncDisposable {
     if (!config) return void this.#agent.close(() => this.#leave(), 'team-deleted');
     if (config.leadProcess && !isLedBy(config, this.#identity))
       return void this.#agent.close(() => this.#leave(), 'replaced');
+    this.#ledger.update(config);
     const newMail = this.#undispatched.splice(0);
     this.#waitContext.failedTurns.update(newMail);
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));

@@ -1,12 +1,15 @@
+import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/process-identity.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { memberKind } from '../../protocol/member-kind.js';
-import { findMember, isSameMember, predates, stateOf } from '../../protocol/members.js';
+import { findMember, isSameMember, predates, requireTeammate, stateOf } from '../../protocol/members.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
 import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
+import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
+import type { HostedTeammates, RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import { DeliveryObserver } from './delivery-observer.js';
 import { removeMarkerFiles, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
 import { TaskNotices } from './task-notices/task-notices.js';
@@ -44,6 +47,7 @@ export class TeammateSupervisor {
     private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
     private readonly refresh: () => Promise<void>,
+    private readonly hosted: HostedTeammates,
   ) {
     this.#taskNotices = new TaskNotices(agent, inbox, refresh, (name) =>
       this.isChanging(name) ? 'changing' : this.observerOf(name)?.isIdle ? 'idle' : 'busy',
@@ -66,6 +70,34 @@ export class TeammateSupervisor {
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
     const { pid, attach } = await this.#spawnWith(defaultLauncher, options);
     return { name: options.name, pid, attach };
+  }
+
+  spawnHosted(options: RuntimeSpawnOptions): Promise<SpawnedRuntimeTeammate> {
+    return this.#change(options.name, () => this.hosted.spawn(options, this.#sendPrompt));
+  }
+
+  /** Ends a spawned teammate without asking it, even while it starts, and takes it off the roster. */
+  async stop(name: string): Promise<void> {
+    const hosted = this.hosted.named(name);
+    if (hosted) return hosted.teammate.close();
+    const wasChanging = this.isChanging(name);
+    if (wasChanging) await this.#processes.get(name)?.end();
+    await this.#change(name, async () => {
+      const config = await this.agent.roster.get();
+      if (wasChanging && !findMember(config, name)) return;
+      const member = requireTeammate(config, this.agent.name, name);
+      const started = this.hosted.behind(member);
+      if (started) await started.teammate.close();
+      else if (this.#findOrAdopt(member)) await this.#remove(member, 0);
+      else
+        throw new TeamsError(
+          'INVALID_INPUT',
+          `${quote(name)} was not spawned by a lead, so this lead cannot stop it.`,
+          {
+            hint: 'Use requestShutdown() or interrupt(), or end its process where it was started.',
+          },
+        );
+    });
   }
 
   /** Takes in the config and the lead's new mail from one refresh. */
@@ -109,23 +141,31 @@ export class TeammateSupervisor {
       const member = await this.agent.roster.find(name);
       if (member && runsIn(member, process)) await this.#remove(member, 0);
     };
-    await Promise.all(
-      [...this.#processes].map(([name, process]) =>
+    await Promise.all([
+      this.hosted.close(),
+      ...[...this.#processes].map(([name, process]) =>
         this.agent.attempt(`end ${name}`, () => end(name, process), { member: name }),
       ),
-    );
+    ]);
   }
 
-  async #spawnWith<Process extends TeammateProcess>(launcher: Launcher<Process>, options: SpawnOptions) {
-    const sendPrompt = async (name: string, text: string) => {
-      await this.refresh();
-      return (await this.inbox.send(name, text)).id;
-    };
+  readonly #sendPrompt = async (name: string, text: string) => {
+    await this.refresh();
+    return (await this.inbox.send(name, text)).id;
+  };
+
+  #spawnWith<Process extends TeammateProcess>(launcher: Launcher<Process>, options: SpawnOptions) {
     const { name } = options;
+    const onStarted = (process: Process) => void this.#processes.set(name, process);
+    const context = { agent: this.agent, launcher, sendPrompt: this.#sendPrompt, onStarted };
+    return this.#change(name, () => spawnTeammate(context, options));
+  }
+
+  /** Starts or ends a teammate, after any other change to the holder of its name. */
+  async #change<T>(name: string, work: () => Promise<T>): Promise<T> {
     while (this.#changing.has(name)) await this.#changing.get(name);
     this.agent.signal.throwIfAborted();
-    const onStarted = (process: Process) => void this.#processes.set(name, process);
-    return this.#trackChange(name, spawnTeammate({ agent: this.agent, launcher, sendPrompt, onStarted }, options));
+    return this.#trackChange(name, work());
   }
 
   /** The member's process, if a lead spawned it. One that an earlier lead spawned is adopted here. */

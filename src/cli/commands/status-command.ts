@@ -11,11 +11,11 @@ export const status: Command = {
   async run(context) {
     const { store, out } = context;
     const found = await teamStatus(store, await pickTeam(store, teamChoice(context)), (error) => out.warn(error));
-    const { team, unread, tasks, board, session } = found;
+    const { team, unread, tasks, board, usage, session } = found;
     const ready = tasks.filter((task) => board.isReady(task)).map(({ id }) => id);
-    await out.print(
-      { ...team, unread: Object.fromEntries(unread), tasks, ready, ...(session && { session }) },
-      (width) => statusLines(found, width),
+    const extras = { ...(usage.size > 0 && { usage: Object.fromEntries(usage) }), ...(session && { session }) };
+    await out.print({ ...team, unread: Object.fromEntries(unread), tasks, ready, ...extras }, (width) =>
+      statusLines(found, width),
     );
   },
 };

@@ -45,6 +45,17 @@ function memberLines(status: TeamStatus, width: number): Line[] {
   return [[bold(status.team.config ? 'Members' : 'Inboxes')], ...table(rows, width, '  ')];
 }
 
+function usageLines({ usage }: TeamStatus, width: number): Line[] {
+  const count = (tokens: number) => tokens.toLocaleString('en-US');
+  const rows = [...usage].map(([name, { inputTokens, outputTokens, costUsd }]): Line[] => [
+    [name],
+    [`${count(inputTokens)} tokens in`],
+    [`${count(outputTokens)} out`],
+    [costUsd === undefined ? '' : `$${costUsd.toFixed(4)}`],
+  ]);
+  return rows.length > 0 ? [[bold('Usage')], ...table(rows, width, '  '), []] : [];
+}
+
 function taskLines(status: TeamStatus, width: number): Line[] {
   const counts = tasksByState(status).map(({ state, tasks }) => `${tasks.length} ${state}`);
   const shown = mostRelevantTasks(status, MOST_TASKS);
@@ -67,6 +78,7 @@ export function statusLines(status: TeamStatus, width: number): Line[] {
     [],
     ...memberLines(status, width),
     [],
+    ...usageLines(status, width),
     ...(session ? botLines(session) : []),
     ...taskLines(status, width),
   ];

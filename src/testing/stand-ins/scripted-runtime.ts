@@ -1,0 +1,87 @@
+import { z } from 'zod';
+import { callback } from '../../agents/shared/decision.js';
+import { TeamsError } from '../../errors.js';
+import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../runtimes/runtime.js';
+import { checkInput } from '../../util/check-input.js';
+import { unlessAborted } from '../../util/deadline.js';
+import { isObject } from '../../util/objects.js';
+import { quote } from '../../util/text.js';
+
+/** What a scripted turn can do beside answering. */
+export interface ScriptedTurnContext extends Pick<
+  RuntimeHost,
+  'name' | 'requestPermission' | 'requestPlanApproval' | 'reportUsage'
+> {
+  /** Aborts when the turn is interrupted or out of time, or the teammate closes. The turn then fails at once. */
+  signal: AbortSignal;
+  /** The mode that the lead last set, or else `default`. */
+  permissionMode: string;
+}
+
+/** What the agent of a {@link scriptedRuntime} does. */
+export interface RuntimeScript {
+  /** Takes a turn, and gives the agent's last words. To fail the turn, throw. */
+  onTurn: (turn: Turn, context: ScriptedTurnContext) => string | TurnOutput | Promise<string | TurnOutput>;
+  /** Runs as a session starts. To fail the start, throw. */
+  onStart?: (host: RuntimeHost) => unknown;
+}
+
+/** A runtime that follows a script, and records its turns. */
+export interface ScriptedRuntime extends Runtime {
+  /** Every turn that has begun, in order, with the name of the teammate that took it. */
+  readonly turns: readonly (Turn & { teammate: string })[];
+}
+
+const scriptSchema = z.strictObject({
+  onTurn: z.custom((value) => typeof value === 'function', 'expected a function'),
+  onStart: callback,
+});
+
+function outputOf(answer: unknown): TurnOutput {
+  if (typeof answer === 'string') return { text: answer };
+  if (isObject(answer) && typeof answer.text === 'string') return { ...answer, text: answer.text };
+  throw new TeamsError('INVALID_INPUT', `onTurn must return a string or { text, result? }, not ${quote(answer)}.`);
+}
+
+/**
+ * A runtime for tests, in place of `headlessClaude`, `acp` or `command`. It starts no process and touches no file.
+ *
+ * @example
+ * ```ts
+ * await lead.spawn({ name: 'alice', runtime: scriptedRuntime({ onTurn: () => 'pong' }) });
+ * ```
+ */
+export function scriptedRuntime(script: RuntimeScript): ScriptedRuntime {
+  checkInput(scriptSchema, script, 'runtime script');
+  const turns: (Turn & { teammate: string })[] = [];
+  return {
+    name: 'scripted',
+    turns,
+    async start(host) {
+      await unlessAborted(Promise.resolve(script.onStart?.(host)), host.signal);
+      let permissionMode = 'default';
+      return {
+        async runTurn(turn, { signal }) {
+          signal.throwIfAborted();
+          turns.push({ ...turn, teammate: host.name });
+          const answer = script.onTurn(turn, {
+            name: host.name,
+            signal,
+            get permissionMode() {
+              return permissionMode;
+            },
+            requestPermission: (call, options) => host.requestPermission(call, { signal, ...options }),
+            requestPlanApproval: (plan, options) => host.requestPlanApproval(plan, { signal, ...options }),
+            reportUsage: (usage) => host.reportUsage(usage),
+          });
+          return outputOf(await unlessAborted(Promise.resolve(answer), signal));
+        },
+        setPermissionMode(mode) {
+          permissionMode = mode;
+          return Promise.resolve();
+        },
+        close: () => Promise.resolve(),
+      };
+    },
+  };
+}
