@@ -3,7 +3,8 @@
 //
 //   node mixed-team.js "Add slugify(text) to src/text.js" [--claude PROGRAM] [--acp PROGRAM]
 //
-// Run it in a git repository. It needs @agentclientprotocol/sdk and both agents signed in, and it spends their tokens.
+// Run it in a git repository. It needs @agentclientprotocol/sdk, @modelcontextprotocol/server and both agents signed in,
+// and it spends their tokens.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -11,7 +11,7 @@ test('stop ends a teammate in tmux with all that it started, and frees its task'
   const lead = await startLead();
   await lead.spawn({ name: 'alice', executable });
   const { id } = await tasks.create({ subject: 'Build' });
-  await tasks.claim(id, { owner: 'alice' });
+  await tasks.claim(id, 'alice');
   await lead.stop('alice');
   expect(JSON.parse(readFileSync(join(root, 'alice.started'), 'utf8')).pids.filter(isRunning)).toEqual([]);
   expect([await member('alice'), (await tasks.get(id)).owner, warnings]).toEqual([undefined, undefined, []]);
