@@ -5,8 +5,8 @@ import { replaceHint } from '../operations/replace-hint.js';
 import { loadOptionalPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
+import { CallRunner } from './call-runner.js';
 import { ServedMember } from './served-member.js';
-import { ToolCalls } from './tool-calls.js';
 import { leadTools } from './tools/lead-tools.js';
 import { readingTools, sendingTools } from './tools/mail-tools.js';
 import { claimingTools, taskTools } from './tools/task-tools.js';
@@ -60,7 +60,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
   );
   const member = options.isHosted ? undefined : new ServedMember(store, team, name, options.leaseMs);
   const caller = { store, team, name, member, inbox: member?.inbox ?? new InboxClient({ store, team, name }) };
-  const calls = new ToolCalls(caller, onError);
+  const calls = new CallRunner(caller, onError);
   const makeServer = () => {
     const identity = { name: 'agent-teams', version: options.version };
     const server = new McpServer(identity, { instructions: instructionsFor(caller) });

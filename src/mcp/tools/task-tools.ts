@@ -102,6 +102,8 @@ export function claimingTools(caller: Caller, member: ServedMember): Tool[] {
         const task = await member.waitFor(() => claims.claim(id), { signal, timeoutMs: input.timeout_ms });
         if (!task) return { task: null };
         if (isNew) onCancel(() => claims.takeBack(task.id));
+        // A claim that crossed the member's leaving would have no one to renew it. The error undoes it.
+        member.checkPresent();
         return { task: taskView(task, await inputsOf(store, team, task)) };
       },
     }),

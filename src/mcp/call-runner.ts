@@ -23,7 +23,7 @@ function success(value: JsonObject): CallToolResult {
 }
 
 /** Runs the client's calls, and undoes those that took something and whose answers the client did not get. */
-export class ToolCalls {
+export class CallRunner {
   readonly #undos = new BoundedMap<unknown, () => unknown>(UNDOS_KEPT);
   readonly #running = new Set<Promise<unknown>>();
 
@@ -40,7 +40,11 @@ export class ToolCalls {
   cancel(requestId: unknown): Promise<void> {
     const undo = this.#undos.get(requestId);
     this.#undos.delete(requestId);
-    return this.#track((async () => void (await undo?.()))().catch(this.onError));
+    // It runs at once, so that the client's next call finds it done.
+    const undone = async () => {
+      await undo?.();
+    };
+    return this.#track(undone().catch(this.onError));
   }
 
   async settled(): Promise<void> {
