@@ -18,6 +18,8 @@ const stateSchema = z.object({
   tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
   /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
   usage: usageSchema.optional().catch(undefined),
+  /** The task of the runtime's turn. Its agent can mark it completed before its result is stored and its gate has run. */
+  turnTask: z.string().optional().catch(undefined),
 });
 
 /** What the SDK records on a member that it runs. */

@@ -12,6 +12,7 @@ import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
+import { tasksInTurns } from './runtime/member-state.js';
 import { attemptTask, claimLost, failAttempt, isCompletedBy, type Attempt } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
@@ -36,6 +37,7 @@ export class TaskWorker {
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
   readonly #wake: WakeDetector;
   #config: TeamConfig | undefined;
+  #inTurns = new Set<string>();
   #nextFullScanAt = 0;
 
   constructor(
@@ -55,6 +57,7 @@ export class TaskWorker {
     const { agent, settings, tasks, driver } = this.context;
     if (!settings.onTask && !driver) return;
     this.#config = config;
+    this.#inTurns = tasksInTurns(config);
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
@@ -136,8 +139,9 @@ export class TaskWorker {
 
   async #run(task: Task, job: Job): Promise<void> {
     const { controller, lease } = job;
-    const { agent, settings, tasks, idleReporter } = this.context;
+    const { agent, settings, tasks, idleReporter, driver } = this.context;
     const { signal } = controller;
+    if (driver) await driver.recordTask(task.id);
     if (agent.signal.aborted) controller.abort(agent.signal.reason);
     const { id: taskId, timeLimitMs } = task;
     const timeout = new TeamsError(
@@ -175,6 +179,7 @@ export class TaskWorker {
     }
     cancelLimit?.();
     lease.stop();
+    if (driver) await driver.recordTask(null);
     this.#jobs.delete(task.id);
     void this.loop.refresh();
   }
@@ -201,6 +206,7 @@ export class TaskWorker {
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
     const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
     if (this.#jobs.has(task.id) || (!isOwn && (isStopped || wasLostByStalling))) return Infinity;
+    if (task.blockedBy.some((id) => this.#inTurns.has(id))) return Infinity;
     const bot = {
       name: agent.name,
       retryDelayMs: settings.retryDelayMs,

@@ -8,9 +8,11 @@ import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/r
 import { cutText, quote } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
 import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
+import { retryWrite } from '../../shared/retry-write.js';
 import type { AttemptContext } from '../teammate-options.js';
 import type { TeammateContext } from '../teammate-context.js';
 import { askLeadOrRefuse } from './lead-requests.js';
+import { patchState } from './member-state.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
 import { SentMail } from './sent-mail.js';
 import { SessionKeeper } from './session-keeper.js';
@@ -37,7 +39,7 @@ export class RuntimeDriver {
     private readonly context: Pick<TeammateContext, 'agent' | 'settings' | 'idleReporter'>,
     private readonly owner: DriverOwner,
     runtime: Runtime,
-    entry: Member,
+    private readonly entry: Member,
   ) {
     this.#usage = new UsageRecorder(context.agent, entry);
     this.#sessions = new SessionKeeper(context.agent, runtime, this.#hostFor(entry));
@@ -55,6 +57,15 @@ export class RuntimeDriver {
   /** Call it whenever the team's files may have changed. */
   noteChange(): void {
     void this.#turn?.mail.look();
+  }
+
+  /** Tells other teammates which task is under way, or with `null` that none is. */
+  async recordTask(turnTask: string | null): Promise<void> {
+    const { agent } = this.context;
+    const what = 'record its task';
+    await agent.attempt(what, () =>
+      retryWrite(agent, what, () => patchState(agent, this.entry, { turnTask }), agent.signal),
+    );
   }
 
   async doTask(task: Task, { inputs, signal }: AttemptContext): Promise<unknown> {
