@@ -7,10 +7,11 @@ import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { cutText, quote } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
+import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
 import { retryWrite } from '../../shared/retry-write.js';
-import type { AttemptContext } from '../teammate-options.js';
-import type { TeammateContext } from '../teammate-context.js';
+import type { IdleReporter } from '../idle-reporter.js';
+import type { AttemptContext, BotSettings } from '../teammate-options.js';
 import { askLeadOrRefuse } from './lead-requests.js';
 import { patchState } from './member-state.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
@@ -36,7 +37,7 @@ export class RuntimeDriver {
   #turn: { mail: SentMail; ended: AbortController } | undefined;
 
   constructor(
-    private readonly context: Pick<TeammateContext, 'agent' | 'settings' | 'idleReporter'>,
+    private readonly context: { agent: AgentContext; settings: BotSettings; idleReporter: IdleReporter },
     private readonly owner: DriverOwner,
     runtime: Runtime,
     private readonly entry: Member,
