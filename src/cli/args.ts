@@ -32,11 +32,14 @@ export class Args {
   readonly words: string[] = [];
   /** The first thing that is wrong. It is not thrown yet, since `--json` may still follow and decide its form. */
   readonly problem: string | undefined;
+  /** How many of the words come before `--`. */
+  readonly wordsBeforeDashes: number | undefined;
   private readonly values = new Map<OptionName, string[]>();
 
   constructor(argv: string[]) {
     for (const token of tokensOf(argv)) {
       if (token.kind === 'positional') this.words.push(token.value);
+      if (token.kind === 'option-terminator') this.wordsBeforeDashes = this.words.length;
       if (token.kind !== 'option') continue;
       // The whole argument is compared with "-h". Otherwise the text "-hello" would ask for help.
       const given = argv[token.index] ?? '';
@@ -83,6 +86,15 @@ export class Args {
     const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
     if (ms > 0) return ms;
     throw new UsageError(`--${name} needs a time with its unit, such as 500ms, 90s, 5m or 2h, not ${quote(text)}.`);
+  }
+
+  pattern(name: OptionName): RegExp | undefined {
+    const text = this.get(name);
+    try {
+      return text === undefined ? undefined : new RegExp(text);
+    } catch {
+      throw new UsageError(`--${name} needs a regular expression, not ${quote(text)}. A dot matches everything.`);
+    }
   }
 
   /** Every value given for an option, each of which must be one of `choices`. */

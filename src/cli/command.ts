@@ -18,7 +18,7 @@ export interface Context {
 export interface Command {
   /** One word, or a group and a word. */
   name: string;
-  /** The operands, as the help shows them. An operand in brackets can be left out. */
+  /** The operands, as the help shows them. An operand in brackets can be left out, and one with "…" takes the rest. */
   operands?: string[];
   options?: OptionName[];
   /** One line, for the list of commands. */

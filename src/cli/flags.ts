@@ -32,8 +32,15 @@ export const OPTIONS = {
   force: { help: 'Do it even if someone else is using it' },
 
   color: { value: 'COLOR', help: 'blue, green, yellow, purple, orange, pink, cyan or red' },
-  'agent-type': { value: 'TYPE', help: 'Default: general-purpose' },
   hosted: { help: 'Another process holds the name, reads its mail and claims its tasks' },
+  'agent-type': { value: 'TYPE', help: 'Default: general-purpose, or for run the kind of runtime' },
+
+  claim: { value: 'REGEXP', help: 'Also take free tasks whose subject matches. Default: only assigned tasks' },
+  input: { value: 'FORM', help: "What the program's stdin gets: json or text. Default: json" },
+  output: { value: 'FORM', help: "How a task's result is read from its stdout: text or json. Default: text" },
+  acp: { help: 'The program is an agent of the Agent Client Protocol' },
+  claude: { help: 'Run Claude Code with no terminal, in place of a program' },
+  model: { value: 'MODEL', help: 'With --claude: its model' },
 
   bot: { value: 'COMMAND', help: 'A program to start with each session. Give it once for each bot' },
   user: { help: "Change the user's settings, which hold in every project" },

@@ -10,6 +10,7 @@ import { connectCommands } from './commands/connect-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { mcp } from './commands/mcp-command.js';
+import { run } from './commands/run-command.js';
 import { status } from './commands/status-command.js';
 import { taskCommands } from './commands/task-commands.js';
 import { list, teamCommands } from './commands/team-commands.js';
@@ -21,6 +22,7 @@ import { Input } from './text-input.js';
 
 export const COMMANDS = [
   ...connectCommands,
+  run,
   list,
   status,
   watch,
@@ -37,12 +39,13 @@ export const COMMANDS = [
 const wordsOf = ({ name }: Command) => name.split(' ');
 
 function checkUsage(command: Command, args: Args, operands: string[]): void {
-  const { name, operands: wanted = [], options = [] } = command;
+  const { name, operands: shown = [], options = [] } = command;
+  const wanted = shown.filter((each) => !each.includes('…'));
   const stray = args.given.find((option) => !COMMON.includes(option) && !options.includes(option));
   if (stray) throw new UsageError(`"${name}" has no option --${stray}.`);
   const missing = wanted.find((each, at) => operands[at] === '' || (at >= operands.length && !each.startsWith('[')));
   if (missing) throw new UsageError(`Missing ${missing.replace(/[[\]]/g, '')} in "${usageOf(command)}".`);
-  if (operands.length > wanted.length) {
+  if (operands.length > wanted.length && wanted.length === shown.length) {
     const extra = quote(operands[wanted.length]);
     throw new UsageError(`${extra} is one too many for "${usageOf(command)}". Text with spaces needs quotes.`);
   }

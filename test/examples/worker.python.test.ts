@@ -1,29 +1,44 @@
-import { spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { delimiter, join, resolve } from 'node:path';
-import { expect, test } from 'vitest';
-import { TaskQueue, TeamStore } from '../../src/index.js';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { InboxClient, TaskQueue, TeamStore } from '../../src/index.js';
 import { scratchFolder } from '../support/scratch.js';
 
 test('the Python worker does the tasks in order, and reports results and failures', async () => {
   const [root, cwd] = [scratchFolder(), scratchFolder()];
-  const link = `#!/bin/sh\nexec "${process.execPath}" "${resolve('dist/cli/bin.js')}" "$@"\n`;
-  writeFileSync(join(cwd, 'agent-teams'), link, { mode: 0o755 });
+  const source = readFileSync('examples/worker.py', 'utf8');
+  writeFileSync(join(cwd, 'worker.py'), source);
   writeFileSync(join(cwd, 'né.txt'), 'a\nb\nc\n');
   const store = new TeamStore({ root });
   await store.create('review');
   const tasks = new TaskQueue({ store, team: 'review' });
   await tasks.createMany([
-    { key: 'a', subject: 'Second', description: 'missing.txt', blockedBy: ['b'], maxAttempts: 1 },
-    { key: 'b', subject: 'First', description: 'né.txt' },
+    { key: 'a', subject: 'Count second', description: 'missing.txt', blockedBy: ['b'], maxAttempts: 1 },
+    { key: 'b', subject: 'Count first', description: 'né.txt' },
   ]);
 
-  const env = { ...process.env, PATH: cwd + delimiter + process.env.PATH };
-  const run = spawnSync('python3', [resolve('examples/worker.py'), '--root', root], { cwd, env, encoding: 'utf8' });
+  // The command line is the one that the example itself gives.
+  const [, line] = /agent-teams (run .*)/.exec(source);
+  const words = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
+  const run = spawn(process.execPath, [resolve('dist/cli/bin.js'), '--root', root, ...words], { cwd });
+  onTestFinished(() => void run.kill('SIGKILL'));
+  const output = { stdout: '', stderr: '' };
+  for (const name of ['stdout', 'stderr']) run[name].on('data', (bytes) => (output[name] += bytes));
 
-  expect(run).toMatchObject({ status: 0, stderr: '', stdout: 'done 2\nfailed 1\n' });
-  expect(await tasks.list()).toMatchObject([
-    { failed: true, failure: { by: 'py-worker', error: expect.stringContaining('missing.txt') } },
+  await expect.poll(() => tasks.list(), { timeout: 20_000 }).toMatchObject([
+    { failed: true, failure: { by: 'py-worker', error: expect.stringMatching(/FileNotFoundError.*missing\.txt/) } },
     { status: 'completed', owner: 'py-worker', result: { lines: 3 } },
   ]);
+  const user = new InboxClient({ store, team: 'review', name: 'user' });
+  await user.send('py-worker', 'What do you do?');
+  await expect.poll(() => user.read(), { timeout: 20_000 }).toMatchObject([{ body: expect.stringContaining('"Count ..."') }]);
+
+  run.kill('SIGINT');
+  expect(await once(run, 'close')).toEqual([0, null]);
+  expect(output).toEqual({
+    stdout: 'py-worker has left review (closed).\n',
+    stderr: expect.stringMatching(/^py-worker has joined .*\nTask 2: done.\nTask 1: failed. [^]*\nA message from user: done.\n$/),
+  });
 });

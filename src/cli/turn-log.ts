@@ -1,0 +1,36 @@
+import { messageOf } from '../errors.js';
+import type { Runtime, RuntimeSession, Turn } from '../runtimes/runtime.js';
+import type { Output } from './output.js';
+
+function report(out: Output, turn: Turn, error?: string): void {
+  const [what, subject] =
+    turn.type === 'task'
+      ? [`Task ${turn.task.id}`, { taskId: turn.task.id }]
+      : [`A message from ${turn.message.from}`, { from: turn.message.from }];
+  out.remark(`${what}: ${error === undefined ? 'done.' : `failed. ${error}`}`, { turn: { ...subject, error } });
+}
+
+function loggedSession(session: RuntimeSession, out: Output): RuntimeSession {
+  return {
+    async runTurn(turn, context) {
+      try {
+        const output = await session.runTurn(turn, context);
+        report(out, turn);
+        return output;
+      } catch (error) {
+        if (!context.signal.aborted) report(out, turn, messageOf(error));
+        throw error;
+      }
+    },
+    setPermissionMode: session.setPermissionMode?.bind(session),
+    get hasEnded() {
+      return session.hasEnded;
+    },
+    close: () => session.close(),
+  };
+}
+
+/** The same runtime, with a line on stderr for each turn. Otherwise only the lead would hear why a script fails. */
+export function withTurnLog(runtime: Runtime, out: Output): Runtime {
+  return { name: runtime.name, start: async (host) => loggedSession(await runtime.start(host), out) };
+}

@@ -1,0 +1,108 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { aliveOf, PATIENT, stubbornFamily } from '../../runtimes/child/support.js';
+import { scratchFolder } from '../../support/scratch.js';
+import { emptyRoot, reviewTeam } from '../support.js';
+
+async function running(world, options, source, { args = [], env } = {}) {
+  const run = world.start(['run', '--as', 'bot', ...options, '--', process.execPath, '-e', source, ...args], { env });
+  onTestFinished(async () => {
+    run.interrupt();
+    await run.ended;
+  });
+  await run.stderr.shows('bot');
+  return run;
+}
+
+test.each([
+  ['run -- node', 'Name the teammate with --as'],
+  ['run --as bot', 'Name a program'],
+  ['run --as bot node work.js --json', 'Put "--" before the program'],
+  ['run --as bot --claude -- node', 'not both'],
+  ['run --as bot --claude --acp', 'not both'],
+  ['run --as bot --acp --output json -- node', 'not both'],
+  ['run --as bot --model opus -- node', 'goes with --claude'],
+  ['run --as bot --claim * -- node', 'needs a regular expression'],
+  ['run --as bot --input yaml -- node', 'one of json, text'],
+])('%s is wrong usage', async (argv, hint) => {
+  expect(await emptyRoot().json(argv)).toMatchObject({ exit: 2, message: expect.stringContaining(hint) });
+});
+
+test('run claims only what matches, passes the arguments on as they are, and leaves at Ctrl-C', async () => {
+  const world = await reviewTeam();
+  await world.tasks.createMany([{ subject: 'Ship it' }, { subject: 'Lint it' }]);
+  const args = ['', 'a b', '--json', '--help'];
+  const source = 'console.log(JSON.stringify(process.argv.slice(1)))';
+  const run = await running(world, ['--claim', '^Lint', '--output', 'json', '--json'], source, { args });
+  await expect.poll(() => world.tasks.list(), PATIENT).toMatchObject([{ status: 'pending' }, { result: args }]);
+  run.interrupt();
+  const { code, stdout } = await run.ended;
+  expect([code, JSON.parse(stdout)]).toEqual([0, { team: 'review', name: 'bot', closeReason: 'closed' }]);
+  expect((await world.store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
+});
+
+test("run joins the team that a session names for its bots", async () => {
+  const world = await reviewTeam();
+  await world.store.create('other');
+  const run = await running(world, [], '', { env: { CLAUDE_CODE_TEAM_NAME: 'other' } });
+  expect(run.stderr.text).toContain('bot has joined other');
+});
+
+test('Ctrl-C in a task ends all that the program started, and frees the task', async () => {
+  const [world, family] = [await reviewTeam(), stubbornFamily()];
+  await world.tasks.create({ subject: 'Hang' });
+  const run = await running(world, ['--claim', '.'], family.source);
+  const processes = await family.started();
+  run.interrupt();
+  expect((await run.ended).code).toBe(0);
+  expect(aliveOf(processes)).toEqual([]);
+  expect(await world.tasks.list()).toMatchObject([{ status: 'pending', attempts: 0 }]);
+});
+
+test.each([[[]], [['--acp']]])('a missing program fails run %j before it takes a task or stays on the roster', async (flags) => {
+  const { json, store, tasks } = await reviewTeam();
+  await tasks.create({ subject: 'Lint' });
+  expect(await json(['run', '--as', 'bot', '--claim', '.', ...flags, '--', 'no-such-program'])).toEqual({
+    exit: 1,
+    code: 'SPAWN_FAILED',
+    message: expect.stringContaining('"no-such-program"'),
+  });
+  expect(await tasks.list()).toMatchObject([{ status: 'pending', attempts: 0 }]);
+  expect((await store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
+});
+
+test('a time limit ends all that the program started, and counts as a failure', async () => {
+  const [world, family] = [await reviewTeam(), stubbornFamily()];
+  await world.tasks.create({ subject: 'Hang', timeLimitMs: 8000, maxAttempts: 1 });
+  await running(world, ['--claim', '.'], family.source);
+  const processes = await family.started();
+  await expect.poll(() => aliveOf(processes), PATIENT).toEqual([]);
+  await expect.poll(() => world.tasks.list(), PATIENT).toMatchObject([{ failed: true }]);
+});
+
+test.each([
+  [['--claude', '--model', 'haiku'], /"claude" exited with code 3[^]*stream-json.*haiku/],
+  [['--acp', '--', 'claude', 'serve'], /"claude" exited with code 3[^]*serve/],
+])('run %j starts that kind of agent, and fails with its stderr if it dies', async (flags, message) => {
+  const folder = scratchFolder();
+  const source = `#!${process.execPath}\nconsole.error(process.argv.slice(2).join(' ').replace(/\\S{60,}|\\n/g, '')); process.exitCode = 3;`;
+  writeFileSync(join(folder, 'claude'), source, { mode: 0o755 });
+  vi.stubEnv('PATH', folder);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  const outcome = await (await reviewTeam()).json(['run', '--as', 'bot', ...flags]);
+  expect(outcome).toEqual({ exit: 1, code: 'SPAWN_FAILED', message: expect.stringMatching(message) });
+});
+
+test('the command loads no runtime and no optional package until one is asked for', () => {
+  const files = new Set([resolve('dist/cli/bin.js')]);
+  let loaded = '';
+  for (const file of files) {
+    const text = readFileSync(file, 'utf8');
+    loaded += text;
+    for (const [, name] of text.matchAll(/(?:from|^import) "(\.[^"]+)"/gm)) files.add(resolve(dirname(file), name));
+  }
+  // The bundler heads each module with its path.
+  expect(loaded).toContain('// src/teams/team-store.ts');
+  expect(loaded.match(/^\/\/ src\/runtimes\/(acp|headless|command|child)\/.*|from "@(agentclient|modelcontext).*/gm)).toBeNull();
+});
