@@ -19,7 +19,8 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promi
     const { headlessClaude } = await import('../../runtimes/headless/headless-claude.js');
     return headlessClaude(withoutEmpty({ model: args.get('model') }));
   }
-  if (args.has('model')) throw new UsageError('--model goes with --claude. A program takes its own options after "--".');
+  if (args.has('model'))
+    throw new UsageError('--model goes with --claude. A program takes its own options after "--".');
   if (program === undefined) throw new UsageError('Name a program after "--", or give --claude.');
   // Otherwise an option that was meant for the program, such as --json, would be taken from it without a word.
   if (args.wordsBeforeDashes !== 1) throw new UsageError('Put "--" before the program.');

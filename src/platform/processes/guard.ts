@@ -22,7 +22,9 @@ function nodeProgram(): string {
 
 function startGuard(): Guard {
   // NODE_OPTIONS could load the host's own code. The others decide where `ps` is and how it writes a time.
-  const inherited = Object.entries(process.env).filter(([name]) => /^(PATH|SystemRoot|TZ|LANG|LC_.*|LD_.*)$/i.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    /^(PATH|SystemRoot|TZ|LANG|LC_.*|LD_.*)$/i.test(name),
+  );
   const child = spawn(nodeProgram(), ['-e', GUARD_PROGRAM], {
     cwd: parse(process.execPath).root,
     env: { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },

@@ -12,7 +12,7 @@ export class LineSplitter {
 
   /** Passes on the lines that these bytes complete, except for blank ones. It returns false if a line is too long. */
   add(bytes: Buffer): boolean {
-    for (let from = 0; from < bytes.length; ) {
+    for (let from = 0; from < bytes.length;) {
       const at = bytes.indexOf(LINE_BREAK, from);
       const part = bytes.subarray(from, at < 0 ? undefined : at);
       this.#size += part.length;

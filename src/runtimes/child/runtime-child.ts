@@ -1,5 +1,12 @@
 // The one way in which a runtime runs a program.
-import { errnoOf, isTeamsError, messageOf, TeamsError, type TeamsErrorCode, type TeamsErrorDetails } from '../../errors.js';
+import {
+  errnoOf,
+  isTeamsError,
+  messageOf,
+  TeamsError,
+  type TeamsErrorCode,
+  type TeamsErrorDetails,
+} from '../../errors.js';
 import { startGuardedChild, type GuardedChild } from '../../platform/processes/guarded-child.js';
 import { systemClock } from '../../util/clock.js';
 import { raceDeadline } from '../../util/deadline.js';
@@ -134,7 +141,10 @@ export class RuntimeChild {
   }
 
   /** Waits for the program's first answer. If that fails, is aborted or takes too long, it ends the program and rejects. */
-  async whileStarting<T>(work: Promise<T>, options: { signal: AbortSignal; timeoutMs?: number | undefined }): Promise<T> {
+  async whileStarting<T>(
+    work: Promise<T>,
+    options: { signal: AbortSignal; timeoutMs?: number | undefined },
+  ): Promise<T> {
     const { signal, timeoutMs = START_TIMEOUT_MS } = options;
     const timeoutError = () => this.error('SPAWN_FAILED', `did not answer within ${timeoutMs / 1000} s of its start`);
     const deadline = { signals: [signal], timeoutMs, timeoutError };

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { processesWithVariable } from '../../../src/platform/processes/process-tree.js';
 import { aliveOf, PATIENT, stubbornFamily } from '../../runtimes/child/support.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { emptyRoot, reviewTeam } from '../support.js';
@@ -31,7 +32,7 @@ test.each([
 
 test('run claims only what matches, passes the arguments on as they are, and leaves at Ctrl-C', async () => {
   const world = await reviewTeam();
-  await world.tasks.createMany([{ subject: 'Ship it' }, { subject: 'Lint it' }]);
+  for (const subject of ['Ship it', 'Lint it']) await world.tasks.create({ subject });
   const args = ['', 'a b', '--json', '--help'];
   const source = 'console.log(JSON.stringify(process.argv.slice(1)))';
   const run = await running(world, ['--claim', '^Lint', '--output', 'json', '--json'], source, { args });
@@ -42,7 +43,7 @@ test('run claims only what matches, passes the arguments on as they are, and lea
   expect((await world.store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
 });
 
-test("run joins the team that a session names for its bots", async () => {
+test('run joins the team that a session names for its bots', async () => {
   const world = await reviewTeam();
   await world.store.create('other');
   const run = await running(world, [], '', { env: { CLAUDE_CODE_TEAM_NAME: 'other' } });
@@ -60,29 +61,33 @@ test('Ctrl-C in a task ends all that the program started, and frees the task', a
   expect(await world.tasks.list()).toMatchObject([{ status: 'pending', attempts: 0 }]);
 });
 
-test.each([[[]], [['--acp']]])('a missing program fails run %j before it takes a task or stays on the roster', async (flags) => {
-  const { json, store, tasks } = await reviewTeam();
-  await tasks.create({ subject: 'Lint' });
-  expect(await json(['run', '--as', 'bot', '--claim', '.', ...flags, '--', 'no-such-program'])).toEqual({
-    exit: 1,
-    code: 'SPAWN_FAILED',
-    message: expect.stringContaining('"no-such-program"'),
-  });
-  expect(await tasks.list()).toMatchObject([{ status: 'pending', attempts: 0 }]);
-  expect((await store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
-});
+test.each([[[]], [['--acp']]])(
+  'a missing program fails run %j before it takes a task or stays on the roster',
+  async (flags) => {
+    const { json, store, tasks } = await reviewTeam();
+    await tasks.create({ subject: 'Lint' });
+    expect(await json(['run', '--as', 'bot', '--claim', '.', ...flags, '--', 'no-such-program'])).toEqual({
+      exit: 1,
+      code: 'SPAWN_FAILED',
+      message: expect.stringContaining('"no-such-program"'),
+    });
+    expect(await tasks.list()).toMatchObject([{ status: 'pending', attempts: 0 }]);
+    expect((await store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
+  },
+);
 
-test('a time limit ends all that the program started, and counts as a failure', async () => {
-  const [world, family] = [await reviewTeam(), stubbornFamily()];
-  await world.tasks.create({ subject: 'Hang', timeLimitMs: 8000, maxAttempts: 1 });
-  await running(world, ['--claim', '.'], family.source);
-  const processes = await family.started();
-  await expect.poll(() => aliveOf(processes), PATIENT).toEqual([]);
+test('a time limit ends the program and what it started, and counts as a failure', async () => {
+  const [world, mark] = [await reviewTeam(), scratchFolder()];
+  vi.stubEnv('TEST_MARK', mark);
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await world.tasks.create({ subject: 'Hang', timeLimitMs: 2000, maxAttempts: 1 });
+  await running(world, ['--claim', '.'], stubbornFamily().source);
   await expect.poll(() => world.tasks.list(), PATIENT).toMatchObject([{ failed: true }]);
+  await expect.poll(() => processesWithVariable('TEST_MARK', mark), PATIENT).toEqual([]);
 });
 
 test.each([
-  [['--claude', '--model', 'haiku'], /"claude" exited with code 3[^]*stream-json.*haiku/],
+  [['--claude', '--model', 'haiku'], /"claude" exited with code 3[^]*--model haiku.*stream-json/],
   [['--acp', '--', 'claude', 'serve'], /"claude" exited with code 3[^]*serve/],
 ])('run %j starts that kind of agent, and fails with its stderr if it dies', async (flags, message) => {
   const folder = scratchFolder();
@@ -104,5 +109,7 @@ test('the command loads no runtime and no optional package until one is asked fo
   }
   // The bundler heads each module with its path.
   expect(loaded).toContain('// src/teams/team-store.ts');
-  expect(loaded.match(/^\/\/ src\/runtimes\/(acp|headless|command|child)\/.*|from "@(agentclient|modelcontext).*/gm)).toBeNull();
+  expect(
+    loaded.match(/^\/\/ src\/runtimes\/(acp|headless|command|child)\/.*|from "@(agentclient|modelcontext).*/gm),
+  ).toBeNull();
 });

@@ -83,7 +83,9 @@ test('a program that hangs at its start is ended, and only the end of a long std
   const identity = await identify(child.pid);
   await expect.poll(() => child.error('TIMEOUT', 'hangs').message, PATIENT).toContain('last words');
   const error = await child.whileStarting(never, { signal, timeoutMs: 10 }).catch((thrown) => thrown);
-  expect(error.message).toMatch(/did not answer within 0.01 s of its start. Its stderr ends with:\n…x{1490}last words$/);
+  expect(error.message).toMatch(
+    /did not answer within 0.01 s of its start. Its stderr ends with:\n…x{1490}last words$/,
+  );
   expect(aliveOf([identity])).toEqual([]);
 });
 

@@ -56,17 +56,20 @@ test.each([
   expect(error.message).toMatch(/a clue$/);
 });
 
-test.each(['an abort', 'close'])('%s ends all that the turn started, and fails it although the exit code is 0', async (how) => {
-  const family = stubbornFamily();
-  const { session, take } = await started(`process.on('SIGTERM', () => process.exit(0)); ${family.source}`);
-  const controller = new AbortController();
-  const outcome = take(TASK, controller).catch((thrown) => thrown);
-  const processes = await family.started();
-  if (how === 'close') await session.close();
-  else controller.abort(new Error('Out of time'));
-  expect((await outcome).message).toMatch(how === 'close' ? /is closed/ : /Out of time/);
-  expect(aliveOf(processes)).toEqual([]);
-});
+test.each(['an abort', 'close'])(
+  '%s ends all that the turn started, and fails it although the exit code is 0',
+  async (how) => {
+    const family = stubbornFamily();
+    const { session, take } = await started(`process.on('SIGTERM', () => process.exit(0)); ${family.source}`);
+    const controller = new AbortController();
+    const outcome = take(TASK, controller).catch((thrown) => thrown);
+    const processes = await family.started();
+    if (how === 'close') await session.close();
+    else controller.abort(new Error('Out of time'));
+    expect((await outcome).message).toMatch(how === 'close' ? /is closed/ : /Out of time/);
+    expect(aliveOf(processes)).toEqual([]);
+  },
+);
 
 test('what a program leaves behind ends with its turn', async () => {
   const source = `const child = require('child_process').spawn(process.execPath, ['-e', 'setTimeout(() => {}, 120000)'],
@@ -76,7 +79,8 @@ test('what a program leaves behind ends with its turn', async () => {
 });
 
 test('one guard serves every turn of every session, and ends with the last', async () => {
-  const children = async () => aliveOf((await processTreeOf(await identify(process.pid))).slice(1)).map(({ pid }) => pid);
+  const children = async () =>
+    aliveOf((await processTreeOf(await identify(process.pid))).slice(1)).map(({ pid }) => pid);
   const [one, other] = [await started(ECHO), await started(ECHO)];
   const guards = await children();
   expect(guards).toHaveLength(1);
