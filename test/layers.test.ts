@@ -44,7 +44,7 @@ it.each([
   ['cli/a.ts', '../../test/a.js', /outside the source/],
   ['errors.ts', './util/a.js', /src\/errors.ts may not import src\/util/],
   ['watch/a.ts', '../doctor/a.js', /src\/watch may not import src\/doctor/],
-  ['agents/lead/a.ts', '../teammate/a.js', /lead may not import src\/agents\/teammate/],
+  ['agents/teammate/a.ts', '../lead/a.js', /teammate may not import src\/agents\/lead/],
   ['agents/shared/a.ts', '../lead/a.js', /shared may not import src\/agents\/lead/],
   ['agents/lead/a.ts', '../index.js', /lead may not import src\/agents\/index.ts/],
 ])('%s cannot import %s', (file, name, message) => {

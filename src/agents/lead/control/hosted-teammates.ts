@@ -84,7 +84,9 @@ export class HostedTeammates {
     await this.#makeWayFor(name);
 
     this.#byName.set(name, hosted);
-    const closed = teammate.closed.then(() => void (this.named(name) === hosted && this.#byName.delete(name)));
+    const closed = teammate.closed.then(() => {
+      if (this.named(name) === hosted) this.#byName.delete(name);
+    });
     try {
       await agent.wait(`${name} to start`, { signal, timeoutMs }, (stop) => unlessAborted(teammate.start(), stop));
       if (teammate.closeReason) throw new TeamsError('SPAWN_FAILED', `${quote(name)} left as it started.`);
