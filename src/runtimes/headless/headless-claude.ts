@@ -37,6 +37,8 @@ const RESERVED_FLAGS = [...Object.keys(STREAM_FLAGS), '--plan-mode-required'];
 // reads the answer. This rule makes it ask on stdout, and wait within its turn.
 const settings = { permissions: { ask: [PLAN_TOOL] } };
 
+const invalid = (problem: string) => new TeamsError('INVALID_INPUT', `Invalid headlessClaude options: ${problem}.`);
+
 /**
  * Runs Claude Code as a teammate, with no terminal and no tmux. It keeps one conversation over all its turns, and has
  * its own tools for messages and tasks.
@@ -51,17 +53,18 @@ export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
   const checked = checkInput(claudeOptionsSchema, options, 'headlessClaude options');
   const { planModeRequired, permissionMode, args = [], ...rest } = checked;
   const reserved = RESERVED_FLAGS.find((flag) => args.some((arg) => arg.split('=', 1)[0] === flag));
-  if (reserved) {
-    const problem = `${quote(reserved)} would change how the SDK talks to Claude Code`;
-    throw new TeamsError('INVALID_INPUT', `Invalid headlessClaude options: "args": ${problem}.`);
+  if (reserved) throw invalid(`"args": ${quote(reserved)} would change how the SDK talks to Claude Code`);
+  // Claude Code changes to this mode only in a session that was free to skip its permission checks from the start.
+  if (planModeRequired && permissionMode === 'bypassPermissions') {
+    throw invalid(
+      'the mode "bypassPermissions" cannot follow a required plan, so choose another, such as "acceptEdits"',
+    );
   }
   const modeAfterPlan = permissionMode === undefined || permissionMode === 'plan' ? 'default' : permissionMode;
-  // Claude Code changes to this mode only if its command line has allowed it.
-  const bypassesLater = planModeRequired && permissionMode === 'bypassPermissions';
   const start = {
     ...rest,
     permissionMode: planModeRequired ? 'plan' : permissionMode,
-    args: [...HEADLESS_ARGS, ...(bypassesLater ? ['--allow-dangerously-skip-permissions'] : []), ...args],
+    args: [...HEADLESS_ARGS, ...args],
     settings,
   };
   return {

@@ -35,6 +35,8 @@ interface OpenTurn {
   hasBegun?: boolean;
   /** The kind of error that the model's last message stood for. */
   modelError?: string | undefined;
+  /** The commands and subagents that it began and that may still run, by Claude Code's ids. */
+  jobs: Set<string>;
   finish: (result: ResultLine) => void;
 }
 
@@ -75,14 +77,14 @@ export class HeadlessSession implements RuntimeSession {
   async runTurn({ prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
     const endNewProcesses = await this.#child.noteProcesses();
     signal.throwIfAborted();
-    const turn: OpenTurn = { uuid: randomUUID(), finish: () => undefined };
+    const turn: OpenTurn = { uuid: randomUUID(), jobs: new Set(), finish: () => undefined };
     const ended = this.#child.whileRunning(new Promise<ResultLine>((resolve) => (turn.finish = resolve)));
     this.#turn = turn;
     this.#write(promptLine(turn.uuid, prompt));
     try {
       return this.#outputOf(await unlessAborted(ended, signal), turn);
     } catch (error) {
-      if (signal.aborted) await this.#interrupt(ended).then(endNewProcesses);
+      if (signal.aborted) await this.#interrupt(turn, ended).then(endNewProcesses);
       throw error;
     } finally {
       this.#turn = undefined;
@@ -116,10 +118,13 @@ export class HeadlessSession implements RuntimeSession {
   }
 
   /** Ends the running turn. The conversation is kept, unless Claude Code does not stop. */
-  async #interrupt(ended: Promise<ResultLine>): Promise<void> {
+  async #interrupt({ jobs }: OpenTurn, ended: Promise<ResultLine>): Promise<void> {
     void this.#request({ subtype: 'interrupt' });
     this.#withdrawRequests();
-    await raceDeadline(systemClock, { signals: [], timeoutMs: INTERRUPT_MS }, ended).catch(() => this.#child.end());
+    // An interrupt leaves the background alone, and a job there that is killed from outside would wake the model.
+    const stopJobs = () => Promise.all([...jobs].map((task_id) => this.#request({ subtype: 'stop_task', task_id })));
+    const deadline = { signals: [], timeoutMs: INTERRUPT_MS };
+    await raceDeadline(systemClock, deadline, ended.then(stopJobs)).catch(() => this.#child.end());
   }
 
   #write(line: object): void {
@@ -143,6 +148,11 @@ export class HeadlessSession implements RuntimeSession {
     switch (line?.type) {
       case 'user':
         if (turn && line.uuid === turn.uuid) turn.hasBegun = true;
+        return;
+      case 'system':
+        if (line.task_id === undefined) return;
+        if (line.subtype === 'task_started') turn?.jobs.add(line.task_id);
+        if (line.subtype === 'task_notification') turn?.jobs.delete(line.task_id);
         return;
       case 'assistant':
         if (turn) turn.modelError = line.error;

@@ -51,6 +51,7 @@ const schemas = [
     response: z.object({ subtype: z.string(), request_id: z.string(), error: text, response: z.unknown().optional() }),
   }),
   z.object({ type: z.literal('user'), uuid: text }),
+  z.object({ type: z.literal('system'), subtype: text, task_id: text }),
   z.object({ type: z.literal('assistant'), error: text }),
 ] as const;
 const outputLine = z.discriminatedUnion('type', schemas);

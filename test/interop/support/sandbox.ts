@@ -132,7 +132,7 @@ export async function createSandbox(release, { settings } = {}) {
   const inboxOf = (team, name) => new InboxClient({ store, team, name });
 
   return {
-    ...{ root, cwd, model, store, warnings, open, inboxOf, command, executable, plainEnv },
+    ...{ root, cwd, model, store, warnings, open, inboxOf, command, executable, env, plainEnv },
     connect: (...args) => command('connect', ...args),
     /** Starts plain `claude`, with no variable for teams. */
     openPlain: (...args) => open({ args: ['--permission-mode', 'default', ...args], env: plainEnv }),

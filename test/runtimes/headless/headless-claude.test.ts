@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { headlessClaude } from '../../../src/runtimes/index.js';
-import { eventually, isRunning } from '../../agents/support/team.js';
+import { createTeam, eventually, isRunning } from '../../agents/support/team.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { startBareSession } from './bare-session.js';
 
@@ -24,6 +24,7 @@ test.each([
   [{ planModeRequierd: true }, /planModeRequierd/],
   [{ args: ['--output-format=text'] }, /--output-format/],
   [{ args: ['--settings', '{}'] }, /settings/],
+  [{ planModeRequired: true, permissionMode: 'bypassPermissions' }, /cannot follow a required plan/],
   [{ model: '--help' }, /model/],
 ])('the options %j are refused before anything starts', (options, message) => {
   expect(() => headlessClaude(options)).toThrow(expect.objectContaining(failure('INVALID_INPUT', message)));
@@ -124,4 +125,11 @@ test('a required plan comes before any other mode', async () => {
   await start();
   expect(started().args.join(' ')).toContain('--permission-mode plan');
   expect(started().args).not.toContain('acceptEdits');
+});
+
+test('a spawn that finds no tmux points to headlessClaude()', async () => {
+  const lead = await (await createTeam()).startLead();
+  vi.stubEnv('PATH', scratchFolder());
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await expect(lead.spawn({ name: 'alice' })).rejects.toMatchObject(failure('SPAWN_FAILED', /tmux.*headlessClaude/));
 });
