@@ -62,7 +62,10 @@ export function holdGuard(family?: Family): () => Promise<void> {
   reportToGuard();
   return async () => {
     if (!holds.delete(hold) || !guard) return;
-    if (holds.size > 0) return reportToGuard();
+    if (holds.size > 0) {
+      reportToGuard();
+      return;
+    }
     const { child, closed } = guard;
     guard = undefined;
     child.ref();

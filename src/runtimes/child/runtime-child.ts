@@ -65,7 +65,7 @@ export class RuntimeChild {
   }
 
   async #start(options: ChildCommand & ChildReaders): Promise<void> {
-    const { args = [], cwd, env, onJson, onBytes, onLine = (line) => onJson?.(parseObject(line)) } = options;
+    const { args = [], cwd, env, onJson, onBytes, onLine = (line: string) => onJson?.(parseObject(line)) } = options;
     const lines = new LineSplitter(MOST_LINE_MIB * 2 ** 20, onLine);
     const read = (work: () => void) => {
       try {
