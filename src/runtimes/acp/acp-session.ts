@@ -37,11 +37,13 @@ export class AcpSession implements RuntimeSession {
   private sessionId = '';
   private authMethods: AuthMethod[] = [];
   private modes: string[] = [];
-  private isIntroduced = false;
+  /** What the next prompt starts with. Agents run one that starts with "/" or "$" as a command, so mail never does. */
+  private opening: string;
   private turn: { record: TurnRecord; signal: AbortSignal } | undefined;
 
   private constructor(private readonly host: RuntimeHost) {
     this.usage = new UsageReporter(host);
+    this.opening = this.introduction();
   }
 
   static async start(command: ChildCommand, host: RuntimeHost, timeoutMs: number | undefined): Promise<AcpSession> {
@@ -52,8 +54,8 @@ export class AcpSession implements RuntimeSession {
       onPermission: (request, signal) => session.onPermission(request, signal),
     });
     try {
-      const opening = session.open(resolve(command.cwd ?? ''));
-      await session.connection.child.whileStarting(opening, { signal: host.signal, timeoutMs });
+      const opened = session.open(resolve(command.cwd ?? ''));
+      await session.connection.child.whileStarting(opened, { signal: host.signal, timeoutMs });
     } catch (error) {
       await session.close();
       throw host.signal.aborted ? error : session.named(error, 'SPAWN_FAILED');
@@ -65,11 +67,11 @@ export class AcpSession implements RuntimeSession {
     return this.connection.child.hasEnded;
   }
 
-  async runTurn({ prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
+  async runTurn({ type, prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
     const { child } = this.connection;
     const endTurnProcesses = await child.noteProcesses();
     signal.throwIfAborted();
-    const record = new TurnRecord(this.teamServer);
+    const record = new TurnRecord(this.teamServer, type);
     const requests = new AbortController();
     this.turn = { record, signal: requests.signal };
     const answer = child.whileRunning(this.prompt(prompt));
@@ -88,6 +90,9 @@ export class AcpSession implements RuntimeSession {
     } finally {
       requests.abort();
       this.turn = undefined;
+      // A denial has no place for its reason in the protocol, so the agent reads that with its next prompt.
+      const denial = record.denial && `The record of your last turn says: ${JSON.stringify(record.denial)}\n\n`;
+      this.opening = `${denial ?? ''}From your team:`;
     }
   }
 
@@ -126,13 +131,10 @@ export class AcpSession implements RuntimeSession {
   }
 
   private async prompt(prompt: string): Promise<PromptResponse> {
-    // Agents run a prompt that starts with "/" or "$" as a command, so words of ours always come first.
-    const text = `${this.isIntroduced ? 'From your team:' : this.introduction()}\n\n${prompt}`;
-    this.isIntroduced = true;
     const { sessionId } = this;
     const response = await this.connection.agent.request('session/prompt', {
       sessionId,
-      prompt: [{ type: 'text', text }],
+      prompt: [{ type: 'text', text: `${this.opening}\n\n${prompt}` }],
     });
     this.usage.addTokens(response);
     return response;

@@ -9,8 +9,6 @@ import type { TurnRecord } from './turn-record.js';
 
 export const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
 
-const ANSWERING_TOOLS: unknown[] = ['send_message', 'complete_task', 'fail_task'];
-
 const choose = (option: PermissionOption | undefined): RequestPermissionResponse =>
   option ? { outcome: { outcome: 'selected', optionId: option.optionId } } : CANCELLED;
 
@@ -30,7 +28,7 @@ export async function answerPermission(
   const allow = request.options.find(({ kind }) => kind === 'allow_once');
   const teamTool = record.toolCalls.teamToolOf(request);
   if (allow && teamTool) {
-    if (ANSWERING_TOOLS.includes(teamTool.name)) record.noteTeamWrite(request.toolCall.toolCallId);
+    record.noteTeamCall(request.toolCall.toolCallId, teamTool.name);
     return choose(allow);
   }
   const call = record.toolCalls.describe(request);

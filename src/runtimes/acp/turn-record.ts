@@ -1,6 +1,7 @@
 // What an agent reports during one turn, and whether that makes the turn a success.
 import type { ContentChunk, SessionUpdate, StopReason } from '@agentclientprotocol/sdk';
 import { cutText, quote } from '../../util/text.js';
+import type { Turn } from '../runtime.js';
 import { ToolCalls } from './tool-calls.js';
 import { valueAt } from './value-at.js';
 
@@ -14,6 +15,12 @@ const STOPS: Partial<Record<string, string>> = {
   cancelled: 'cancelled the turn',
 };
 
+/** The team's tools with which an agent gives a turn's answer, after which it may have nothing left to say. */
+const ANSWERING_TOOLS: Record<Turn['type'], unknown[]> = {
+  message: ['send_message'],
+  task: ['complete_task', 'fail_task'],
+};
+
 export class TurnRecord {
   readonly toolCalls: ToolCalls;
   /** The latest call that was denied, and why. Codex ends its turn at one. */
@@ -22,10 +29,13 @@ export class TurnRecord {
   private messageId: string | undefined;
   private isTooLong = false;
   private hasSystemError = false;
-  private readonly teamCalls = new Set<string>();
-  private endsWithTeamCall = false;
+  private readonly answeringCalls = new Set<string>();
+  private hasAnsweredByTool = false;
 
-  constructor(teamServer: string) {
+  constructor(
+    teamServer: string,
+    private readonly type: Turn['type'],
+  ) {
     this.toolCalls = new ToolCalls(teamServer);
   }
 
@@ -34,20 +44,19 @@ export class TurnRecord {
     return this.words.trim();
   }
 
-  /** Marks a call that writes to the team, after which an agent may have nothing left to say. */
-  noteTeamWrite(toolCallId: string): void {
-    this.teamCalls.add(toolCallId);
+  noteTeamCall(toolCallId: string, tool: unknown): void {
+    if (ANSWERING_TOOLS[this.type].includes(tool)) this.answeringCalls.add(toolCallId);
   }
 
   add(update: SessionUpdate): void {
     if (update.sessionUpdate === 'agent_message_chunk') this.addWords(update);
     else if (update.sessionUpdate === 'tool_call') {
       this.forgetWords();
-      this.endsWithTeamCall = false;
+      this.hasAnsweredByTool = false;
       this.toolCalls.begin(update);
     } else if (update.sessionUpdate === 'tool_call_update') {
       this.toolCalls.update(update);
-      if (update.status === 'completed') this.endsWithTeamCall = this.teamCalls.delete(update.toolCallId);
+      if (update.status === 'completed') this.hasAnsweredByTool = this.answeringCalls.delete(update.toolCallId);
     } else if (update.sessionUpdate === 'session_info_update') {
       // When its model fails, Codex gives the error as its words and ends with `end_turn`. Only this status tells.
       if (valueAt(update._meta, 'codex', 'threadStatus', 'type') === 'systemError') this.hasSystemError = true;
@@ -63,12 +72,13 @@ export class TurnRecord {
       return `${STOPS[stopReason] ?? `stopped for the reason ${quote(stopReason)}`}${afterDenial}.${words}`;
     if (this.isTooLong) return `gave an answer of more than ${MOST_CHARACTERS} characters.`;
     // Gemini CLI ends with `end_turn` and no words when its model's answer is blocked, empty or malformed.
-    if (!this.lastWords && !this.endsWithTeamCall) return `ended its turn with no answer${afterDenial}.`;
+    if (!this.lastWords && !this.hasAnsweredByTool) return `ended its turn with no answer${afterDenial}.`;
     return undefined;
   }
 
   private addWords({ content, messageId, _meta }: ContentChunk): void {
-    if (content.type !== 'text') return;
+    // Gemini CLI tells of a change of mode as if its model had said it.
+    if (content.type !== 'text' || /^\[MODE_UPDATE\] \w+$/.test(content.text)) return;
     // Gemini CLI sets `reset` when it starts an answer again.
     if (_meta?.reset === true || (messageId && messageId !== this.messageId)) this.forgetWords();
     this.messageId = messageId ?? this.messageId;

@@ -43,7 +43,7 @@ describe("the team's own tools", () => {
     expect(host.requestPermission).toHaveBeenCalledOnce();
   });
 
-  it('can stand in for last words, but only a message that was sent', async () => {
+  it('can stand in for last words, but only with a reply or a result', async () => {
     const silentAfter = (tool, status) => [
       toolCall(),
       { ...geminiAsks('$SERVER', tool), silently: true },
@@ -53,10 +53,14 @@ describe("the team's own tools", () => {
       silentAfter('send_message', 'completed'),
       silentAfter('send_message', 'failed'),
       silentAfter('list_tasks', 'completed'),
+      silentAfter('send_message', 'completed'),
+      silentAfter('complete_task', 'completed'),
     );
     expect(await turn()).toEqual({ text: '' });
     await expect(turn()).rejects.toThrow(/no answer/);
     await expect(turn()).rejects.toThrow(/no answer/);
+    await expect(turn({ type: 'task' })).rejects.toThrow(/no answer/);
+    expect(await turn({ type: 'task' })).toEqual({ text: '' });
   });
 });
 
@@ -99,6 +103,13 @@ describe('any other tool', () => {
   it("is named with the lead's reason when its denial ends the turn", async () => {
     const { turn } = await startAgent([shell, { end: { stopReason: 'cancelled' } }]);
     await expect(turn()).rejects.toThrow(/cancelled the turn after its call "ls ⏎ rm x" was denied \(not today\)/);
+  });
+
+  it("gets the lead's reason for a denial to the agent with its next prompt, once", async () => {
+    const { turn, received } = await startAgent([shell], [{ say: 'a' }], [{ say: 'b' }]);
+    for (let count = 0; count < 3; count++) await turn();
+    const prompts = received('session/prompt').map(({ prompt }) => prompt[0].text);
+    expect(prompts.map((text) => text.includes('not today'))).toEqual([false, true, false]);
   });
 
   it('is not allowed by a yes that comes after an interrupt', async () => {

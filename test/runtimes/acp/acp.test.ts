@@ -69,7 +69,7 @@ describe('starting an ACP agent', () => {
         .acp({ command: process.execPath, args: ${JSON.stringify(args)} })
         .start({ root: ${JSON.stringify(root)}, team: 'review', name: 'coder', signal })
         .then(async (session) => {
-          console.log((await session.runTurn({ prompt: 'Go.' }, { signal })).text);
+          console.log((await session.runTurn({ type: 'message', prompt: 'Go.' }, { signal })).text);
           await session.close();
         });`;
     const cwd = fileURLToPath(new URL('../../..', import.meta.url));
@@ -83,7 +83,7 @@ describe('a turn of an ACP agent', () => {
     const { turn } = await startAgent(
       [{ say: 'Let me look.' }, toolCall(), toolDone(), { say: 'It is ' }, { say: '42.' }],
       [chunk('One', { messageId: 'a' }), chunk('Tw', { messageId: 'b' }), chunk('o', { messageId: 'b' })],
-      [chunk('Half an'), chunk('Whole', { _meta: { reset: true } })],
+      [chunk('Half an'), chunk('Whole', { _meta: { reset: true } }), chunk('[MODE_UPDATE] yolo')],
     );
     expect([await turn(), await turn(), await turn()]).toEqual([
       { text: 'It is 42.' },

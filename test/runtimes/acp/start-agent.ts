@@ -41,8 +41,8 @@ export async function startAgent(...turns) {
   const agent = fakeAgent({ turns });
   const session = await agent.runtime.start(agent.host);
   onTestFinished(() => session.close());
-  const turn = ({ prompt = 'Go.', signal = new AbortController().signal } = {}) =>
-    session.runTurn({ type: 'message', prompt }, { signal });
+  const turn = ({ type = 'message', prompt = 'Go.', signal = new AbortController().signal } = {}) =>
+    session.runTurn({ type, prompt }, { signal });
   return { ...agent, session, turn };
 }
 
