@@ -1,5 +1,6 @@
 import type { AgentContext } from '../agents/shared/agent-context.js';
 import { rethrowUnlessLost } from '../agents/teammate/keep-lease.js';
+import { tasksInTurns } from '../agents/teammate/runtime/member-state.js';
 import { claimWork, failWork, releaseWork, renewWork, type TaskAction } from '../operations/task-work.js';
 import type { Task } from '../protocol/task-file.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
@@ -32,7 +33,9 @@ export class Claims {
   /** Claims the task `id`, or else the next one that is ready and that the client does not hold already. */
   async claim(id: string | undefined): Promise<Task | undefined> {
     const { store, team, name: owner, clock } = this.agent;
-    const filter = (task: Task) => !(this.has(task.id) && isHeldBy(task, owner));
+    const inTurns = tasksInTurns(await this.agent.roster.get());
+    const filter = (task: Task) =>
+      !(this.has(task.id) && isHeldBy(task, owner)) && !task.blockedBy.some((blocker) => inTurns.has(blocker));
     const task = await claimWork(store, { team, id, owner, leaseMs: this.leaseMs, filter });
     if (task && (id === undefined || !this.has(id))) {
       const now = clock.now();

@@ -29,6 +29,11 @@ async function completedByAgent({ agent, tasks, driver }: TeammateContext, id: s
   return isCompletedBy(task, agent.name) ? task : undefined;
 }
 
+/** An agent's own word that it is done does not overrule a gate, or make a success of a turn that failed or was stopped. */
+export async function undoOwnCompletion(context: TeammateContext, id: string): Promise<void> {
+  if (await completedByAgent(context, id)) await context.tasks.update(id, { status: 'in_progress' });
+}
+
 /** Work that is done must not be done again because a lock was busy or a disk full. */
 async function record(
   { agent }: TeammateContext,
@@ -85,8 +90,7 @@ export async function failAttempt(
   attempt: Attempt,
 ): Promise<void> {
   const task = await record(context, id, attempt, async () => {
-    // An agent's own word that it is done does not overrule a gate, or make a success of a turn that failed.
-    if (await completedByAgent(context, id)) await context.tasks.update(id, { status: 'in_progress' });
+    await undoOwnCompletion(context, id);
     return context.tasks.fail(id, { owner: context.agent.name, error });
   });
   if (!task) return;

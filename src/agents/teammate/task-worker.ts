@@ -13,7 +13,7 @@ import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
 import { tasksInTurns } from './runtime/member-state.js';
-import { attemptTask, claimLost, failAttempt, isCompletedBy, type Attempt } from './task-attempt.js';
+import { attemptTask, claimLost, failAttempt, isCompletedBy, undoOwnCompletion, type Attempt } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import type { TeammateContext } from './teammate-context.js';
 import { WakeDetector } from './wake-detector.js';
@@ -167,6 +167,7 @@ export class TaskWorker {
       }
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
+      if (this.#interruptedAt.has(task.id) && !job.isRecording) await undoOwnCompletion(this.context, task.id);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks.release(task.id, { owner: agent.name }).catch(rethrowUnlessLost);
         if (released) idleReporter.note(`Stopped and freed task ${task.id}`);

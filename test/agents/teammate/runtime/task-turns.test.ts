@@ -111,3 +111,17 @@ test('an interrupt ends the running task and keeps the mail that waits', async (
   expect(await answer).toBe('here');
   expect(await tasks.get('1')).toMatchObject({ status: 'pending', attempts: 0 });
 });
+
+test('an interrupt frees a task that the agent had completed itself, which has no result and passed no gate', async () => {
+  const { tasks, startBot, startLead } = await createTeam();
+  const lead = await startLead();
+  await tasks.create({ subject: 'one' });
+  const runtime = runtimeOf(async (_, { signal }) => {
+    await tasks.update('1', { status: 'completed' });
+    throw await aborted(signal);
+  });
+  await startBot({ runtime, claim: () => true });
+  await eventually(async () => expect((await tasks.get('1')).status).toBe('completed'));
+  await lead.interrupt('bot', 'stop');
+  await eventually(async () => expect(await tasks.get('1')).toMatchObject({ status: 'pending', attempts: 0 }));
+});
