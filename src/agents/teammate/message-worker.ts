@@ -121,7 +121,7 @@ export class MessageWorker {
     const { agent, settings, idleReporter, driver } = this.context;
     const { onMessage: handler = driver?.answer.bind(driver), retryDelayMs } = settings;
     if (message.payload.type === 'mode_set_request' && message.from === agent.lead)
-      await driver?.setPermissionMode(message.payload.mode);
+      await driver?.obeyModeRequest(message.payload.mode);
     if (message.payload.type === 'shutdown_request') return this.#considerShutdown(message, message.payload, signal);
     // An assignment only prompts a look at the tasks. The task's file says whether it still holds.
     if (!handler || !isConversation(message)) return true;

@@ -26,6 +26,13 @@ import { TaskWorker } from './task-worker.js';
 import type { TeammateContext } from './teammate-context.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 
+const drivers = new WeakMap<Teammate, RuntimeDriver>();
+
+/** For the lead that hosts a teammate. It has a driver once its runtime has started. */
+export function driverOf(teammate: Teammate): RuntimeDriver | undefined {
+  return drivers.get(teammate);
+}
+
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**
@@ -158,6 +165,7 @@ export class Teammate implements AsyncDisposable {
       throw error;
     }
     this.#context.driver = driver;
+    drivers.set(this, driver);
   }
 
   async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {

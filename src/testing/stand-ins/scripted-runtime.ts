@@ -29,7 +29,10 @@ export interface RuntimeScript {
 /** A runtime that follows a script, and records its turns. */
 export interface ScriptedRuntime extends Runtime {
   /** Every turn that has begun, in order, with the name of the teammate that took it. */
-  readonly turns: readonly (Turn & { teammate: string })[];
+  readonly turns: readonly (Turn & {
+    /** The teammate that took the turn. */
+    teammate: string;
+  })[];
 }
 
 const scriptSchema = z.strictObject({

@@ -1,18 +1,13 @@
-import { spawnSync } from 'node:child_process';
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished } from 'vitest';
 import { scratchFolder } from '../../support/scratch.js';
 import { startModel, use } from '../support/model.js';
+import { offline } from '../support/sandbox.js';
 import { packages } from './packages.js';
 import { startTranslator } from './translator.js';
 import { geminiWire, responsesWire } from './wires.js';
-
-const offline =
-  [['-n'], ['-rn']]
-    .map((flags) => ['unshare', ...flags, 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'])
-    .find(([command, ...args]) => spawnSync(command, [...args, 'true']).status === 0) ?? [];
 
 const script = (path) => [process.execPath, fileURLToPath(new URL(path, import.meta.url))];
 

@@ -16,7 +16,7 @@ const enclose = fileURLToPath(new URL('enclose.js', import.meta.url));
 const bin = fileURLToPath(new URL('../../../dist/cli/bin.js', import.meta.url));
 
 /** The prefix that runs a command with loopback as its only network, where this machine allows one. */
-const offline =
+export const offline =
   [['-n'], ['-rn']]
     .map((flags) => ['unshare', ...flags, 'sh', '-c', 'ip link set lo up && exec "$@"', 'sh'])
     .find(([command, ...args]) => spawnSync(command, [...args, 'true']).status === 0) ?? [];

@@ -3,7 +3,7 @@ import { isTeamsError, messageOf, TeamsError } from '../../../errors.js';
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import { isSameMember } from '../../../protocol/members.js';
 import type { Member } from '../../../protocol/team-config.js';
-import type { Runtime, RuntimeSession } from '../../../runtimes/runtime.js';
+import type { Runtime } from '../../../runtimes/runtime.js';
 import { withMember } from '../../../teams/roster-edits.js';
 import { checkInput } from '../../../util/check-input.js';
 import { unlessAborted } from '../../../util/deadline.js';
@@ -37,10 +37,6 @@ export interface HostedTeammate {
   readonly teammate: Teammate;
   /** Its roster entry, once it has joined. */
   member?: Member | undefined;
-  /** The latest session of its runtime. */
-  session?: RuntimeSession;
-  /** The mode that the lead has set, which a later session gets too. */
-  mode?: string;
 }
 
 const theLeads = z.undefined("is always the lead's own").optional();
@@ -117,27 +113,20 @@ export class HostedTeammates {
     await dropOldMail(this.agent, new InboxClient({ store, team, name }), newcomer);
   }
 
-  /** The same runtime, whose sessions and usage the lead sees at once, with no wait for the roster. */
+  /** The same runtime, whose usage the lead sees at once, with no wait for the roster. */
   #followed(runtime: Runtime, get: () => HostedTeammate): Runtime {
     return {
       name: runtime.name,
       start: async (host) => {
         const hosted = get();
         const member = (hosted.member ??= await this.agent.roster.find(host.name));
-        const session = await runtime.start({
+        return runtime.start({
           ...host,
           reportUsage: (usage) => {
             host.reportUsage(usage);
             if (member) this.ledger.add(member, usage);
           },
         });
-        try {
-          if (hosted.mode !== undefined) await session.setPermissionMode?.(hosted.mode);
-        } catch (error) {
-          await session.close();
-          throw error;
-        }
-        return (hosted.session = session);
       },
     };
   }

@@ -5,6 +5,7 @@ import { predates, requireTeammate } from '../../../protocol/members.js';
 import { build } from '../../../protocol/messages/build-message.js';
 import { quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
+import { driverOf } from '../../teammate/teammate.js';
 import { isFromNewerClaude } from '../ack-timing.js';
 import type { HostedTeammates } from './hosted-teammates.js';
 
@@ -24,11 +25,9 @@ export async function setPermissionMode(
   const member = requireTeammate(config, agent.name, name);
   const own = hosted.behind(member);
   if (own) {
-    const { session } = own;
-    if (!session) throw cannotObey(name, 'it is still starting', 'Wait for spawn() first.');
-    if (!session.setPermissionMode) throw cannotObey(name, 'its runtime has no modes', 'Decide in onPermission.');
-    if (!session.hasEnded) await session.setPermissionMode(mode);
-    own.mode = mode;
+    const driver = driverOf(own.teammate);
+    if (!driver) throw cannotObey(name, 'it is still starting', 'Wait for spawn() first.');
+    await driver.changeMode(mode);
     await agent.roster.update(name, { mode });
     return;
   }

@@ -1,7 +1,6 @@
-import { livenessOf } from '../../../platform/process-identity.js';
-import { findMember, isSameMember, stateOf } from '../../../protocol/members.js';
+import { findMember, isSameMember } from '../../../protocol/members.js';
 import { SDK_KEY } from '../../../protocol/names.js';
-import type { Member, TeamConfig } from '../../../protocol/team-config.js';
+import type { Member } from '../../../protocol/team-config.js';
 import { withPatch } from '../../../teams/roster-edits.js';
 import { isObject, patched, type JsonObject } from '../../../util/objects.js';
 import type { AgentContext } from '../../shared/agent-context.js';
@@ -14,12 +13,4 @@ export async function patchState({ roster, name }: AgentContext, entry: Member, 
     if (!isSameMember(member, entry) || !isObject(state)) return undefined;
     return withPatch(raw, config, name, { [SDK_KEY]: patched(state, patch) });
   });
-}
-
-/** The tasks that are not finished, whatever their files say, because a runtime's turn on them still runs. */
-export function tasksInTurns(config: TeamConfig | undefined): Set<string> {
-  const states = (config?.members ?? []).map(stateOf);
-  return new Set(
-    states.flatMap((state) => (state?.turnTask && livenessOf(state.process) !== 'dead' ? state.turnTask : [])),
-  );
 }

@@ -96,10 +96,15 @@ export class RuntimeDriver {
     }
   }
 
-  async setPermissionMode(mode: string): Promise<void> {
+  /** Changes the mode of this session and of later ones, and rejects if the runtime cannot. */
+  changeMode(mode: string): Promise<void> {
+    return this.#sessions.setPermissionMode(mode);
+  }
+
+  async obeyModeRequest(mode: string): Promise<void> {
     const { agent, idleReporter } = this.context;
     try {
-      await this.#sessions.setPermissionMode(mode);
+      await this.changeMode(mode);
     } catch (error) {
       const problem = `could not change to the permission mode ${quote(mode)}: ${messageOf(error)}`;
       agent.warn(problem, error);

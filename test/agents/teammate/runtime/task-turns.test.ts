@@ -125,3 +125,16 @@ test('an interrupt frees a task that the agent had completed itself, which has n
   await lead.interrupt('bot', 'stop');
   await eventually(async () => expect(await tasks.get('1')).toMatchObject({ status: 'pending', attempts: 0 }));
 });
+
+test('a wait for a task that its agent completed ends with the turn, and has the result', async () => {
+  const { tasks, startBot } = await createTeam();
+  const [completed, turnEnds] = [latch(), latch()];
+  await tasks.create({ subject: 'a' });
+  const runtime = runtimeOf(async () => (await tasks.complete('1'), completed.open(), await turnEnds, 'last words'));
+  await startBot({ runtime, claim: () => true });
+  await completed;
+  const waiting = tasks.waitFor('1');
+  await expect(tasks.waitFor('1', { timeoutMs: 100 })).rejects.toMatchObject({ code: 'TIMEOUT' });
+  turnEnds.open();
+  expect((await waiting).task.result).toBe('last words');
+});
