@@ -68,7 +68,9 @@ export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
 export type { RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './agents/lead/control/hosted-teammates.js';
 export { TeamLead } from './agents/lead/team-lead.js';
-export type { AttemptContext, TaskContext, TeammateOptions } from './agents/teammate/teammate-options.js';
+export type { AttemptContext } from './agents/teammate/task-context.js';
+export type { TaskContext } from './agents/teammate/task-context.js';
+export type { TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
 
 export { doctor } from './doctor/doctor.js';

@@ -7,7 +7,7 @@ export class UsageError extends Error {
   readonly code = 'USAGE';
 }
 
-const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
+const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 // An empty name or path is most often a shell variable that was not set.
 const MAY_BE_EMPTY: OptionName[] = ['summary', 'description', 'result', 'error', 'blocked-by'];
 
@@ -82,7 +82,7 @@ export class Args {
   duration(name: OptionName): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
-    const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h)$/.exec(text) ?? [];
+    const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/.exec(text) ?? [];
     const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
     if (ms > 0) return ms;
     throw new UsageError(`--${name} needs a time with its unit, such as 500ms, 90s, 5m or 2h, not ${quote(text)}.`);

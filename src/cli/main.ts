@@ -8,8 +8,10 @@ import type { Command } from './command.js';
 import { claimCommands } from './commands/claim-commands.js';
 import { connectCommands } from './commands/connect-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
+import { historyCommands } from './commands/history-commands.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { mcp } from './commands/mcp-command.js';
+import { pruneCommands } from './commands/prune-command.js';
 import { run } from './commands/run-command.js';
 import { status } from './commands/status-command.js';
 import { taskCommands } from './commands/task-commands.js';
@@ -33,6 +35,8 @@ export const COMMANDS = [
   ...claimCommands,
   ...teamCommands,
   mcp,
+  ...historyCommands,
+  ...pruneCommands,
   doctorCommand,
 ];
 

@@ -1,6 +1,6 @@
 import { isNumericId } from '../protocol/task-file.js';
+import type { TasksById } from '../protocol/task-readiness.js';
 import { searchBlockers } from '../tasks/task-graph.js';
-import type { TasksById } from '../tasks/task-readiness.js';
 import { few, quote } from '../util/text.js';
 import type { TentativeFinding } from './finding.js';
 

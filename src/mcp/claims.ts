@@ -2,8 +2,8 @@ import type { AgentContext } from '../agents/shared/agent-context.js';
 import { rethrowUnlessLost } from '../agents/teammate/keep-lease.js';
 import { claimWork, failWork, releaseWork, renewWork, type TaskAction } from '../operations/task-work.js';
 import type { Task } from '../protocol/task-file.js';
+import { isHeldBy } from '../protocol/task-readiness.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
-import { isHeldBy } from '../tasks/task-readiness.js';
 import { tasksInTurns } from '../teams/tasks-in-turns.js';
 
 interface Claim {

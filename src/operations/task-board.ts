@@ -1,7 +1,7 @@
 import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
+import { isReady, obstacleTo, openBlockers, type TasksById } from '../protocol/task-readiness.js';
 import { TaskQueue } from '../tasks/task-queue.js';
-import { isReady, obstacleTo, openBlockers, type TasksById } from '../tasks/task-readiness.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 

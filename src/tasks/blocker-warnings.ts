@@ -3,9 +3,9 @@ import { TeamsWarning } from '../errors.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { isRetry } from '../locking/retry.js';
 import type { Task } from '../protocol/task-file.js';
+import { isOpenBlocker } from '../protocol/task-readiness.js';
 import { few } from '../util/text.js';
 import { isId } from './task-input.js';
-import { isOpenBlocker } from './task-readiness.js';
 
 const tasksNamed = (ids: string[]) => `${ids.length > 1 ? 'tasks' : 'task'} ${few(ids)}`;
 

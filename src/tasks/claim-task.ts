@@ -6,11 +6,11 @@ import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import { isRetry, type Retry } from '../locking/retry.js';
 import type { Task } from '../protocol/task-file.js';
+import { isHeldBy, isOpenBlocker, isOpenTo } from '../protocol/task-readiness.js';
 import { isFileFault } from '../storage/io.js';
 import { checkAnswer } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { isId, type ClaimNextOptions, type ClaimOptions } from './task-input.js';
-import { isHeldBy, isOpenBlocker, isOpenTo } from './task-readiness.js';
 import { checkClaim, claimed } from './task-transitions.js';
 
 /** The first blocker that holds a task back. `read` reads every blocker's file, and `refresh` trusts the index. */

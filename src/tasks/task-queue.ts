@@ -5,6 +5,7 @@ import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
+import { readyAmong } from '../protocol/task-readiness.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
@@ -32,7 +33,6 @@ import {
   type TaskFilter,
   type TaskPatch,
 } from './task-input.js';
-import { readyAmong } from './task-readiness.js';
 import * as transitions from './task-transitions.js';
 import { TaskWait, type TaskOutcome } from './task-wait.js';
 

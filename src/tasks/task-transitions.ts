@@ -2,10 +2,10 @@
 // task that it was given when nothing changes, so that the file is not written.
 import { TeamsError } from '../errors.js';
 import { freed, type Task } from '../protocol/task-file.js';
+import { obstacleAt, obstacleTo, type Obstacle } from '../protocol/task-readiness.js';
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { TaskPatch } from './task-input.js';
-import { obstacleAt, obstacleTo, type Obstacle } from './task-readiness.js';
 
 function errorFor({ id, owner, attempts }: Task, reason: Obstacle['reason']): TeamsError {
   switch (reason) {

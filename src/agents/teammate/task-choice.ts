@@ -1,5 +1,5 @@
 import type { Task } from '../../protocol/task-file.js';
-import { obstacleTo } from '../../tasks/task-readiness.js';
+import { obstacleTo } from '../../protocol/task-readiness.js';
 import { backoff } from '../shared/retry-write.js';
 
 /** How far ahead of this clock another writer's may be before its times count as lying in the future. */

@@ -2,8 +2,8 @@ import type { TaskFolder } from '../../../files/tasks/task-folder.js';
 import { foldersOf } from '../../../protocol/names.js';
 import { stemOf } from '../../../protocol/paths.js';
 import type { Task } from '../../../protocol/task-file.js';
+import { isOpenBlocker } from '../../../protocol/task-readiness.js';
 import type { Watch } from '../../../storage/storage.js';
-import { isOpenBlocker } from '../../../tasks/task-readiness.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 

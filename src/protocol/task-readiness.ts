@@ -1,6 +1,6 @@
 // The one rule for whether a task can start. Claims, bots and the command all ask here, so that they cannot disagree.
 // It has two parts: what the task itself says (`obstacleTo`), and what its blockers say (`isOpenBlocker`).
-import { isInternal, type Task } from '../protocol/task-file.js';
+import { isInternal, type Task } from './task-file.js';
 
 /** A whole list, by id. A task whose file cannot be read has an id and no value. */
 export type TasksById = ReadonlyMap<string, Task | undefined>;
