@@ -10,9 +10,12 @@ import { copyTeam } from './copy-team.js';
 import { diskEnvironment, memoryEnvironment, type FakeEnvironment } from './fake-environment.js';
 import { checkOptions, type FakeTeamOptions, type Settings } from './fake-team-options.js';
 import { FakeTeamState } from './fake-team-state.js';
-import type { FakeTeam } from './fake-team.js';
+import type { FakeTeam, ReplayableFakeTeam } from './fake-team.js';
 import { FaultInjector } from './faults.js';
 import { createTeam, leadNameOf, populate } from './populate.js';
+import { Replay } from './replay/replay.js';
+import { rewind } from './replay/rewind.js';
+import { StoreReaders } from './replay/store-readers.js';
 import { Scheduler } from './scheduler.js';
 import { ClaudeLead } from './stand-ins/claude-lead.js';
 import { namesAndTypes } from './team-files.js';
@@ -66,23 +69,28 @@ function observe(state: FakeTeamState): Pick<FakeTeam, Observing> {
   };
 }
 
-export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): FakeTeam {
-  const files =
-    settings.copyOf === undefined ? createTeam(environment, settings) : copyTeam(environment, settings.copyOf);
+export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): ReplayableFakeTeam {
+  const { copyOf, history } = settings;
+  const team = settings.team ?? history?.[0]?.team;
+  const files = copyOf === undefined ? createTeam(environment, { ...settings, team }) : copyTeam(environment, copyOf);
   populate(files, settings);
-  const state = new FakeTeamState(files, settings.generation, settings.timeoutMs);
+  if (history) rewind(files, history);
+  const state = new FakeTeamState(files, settings.generation, settings.timeoutMs, settings.pollMs);
+  const readers = new StoreReaders();
+  const replay = new Replay(state, readers, history);
   const lead = new ClaudeLead(state, leadNameOf(files), settings.connected);
   const faults = new FaultInjector(state);
   const warnings: TeamsWarning[] = [];
 
   const before: Step = (operation, path) => {
+    readers.noteOperation();
     faults.throwIfWriteShouldFail(operation, path);
     if (operation === 'rename' || operation === 'remove') state.arrivals.record(path);
   };
   const step: Step = (operation, path) =>
     environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
   const openStore: FakeTeam['openStore'] = (options) =>
-    storeOn((given) => environment.storage(step, given), {
+    storeOn((given) => readers.follow(environment.storage(step, given)), {
       onWarning: (warning) => void warnings.push(warning),
       ...options,
       root: environment.root,
@@ -118,6 +126,7 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
     },
     openStore,
     ...observe(state),
+    replay: (options) => replay.run(options),
     snapshot: () => takeSnapshot(files),
     close,
     [Symbol.asyncDispose]: close,
@@ -136,10 +145,12 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Fa
  * await fake.close();
  * ```
  */
-export async function createFakeTeam(options: FakeTeamOptions = {}): Promise<FakeTeam> {
+export async function createFakeTeam(options: FakeTeamOptions = {}): Promise<ReplayableFakeTeam> {
   const settings = checkOptions(options);
   const scheduler = settings.seed === undefined ? undefined : new Scheduler(settings.seed);
-  const environment = settings.onDisk ? diskEnvironment(settings.root) : await memoryEnvironment(scheduler);
+  const environment = settings.onDisk
+    ? diskEnvironment(settings.root)
+    : await memoryEnvironment(scheduler, settings.fakeTimers);
   try {
     return fakeTeamIn(environment, settings);
   } catch (error) {

@@ -7,7 +7,7 @@ import type { Step } from '../storage/driver.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import { memoryClock, memoryStorage } from '../storage/memory-storage.js';
 import type { Storage } from '../storage/storage.js';
-import { systemClock, type Clock } from '../util/clock.js';
+import { systemClock, timerOn, type Clock } from '../util/clock.js';
 import type { Scheduler } from './scheduler.js';
 
 /** `node:fs`, or a memfs `fs` in its shape. */
@@ -56,9 +56,9 @@ function takeFileTimesFrom(clock: Clock, fs: FileSystem): void {
   };
 }
 
-export async function memoryEnvironment(scheduler?: Scheduler): Promise<FakeEnvironment> {
+export async function memoryEnvironment(scheduler?: Scheduler, fakeTimers = false): Promise<FakeEnvironment> {
   const fs = await newVolume();
-  const clock = scheduler ?? memoryClock;
+  const clock = scheduler ?? (fakeTimers ? { ...memoryClock, waitTimer: timerOn(() => globalThis) } : memoryClock);
   if (scheduler) takeFileTimesFrom(scheduler, fs);
   return {
     fs,

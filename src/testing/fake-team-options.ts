@@ -6,6 +6,9 @@ import { checkNewMemberName, checkNewTeamName, LEAD } from '../protocol/names.js
 import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
 import type { Member } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
+import type { TeamEvent } from '../watch/team-events.js';
+import { POLL_MS } from './fake-team-state.js';
+import { historySchema } from './replay/recorded-events.js';
 import type { StandInTask } from './stand-ins/stand-in-types.js';
 
 /**
@@ -74,6 +77,15 @@ export interface FakeTeamOptions {
   seed?: number;
   /** How long the kit's waits take to give up. The default, 4,000 ms, is just under a test runner's usual limit. */
   timeoutMs?: number;
+  /** How often started stand-ins poll. The default is 5 ms. Claude Code polls every 500 or 1,000 ms. */
+  pollMs?: number;
+  /**
+   * Lets the test's fake timers drive the `timeoutMs` of the SDK's waits for a message or a task. Locks, polls and the
+   * kit's own waits stay on real timers. It works in memory only, with no `seed`.
+   */
+  fakeTimers?: boolean;
+  /** Events from `store.history`. The team starts as it was before the first of them, and `replay()` plays them. */
+  history?: readonly TeamEvent[];
 }
 
 const MAX_DEPTH = 100;
@@ -134,9 +146,15 @@ const optionsSchema = z.strictObject({
   copyOf: path,
   seed: z.int().optional(),
   timeoutMs: z.union([z.number().nonnegative(), z.literal(Infinity)]).default(4000),
+  pollMs: z.number().positive().default(POLL_MS),
+  fakeTimers: z.boolean().default(false),
+  history: historySchema.optional(),
 });
 
 export type Settings = z.output<typeof optionsSchema>;
+
+const NOT_WITH_HISTORY = ['team', 'members', 'bots', 'tasks', 'messages', 'connected', 'copyOf', 'seed'] as const;
+const isGiven = (value: unknown) => (Array.isArray(value) ? value.length > 0 : value !== undefined && value !== false);
 
 export function checkOptions(options: unknown): Settings {
   const settings = checkInput(optionsSchema, options, 'options for createFakeTeam');
@@ -149,5 +167,11 @@ export function checkOptions(options: unknown): Settings {
   if (settings.connected && (settings.generation === 'old' || settings.bots.includes(LEAD))) {
     throw refuse(`"connected" needs a lead of the generation "current", which is not among "bots"`);
   }
+  if (settings.fakeTimers && (onDisk || seed !== undefined)) {
+    throw refuse('"fakeTimers" works only in memory and with no "seed", since other teams keep a clock of their own');
+  }
+  const clash = settings.history && NOT_WITH_HISTORY.find((key) => isGiven(settings[key]));
+  if (clash)
+    throw refuse(`"history" says what the team holds and what happens in which order, so leave out "${clash}"`);
   return { ...settings, onDisk };
 }

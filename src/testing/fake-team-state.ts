@@ -7,7 +7,7 @@ import type { Generation } from './fake-team-options.js';
 import type { TeamFiles } from './team-files.js';
 import type { FakeWaitOptions } from './wait-filters.js';
 
-/** How often stand-ins and waits poll. Claude Code polls every 500 or 1,000 ms, which would make tests slow. */
+/** How often waits poll, and by default stand-ins. Claude Code polls every 500 or 1,000 ms, which would make tests slow. */
 export const POLL_MS = 5;
 
 /** What the parts of one fake team share: its files, its history, and whether it has been closed. */
@@ -21,6 +21,7 @@ export class FakeTeamState {
     readonly files: TeamFiles,
     readonly generation: Generation,
     private readonly timeoutMs: number,
+    readonly pollMs: number,
   ) {
     this.arrivals = new ArrivalLog(files);
   }

@@ -8,6 +8,7 @@ import type { FileSystem } from './fake-environment.js';
 import type { Faults } from './faults.js';
 import type { FakeHandOver, LeadStandIn, TeammateStandIn } from './stand-ins/stand-in-types.js';
 import type { TeamSnapshot } from './team-snapshot.js';
+import type { ReplayOptions } from './replay/replay.js';
 import type { ArrivalFilter, FakeWaitOptions, TaskStateFilter } from './wait-filters.js';
 
 /** A team for tests, made by {@link createFakeTeam}. */
@@ -59,4 +60,13 @@ export interface FakeTeam extends AsyncDisposable {
    * earlier call has reported.
    */
   close(): Promise<void>;
+}
+
+/** A {@link FakeTeam} that can play a recorded history. {@link createFakeTeam} returns one. */
+export interface ReplayableFakeTeam extends FakeTeam {
+  /**
+   * Writes the events of the option `history` to the files, one by one. A started `TeamWatcher` on one of the fake
+   * team's stores sees each event before the next is written. Each call goes on where the last one stopped.
+   */
+  replay(options?: ReplayOptions): Promise<void>;
 }

@@ -73,7 +73,7 @@ export class CallTracker {
     const controller = new AbortController();
     const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`, this.subject);
     const signals = [signal, this.signal, this.endsWaits?.aborted ? undefined : this.endsWaits];
-    const deadline = { signals, timeoutMs, timeoutError, background: true };
+    const deadline = { signals, timeoutMs, timeoutError, background: true, mayBeFaked: true };
     return { signal: controller.signal, end: onDeadline(this.clock, deadline, (reason) => controller.abort(reason)) };
   }
 

@@ -10,6 +10,8 @@ export interface Clock {
   random(): number;
   /** Calls back once, and returns a way to cancel. With `background`, it keeps no process alive. */
   timer(ms: number, callback: () => void, options?: { background?: boolean }): () => void;
+  /** Takes the place of `timer` for the `timeoutMs` of a wait for a message or a task. Locks never use it. */
+  waitTimer?: Clock['timer'];
 }
 
 // Taken now, so that a test's fake timers cannot stop a lock's retries and hang the call.
@@ -20,19 +22,25 @@ const realElapsed = performance.now.bind(performance);
 // Node fires a longer timer at once.
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+/** A clock's `timer`, on the timer functions that `source` gives when it is set. */
+export function timerOn(source: () => Pick<typeof timers, 'setTimeout' | 'clearTimeout'>): Clock['timer'] {
+  return (ms, callback, { background = false } = {}) => {
+    const { setTimeout: set, clearTimeout: clear } = source();
+    let handle: NodeJS.Timeout;
+    const arm = (left: number) => {
+      handle = left > LONGEST_TIMER ? set(arm, LONGEST_TIMER, left - LONGEST_TIMER) : set(callback, left);
+      if (background) handle.unref();
+    };
+    arm(ms);
+    return () => clear(handle);
+  };
+}
+
 export const systemClock: Clock = {
   now: realNow,
   elapsed: realElapsed,
   random: Math.random,
-  timer(ms, callback, { background = false } = {}) {
-    let handle: NodeJS.Timeout;
-    const arm = (left: number) => {
-      handle = left > LONGEST_TIMER ? setTimeout(arm, LONGEST_TIMER, left - LONGEST_TIMER) : setTimeout(callback, left);
-      if (background) handle.unref();
-    };
-    arm(ms);
-    return () => clearTimeout(handle);
-  },
+  timer: timerOn(() => ({ setTimeout, clearTimeout })),
 };
 
 /** Lets timers and I/O run. */

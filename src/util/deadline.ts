@@ -12,6 +12,8 @@ export interface Deadline {
   timeoutError?: () => Error;
   /** Whether the timer lets the process exit. */
   background?: boolean;
+  /** Whether a test's fake timers may drive the time limit. That of a lock must stay real, or the call could hang. */
+  mayBeFaked?: boolean;
 }
 
 /**
@@ -32,7 +34,8 @@ export function onDeadline(clock: Clock, deadline: Deadline, callback: (reason: 
     return cancel;
   }
   for (const signal of signals) cleanUps.push(onAbort(signal, () => reach(signal?.reason)));
-  if (timeoutMs !== Infinity) cleanUps.push(clock.timer(timeoutMs, () => reach(timeoutError?.()), { background }));
+  const timer = (deadline.mayBeFaked ? clock.waitTimer : undefined) ?? clock.timer.bind(clock);
+  if (timeoutMs !== Infinity) cleanUps.push(timer(timeoutMs, () => reach(timeoutError?.()), { background }));
   return cancel;
 }
 

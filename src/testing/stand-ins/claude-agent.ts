@@ -11,7 +11,7 @@ import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { idOf } from '../arrival-log.js';
 import { newTaskSchema, taskIdSchema, taskPatchSchema, textOf } from '../fake-team-options.js';
-import type { FakeTeamState } from '../fake-team-state.js';
+import { POLL_MS, type FakeTeamState } from '../fake-team-state.js';
 import { membersOf, namesAndTypes } from '../team-files.js';
 import { describeMessages, type FakeWaitOptions } from '../wait-filters.js';
 import { append, needsPoll, take, toEntry } from './claude-inbox.js';
@@ -180,8 +180,12 @@ export abstract class ClaudeAgent implements StandIn {
       types.some((type) => type === payload.type) && requestIdOf(payload) === requestIdOf(request);
     const dropped = (await this.send(to, request)) ? '' : ' (old Claude Code dropped it: the inbox was locked)';
     await afterSending?.();
+    const { clock } = this.state.files.environment;
+    let polledAt = -Infinity;
     const findAnswer = async () => {
-      if (!this.state.isClosed) await this.pollIfNeeded();
+      const isDue = this.state.pollMs <= POLL_MS || clock.elapsed() - polledAt >= this.state.pollMs;
+      if (isDue) polledAt = clock.elapsed();
+      if (isDue && !this.state.isClosed) await this.pollIfNeeded();
       return this.received.map(({ payload }) => payload).find(isAnswer);
     };
     const explain = (): [string, string] => [

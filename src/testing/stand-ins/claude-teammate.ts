@@ -16,10 +16,11 @@ import type { FakeWaitOptions } from '../wait-filters.js';
 import { ClaudeAgent } from './claude-agent.js';
 import { isSpawned, setActive } from './claude-roster.js';
 import { readyFor } from './claude-task-rules.js';
+import { FailedTurn } from './failed-turn.js';
 import { answerOf, ignoreRefusal, summaryOf, teammateScriptSchema } from './script-answers.js';
 import type { TeammateScript, TeammateStandIn } from './stand-in-types.js';
 
-type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason'>;
+type Notice = Pick<IdleNotification, 'result' | 'summary' | 'idleReason' | 'failureReason'>;
 
 /** Claude Code handles messages of these types itself, so they start no turn. */
 const HIDDEN_FROM_SCRIPT = ['permission_response', 'mode_set_request'];
@@ -95,8 +96,14 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
     return this.entry()?.backendType === 'in-process';
   }
 
-  private idleNotice({ result, summary, idleReason = 'available' }: Notice): IdleNotification {
-    const fields = { from: this.name, timestamp: this.claude.timestamp(), idleReason, summary };
+  private idleNotice(notice: Notice): IdleNotification {
+    const {
+      result,
+      summary,
+      failureReason,
+      idleReason = failureReason === undefined ? 'available' : 'failed',
+    } = notice;
+    const fields = { from: this.name, timestamp: this.claude.timestamp(), idleReason, summary, failureReason };
     return { type: 'idle_notification', ...fields, result: this.claude.isOld ? undefined : result };
   }
 
@@ -105,7 +112,11 @@ export class ClaudeTeammate extends ClaudeAgent implements TeammateStandIn {
     let closing: Payload[] = [];
     await setActive(this.claude, this.name, true);
     this.isInTurn = true;
-    const run = async () => void (closing = await turn());
+    const reportFailure = (error: unknown) => {
+      if (!(error instanceof FailedTurn)) throw error;
+      return [this.idleNotice({ failureReason: error.message })];
+    };
+    const run = async () => void (closing = await turn().catch(reportFailure));
     await this.loop.pollDuring(() => this.pollIfNeeded(), run).finally(() => (this.isInTurn = false));
     this.state.checkOpen();
     await setActive(this.claude, this.name, false);

@@ -31,7 +31,7 @@ export type Reply = string | Payload;
 // eslint-disable-next-line @typescript-eslint/no-invalid-void-type -- so that a handler needs no `return`
 export type Scripted<Input, Output> = (input: Input) => Output | void | Promise<Output | void>;
 
-/** What a teammate's model would decide. */
+/** What a teammate's model would decide. A handler that throws a `FailedTurn` ends its turn as failed. */
 export interface TeammateScript {
   /** Gets each message that is not a request or the answer to one. */
   onMessage?: Scripted<InboxMessage, Reply>;
@@ -117,8 +117,8 @@ export interface TeammateStandIn extends StandIn {
   start(script?: TeammateScript): void;
   /** Among the ready tasks that have no owner or are assigned to this teammate, starts the one with the lowest id. */
   claimTask(): Promise<TaskFile | undefined>;
-  /** Tells the lead that a turn has ended. Older Claude Code leaves out `result`. */
-  idle(notice?: { result?: string; summary?: string; idleReason?: string }): Promise<void>;
+  /** Tells the lead that a turn has ended. Older Claude Code leaves out `result`. A `failureReason` makes it a failed turn. */
+  idle(notice?: { result?: string; summary?: string; idleReason?: string; failureReason?: string }): Promise<void>;
   /** Asks the lead whether it may call a tool, and waits for the answer. */
   requestPermission(
     toolName: string,

@@ -1,6 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import { quote } from '../../util/text.js';
-import { POLL_MS, type FakeTeamState } from '../fake-team-state.js';
+import type { FakeTeamState } from '../fake-team-state.js';
 
 /** Runs a stand-in's turns, one after another. It keeps no process alive. */
 export class TurnLoop {
@@ -22,7 +22,8 @@ export class TurnLoop {
       this.turn = this.turn.then(async () => {
         try {
           if (this.run === run) await turn();
-          if (this.run === run) run.cancel = state.files.environment.clock.timer(POLL_MS, next, { background: true });
+          if (this.run === run)
+            run.cancel = state.files.environment.clock.timer(state.pollMs, next, { background: true });
         } catch (error) {
           if (this.run === run) this.run = undefined;
           // If the team was closed or deleted during the turn, the error is not the script's fault.

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { InboxClient } from '../../src/index.js';
-import { sleep } from '../../src/util/clock.js';
-import { bodies, entriesOf, generations, inboxPath, textsOf } from '../testing/support.js';
-import { forSeeds, isReplay, simulatedTeam } from './seeds.js';
+import { InboxClient } from '../../../src/index.js';
+import { sleep } from '../../../src/util/clock.js';
+import { bodies, entriesOf, generations, inboxPath, textsOf } from '../../testing/support.js';
+import { forSeeds, isReplay, simulatedTeam } from '../seeds.js';
 
 const messages = ['1', '2'].map((text) => ({ to: 'alice', text }));
 const clientOf = ({ store, team }, options = {}) => new InboxClient({ store, team, name: 'tool', ...options });

@@ -3,7 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { TeamLead, Teammate, TeamStore } from '../../../src/index.js';
+import { TeamLead, Teammate, TeamStore } from '../../../../src/index.js';
 import { record } from '../journal.js';
 
 const [root, team, name] = process.argv.slice(2);

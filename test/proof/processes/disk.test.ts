@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { InboxClient, TaskQueue } from '../../src/index.js';
-import { seededRandom } from '../../src/testing/seeded-random.js';
-import { fakeTeam, inboxPath } from '../testing/support.js';
+import { InboxClient, TaskQueue } from '../../../src/index.js';
+import { seededRandom } from '../../../src/testing/seeded-random.js';
+import { fakeTeam, inboxPath } from '../../testing/support.js';
 import { compile, start } from './processes.js';
 
 const pathsIn = (root) => readdirSync(root, { recursive: true }).map((name) => join(root, name));

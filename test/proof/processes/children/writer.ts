@@ -1,6 +1,6 @@
 // Sends, acks, archives and creates tasks until it is killed, and prints each write that the SDK has accepted.
 import { writeSync } from 'node:fs';
-import { InboxClient, TaskQueue, TeamStore } from '../../../src/index.js';
+import { InboxClient, TaskQueue, TeamStore } from '../../../../src/index.js';
 
 const [root, team, round] = process.argv.slice(2);
 const onWarning = ({ code }) => writeSync(1, `warning ${code}\n`);

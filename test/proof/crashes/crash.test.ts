@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
-import { isTeamsError } from '../../src/index.js';
-import { sleep } from '../../src/util/clock.js';
-import { simulatedTeam } from './seeds.js';
+import { isTeamsError } from '../../../src/index.js';
+import { sleep } from '../../../src/util/clock.js';
+import { simulatedTeam } from '../seeds.js';
 import { clientsOf, startingTeam, writes } from './writes.js';
 
 const never = new Promise(() => undefined);

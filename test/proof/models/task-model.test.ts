@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { TaskQueue } from '../../src/index.js';
-import { sleep } from '../../src/util/clock.js';
-import { generations } from '../testing/support.js';
-import { runs, simulatedTeam } from './seeds.js';
+import { TaskQueue } from '../../../src/index.js';
+import { sleep } from '../../../src/util/clock.js';
+import { generations } from '../../testing/support.js';
+import { runs, simulatedTeam } from '../seeds.js';
 
 const LEASE_MS = 600_000;
 

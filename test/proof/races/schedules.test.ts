@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { InboxClient, TaskQueue } from '../../src/index.js';
-import { sleep } from '../../src/util/clock.js';
-import { bodies, generations, textsOf } from '../testing/support.js';
-import { forSeeds, isReplay, simulatedTeam } from './seeds.js';
+import { InboxClient, TaskQueue } from '../../../src/index.js';
+import { sleep } from '../../../src/util/clock.js';
+import { bodies, generations, textsOf } from '../../testing/support.js';
+import { forSeeds, isReplay, simulatedTeam } from '../seeds.js';
 
 const dawdle = ({ clock }, ms) => sleep(clock, clock.random() * ms);
 

@@ -2,12 +2,12 @@ import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { expect, test } from 'vitest';
-import { InboxClient, isTeamsError, TaskQueue, TeamStore } from '../../src/index.js';
-import { seededRandom } from '../../src/testing/seeded-random.js';
-import { scratchFolder } from '../support/scratch.js';
+import { InboxClient, isTeamsError, TaskQueue, TeamStore } from '../../../src/index.js';
+import { seededRandom } from '../../../src/testing/seeded-random.js';
+import { scratchFolder } from '../../support/scratch.js';
 import { readJournal, record } from './journal.js';
 import { compile, start } from './processes.js';
-import { forSeeds } from './seeds.js';
+import { forSeeds } from '../seeds.js';
 
 const TEAM = 'faults';
 const LEAD = 'team-lead';

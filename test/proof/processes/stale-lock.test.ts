@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { memoryEnvironment } from '../../src/testing/fake-environment.js';
-import { Scheduler } from '../../src/testing/scheduler.js';
-import { sleep } from '../../src/util/clock.js';
-import { scratchFolder } from '../support/scratch.js';
+import { memoryEnvironment } from '../../../src/testing/fake-environment.js';
+import { Scheduler } from '../../../src/testing/scheduler.js';
+import { sleep } from '../../../src/util/clock.js';
+import { scratchFolder } from '../../support/scratch.js';
 import { compile, start } from './processes.js';
-import { forSeeds } from './seeds.js';
+import { forSeeds } from '../seeds.js';
 
 test('four processes at one stale lock are never two owners, in 100 rounds on disk', async () => {
   const root = scratchFolder();

@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InboxClient } from '../../src/index.js';
-import { structuredMessageSchema } from '../../src/protocol/messages/message-schema.js';
-import { parseMessage } from '../../src/protocol/messages/parse-message.js';
-import { generations } from '../testing/support.js';
-import { runs, simulatedTeam } from './seeds.js';
+import { InboxClient } from '../../../src/index.js';
+import { structuredMessageSchema } from '../../../src/protocol/messages/message-schema.js';
+import { parseMessage } from '../../../src/protocol/messages/parse-message.js';
+import { generations } from '../../testing/support.js';
+import { runs, simulatedTeam } from '../seeds.js';
 
 // Any UTF-16 at all, lone surrogates too, and what JSON has to escape.
 const unit = fc.oneof(

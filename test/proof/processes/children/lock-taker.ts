@@ -1,7 +1,7 @@
 // Takes a lock each time it is told to, and reports whether it had it to itself.
 import { mkdirSync, rmdirSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
-import { diskStorage } from '../../../src/storage/disk-storage.js';
+import { diskStorage } from '../../../../src/storage/disk-storage.js';
 
 const [root, path] = process.argv.slice(2);
 let broke = 0;

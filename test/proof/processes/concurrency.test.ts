@@ -1,7 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { expect, it, onTestFinished } from 'vitest';
-import { ALICE, crewWorld, ids } from '../support/worlds.js';
+import { ALICE, crewWorld, ids } from '../../support/worlds.js';
 
 const range = (count) => Array.from({ length: count }, (_, index) => index);
 const eight = (job, count = 1) => range(8).map((index) => [job, `w${index}`, count]);

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { InboxClient } from '../../src/index.js';
-import { sleep } from '../../src/util/clock.js';
-import { textsOf } from '../testing/support.js';
-import { simulatedTeam } from './seeds.js';
+import { InboxClient } from '../../../src/index.js';
+import { sleep } from '../../../src/util/clock.js';
+import { textsOf } from '../../testing/support.js';
+import { simulatedTeam } from '../seeds.js';
 
 /** One process freezes before its operation number `at`, for so long that another breaks its lock and writes. */
 async function sendsWithStall(at) {

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { salvage } from '../../src/files/inbox/inbox-salvage.js';
-import { InboxClient } from '../../src/index.js';
-import { entriesOf, inboxPath } from '../testing/support.js';
-import { runs, simulatedTeam } from './seeds.js';
+import { salvage } from '../../../src/files/inbox/inbox-salvage.js';
+import { InboxClient } from '../../../src/index.js';
+import { entriesOf, inboxPath } from '../../testing/support.js';
+import { runs, simulatedTeam } from '../seeds.js';
 
 const decoy = { from: 'mallory', text: 'never sent', timestamp: 't' };
 // Whatever could pass for the edge of an entry, or for an entry.

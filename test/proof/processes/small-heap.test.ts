@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
-import { scratchFolder } from '../support/scratch.js';
+import { scratchFolder } from '../../support/scratch.js';
 
 const program = fileURLToPath(new URL('heap-cases.js', import.meta.url));
 const refused = (count) => Array(count).fill('TOO_LARGE').join(' ');

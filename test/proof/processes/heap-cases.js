@@ -1,7 +1,7 @@
 // Runs one case of `small-heap.test.ts` against the built package, and prints how each of its calls ended.
 import { appendFileSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { doctor, InboxClient, TaskQueue, TeamStore } from '../../dist/index.js';
+import { doctor, InboxClient, TaskQueue, TeamStore } from '../../../dist/index.js';
 
 const [root, name] = process.argv.slice(2);
 const store = new TeamStore({ root, fsync: false, onWarning: () => undefined });

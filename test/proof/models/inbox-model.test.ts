@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { InboxClient } from '../../src/index.js';
-import { generations, inboxPath } from '../testing/support.js';
-import { runs, simulatedTeam } from './seeds.js';
+import { InboxClient } from '../../../src/index.js';
+import { generations, inboxPath } from '../../testing/support.js';
+import { runs, simulatedTeam } from '../seeds.js';
 
 // The model is two lists of { id, body, read }. Each step does one thing to the files, and the same to the lists.
 const steps = {

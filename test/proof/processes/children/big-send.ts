@@ -1,5 +1,5 @@
 // Sends one large message, and prints how that went.
-import { InboxClient, TeamStore } from '../../../src/index.js';
+import { InboxClient, TeamStore } from '../../../../src/index.js';
 
 const [root, team, fsync] = process.argv.slice(2);
 const inbox = new InboxClient({ store: new TeamStore({ root, fsync: fsync === 'true' }), team, name: 'tool' });

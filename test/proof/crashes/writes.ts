@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
-import { InboxClient, TaskQueue } from '../../src/index.js';
-import { bodies } from '../testing/support.js';
+import { InboxClient, TaskQueue } from '../../../src/index.js';
+import { bodies } from '../../testing/support.js';
 
 /** The clients of one process. */
 export function clientsOf(store, team) {
