@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
-import { readTaskState, writeTaskState, type TaskState } from './task-state.js';
+import { CANCELLED_OWNER, DEFAULT_MAX_CRASHES, readTaskState, writeTaskState, type TaskState } from './task-state.js';
 
 /** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
 export type TaskStatus = 'pending' | 'in_progress' | 'completed';
@@ -76,14 +76,19 @@ export function readTask(raw: unknown, id: string): Reading<Task> {
   const { [SDK_KEY]: state, ...rest } = value.metadata ?? {};
   const metadata = Object.keys(rest).length > 0 ? rest : undefined;
   const file = withoutEmpty({ id, subject, description, activeForm, status, blocks, blockedBy, owner, metadata });
-  return { value: { ...file, ...readTaskState(state, file) } };
+  const task: Task = { ...file, ...readTaskState(state, file) };
+  if (owner === CANCELLED_OWNER && (task.cancelled || status === 'completed')) delete task.owner;
+  // An agent that has not heard of the cancel yet can still mark the task as in progress.
+  if (task.cancelled) task.status = 'pending';
+  return { value: task };
 }
 
 /**
  * The file for a task, in a form that Claude Code accepts. Fields of `previous` that the SDK does not know are kept.
  */
 export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
-  const { id, subject, description, activeForm, status, blocks, blockedBy, owner } = task;
+  const { id, subject, description, activeForm, status, blocks, blockedBy } = task;
+  const owner = task.cancelled ? CANCELLED_OWNER : task.owner;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
   const metadata = state === undefined ? task.metadata : { ...task.metadata, [SDK_KEY]: state };
   return { ...previous, id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };
@@ -96,7 +101,16 @@ export function isInternal(task: Task): boolean {
 
 /** A copy of the task that is pending and has no owner or lease, so that anyone can claim it. */
 export function freed(task: Task): Task {
-  return { ...task, status: 'pending', owner: undefined, lease: undefined };
+  return { ...task, status: 'pending', owner: undefined, lease: undefined, claimId: undefined };
+}
+
+/** Frees a task whose owner died or let its lease run out, and gives it up at `maxCrashes`. */
+export function crashed(task: Task, now: number): Task {
+  const crashes = (task.crashes ?? 0) + 1;
+  if (crashes < (task.maxCrashes ?? DEFAULT_MAX_CRASHES)) return { ...freed(task), crashes };
+  const error = `Its owner died or let its lease run out ${crashes === 1 ? 'once' : `${crashes} times`}.`;
+  const failure = { error, at: new Date(now).toISOString(), by: task.owner };
+  return { ...freed(task), crashes, failed: true, failure, finishedAt: now };
 }
 
 export function isNumericId(id: string): boolean {

@@ -1,18 +1,25 @@
 // The one rule for whether a task can start. Claims, bots and the command all ask here, so that they cannot disagree.
 // It has two parts: what the task itself says (`obstacleTo`), and what its blockers say (`isOpenBlocker`).
-import { isInternal, type Task } from './task-file.js';
+import { systemClock } from '../util/clock.js';
+import { compareIds, isInternal, type Task } from './task-file.js';
+
+/** How far ahead of this clock another writer's may be before its times count as lying in the future. */
+export const CLOCK_SLACK_MS = 5000;
+
+/** Where a task stands. A `scheduled` task waits only for its `startAfter`, or for the pause before a retry. */
+export type TaskStage = 'ready' | 'blocked' | 'scheduled' | 'running' | 'completed' | 'failed' | 'cancelled';
 
 /** A whole list, by id. A task whose file cannot be read has an id and no value. */
 export type TasksById = ReadonlyMap<string, Task | undefined>;
 
 /** Why a member may not start a task, whatever its blockers say. */
 export interface Obstacle {
-  reason: 'completed' | 'given-up' | 'taken';
+  reason: 'completed' | 'given-up' | 'taken' | 'scheduled';
   /** When it ends by itself, in milliseconds since the epoch. `Infinity` means that only a change to the task ends it. */
   until: number;
 }
 
-/** What keeps `claimant` from starting a task. With no claimant, it answers for a member who does not own the task. */
+/** What keeps `claimant` from starting a task, its schedule aside. With no claimant, it answers for a member who does not own the task. */
 export function obstacleTo(task: Task, claimant?: string): Obstacle | undefined {
   if (task.status === 'completed') return { reason: 'completed', until: Infinity };
   if (task.failed) return { reason: 'given-up', until: Infinity };
@@ -20,10 +27,20 @@ export function obstacleTo(task: Task, claimant?: string): Obstacle | undefined 
   return isAvailable ? undefined : { reason: 'taken', until: task.lease?.expiresAt ?? Infinity };
 }
 
-/** The same as `obstacleTo`, but an obstacle that has ended by `now` does not count. */
+/** When a pending task's `startAfter` and its pause before a retry are over, or `undefined` if they are by `now`. */
+export function scheduledUntil({ status, startAfter = 0, failure }: Task, now: number): number | undefined {
+  // A failure in the future means that the clock was set back, and then no one knows how much of the pause is left.
+  const retryAt = failure && Date.parse(failure.at) <= now + CLOCK_SLACK_MS ? failure.retryAt : undefined;
+  const until = Math.max(startAfter, retryAt ?? 0);
+  return status === 'pending' && until > now ? until : undefined;
+}
+
+/** The same as `obstacleTo`, but an obstacle that has ended by `now` does not count, and the schedule does. */
 export function obstacleAt(task: Task, claimant: string | undefined, now: number): Obstacle | undefined {
   const obstacle = obstacleTo(task, claimant);
-  return obstacle && obstacle.until > now ? obstacle : undefined;
+  if (obstacle && obstacle.until > now) return obstacle;
+  const until = scheduledUntil(task, now);
+  return until === undefined ? undefined : { reason: 'scheduled', until };
 }
 
 /** Whether a task is in progress in this member's name. */
@@ -51,11 +68,26 @@ export function openBlockers({ blockedBy }: Task, tasks: TasksById): string[] {
 }
 
 /** Whether anyone could start the task, without taking it from an owner. */
-export function isReady(task: Task, tasks: TasksById): boolean {
-  return !isInternal(task) && !obstacleTo(task) && openBlockers(task, tasks).length === 0;
+export function isReady(task: Task, tasks: TasksById, now = systemClock.now()): boolean {
+  return !isInternal(task) && !obstacleTo(task) && stateOfTask(task, tasks, now) === 'ready';
 }
 
-/** The tasks that are ready, in the order of the list. */
-export function readyAmong(tasks: TasksById): Task[] {
-  return [...tasks.values()].flatMap((task) => (task && isReady(task, tasks) ? task : []));
+/** The tasks that are ready, in the order in which claims take them. */
+export function readyAmong(tasks: TasksById, now = systemClock.now()): Task[] {
+  return [...tasks.values()].flatMap((task) => (task && isReady(task, tasks, now) ? task : [])).sort(compareForClaim);
+}
+
+/** The order of claims: a higher priority first, and then by id. */
+export function compareForClaim(a: Pick<Task, 'id' | 'priority'>, b: Pick<Task, 'id' | 'priority'>): number {
+  return (b.priority ?? 0) - (a.priority ?? 0) || compareIds(a.id, b.id);
+}
+
+/** Where a task stands. One that is assigned and not started is `ready`, for its owner. */
+export function stateOfTask(task: Task, tasks: TasksById, now: number): TaskStage {
+  if (task.status === 'completed') return 'completed';
+  if (task.cancelled) return 'cancelled';
+  if (task.failed) return 'failed';
+  if (task.status === 'in_progress') return 'running';
+  if (openBlockers(task, tasks).length > 0) return 'blocked';
+  return scheduledUntil(task, now) === undefined ? 'ready' : 'scheduled';
 }

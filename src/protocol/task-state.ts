@@ -5,6 +5,9 @@ import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
 
 export const DEFAULT_MAX_ATTEMPTS = 3;
+export const DEFAULT_MAX_CRASHES = 3;
+/** The owner in a cancelled task's file. Claude Code knows no such status, but it leaves a task with an owner alone. */
+export const CANCELLED_OWNER = '(cancelled)';
 const VERSION = 1;
 
 /** A claim that runs out unless it is renewed. */
@@ -25,6 +28,16 @@ export interface TaskFailure {
   at: string;
   /** Who owned the task. */
   by?: string;
+  /** When the pause before the next attempt ends, in milliseconds since the epoch. */
+  retryAt?: number;
+}
+
+/** When and why a task was cancelled. */
+export interface Cancellation {
+  /** In milliseconds since the epoch. */
+  at: number;
+  /** The reason that was passed to `cancel`. */
+  reason?: string;
 }
 
 /** What the SDK knows about a task beyond Claude Code's own fields. */
@@ -35,7 +48,7 @@ export interface TaskState {
   attempts: number;
   /** After this many failures, claims skip the task. */
   maxAttempts: number;
-  /** Whether the task has been given up: it is `pending`, and its attempts are used up. */
+  /** Whether the task has been given up: its attempts or crashes are used up, it failed for good, or it was cancelled. */
   failed: boolean;
   /** The latest failure. */
   failure?: TaskFailure;
@@ -45,55 +58,129 @@ export interface TaskState {
   key?: string;
   /** How long one attempt by a bot may take. */
   timeLimitMs?: number;
+  /** Claims take a higher priority first. A task that was read always has one, which is 0 by default. */
+  priority?: number;
+  /** No claim takes the task before this time, in milliseconds since the epoch. */
+  startAfter?: number;
+  /** How often an owner died or let its lease run out. A task that was read always has this count. */
+  crashes?: number;
+  /** After this many crashes, the task is given up. */
+  maxCrashes?: number;
+  /** Names the claim that holds the task, or that completed it. Each claim gets a new one. */
+  claimId?: string;
+  /** Present if the task was cancelled. */
+  cancelled?: Cancellation;
+  /** The latest value that was passed to `setProgress`. */
+  progress?: unknown;
+  /** When the SDK created the task, in milliseconds since the epoch. */
+  createdAt?: number;
+  /** When the SDK last claimed the task, in milliseconds since the epoch. */
+  startedAt?: number;
+  /** When the SDK completed, gave up or cancelled the task, in milliseconds since the epoch. */
+  finishedAt?: number;
 }
 
+const count = z.int().nonnegative();
+const time = z.number().optional();
 const storedSchema = z.looseObject({
   v: z.literal(VERSION),
   key: z.string().optional(),
   timeLimitMs: z.number().positive().optional(),
   lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
-  attempts: z.int().nonnegative().optional(),
+  attempts: count.optional(),
   maxAttempts: z.int().positive().optional(),
-  failure: z.looseObject({ error: z.string(), at: z.string(), by: z.string().optional() }).optional(),
+  /** Version 0.1.0 gives a task up only by its `attempts`. Where those are raised for it, this is the true count. */
+  attemptsMade: count.optional(),
+  failure: z.looseObject({ error: z.string(), at: z.string(), by: z.string().optional(), retryAt: time }).optional(),
+  priority: z.number().optional(),
+  startAfter: time,
+  crashes: count.optional(),
+  maxCrashes: z.int().positive().optional(),
+  claim: z.looseObject({ id: z.string(), owner: z.string(), attempts: count, expiresAt: time }).optional(),
+  cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
+  createdAt: time,
+  startedAt: time,
+  finishedAt: time,
 });
 
-export function readTaskState(stored: unknown, { status, owner }: { status: string; owner?: string }): TaskState {
-  const state = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
-  const { lease, attempts = 0, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state ?? {};
-  // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
-  const isLeaseValid = status === 'in_progress' && lease?.owner === owner;
-  const failed = status === 'pending' && attempts >= maxAttempts;
+type StoredState = Partial<z.infer<typeof storedSchema>>;
+interface Holding {
+  status: string;
+  owner?: string;
+}
+
+/** Other writers keep a claim's record when they hand the task on, so it counts only while all that it noted holds. */
+function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner }: Holding): string | undefined {
+  if (!claim || status === 'pending') return undefined;
+  const isIntact = claim.owner === owner && claim.attempts === attempts && claim.expiresAt === lease?.expiresAt;
+  return isIntact ? claim.id : undefined;
+}
+
+export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
+  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
+  const state: StoredState = known ?? {};
+  const { lease, attempts = 0, attemptsMade, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state;
+  const { priority = 0, startAfter, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, createdAt, startedAt } = state;
+  const isUsedUp = attempts >= maxAttempts;
+  // A `release` by 0.1.0 takes the owner off a cancelled task, and its `retry` the attempts. Neither undoes the cancel.
+  const isHeldBack = owner === CANCELLED_OWNER || (owner === undefined && status === 'pending' && isUsedUp);
+  const cancelled = isHeldBack && status !== 'completed' ? state.cancelled : undefined;
+  const failed = cancelled !== undefined || (status === 'pending' && isUsedUp);
+  // A `retry` by 0.1.0 forgets the attempts, and knows nothing of the crashes.
+  const wasRetried = attemptsMade !== undefined && attempts === 0;
   return {
     ...withoutEmpty({
-      lease: isLeaseValid ? lease : undefined,
-      attempts,
+      // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
+      lease: status === 'in_progress' && lease?.owner === owner ? lease : undefined,
+      attempts: Math.min(attemptsMade ?? attempts, attempts),
       maxAttempts,
       failed,
       failure,
       key,
       timeLimitMs,
+      priority,
+      startAfter,
+      crashes: wasRetried ? 0 : crashes,
+      maxCrashes,
+      claimId: claimIdIn(state, { status, owner }),
+      cancelled,
+      createdAt,
+      startedAt,
+      finishedAt: failed || status === 'completed' ? state.finishedAt : undefined,
     }),
-    // `null` is a result too.
-    ...(state && isObject(stored) && 'result' in stored && { result: stored.result }),
+    // `null` is a value too.
+    ...(known && isObject(stored) && 'result' in stored && { result: stored.result }),
+    ...(known && isObject(stored) && 'progress' in stored && { progress: stored.progress }),
   };
 }
 
 /** The value to store under the SDK's key in `metadata`, or `undefined` if the task has no state of the SDK's. */
-export function writeTaskState(task: TaskState & { id: string }, stored: unknown): unknown {
+export function writeTaskState(task: TaskState & Holding & { id: string }, stored: unknown): unknown {
+  const { claimId, owner, attempts, maxAttempts, createdAt, startedAt, finishedAt } = task;
+  const isGivenUpEarly = task.failed && attempts < maxAttempts;
   const fields = {
     lease: task.lease,
-    attempts: task.attempts || undefined,
-    maxAttempts: task.maxAttempts === DEFAULT_MAX_ATTEMPTS ? undefined : task.maxAttempts,
+    attempts: isGivenUpEarly ? maxAttempts : attempts || undefined,
+    attemptsMade: isGivenUpEarly ? attempts : undefined,
+    maxAttempts: maxAttempts === DEFAULT_MAX_ATTEMPTS ? undefined : maxAttempts,
     failure: task.failure,
     result: task.result,
     key: task.key,
     timeLimitMs: task.timeLimitMs,
+    priority: task.priority === 0 ? undefined : task.priority,
+    startAfter: task.startAfter,
+    crashes: task.crashes === 0 ? undefined : task.crashes,
+    maxCrashes: task.maxCrashes === DEFAULT_MAX_CRASHES ? undefined : task.maxCrashes,
+    cancelled: task.cancelled,
+    progress: task.progress,
   };
+  const claim = claimId && owner ? { id: claimId, owner, attempts, expiresAt: task.lease?.expiresAt } : undefined;
   const previous = stored ?? { v: VERSION };
   if (isObject(previous) && previous.v === VERSION) {
-    const state = { ...previous, ...fields };
+    const state = { ...previous, ...fields, claim, createdAt, startedAt, finishedAt };
     return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
   }
+  // No caller asked for the claim's record or the times, so a call does not fail for want of a place for them.
   if (Object.values(fields).every((field) => field === undefined)) return stored;
   throw new TeamsError(
     'CORRUPT_FILE',

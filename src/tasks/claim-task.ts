@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { isTeamsError, TeamsError } from '../errors.js';
 import { cloneJson } from '../files/json/json-file.js';
@@ -5,12 +6,12 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import { isRetry, type Retry } from '../locking/retry.js';
-import type { Task } from '../protocol/task-file.js';
+import { crashed, type Task } from '../protocol/task-file.js';
 import { isHeldBy, isOpenBlocker, isOpenTo } from '../protocol/task-readiness.js';
 import { isFileFault } from '../storage/io.js';
 import { checkAnswer } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { isId, type ClaimNextOptions, type ClaimOptions } from './task-input.js';
+import { isId, type ClaimByIdOptions, type ClaimNextOptions } from './task-input.js';
 import { checkClaim, claimed } from './task-transitions.js';
 
 /** The first blocker that holds a task back. `read` reads every blocker's file, and `refresh` trusts the index. */
@@ -19,14 +20,18 @@ async function firstOpenBlocker({ index }: TaskFolder, { blockedBy }: Task, how:
   return undefined;
 }
 
+/** Writes the claim. If the previous owner's crash was one too many, it writes and returns the task as given up. */
 async function writeClaim(
   list: TaskFolder,
   held: HeldLocks,
   { task, raw }: StoredTask,
-  owner: string,
-  leaseMs: number | undefined,
+  { owner, leaseMs, hasCrashed }: { owner: string; leaseMs: number | undefined; hasCrashed: boolean },
 ) {
-  const next = claimed(task, owner, leaseMs, list.context.storage.clock.now());
+  const now = list.context.storage.clock.now();
+  const counted = hasCrashed ? crashed(task, now) : task;
+  const next = counted.failed
+    ? counted
+    : claimed({ ...task, crashes: counted.crashes }, owner, leaseMs, now, randomUUID());
   const [written = next] = await list.write(held, [{ task: next, raw }]);
   return written;
 }
@@ -37,7 +42,7 @@ export function claimTask(
   list: TaskFolder,
   id: string,
   owner: string,
-  { leaseMs }: ClaimOptions,
+  { leaseMs, crashed: hasDied = false }: ClaimByIdOptions,
   options: WaitOptions,
 ) {
   return list.locked(id, options, async (held) => {
@@ -52,7 +57,11 @@ export function claimTask(
         hint: 'Complete that first, or remove the edge.',
       });
     }
-    return writeClaim(list, held, stored, owner, leaseMs);
+    // A task that someone else is working on got this far only because its lease has run out.
+    const hasCrashed = isHeldBy(task, owner) ? hasDied : task.status === 'in_progress';
+    const written = await writeClaim(list, held, stored, { owner, leaseMs, hasCrashed });
+    if (written.failed) checkClaim(written, owner, list.context.storage.clock.now());
+    return written;
   });
 }
 
@@ -113,9 +122,11 @@ export async function claimNextTask(
           list.warnOfSkipped(candidate.id, error);
         }
       });
-      if (stored && (await isClaimable(stored.task, 'read')))
-        attempt.task = await writeClaim(list, held, stored, owner, leaseMs);
-      else if (stored) await index.read(candidate.id);
+      if (stored && (await isClaimable(stored.task, 'read'))) {
+        const hasCrashed = stored.task.status === 'in_progress';
+        const written = await writeClaim(list, held, stored, { owner, leaseMs, hasCrashed });
+        if (!written.failed) attempt.task = written;
+      } else if (stored) await index.read(candidate.id);
       return stored !== undefined;
     });
     if (!attempt.task && attempt.busy) throw attempt.busy;

@@ -21,13 +21,14 @@ const endsOf = (edges: Edge[]) => edges.flatMap(({ dependent, blocker }) => [dep
 export async function updateTask(list: TaskFolder, id: string, patch: TaskPatch, options: WaitOptions): Promise<Task> {
   const added = edgesOf(id, patch.addBlockedBy, patch.addBlocks);
   const removed = edgesOf(id, patch.removeBlockedBy, patch.removeBlocks);
-  if (added.length + removed.length === 0) return changeTask(list, id, options, (task) => updated(task, patch));
+  const update = (task: Task) => updated(task, patch, list.context.storage.clock.now());
+  if (added.length + removed.length === 0) return changeTask(list, id, options, update);
   await waitUntilWritten(list, endsOf(added), options);
   // This takes the list's lock, so that two calls cannot each add one half of a cycle.
   return list.locked(id, options, async (held) => {
     const changes = new EdgeChanges(list);
     await changes.load(held, [id, ...endsOf(added)], endsOf(removed));
-    changes.set(updated(changes.get(id), patch));
+    changes.set(update(changes.get(id)));
     changes.remove(removed);
     changes.add(added, await list.highestId());
     await changes.refuseCycles(added);

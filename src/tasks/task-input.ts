@@ -25,6 +25,12 @@ export interface NewTask {
   maxAttempts?: number | undefined;
   /** How long one attempt by a bot may take. Its `signal` then aborts, and the attempt counts as failed. Default: no limit. */
   timeLimitMs?: number | undefined;
+  /** Claims take a higher priority first, and equal ones by id. Default: 0. */
+  priority?: number | undefined;
+  /** No claim takes it before this time, in milliseconds since the epoch. */
+  startAfter?: number | undefined;
+  /** How often an owner may die or let its lease run out before the task is given up. Default: 3. */
+  maxCrashes?: number | undefined;
 }
 
 /** What `update` changes. What is left out stays as it is. */
@@ -43,6 +49,14 @@ export interface TaskPatch {
   metadata?: Record<string, unknown> | undefined;
   /** How many failures make claims skip it. */
   maxAttempts?: number | undefined;
+  /** How many crashes make claims skip it. It counts from the next crash on. */
+  maxCrashes?: number | undefined;
+  /** Claims take a higher priority first. */
+  priority?: number | undefined;
+  /** No claim takes it before this time, in milliseconds since the epoch. `null` removes it. */
+  startAfter?: number | null | undefined;
+  /** How long one attempt by a bot may take. `null` removes it. */
+  timeLimitMs?: number | null | undefined;
   /** Tasks that must now be completed first. */
   addBlockedBy?: readonly string[] | undefined;
   /** Tasks that this one no longer waits for. */
@@ -63,13 +77,19 @@ export interface TaskFilter extends WaitOptions {
   internal?: boolean | undefined;
 }
 
-/** What `claim` takes. */
+/** What every claim takes. */
 export interface ClaimOptions extends WaitOptions {
   /** After this long without `renew`, anyone may claim the task. With no lease, the claim never runs out. */
   leaseMs?: number | undefined;
 }
 
-/** What `claimNext` takes. */
+/** What `claim` takes. */
+export interface ClaimByIdOptions extends ClaimOptions {
+  /** Pass `true` when resuming your own task after your process died. That counts a crash. */
+  crashed?: boolean | undefined;
+}
+
+/** What `claimNext` and `take` take. */
 export interface ClaimNextOptions extends ClaimOptions {
   /** Which tasks to consider. It must not be async. */
   filter?: ((task: Task) => boolean) | undefined;
@@ -79,12 +99,33 @@ export interface ClaimNextOptions extends ClaimOptions {
 export interface OwnerOptions extends WaitOptions {
   /** The call fails with `CLAIM_LOST` unless the task is still this member's. With no owner, nothing is checked. */
   owner?: string | undefined;
+  /** The call fails with `CLAIM_LOST` unless this claim still holds the task, even if its successor has the same name. */
+  claimId?: string | undefined;
+}
+
+/** What `fail` takes. */
+export interface FailOptions extends OwnerOptions {
+  /** What went wrong. Its message is stored. */
+  error: unknown;
+  /** `false` gives the task up at once. Default: `true`, unless `error` is a `PermanentError`. */
+  retry?: boolean | undefined;
+  /** No claim takes the task for this long. Default: no pause. */
+  retryDelayMs?: number | undefined;
+}
+
+/** What `cancel` takes. */
+export interface CancelOptions extends WaitOptions {
+  /** Why. It is stored on each task that is cancelled. */
+  reason?: string | undefined;
 }
 
 const subject = z.string().regex(/\S/, 'must not be empty');
 const name = z.string().regex(/\S/, 'must not be empty');
 const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
 const maxAttempts = z.int().positive().optional();
+const priority = z.number().optional();
+// The upper limit is that of `Date`.
+const time = z.number().nonnegative().max(8.64e15);
 const metadata = z
   .custom<Record<string, unknown>>(isObject, 'expected an object')
   .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
@@ -99,6 +140,9 @@ const newTaskFields = {
   metadata,
   maxAttempts,
   timeLimitMs: z.number().positive().optional(),
+  priority,
+  startAfter: time.optional(),
+  maxCrashes: maxAttempts,
 };
 // Strict, since a misspelt `blockedBy` would let a task start early.
 export const newTaskSchema = z.strictObject(newTaskFields);
@@ -111,6 +155,10 @@ export const patchSchema = z.strictObject({
   owner: z.string().nullish(),
   metadata,
   maxAttempts,
+  maxCrashes: maxAttempts,
+  priority,
+  startAfter: time.nullish(),
+  timeLimitMs: z.number().positive().nullish(),
   addBlockedBy: refs,
   removeBlockedBy: refs,
   addBlocks: refs,
@@ -124,6 +172,11 @@ const optionsSchema = z.object({
   internal: z.boolean().optional(),
   leaseMs: z.number().positive().optional(),
   filter: z.function().optional(),
+  claimId: name.optional(),
+  crashed: z.boolean().optional(),
+  retry: z.boolean().optional(),
+  retryDelayMs: z.number().nonnegative().max(1e15).optional(),
+  reason: z.string().optional(),
 });
 
 export function checkOptions(options: unknown): void {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { messageOf, withErrorSubject } from '../errors.js';
+import { withErrorSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -15,9 +15,11 @@ import { isObject } from '../util/objects.js';
 import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { warnIfBlocked } from './blocker-warnings.js';
+import { cancelTasks } from './cancel-tasks.js';
 import { claimNextTask, claimTask } from './claim-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
+import { takeTask } from './take-task.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
   checkId,
@@ -26,8 +28,11 @@ import {
   newTaskSchema,
   patchSchema,
   withOwnMetadata,
+  type CancelOptions,
+  type ClaimByIdOptions,
   type ClaimNextOptions,
   type ClaimOptions,
+  type FailOptions,
   type NewTask,
   type OwnerOptions,
   type TaskFilter,
@@ -49,6 +54,8 @@ interface CallSubject {
   id?: unknown;
   member?: unknown;
 }
+
+const CALLER_KEYS = ['owner', 'claimId'];
 
 const ownerIn = (options: unknown) => (isObject(options) ? options.owner : undefined);
 const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
@@ -125,9 +132,9 @@ export class TaskQueue {
     );
   }
 
-  /** The tasks that anyone could start: pending, unowned, unblocked and not given up on. */
+  /** The tasks that anyone could start: pending, unowned, unblocked, due and not given up on. They are in the order of claims. */
   ready(options: WaitOptions = {}): Promise<Task[]> {
-    return this.#call({}, options, [], async (list, wait) => readyAmong(await list.readAll(wait)));
+    return this.#call({}, options, [], async (list, wait) => readyAmong(await list.readAll(wait), this.#files.storage.clock.now()));
   }
 
   /** Changes a task, whoever owns it. Edges are written on both their ends. */
@@ -157,17 +164,39 @@ export class TaskQueue {
   }
 
   /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
-  claim(id: string, owner: string, options: ClaimOptions = {}): Promise<Task> {
-    return this.#call({ id, member: owner }, options, ['leaseMs'], (list, wait) =>
+  claim(id: string, owner: string, options: ClaimByIdOptions = {}): Promise<Task> {
+    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], (list, wait) =>
       claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait),
     );
   }
 
-  /** Starts the lowest unblocked task that is free, is assigned to `owner`, or has a lease that ran out. */
+  /** Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
     return this.#call({ member: owner }, options, ['leaseMs', 'filter'], (list, wait) =>
       claimNextTask(list, checkName(owner, 'owner'), options, wait),
     );
+  }
+
+  /** The same as `claimNext`, but it waits until there is a task to start. */
+  take(owner: string, options: ClaimNextOptions = {}): Promise<Task> {
+    const take = (signal: AbortSignal) => {
+      checkOptions(options);
+      const name = checkName(owner, 'owner');
+      // As a call, it lets `close` wait for a claim that is being written.
+      return this.#calls.call({}, () => takeTask(() => this.#finder.open({ signal }), name, options, signal));
+    };
+    return this.#naming({ member: owner }, options, () =>
+      this.#calls.runWait(options, () => `a task of ${this.team}`, take, ['leaseMs', 'filter']),
+    );
+  }
+
+  /** Stores any JSON as the `progress` of a running task. It stays for the next attempt to read. */
+  setProgress(id: string, options: OwnerOptions & { progress: unknown }): Promise<Task> {
+    return this.#naming({ id, member: ownerIn(options) }, options, () => {
+      checkOptions(options);
+      const progress = copyJson(options.progress, 'progress', this.#files.limits.depth);
+      return this.#change(id, options, [...CALLER_KEYS, 'progress'], (task) => transitions.progressed(task, options, progress));
+    });
   }
 
   /** Completes a task, with any JSON as its result. */
@@ -175,9 +204,9 @@ export class TaskQueue {
     return this.#naming({ id, member: ownerIn(options) }, options, () => {
       checkOptions(options);
       const result = copyJson(options.result, 'result', this.#files.limits.depth);
-      return this.#call({ id, member: options.owner }, options, ['owner', 'result'], async (list, wait) => {
+      return this.#call({ id, member: options.owner }, options, [...CALLER_KEYS, 'result'], async (list, wait) => {
         const task = await changeTask(list, checkId(id), wait, (old) =>
-          transitions.completed(old, options.owner, result),
+          transitions.completed(old, options, result, this.#files.storage.clock.now()),
         );
         await warnIfBlocked(list, task);
         return task;
@@ -186,27 +215,32 @@ export class TaskQueue {
   }
 
   /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
-  fail(id: string, options: OwnerOptions & { error: unknown }): Promise<Task> {
-    return this.#change(id, options, ['owner', 'error'], (task, now) =>
-      transitions.failed(task, options.owner, messageOf(options.error ?? 'Failed'), now),
+  fail(id: string, options: FailOptions): Promise<Task> {
+    return this.#change(id, options, [...CALLER_KEYS, 'error', 'retry', 'retryDelayMs'], (task, now) =>
+      transitions.failed(task, options, now),
     );
   }
 
   /** Extends a lease from now, by `leaseMs` or else by the lease's previous duration. */
   renew(id: string, options: OwnerOptions & ClaimOptions = {}): Promise<Task> {
-    return this.#change(id, options, ['owner', 'leaseMs'], (task, now) =>
-      transitions.renewed(task, options.owner, options.leaseMs, now),
+    return this.#change(id, options, [...CALLER_KEYS, 'leaseMs'], (task, now) =>
+      transitions.renewed(task, options, options.leaseMs, now),
     );
   }
 
   /** Frees a task without counting an attempt. */
   release(id: string, options: OwnerOptions = {}): Promise<Task> {
-    return this.#change(id, options, ['owner'], (task) => transitions.released(task, options.owner));
+    return this.#change(id, options, CALLER_KEYS, (task) => transitions.released(task, options));
   }
 
-  /** Forgets a task's failures, so that claims take it again. */
+  /** Forgets a task's failures and crashes, and undoes its cancel, so that claims take it again. */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
     return this.#change(id, options, [], transitions.retried);
+  }
+
+  /** Cancels a task and all that waits for it, and returns those tasks. Whoever is working on one loses the claim. */
+  cancel(id: string, options: CancelOptions = {}): Promise<Task[]> {
+    return this.#call({ id }, options, ['reason'], (list, wait) => cancelTasks(list, checkId(id), options.reason, wait));
   }
 
   /** Deletes a task and its edges. Its id is never used again. */

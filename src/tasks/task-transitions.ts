@@ -1,21 +1,34 @@
 // What each call does to one task. Every function is pure: it returns the next task or throws, and it returns the very
 // task that it was given when nothing changes, so that the file is not written.
-import { TeamsError } from '../errors.js';
+import { messageOf, TeamsError } from '../errors.js';
 import { freed, type Task } from '../protocol/task-file.js';
 import { obstacleAt, obstacleTo, type Obstacle } from '../protocol/task-readiness.js';
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
-import type { TaskPatch } from './task-input.js';
+import { isPermanentError } from './permanent-error.js';
+import type { FailOptions, OwnerOptions, TaskPatch } from './task-input.js';
 
-function errorFor({ id, owner, attempts }: Task, reason: Obstacle['reason']): TeamsError {
+type Caller = Pick<OwnerOptions, 'owner' | 'claimId'>;
+
+function whyGivenUp({ cancelled, attempts, maxAttempts, failure }: Task): string {
+  if (cancelled) return cancelled.reason ? `was cancelled: ${quote(cancelled.reason)}` : 'was cancelled';
+  return attempts < maxAttempts && failure
+    ? `is given up on: ${quote(failure.error)}`
+    : `is given up on after ${attempts} failures`;
+}
+
+function errorFor(task: Task, { reason, until }: Obstacle): TeamsError {
+  const { id, owner } = task;
   switch (reason) {
     case 'completed':
       return new TeamsError('TASK_TAKEN', `Task ${id} is completed.`, {
         hint: 'To do it again, update its status first.',
       });
     case 'given-up':
-      return new TeamsError('TASK_BLOCKED', `Task ${id} is given up on after ${attempts} failures.`, {
-        hint: 'Retry it first.',
+      return new TeamsError('TASK_BLOCKED', `Task ${id} ${whyGivenUp(task)}.`, { hint: 'Retry it first.' });
+    case 'scheduled':
+      return new TeamsError('TASK_BLOCKED', `Task ${id} may not start before ${new Date(until).toJSON()}.`, {
+        hint: 'Wait until then, or claim another.',
       });
     case 'taken': {
       const holder = owner === undefined ? 'is in progress' : `belongs to ${quote(owner)}`;
@@ -26,80 +39,117 @@ function errorFor({ id, owner, attempts }: Task, reason: Obstacle['reason']): Te
   }
 }
 
-function refuseIfCompleted(task: Task): void {
-  if (task.status === 'completed') throw errorFor(task, 'completed');
+export function refuseIfCompleted(task: Task): void {
+  if (task.status === 'completed') throw errorFor(task, { reason: 'completed', until: Infinity });
 }
 
 /** Throws unless `owner` may claim the task by its id. The caller checks the blockers. */
 export function checkClaim(task: Task, owner: string, now: number): void {
   const obstacle = obstacleAt(task, owner, now);
-  if (obstacle) throw errorFor(task, obstacle.reason);
+  if (obstacle) throw errorFor(task, obstacle);
 }
 
-function checkOwner(task: Task, owner: string | undefined): void {
-  if (owner === undefined || task.owner === owner) return;
-  const holder = task.owner === undefined ? 'no one' : quote(task.owner);
-  throw new TeamsError('CLAIM_LOST', `Task ${task.id} belongs to ${holder}, not to ${quote(owner)}.`, {
-    hint: 'Stop working on it.',
-  });
-}
-
-export function claimed(task: Task, owner: string, leaseMs: number | undefined, now: number): Task {
-  const durationMs = leaseMs ?? (task.owner === owner ? task.lease?.durationMs : undefined);
-  const lease = durationMs === undefined ? undefined : { owner, expiresAt: now + durationMs, durationMs };
-  return { ...task, status: 'in_progress', owner, lease };
-}
-
-export function renewed(task: Task, owner: string | undefined, leaseMs: number | undefined, now: number): Task {
-  checkOwner(task, owner);
-  if (task.status !== 'in_progress' || task.owner === undefined) {
-    throw new TeamsError(
-      'CLAIM_LOST',
-      `Task ${task.id} is ${task.status} and not claimed, so it has no lease to renew.`,
-    );
+function checkCaller(task: Task, { owner, claimId }: Caller): void {
+  const lost = (why: string) => new TeamsError('CLAIM_LOST', `Task ${task.id} ${why}.`, { hint: 'Stop working on it.' });
+  if (task.cancelled) throw lost(whyGivenUp(task));
+  if (owner !== undefined && task.owner !== owner) {
+    throw lost(`belongs to ${task.owner === undefined ? 'no one' : quote(task.owner)}, not to ${quote(owner)}`);
   }
-  return leaseMs === undefined && !task.lease ? task : claimed(task, task.owner, leaseMs, now);
+  if (claimId !== undefined && task.claimId !== claimId) throw lost(`is not held by the claim ${quote(claimId)}`);
 }
 
-export function completed(task: Task, owner: string | undefined, result: unknown): Task {
-  checkOwner(task, owner);
+function checkRunning(task: Task, caller: Caller, lacks: string): asserts task is Task & { owner: string } {
+  checkCaller(task, caller);
+  if (task.status !== 'in_progress' || task.owner === undefined) {
+    throw new TeamsError('CLAIM_LOST', `Task ${task.id} is ${task.status} and not claimed, so it has no ${lacks}.`);
+  }
+}
+
+function leaseFor(task: Task, owner: string, leaseMs: number | undefined, now: number): Task['lease'] {
+  const durationMs = leaseMs ?? (task.owner === owner ? task.lease?.durationMs : undefined);
+  return durationMs === undefined ? undefined : { owner, expiresAt: now + durationMs, durationMs };
+}
+
+export function claimed(task: Task, owner: string, leaseMs: number | undefined, now: number, claimId?: string): Task {
+  const lease = leaseFor(task, owner, leaseMs, now);
+  const failure = task.failure && { ...task.failure, retryAt: undefined };
+  return { ...task, status: 'in_progress', owner, lease, claimId, failure, startedAt: now };
+}
+
+export function renewed(task: Task, caller: Caller, leaseMs: number | undefined, now: number): Task {
+  checkRunning(task, caller, 'lease to renew');
+  const lease = leaseFor(task, task.owner, leaseMs, now);
+  return lease ? { ...task, lease } : task;
+}
+
+export function progressed(task: Task, caller: Caller, progress: unknown): Task {
+  checkRunning(task, caller, 'progress to report');
+  return { ...task, progress };
+}
+
+export function completed(task: Task, caller: Caller, result: unknown, now: number): Task {
+  checkCaller(task, caller);
   if (task.status === 'completed' && result === undefined) return task;
-  return { ...task, status: 'completed', lease: undefined, result };
+  const finishedAt = task.status === 'completed' ? (task.finishedAt ?? now) : now;
+  return { ...task, status: 'completed', lease: undefined, failed: false, result, finishedAt };
 }
 
-export function failed(task: Task, owner: string | undefined, error: string, now: number): Task {
-  checkOwner(task, owner);
+export function failed(task: Task, options: FailOptions, now: number): Task {
+  checkCaller(task, options);
   refuseIfCompleted(task);
+  const { error, retry = !isPermanentError(error), retryDelayMs } = options;
+  const attempts = task.attempts + 1;
+  const isGivenUp = task.failed || !retry || attempts >= task.maxAttempts;
+  const retryAt = retryDelayMs && !isGivenUp ? now + retryDelayMs : undefined;
   return {
     ...freed(task),
-    attempts: task.attempts + 1,
-    failure: { error, at: new Date(now).toISOString(), by: task.owner },
+    attempts,
+    failed: isGivenUp,
+    failure: { error: messageOf(error ?? 'Failed'), at: new Date(now).toISOString(), by: task.owner, retryAt },
+    finishedAt: isGivenUp ? now : undefined,
   };
 }
 
-export function released(task: Task, owner: string | undefined): Task {
-  checkOwner(task, owner);
+export function released(task: Task, caller: Caller): Task {
+  checkCaller(task, caller);
   refuseIfCompleted(task);
   return task.status === 'pending' && task.owner === undefined ? task : freed(task);
 }
 
 export function retried(task: Task): Task {
   refuseIfCompleted(task);
-  return task.attempts === 0 ? task : { ...task, attempts: 0, failure: undefined };
+  if (task.attempts === 0 && !task.crashes && !task.failed) return task;
+  const forgotten = { failure: undefined, cancelled: undefined, finishedAt: undefined };
+  return { ...task, ...forgotten, attempts: 0, crashes: 0, failed: false };
+}
+
+/** A task that is cancelled already keeps its time and its reason. */
+export function cancelled(task: Task, reason: string | undefined, now: number): Task {
+  if (task.status === 'completed' || task.cancelled) return task;
+  return { ...freed(task), failed: true, cancelled: { at: now, reason }, finishedAt: now };
 }
 
 export function assigned(task: Task, owner: string): Task {
   const obstacle = obstacleTo(task, owner);
   // Assigning may take a task from its owner, which a claim may not.
-  if (obstacle && obstacle.reason !== 'taken') throw errorFor(task, obstacle.reason);
+  if (obstacle && obstacle.reason !== 'taken') throw errorFor(task, obstacle);
   return task.owner === owner ? task : { ...freed(task), owner };
 }
 
 /** Applies a patch, except for its edges: those change two tasks each, and `EdgeChanges` handles them. */
-export function updated(task: Task, patch: TaskPatch): Task {
+export function updated(task: Task, patch: TaskPatch, now: number): Task {
   const { subject = task.subject, description = task.description, status = task.status } = patch;
   const { activeForm = task.activeForm, owner: given = task.owner, maxAttempts = task.maxAttempts } = patch;
   const owner = given === '' || given === null ? undefined : given;
+  if (task.cancelled && (status !== 'pending' || owner !== undefined)) {
+    throw errorFor(task, { reason: 'given-up', until: Infinity });
+  }
+  const { priority = task.priority, maxCrashes = task.maxCrashes } = patch;
+  const { startAfter = task.startAfter, timeLimitMs = task.timeLimitMs } = patch;
+  // More attempts revive only a task that was given up for want of them.
+  const staysGivenUp = task.cancelled !== undefined || (task.failed && task.attempts < task.maxAttempts);
+  const isSameClaim = owner === task.owner && (status === task.status || status === 'completed');
+  const finishedAt = status === 'completed' ? now : undefined;
   const metadata = patched(task.metadata ?? {}, patch.metadata ?? {});
   return {
     ...task,
@@ -109,6 +159,13 @@ export function updated(task: Task, patch: TaskPatch): Task {
     status,
     owner,
     maxAttempts,
+    maxCrashes,
+    priority,
+    startAfter: startAfter ?? undefined,
+    timeLimitMs: timeLimitMs ?? undefined,
+    failed: status === 'pending' && (staysGivenUp || task.attempts >= maxAttempts),
+    claimId: isSameClaim ? task.claimId : undefined,
+    finishedAt: status === task.status ? task.finishedAt : finishedAt,
     metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
     lease: status === 'in_progress' && owner === task.owner ? task.lease : undefined,
     result: status === 'completed' ? task.result : undefined,

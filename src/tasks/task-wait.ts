@@ -15,10 +15,10 @@ export interface TaskOutcome {
   /** The task's id. */
   id: string;
   /**
-   * A `failed` task has used up its attempts. A `blocked` task waits, directly or through others, for a failed one.
+   * A `failed` task was given up. A `blocked` task waits, directly or through others, for a failed or cancelled one.
    * A `removed` task was deleted, or was completed and wiped before the wait could see it.
    */
-  outcome: 'completed' | 'failed' | 'blocked' | 'removed';
+  outcome: 'completed' | 'failed' | 'blocked' | 'removed' | 'cancelled';
   /** The task as it was last seen. It is missing only for a task that was gone before the wait began. */
   task?: Task;
 }
@@ -127,6 +127,7 @@ export class TaskWait {
 function outcomeOf(task: Task | undefined, blocked: Set<string>): TaskOutcome['outcome'] | undefined {
   if (!task) return 'removed';
   if (task.status === 'completed') return 'completed';
+  if (task.cancelled) return 'cancelled';
   if (task.failed) return 'failed';
   return blocked.has(task.id) ? 'blocked' : undefined;
 }

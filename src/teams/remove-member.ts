@@ -9,6 +9,8 @@ export interface RemoveOptions extends WaitOptions {
   onlyIf?: (config: TeamConfig) => boolean;
   /** Is told of each task that is freed. */
   onFreed?: ((id: string) => void) | undefined;
+  /** The member died, so each task that it was working on counts a crash. */
+  crashed?: boolean | undefined;
 }
 
 /** Takes a member off the roster and frees its unfinished tasks. Returns the config as it is afterwards. */
@@ -19,14 +21,14 @@ export async function removeMember(
   options: RemoveOptions,
 ): Promise<TeamConfig> {
   const { configs, taskFolders } = files;
-  const { onlyIf = () => true, onFreed, ...wait } = options;
+  const { onlyIf = () => true, onFreed, crashed, ...wait } = options;
   const { folders } = await configs.locate(team, wait);
   // The tasks are freed first, so that a crash leaves a member who can be removed again.
   const isReplaced = async () => {
     const current = await configs.read(team, wait);
     return findMember(current, member.name) !== undefined && !onlyIf(current);
   };
-  await taskFolders.free(folders, member, { ...wait, hasSuccessor: isReplaced, onFreed });
+  await taskFolders.free(folders, member, { ...wait, hasSuccessor: isReplaced, onFreed, crashed });
   const config = await configs.change(
     team,
     (raw, current) => (onlyIf(current) ? withoutMember(raw, current, member.name) : undefined),

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { isTeamsError, TeamsWarning } from '../../errors.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
-import { freed, type Task } from '../../protocol/task-file.js';
+import { crashed, freed, type Task } from '../../protocol/task-file.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -17,6 +17,8 @@ interface FreeOptions extends WaitOptions {
   /** Whether someone else now holds the member's name, and with it the tasks that are not yet freed. */
   hasSuccessor: () => Promise<boolean>;
   onFreed?: ((id: string) => void) | undefined;
+  /** The member died, so each task that it was working on counts a crash. */
+  crashed?: boolean | undefined;
 }
 
 /** Finds the folder of a team's tasks. */
@@ -48,7 +50,9 @@ export class TaskFolders {
 
   /** Puts a member's unfinished tasks back to `pending` with no owner, as Claude Code does at a shutdown. */
   async free(folders: string[], member: { name: string; agentId?: string }, options: FreeOptions): Promise<void> {
-    const { hasSuccessor, onFreed, ...wait } = options;
+    const { hasSuccessor, onFreed, crashed: hasDied, ...wait } = options;
+    const free = (task: Task) =>
+      hasDied && task.status === 'in_progress' ? crashed(task, this.context.storage.clock.now()) : freed(task);
     const isTheirs = (task: Task | undefined): task is Task =>
       task?.owner !== undefined && task.status !== 'completed' && [member.name, member.agentId].includes(task.owner);
     for (const list of folders.map((folder) => this.at(folder))) {
@@ -61,7 +65,7 @@ export class TaskFolders {
           const attempt = { isUnchanged: false };
           const freeIfUnchanged = (task: Task) => {
             attempt.isUnchanged = isDeepStrictEqual(task, expected);
-            return attempt.isUnchanged ? freed(task) : task;
+            return attempt.isUnchanged ? free(task) : task;
           };
           seen = await changeTask(list, id, wait, freeIfUnchanged).catch((error: unknown) => {
             if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;

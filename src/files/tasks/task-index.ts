@@ -1,5 +1,6 @@
 import type { TeamsError } from '../../errors.js';
-import { compareIds, isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
+import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
+import { compareForClaim } from '../../protocol/task-readiness.js';
 import type { FileInfo } from '../../storage/storage.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import type { FileContext } from '../file-context.js';
@@ -26,14 +27,25 @@ export interface IndexEntry {
   weight?: number;
 }
 
+/** A task's place in the order of claims, and the version of the file that gave it. */
+interface Rank {
+  id: string;
+  priority: number;
+  version?: string | undefined;
+}
+
 /**
  * Remembers which tasks are finished, so that a claim checks only the others. No claim rests on it alone: each
- * reads its task and the blockers afresh. A task that another process reopens is found at the next full scan.
+ * reads its task and the blockers afresh. What another process reopens, or gives a new priority, is
+ * found at the next full scan.
  */
 export class TaskIndex {
   private readonly open = new Map<string, IndexEntry>();
   private readonly finished = new Map<string, string | undefined>();
-  private order: string[] = [];
+  private readonly ranks = new Map<string, Rank>();
+  private order: Rank[] = [];
+  /** The tasks whose priority has to be read before the next search. */
+  private readonly unranked = new Set<string>();
   private highest = 0n;
   private claimsUntilScan = 0;
   private isInUse = false;
@@ -53,8 +65,8 @@ export class TaskIndex {
     const listed = new Set(ids);
     for (const id of this.finished.keys()) if (!listed.has(id)) this.finished.delete(id);
     for (const id of ids) {
-      if (!this.finished.has(id)) this.add(id);
-      else if (!(await this.isUnchanged(id, this.finished.get(id)))) await this.read(id);
+      const version = this.finished.get(id) ?? this.ranks.get(id)?.version;
+      if (!(await this.isUnchanged(id, version))) await this.rank(id);
     }
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
     this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
@@ -62,15 +74,20 @@ export class TaskIndex {
 
   /** Notes that this store has written a task. */
   noteWritten(id: string): void {
-    if (this.isInUse) this.add(id);
+    if (!this.isInUse) return;
+    this.finished.delete(id);
+    this.unranked.add(id);
   }
 
-  /** The lowest unfinished task that `accept` takes. It gets the index's own copy. */
+  /** The first unfinished task, in the order of claims, that `accept` takes. It gets the index's own copy. */
   async find(accept: (task: Task) => Promise<boolean>): Promise<Task | undefined> {
     await this.addNewest();
-    // The loop steps by id and not by position, since `order` can change during an await.
-    for (let id = this.order[0]; id !== undefined; id = this.after(id)) {
-      const task = (await this.refresh(id))?.task;
+    for (const id of this.unranked) await this.rank(id);
+    // The loop steps by rank and not by position, since `order` can change during an await.
+    for (let rank = this.order[0]; rank !== undefined; rank = this.after(rank)) {
+      const task = (await this.refresh(rank.id))?.task;
+      // A task whose priority was lowered comes again at its new place.
+      if ((task?.priority ?? 0) < rank.priority) continue;
       if (task && (await accept(task))) return task;
     }
     return undefined;
@@ -87,6 +104,11 @@ export class TaskIndex {
     return tasks;
   }
 
+  /** The unfinished tasks as they were last read. A search that found nothing has read them all. */
+  lastRead(): Task[] {
+    return [...this.open.values()].flatMap(({ task }) => task ?? []);
+  }
+
   /** An unfinished task as it is now; `undefined` if it is completed or has no file. */
   async refresh(id: string): Promise<IndexEntry | undefined> {
     if (this.finished.has(id)) return undefined;
@@ -99,13 +121,35 @@ export class TaskIndex {
     const found = await this.list.tryRead(id);
     if (found?.damage) this.list.warnOfSkipped(id, found.damage);
     const isOpen = found && found.task?.status !== 'completed';
-    const weight = isOpen && found.task && found.bytes ? weighBytes(found.bytes) : 0;
-    this.tally.add(weight - (this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
-    if (isOpen) return this.add(id, { task: found.task, version: found.version, weight });
-    if (this.open.delete(id)) this.order.splice(this.placeOf(id), 1);
-    if (found) this.finished.set(id, found.version);
-    else this.finished.delete(id);
-    return undefined;
+    this.note(id, found);
+    if (!isOpen) return undefined;
+    const weight = found.task && found.bytes ? weighBytes(found.bytes) : 0;
+    const entry = { task: found.task, version: found.version, weight };
+    this.tally.add(weight, 'The unfinished tasks');
+    this.open.set(id, entry);
+    return entry;
+  }
+
+  /** Reads a task only for its place. The task is not kept, so the far end of a long list takes up little memory. */
+  private async rank(id: string): Promise<void> {
+    this.note(id, await this.list.tryRead(id));
+  }
+
+  /** Puts a task that was just read in its place, and forgets the earlier copy. */
+  private note(id: string, found: TaskRead | undefined): void {
+    this.tally.add(-(this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
+    this.open.delete(id);
+    this.finished.delete(id);
+    this.unranked.delete(id);
+    const before = this.ranks.get(id);
+    if (before) this.order.splice(this.placeOf(before), 1);
+    this.ranks.delete(id);
+    if (found?.task?.status === 'completed') this.finished.set(id, found.version);
+    else if (found) {
+      const rank = { id, priority: found.task?.priority ?? 0, version: found.version };
+      this.ranks.set(id, rank);
+      this.order.splice(this.placeOf(rank), 0, rank);
+    }
   }
 
   private async isUnchanged(id: string, version: string | undefined): Promise<boolean> {
@@ -120,27 +164,21 @@ export class TaskIndex {
   /** Finds the tasks created since the last scan, without listing the folder: ids count up. */
   private async addNewest(): Promise<void> {
     for (let next = this.highest + 1n; await this.stat(String(next)); this.highest = next++) {
-      this.add(String(next));
+      if (!this.ranks.has(String(next))) this.unranked.add(String(next));
     }
   }
 
-  private add(id: string, known: IndexEntry = this.open.get(id) ?? {}): IndexEntry {
-    this.finished.delete(id);
-    if (!this.open.has(id)) this.order.splice(this.placeOf(id), 0, id);
-    this.open.set(id, known);
-    return known;
+  private after(rank: Rank): Rank | undefined {
+    const place = this.placeOf(rank);
+    const there = this.order[place];
+    return there && compareForClaim(there, rank) === 0 ? this.order[place + 1] : there;
   }
 
-  private after(id: string): string | undefined {
-    const place = this.placeOf(id);
-    return this.order[this.order[place] === id ? place + 1 : place];
-  }
-
-  private placeOf(id: string): number {
+  private placeOf(rank: Rank): number {
     let [low, high] = [0, this.order.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (compareIds(this.order[middle] ?? '', id) < 0) low = middle + 1;
+      if (compareForClaim(this.order[middle] ?? rank, rank) < 0) low = middle + 1;
       else high = middle;
     }
     return low;
