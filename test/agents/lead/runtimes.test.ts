@@ -153,7 +153,9 @@ describe('setPermissionMode', () => {
   test('fails for a runtime with no modes', async () => {
     const { lead } = await ledTeam();
     await lead.spawn({ name: 'alice', runtime: stuckRuntime() });
-    await expect(lead.setPermissionMode('alice', 'plan')).rejects.toMatchObject(failure('INVALID_INPUT', /has no permission modes/));
+    await expect(lead.setPermissionMode('alice', 'plan')).rejects.toMatchObject(
+      failure('INVALID_INPUT', /has no permission modes/),
+    );
   });
 
   test('reaches a teammate that the lead did not spawn, and warns that it cannot check', async () => {
