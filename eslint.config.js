@@ -17,6 +17,7 @@ export const LAYERS = {
     ['inbox'],
     ['tasks'],
     ['watch', 'doctor'],
+    ['history'],
     ['runtimes'],
     ['agents'],
     ['operations'],

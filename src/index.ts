@@ -43,7 +43,7 @@ export { TaskQueue } from './tasks/task-queue.js';
 export type { TaskQueueOptions } from './tasks/task-queue.js';
 export type { TaskOutcome } from './tasks/task-wait.js';
 
-export type * from './watch/team-events.js';
+export type * from './protocol/team-events.js';
 export { TeamWatcher } from './watch/team-watcher.js';
 export type { TeamWatcherOptions } from './watch/team-watcher.js';
 

@@ -6,12 +6,14 @@ import type { Storage } from '../storage/storage.js';
 import { RepeatFilter } from '../util/repeat-filter.js';
 import { ConfigFiles } from './config/config-files.js';
 import type { FileContext, Limits } from './file-context.js';
+import { HistoryWriter } from './history/history-writer.js';
 import { Archives } from './inbox/archives.js';
 import { InboxFiles } from './inbox/inbox-files.js';
 import { TaskFolders } from './tasks/task-folders.js';
 
 /** Every file under one root, with the caches and the lock queues that all clients of one store share. */
 export interface Files extends FileContext {
+  history: HistoryWriter;
   configs: ConfigFiles;
   inboxes: InboxFiles;
   archives: Archives;
@@ -32,11 +34,13 @@ export function openFiles(storage: Storage, { root, limits, lockTimeoutMs, warn 
   const warnOnce = (warning: TeamsWarning) => {
     if (warned.isNew(warning.message, warning.message)) warn(warning);
   };
-  const locker = new Locker(storage, lockTimeoutMs, warn);
+  const paths = new Paths(root);
+  const history = new HistoryWriter({ storage, paths, limits, warnOnce });
+  const locker = new Locker(storage, lockTimeoutMs, warn, (path, bytes, at) => history.noteFile(path, bytes, at));
   const reader = new StableReader(storage, locker, limits.fileBytes);
-  const context = { storage, paths: new Paths(root), limits, locker, reader, warn, warnOnce };
+  const context = { storage, paths, limits, locker, reader, warn, warnOnce };
   const configs = new ConfigFiles(context);
-  const inboxes = new InboxFiles(context);
+  const inboxes = new InboxFiles(context, history);
   const archives = new Archives(context, inboxes);
-  return { ...context, configs, inboxes, archives, taskFolders: new TaskFolders(context, configs) };
+  return { ...context, history, configs, inboxes, archives, taskFolders: new TaskFolders(context, configs) };
 }

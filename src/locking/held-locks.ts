@@ -3,6 +3,9 @@ import { TeamsError } from '../errors.js';
 import type { Lock, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
+/** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */
+export type CommitListener = (path: string, bytes: Buffer | undefined, at: number) => Promise<void>;
+
 /**
  * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit` or
  * `remove`, which first check that no other process has broken one of the locks.
@@ -12,7 +15,10 @@ export class HeldLocks {
   /** The folders in which something was written. After its first write, the work cannot be run again. */
   readonly written = new Set<string>();
 
-  constructor(private readonly storage: Storage) {}
+  constructor(
+    private readonly storage: Storage,
+    private readonly onCommit?: CommitListener,
+  ) {}
 
   /** Takes one more lock. It tries only once and then throws `Retry`, so that no one waits while holding a lock. */
   async acquire(path: string): Promise<void> {
@@ -30,7 +36,7 @@ export class HeldLocks {
 
   /** Puts a staged file in place. */
   commit(staged: Staged): Promise<void> {
-    return this.write(staged.path, () => staged.commit());
+    return this.write(staged.path, staged.bytes, () => staged.commit());
   }
 
   /** Stages a file and commits it. `source` is as for `Storage.stage`. */
@@ -44,14 +50,17 @@ export class HeldLocks {
   }
 
   remove(path: string): Promise<void> {
-    return this.write(path, () => this.storage.remove(path));
+    return this.write(path, undefined, () => this.storage.remove(path));
   }
 
   /** Every commit and every removal passes through here. */
-  private async write(path: string, action: () => Promise<void>): Promise<void> {
+  private async write(path: string, bytes: Buffer | undefined, action: () => Promise<void>): Promise<void> {
     await this.checkLocks();
+    // The time is taken first, so that whatever another process does about this write has a later one.
+    const at = this.storage.clock.now();
     await action();
     this.written.add(dirname(path));
+    await this.onCommit?.(path, bytes, at);
   }
 
   private async checkLocks(): Promise<void> {

@@ -5,7 +5,7 @@ import type { Storage } from '../storage/storage.js';
 import { BoundedMap } from '../util/bounded-map.js';
 import { sleep, type Clock } from '../util/clock.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { HeldLocks } from './held-locks.js';
+import { HeldLocks, type CommitListener } from './held-locks.js';
 import { LockQueue } from './lock-queue.js';
 import { LockThrottle } from './lock-throttle.js';
 import { isRetry, lockTimeout } from './retry.js';
@@ -29,6 +29,7 @@ export class Locker {
     private readonly storage: Storage,
     readonly timeoutMs: number,
     private readonly warn: (warning: TeamsWarning) => void,
+    private readonly onCommit?: CommitListener,
   ) {
     this.clock = storage.clock;
     this.queue = new LockQueue(storage.clock);
@@ -63,7 +64,7 @@ export class Locker {
     const currentDeadline = () => deadline ?? Math.max(start, throttle.lastSuccess) + this.timeoutMs;
     const timeLeft = () => currentDeadline() - this.clock.elapsed();
     for (let tries = 1; ; tries++) {
-      const held = new HeldLocks(this.storage);
+      const held = new HeldLocks(this.storage, this.onCommit);
       await this.queue.waitForTurn(path, timeLeft, signal);
       deadline = currentDeadline();
       try {

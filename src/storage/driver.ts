@@ -20,10 +20,22 @@ export type SyncFs = Pick<
   | 'statSync'
   | 'unlinkSync'
   | 'utimesSync'
+  | 'writeSync'
 >;
 
 export type Operation =
-  'stat' | 'read' | 'list' | 'mkdir' | 'write' | 'rename' | 'remove' | 'lock' | 'check-lock' | 'touch-lock' | 'unlock';
+  | 'stat'
+  | 'read'
+  | 'list'
+  | 'mkdir'
+  | 'write'
+  | 'append'
+  | 'rename'
+  | 'remove'
+  | 'lock'
+  | 'check-lock'
+  | 'touch-lock'
+  | 'unlock';
 
 /** Runs before each file operation. It can wait, to let another writer go first, or throw, to fail the operation. */
 export type Step = (operation: Operation, path: string) => Promise<void> | void;

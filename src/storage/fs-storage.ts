@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { constants } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { errnoOf, TeamsWarning } from '../errors.js';
 import type { Clock } from '../util/clock.js';
@@ -6,7 +7,7 @@ import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
 import { makeDirectory } from './permissions.js';
-import { fileHolds, readFile } from './read-file.js';
+import { fileHolds, readFile, readPart } from './read-file.js';
 import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
 import type { FileContent, FileInfo, ChangeListener, Lock, Staged, Storage, Watch } from './storage.js';
@@ -45,6 +46,27 @@ export class FsStorage implements Storage {
 
   read(path: string, maxBytes: number): Promise<FileContent | undefined> {
     return readFile(this.io, path, maxBytes);
+  }
+
+  readPart(path: string, offset: number, length: number): Promise<Buffer | undefined> {
+    return readPart(this.io, path, offset, length);
+  }
+
+  async append(path: string, bytes: Buffer): Promise<void> {
+    const { fs } = this.io;
+    await this.io.runIfThere('append', path, () => {
+      const fd = fs.openSync(
+        path,
+        constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW | constants.O_NONBLOCK,
+      );
+      try {
+        // The rest of a short write is not added, because another process's append may already lie in between.
+        const count = fs.writeSync(fd, bytes);
+        if (count < bytes.length) throw new Error(`only ${count} of ${bytes.length} bytes fit. Check the free space.`);
+      } finally {
+        fs.closeSync(fd);
+      }
+    });
   }
 
   holds(path: string, bytes: Buffer, offset?: number): Promise<boolean> {

@@ -42,6 +42,15 @@ export function readFile(io: Io, path: string, maxBytes: number): Promise<FileCo
   });
 }
 
+export function readPart(io: Io, path: string, offset: number, length: number): Promise<Buffer | undefined> {
+  return withFile(io, path, (fd, { size }) => {
+    const bytes = Buffer.allocUnsafe(Math.max(0, Math.min(length, size - offset)));
+    return Promise.resolve(
+      bytes.length === 0 ? bytes : bytes.subarray(0, io.fs.readSync(fd, bytes, 0, bytes.length, offset)),
+    );
+  });
+}
+
 export async function fileHolds(io: Io, path: string, bytes: Buffer, offset?: number): Promise<boolean> {
   const holds = await withFile(io, path, async (fd, { size }) => {
     if (offset === undefined ? size !== bytes.length : size < offset + bytes.length) return false;

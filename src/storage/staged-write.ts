@@ -71,7 +71,7 @@ export async function stage(
     cancelCleanup?.();
     if (replacesLink) warn(linkReplaced(path));
   };
-  return { path, commit, discard };
+  return { path, bytes, commit, discard };
 }
 
 /** Removes the temporary files of writers that crashed. Recent files stay, since their writer may still be running. */

@@ -21,6 +21,7 @@ export interface FileContent {
 /** New content that is whole on disk under a temporary name. */
 export interface Staged {
   readonly path: string;
+  readonly bytes: Buffer;
   /** Renames the temporary file to `path`, atomically. */
   commit(): Promise<void>;
   /** Removes the temporary file, unless it has been committed. It never fails. */
@@ -52,6 +53,13 @@ export interface Storage {
   stat(path: string): Promise<FileInfo | undefined>;
   /** A file larger than `maxBytes` is not read, and fails with `TOO_LARGE`. */
   read(path: string, maxBytes: number): Promise<FileContent | undefined>;
+  /** Up to `length` bytes from `offset` on. */
+  readPart(path: string, offset: number, length: number): Promise<Buffer | undefined>;
+  /**
+   * Adds to the end of a file in one write, which other processes' appends cannot split. It does not wait for the disk,
+   * follows no link, and does nothing if the file is missing.
+   */
+  append(path: string, bytes: Buffer): Promise<void>;
   /** Whether the file contains `bytes` at `offset`. Without an offset, whether they are its whole content. */
   holds(path: string, bytes: Buffer, offset?: number): Promise<boolean>;
   list(folder: string): Promise<string[] | undefined>;

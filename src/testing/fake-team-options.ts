@@ -6,7 +6,7 @@ import { checkNewMemberName, checkNewTeamName, LEAD } from '../protocol/names.js
 import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
 import type { Member } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
-import type { TeamEvent } from '../watch/team-events.js';
+import type { TeamEvent } from '../protocol/team-events.js';
 import { POLL_MS } from './fake-team-state.js';
 import { historySchema } from './replay/recorded-events.js';
 import type { StandInTask } from './stand-ins/stand-in-types.js';

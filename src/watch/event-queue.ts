@@ -1,4 +1,4 @@
-import type { TeamEvent } from './team-events.js';
+import type { TeamEvent } from '../protocol/team-events.js';
 
 /** The events that wait for one `for await` loop. */
 export class EventQueue implements AsyncIterableIterator<TeamEvent> {

@@ -11,7 +11,7 @@ import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
 import { checkCall, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
-import type { TeamEvent, TeamWatcherEvents } from './team-events.js';
+import type { TeamEvent, TeamWatcherEvents } from '../protocol/team-events.js';
 import { WatchScheduler } from './watch-scheduler.js';
 
 /** What a {@link TeamWatcher} watches. */

@@ -4,7 +4,7 @@ import { ChangeSignal } from '../storage/change-signal.js';
 import { sleep } from '../util/clock.js';
 import { RepeatFilter } from '../util/repeat-filter.js';
 import { SharedRun } from '../util/shared-run.js';
-import type { TeamEvent } from './team-events.js';
+import type { TeamEvent } from '../protocol/team-events.js';
 import { WatchedState } from './watched-state.js';
 
 /** How soon a file that was in the middle of a write is read again. */

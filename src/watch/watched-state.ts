@@ -5,8 +5,8 @@ import type { Files } from '../files/open-files.js';
 import { foldersOf, toFileName, toSlug } from '../protocol/names.js';
 import type { Task } from '../protocol/task-file.js';
 import { FolderView, type ViewOptions } from './folder-view.js';
-import { diffConfig, diffInbox, diffTask } from './state-diff.js';
-import type { TeamEvent } from './team-events.js';
+import { diffConfig, diffInbox, diffTask } from '../files/state-diff.js';
+import type { TeamEvent } from '../protocol/team-events.js';
 
 interface TeamViews {
   config: FolderView<TeamPlace>;

@@ -1,6 +1,6 @@
 import { hasTaskList, teamAmong } from '../../operations/pick-team.js';
 import type { Member } from '../../protocol/team-config.js';
-import type { TeamEvent } from '../../watch/team-events.js';
+import type { TeamEvent } from '../../protocol/team-events.js';
 import { TeamWatcher } from '../../watch/team-watcher.js';
 import type { Command } from '../command.js';
 import { eventLines } from '../render/show-event.js';

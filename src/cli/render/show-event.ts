@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isInternal, type Task } from '../../protocol/task-file.js';
-import type { TeamEvent } from '../../watch/team-events.js';
+import type { TeamEvent } from '../../protocol/team-events.js';
 import { messageLines } from './show-message.js';
 import { outcomeOf } from './show-task.js';
 import { dim, quoted, styled, wrap, type Line, type Span } from './styled-text.js';

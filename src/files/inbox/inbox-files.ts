@@ -7,6 +7,7 @@ import type { Staged } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
+import type { HistoryWriter } from '../history/history-writer.js';
 import { decode, isBlank, keepCopy } from '../json/json-file.js';
 import { parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
@@ -50,7 +51,10 @@ export class InboxFiles {
   );
   private readonly mispredictedAt = new BoundedMap<string, number>(1000);
 
-  constructor(private readonly context: FileContext) {}
+  constructor(
+    private readonly context: FileContext,
+    private readonly history: HistoryWriter,
+  ) {}
 
   /** What this store last saw or wrote. It may be out of date. */
   cached(path: string): InboxSnapshot | undefined {
@@ -89,21 +93,25 @@ export class InboxFiles {
    */
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
     const { storage, locker } = this.context;
-    let prepared: { raw: Buffer | undefined; plan: Plan; staged: Staged; at: number } | undefined;
+    let prepared:
+      { raw: Buffer | undefined; snapshot: InboxSnapshot; plan: Plan; staged: Staged; at: number } | undefined;
     const prepare = async () => {
       const found = await this.predictContent(path);
       const plan = found && change.plan(found.snapshot);
       if (!plan || plan.next === found.snapshot) return;
       prepared = {
         raw: found.raw,
+        snapshot: found.snapshot,
         plan,
         staged: await storage.stage(path, plan.next.bytes),
         at: storage.clock.elapsed(),
       };
     };
-    const write = async (plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
+    const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
       await change.beforeWrite?.(plan, held);
+      const at = storage.clock.now();
       await commit();
+      await this.history.noteInbox(path, before, plan.next, at);
       this.cache.set(path, { raw: plan.next.bytes, snapshot: plan.next });
       await change.afterWrite?.(plan, held);
       return plan;
@@ -111,9 +119,10 @@ export class InboxFiles {
     try {
       return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
         if (prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS) {
-          const { raw, plan, staged } = prepared;
+          const { raw, snapshot, plan, staged } = prepared;
           const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
-          if (isUnchanged && change.adopt?.(plan) !== false) return write(plan, held, () => held.commit(staged));
+          if (isUnchanged && change.adopt?.(plan) !== false)
+            return write(snapshot, plan, held, () => held.commit(staged));
           this.mispredictedAt.set(path, storage.clock.elapsed());
         }
         const found = await this.tryRead(path, { byContent: true });
@@ -121,7 +130,7 @@ export class InboxFiles {
         const plan = change.plan(snapshot);
         change.adopt?.(plan);
         if (plan.next === snapshot && !found.damage) return plan;
-        return write(plan, held, () => held.replace(path, plan.next.bytes));
+        return write(snapshot, plan, held, () => held.replace(path, plan.next.bytes));
       });
     } finally {
       await prepared?.staged.discard();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isObject } from '../../util/objects.js';
-import type { TeamEvent, WatchFailure } from '../../watch/team-events.js';
+import type { TeamEvent, WatchFailure } from '../../protocol/team-events.js';
 
 /** An event that stands for a change to a file. */
 export type RecordedEvent = Exclude<TeamEvent, WatchFailure>;

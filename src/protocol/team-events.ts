@@ -1,7 +1,7 @@
 import type { TeamsError } from '../errors.js';
-import type { InboxMessage } from '../protocol/envelope.js';
-import type { Task } from '../protocol/task-file.js';
-import type { Member, TeamConfig } from '../protocol/team-config.js';
+import type { InboxMessage } from './envelope.js';
+import type { Task } from './task-file.js';
+import type { Member, TeamConfig } from './team-config.js';
 
 /** A message arrived, was marked read, or left its inbox: delivered by Claude Code, archived or overwritten. */
 export interface MessageChange<Type extends string = 'message' | 'message:read' | 'message:removed'> {
@@ -80,6 +80,12 @@ export type TeamEvent =
   | TeamChange<'team:created'>
   | TeamChange<'team:deleted'>
   | WatchFailure;
+
+/** An event in a team's history. */
+export type HistoryEvent = Exclude<TeamEvent, WatchFailure> & {
+  /** When the SDK made the change, or when a recorder saw it, in ISO 8601. */
+  at: string;
+};
 
 /** What a listener for each event gets: the event itself, or for `error`, the error. */
 export type TeamWatcherEvents = {

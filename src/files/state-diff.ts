@@ -6,18 +6,20 @@ import {
   messageAt,
   type InboxSnapshot,
   type MessageEntry,
-} from '../files/inbox/inbox-snapshot.js';
+} from './inbox/inbox-snapshot.js';
 import type { Task } from '../protocol/task-file.js';
 import type { TeamConfig } from '../protocol/team-config.js';
-import type { TeamEvent } from './team-events.js';
+import type { MessageChange, TeamEvent } from '../protocol/team-events.js';
+
+/** One thing that happened to a message. `entry` lies in `snapshot`. */
+export interface EntryChange {
+  type: MessageChange['type'];
+  snapshot: InboxSnapshot;
+  entry: MessageEntry;
+}
 
 /** What happened between two states of an inbox: the removals, then the rest in file order. */
-export function diffInbox(
-  team: string,
-  to: string,
-  before: InboxSnapshot = EMPTY_INBOX,
-  after: InboxSnapshot = EMPTY_INBOX,
-): TeamEvent[] {
+export function diffEntries(before: InboxSnapshot, after: InboxSnapshot): EntryChange[] {
   let same = 0;
   while (same < before.entries.length && before.entries[same] === after.entries[same]) same++;
   const old = before.entries.slice(same).filter(isMessage);
@@ -25,18 +27,26 @@ export function diffInbox(
   const unmatched = new Map<string, MessageEntry[]>();
   for (const entry of old)
     if (unmatched.get(arrivalKey(entry))?.push(entry) === undefined) unmatched.set(arrivalKey(entry), [entry]);
-  const events: TeamEvent[] = [];
+  const changes: EntryChange[] = [];
   for (const entry of after.entries.slice(same).filter(isMessage)) {
     const previous = unmatched.get(arrivalKey(entry))?.shift();
-    if (!previous) events.push({ type: 'message', team, to, message: messageAt(after, entry) });
-    if (entry.read && !previous?.read)
-      events.push({ type: 'message:read', team, to, message: messageAt(after, entry) });
+    if (!previous) changes.push({ type: 'message', snapshot: after, entry });
+    if (entry.read && !previous?.read) changes.push({ type: 'message:read', snapshot: after, entry });
   }
   const left = new Set([...unmatched.values()].flat());
   const removals = old
     .filter((entry) => left.has(entry))
-    .map((entry): TeamEvent => ({ type: 'message:removed', team, to, message: messageAt(before, entry) }));
-  return removals.concat(events);
+    .map((entry): EntryChange => ({ type: 'message:removed', snapshot: before, entry }));
+  return removals.concat(changes);
+}
+
+export function diffInbox(team: string, to: string, before = EMPTY_INBOX, after = EMPTY_INBOX): TeamEvent[] {
+  return diffEntries(before, after).map(({ type, snapshot, entry }) => ({
+    type,
+    team,
+    to,
+    message: messageAt(snapshot, entry),
+  }));
 }
 
 export function diffTask(team: string, previous: Task | undefined, task: Task | undefined): TeamEvent[] {

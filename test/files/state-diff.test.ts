@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { parseInbox } from '../../src/files/inbox/inbox-parse.js';
-import { diffConfig, diffInbox, diffTask } from '../../src/watch/state-diff.js';
+import { diffConfig, diffInbox, diffTask } from '../../src/files/state-diff.js';
 
 const team = 'review';
 
