@@ -20,7 +20,7 @@ async function startLog(files: Files, held: HeldLocks, { name, home }: TeamPlace
   await storage.makeFolder(folder, { source: paths.inboxes(home) });
   const number = parseInt(basename((await logsOf(files, name)).at(-1) ?? '0'), 10) + 1;
   const log = `${String(number).padStart(6, '0')}.jsonl`;
-  const header = { v: 1, team: name, createdAt: config.createdAt } satisfies HistoryHeader;
+  const header = { v: 1 as const, team: name, createdAt: config.createdAt } satisfies HistoryHeader;
   const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
   await held.replace(join(folder, log), Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
   const marker: Marker = { ...header, log };
