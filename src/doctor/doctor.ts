@@ -12,6 +12,7 @@ import type { TeamStore } from '../teams/team-store.js';
 import { checkInput } from '../util/check-input.js';
 import { sleep } from '../util/clock.js';
 import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import { checkHealth } from './check-health.js';
 import { checkHooks } from './check-hooks.js';
 import { checkTaskList } from './check-tasks.js';
 import { checkTeam } from './check-team.js';
@@ -66,6 +67,9 @@ async function runChecks(
     cwd,
   );
   for (const folder of lists) await checkTaskList(run, folder);
+  for (const place of places) await checkHealth(run, place.name, place);
+  const owned = new Set(places.flatMap(({ name, folders }) => [...folders, ...foldersOf(name)]));
+  for (const folder of lists) if (!owned.has(folder)) await checkHealth(run, folder, undefined);
   return run;
 }
 

@@ -1,41 +1,69 @@
 import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
-import { isReady, obstacleTo, openBlockers, type TasksById } from '../protocol/task-readiness.js';
+import { isReady, openBlockers, scheduledUntil, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
 import { TaskQueue } from '../tasks/task-queue.js';
+import type { TaskOverview } from '../teams/health/overview.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 
 /** The states of a task that a person tells apart, in the order of a summary. */
-export const BOARD_STATES = ['working', 'ready', 'assigned', 'blocked', 'failed', 'done'] as const;
+export const BOARD_STATES = [
+  'working',
+  'ready',
+  'assigned',
+  'scheduled',
+  'blocked',
+  'failed',
+  'cancelled',
+  'done',
+] as const;
 export type BoardState = (typeof BOARD_STATES)[number];
 
 /** Says what state a task is in and what it waits for. That depends on the other tasks, so it holds the whole list. */
 export class TaskBoard {
-  constructor(private readonly tasks: TasksById) {}
+  private readonly concerns: Map<string, TaskOverview['concern']>;
+
+  /** Only a board that is given a snapshot's tasks knows of their owners. */
+  constructor(
+    private readonly tasks: TasksById,
+    readonly now: number,
+    overviews: TaskOverview[] = [],
+  ) {
+    this.concerns = new Map(overviews.map(({ id, concern }) => [id, concern]));
+  }
+
+  concernOf({ id }: Task): TaskOverview['concern'] {
+    return this.concerns.get(id);
+  }
+
+  /** When a scheduled task may start. */
+  startsAt(task: Task): number | undefined {
+    return this.stateOf(task) === 'scheduled' ? scheduledUntil(task, this.now) : undefined;
+  }
 
   isReady(task: Task): boolean {
-    return isReady(task, this.tasks);
+    return isReady(task, this.tasks, this.now);
   }
 
   /** The ids of the blockers that hold a pending task back. */
   waitsFor(task: Task): string[] {
-    return task.status === 'pending' ? openBlockers(task, this.tasks) : [];
+    return task.status === 'pending' && !task.cancelled ? openBlockers(task, this.tasks) : [];
   }
 
   stateOf(task: Task): BoardState {
-    if (task.status === 'in_progress') return 'working';
-    const reason = obstacleTo(task)?.reason;
-    if (reason === 'completed') return 'done';
-    if (reason === 'given-up') return 'failed';
-    if (this.waitsFor(task).length > 0) return 'blocked';
-    return reason === 'taken' ? 'assigned' : 'ready';
+    const state = stateOfTask(task, this.tasks, this.now);
+    if (state === 'completed') return 'done';
+    if (state === 'running') return 'working';
+    if (state !== 'ready') return state;
+    return task.owner === undefined ? 'ready' : 'assigned';
   }
 }
 
 async function readBoard(store: TeamStore, team: string): Promise<TaskBoard> {
   // `TaskQueue.list` leaves out a task that cannot be read, but such a task still blocks others.
-  const { list } = await internalsOf(store).taskFolders.open(checkName(team, 'team'), {});
-  return new TaskBoard(await list.readAll({}));
+  const { taskFolders, storage } = internalsOf(store);
+  const { list } = await taskFolders.open(checkName(team, 'team'), {});
+  return new TaskBoard(await list.readAll({}), storage.clock.now());
 }
 
 /** Which tasks `listTasks` gives. */

@@ -1,19 +1,23 @@
 import { isTeamsError, type TeamsError } from '../errors.js';
-import { stateOf } from '../protocol/members.js';
+import { findMember, stateOf } from '../protocol/members.js';
 import { USER } from '../protocol/names.js';
 import type { Task } from '../protocol/task-file.js';
 import { leadOf, type Member } from '../protocol/team-config.js';
 import type { Usage } from '../runtimes/runtime.js';
 import type { TeamSummary } from '../teams/find-teams.js';
+import type { MemberOverview, TeamOverview, Workload } from '../teams/health/overview.js';
+import { overviewOf } from '../teams/health/read-overview.js';
+import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { inboxNames, readMail } from './mail.js';
-import { summaryOf } from './pick-team.js';
+import { inboxNames } from './mail.js';
+import { hasTaskList, summaryOf } from './pick-team.js';
 import { sessionStatus, type SessionStatus } from './session-status.js';
-import { BOARD_STATES, listTasks, type BoardState, type TaskBoard } from './task-board.js';
+import { BOARD_STATES, TaskBoard, type BoardState } from './task-board.js';
 
 /** One team with its mail and its tasks. */
 export interface TeamStatus {
   team: TeamSummary;
+  overview: TeamOverview;
   /** The number of unread messages in each inbox. It is `null` for an inbox that cannot be read. */
   unread: Map<string, number | null>;
   tasks: Task[];
@@ -25,57 +29,53 @@ export interface TeamStatus {
 }
 
 /** Someone who is on the roster, has unread mail, or works on a task. */
-export interface Participant {
-  name: string;
-  member: Member | undefined;
+export interface Participant extends Workload, Partial<Pick<MemberOverview, 'health' | 'reason'>> {
+  member?: Member | undefined;
   /** An `outsider` is missing from the roster of a team that has one. */
   role: 'lead' | 'outsider' | undefined;
-  /** The ids of their tasks that are in progress. */
-  workingOn: string[];
-  unread: number | null;
 }
 
-/** Reads a team's status. An inbox that cannot be read does not fail the call: its error goes to `onUnreadable`. */
+/**
+ * Reads the status of a team, or of a task list that has none. An inbox that cannot be read does not fail the call: its
+ * error goes to `onUnreadable`.
+ */
 export async function teamStatus(
   store: TeamStore,
   teamName: string,
   onUnreadable: (error: TeamsError) => void,
 ): Promise<TeamStatus> {
-  const team = await summaryOf(store, teamName);
-  const unread: TeamStatus['unread'] = new Map();
-  for (const name of inboxNames(team)) {
-    try {
-      unread.set(name, (await readMail(store, team, name, { unread: true })).length);
-    } catch (error) {
-      if (!isTeamsError(error)) throw error;
-      onUnreadable(error);
-      unread.set(name, null);
-    }
-  }
-  const { tasks, board } = await listTasks(store, team.name);
+  const files = internalsOf(store);
+  const team = await summaryOf(store, teamName).catch(async (error: unknown): Promise<TeamSummary> => {
+    if (!isTeamsError(error, 'TEAM_NOT_FOUND') || !(await hasTaskList(store, teamName))) throw error;
+    return { name: teamName, inboxes: [], lead: 'unknown' };
+  });
+  const { name } = team;
+  const { list } = await files.taskFolders.open(name, {});
+  const place = await files.configs.find(name);
+  const { overview, tasksById } = await overviewOf(files, { name, place, list, onUnreadable }, {});
+  const counts = new Map([...overview.members, ...overview.others].map((each) => [each.name, each.unread]));
+  const unread = new Map(inboxNames(team).map((each) => [each, counts.has(each) ? (counts.get(each) ?? null) : 0]));
+  const tasks = overview.tasks.flatMap(({ id }) => tasksById.get(id) ?? []);
+  const board = new TaskBoard(tasksById, overview.at, overview.tasks);
   const usage: TeamStatus['usage'] = new Map();
   for (const member of team.config?.members ?? []) {
     const spent = stateOf(member)?.usage;
     if (spent) usage.set(member.name, spent);
   }
-  return { team, unread, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
+  return { team, overview, unread, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
 }
 
-export function participantsOf({ team: { config }, unread: counts, tasks }: TeamStatus): Participant[] {
-  const working = tasks.filter(({ status }) => status === 'in_progress');
-  // A worker need not be on the roster to claim a task.
-  const names = new Set([...counts.keys(), ...working.flatMap(({ owner }) => owner ?? [])]);
-  return [...names].flatMap((name): Participant[] => {
-    const member = config?.members.find((each) => each.name === name);
-    const workingOn = working.filter(({ owner }) => owner === name).map(({ id }) => id);
-    const count = counts.get(name);
-    const unread = count === undefined ? 0 : count;
-    if (config && !member && unread === 0 && workingOn.length === 0) return [];
-    const outsider = config && !member && name !== USER ? 'outsider' : undefined;
-    return [
-      { name, member, role: config && member && member === leadOf(config) ? 'lead' : outsider, workingOn, unread },
-    ];
+export function participantsOf({ team: { config }, overview: { members, others } }: TeamStatus): Participant[] {
+  const lead = config && leadOf(config);
+  const listed = members.map((each): Participant => {
+    const member = findMember(config, each.name);
+    return { ...each, member, role: member && member === lead ? 'lead' : undefined };
   });
+  // A worker need not be on the roster to claim a task.
+  const unlisted = others
+    .filter(({ unread, workingOn }) => !config || unread !== 0 || workingOn.length > 0)
+    .map((each): Participant => ({ ...each, role: config && each.name !== USER ? 'outsider' : undefined }));
+  return [...listed, ...unlisted];
 }
 
 /** The tasks in each state that has any, in the order of a summary. */
@@ -84,9 +84,11 @@ export function tasksByState({ tasks, board }: TeamStatus): { state: BoardState;
   return groups.filter((group) => group.tasks.length > 0);
 }
 
-/** At most `limit` tasks, in the list's order. Running and failed tasks are chosen first, and completed ones last. */
+/** At most `limit` tasks, in the list's order. Running, failed and stuck tasks are chosen first, and completed ones last. */
 export function mostRelevantTasks(status: TeamStatus, limit: number): Task[] {
-  const urgent = status.tasks.filter((task) => task.status === 'in_progress' || task.failed);
+  const urgent = status.tasks.filter(
+    (task) => task.status === 'in_progress' || task.failed || status.board.concernOf(task),
+  );
   const ranked = new Set([...urgent, ...tasksByState(status).flatMap(({ tasks }) => tasks)]);
   const chosen = new Set([...ranked].slice(0, limit));
   return status.tasks.filter((task) => chosen.has(task));

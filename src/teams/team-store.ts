@@ -3,12 +3,14 @@ import { withErrorSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
-import { checkInput } from '../util/check-input.js';
+import { checkDuration, checkInput } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { createTeam } from './create-team.js';
 import { deleteTeam } from './delete-team.js';
 import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './find-teams.js';
+import type { SnapshotOptions, TeamOverview } from './health/overview.js';
+import { readOverview } from './health/read-overview.js';
 import { removeMember } from './remove-member.js';
 import {
   checkFields,
@@ -84,6 +86,18 @@ export class TeamStore {
   /** The id of every task list, with or without a team. A `TaskQueue` takes one as its `team`. */
   async taskLists(): Promise<string[]> {
     return this.#files.configs.foldersIn(this.#files.paths.tasks);
+  }
+
+  /**
+   * How each member is doing and where each task stands, for a team or a task list that has none. It changes nothing
+   * and takes no lock.
+   */
+  snapshot(team: string, options: SnapshotOptions = {}): Promise<TeamOverview> {
+    return withErrorSubject({ team }, options, async () => {
+      const wait = checkCall(options, ['stalledAfterMs']);
+      const stalledAfterMs = checkDuration(options.stalledAfterMs, 'stalledAfterMs');
+      return readOverview(this.#files, checkName(team, 'team'), { ...wait, stalledAfterMs });
+    });
   }
 
   /** Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, unique in any case. */

@@ -52,3 +52,10 @@ export function preview(text: string): string {
   const characters = Array.from(line);
   return characters.length > 120 ? `${cutText(line, characters.slice(0, 119).join('').length)}…` : line;
 }
+
+/** A length of time in its largest unit of which it holds two or more, such as "90s", "45m", "3h" or "60d". */
+export function shortDuration(ms: number): string {
+  if (ms < 120_000) return `${Math.max(Math.ceil(ms / 1000), 0)}s`;
+  if (ms < 7_200_000) return `${Math.round(ms / 60_000)}m`;
+  return ms < 172_800_000 ? `${Math.round(ms / 3_600_000)}h` : `${Math.round(ms / 86_400_000)}d`;
+}

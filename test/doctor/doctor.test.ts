@@ -10,7 +10,8 @@ import { scratchFolder } from '../support/scratch.js';
 
 const INBOX = 'teams/review/inboxes/alice.json';
 const CONFIG = 'teams/review/config.json';
-const entry = (fields) => ({ from: 'bob', text: 'hi', timestamp: '2026-01-01T00:00:00Z', read: false, ...fields });
+const SENT_AT = new Date().toISOString();
+const entry = (fields) => ({ from: 'bob', text: 'hi', timestamp: SENT_AT, read: false, ...fields });
 const task = (id, fields) => ({
   id,
   subject: 's',

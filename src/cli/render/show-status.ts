@@ -1,6 +1,14 @@
 import type { SessionStatus } from '../../operations/session-status.js';
-import { mostRelevantTasks, participantsOf, tasksByState, type TeamStatus } from '../../operations/team-status.js';
+import {
+  mostRelevantTasks,
+  participantsOf,
+  tasksByState,
+  type Participant,
+  type TeamStatus,
+} from '../../operations/team-status.js';
 import type { Liveness } from '../../platform/process-identity.js';
+import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
+import { shortDuration } from '../../util/text.js';
 import { idList, taskTable } from './show-task.js';
 import { bold, dim, styled, truncate, wrap, type Line, type Span } from './styled-text.js';
 import { table } from './table.js';
@@ -36,13 +44,41 @@ function botLines({ bots }: SessionStatus): Line[] {
   return lines.length > 0 ? [[bold('Bots')], ...lines, []] : [];
 }
 
+function activityOf({ health, workingOn, member }: Participant): Span {
+  const ids = idList(workingOn);
+  if (health === 'dead' || health === 'stalled' || health === 'waiting')
+    return styled(health === 'waiting' ? 'cyan' : 'red', ids ? `${health}, holds ${ids}` : health);
+  if (ids) return styled('yellow', `working on ${ids}`);
+  if (health === 'idle') return dim(health);
+  return styled('yellow', health === 'working' ? health : member?.isActive ? 'active' : '');
+}
+
+function mailOf({ unread, unreadSince }: Participant, now: number): Span {
+  if (unread === null) return styled('red', 'unreadable');
+  const waited = now - (unreadSince ?? now);
+  return bold(unread ? `${unread} unread${waited >= STALLED_AFTER_MS ? ` for ${shortDuration(waited)}` : ''}` : '');
+}
+
 function memberLines(status: TeamStatus, width: number): Line[] {
-  const rows = participantsOf(status).map(({ name, member, role, workingOn, unread }): Line[] => {
-    const work = workingOn.length > 0 ? `working on ${idList(workingOn)}` : member?.isActive ? 'active' : '';
-    const mail = unread === null ? styled('red', 'unreadable') : bold(unread ? `${unread} unread` : '');
-    return [[styled(member?.color, name)], [dim(role ? ROLES[role] : '')], [styled('yellow', work)], [mail]];
+  const { hasTeam, at } = status.overview;
+  const participants = participantsOf(status);
+  if (!hasTeam && participants.length === 0) return [];
+  const rows = participants.map((each): Line[] => {
+    const { name, member, role } = each;
+    return [[styled(member?.color, name)], [dim(role ? ROLES[role] : '')], [activityOf(each)], [mailOf(each, at)]];
   });
-  return [[bold(status.team.config ? 'Members' : 'Inboxes')], ...table(rows, width, '  ')];
+  // The table says all that there is to say of a dead member.
+  const reasons = participants.flatMap(({ name, health, reason }) =>
+    reason && health !== 'dead' ? wrap([dim(`  ${name}: ${reason}`)], width) : [],
+  );
+  const title = status.team.config ? 'Members' : hasTeam ? 'Inboxes' : 'Workers';
+  return [[bold(title)], ...table(rows, width, '  '), ...reasons, []];
+}
+
+function teamState({ team: { config, lead }, overview: { hasTeam, abandonedSince, at } }: TeamStatus): Span {
+  if (config) return leadState(lead);
+  if (abandonedSince === undefined) return dim(hasTeam ? 'no roster' : 'no team');
+  return styled('yellow', `no team, untouched for ${shortDuration(at - abandonedSince)}`);
 }
 
 function usageLines({ usage }: TeamStatus, width: number): Line[] {
@@ -68,16 +104,15 @@ function taskLines(status: TeamStatus, width: number): Line[] {
 }
 
 export function statusLines(status: TeamStatus, width: number): Line[] {
-  const { name, config, lead } = status.team;
+  const { name, config } = status.team;
   const { session } = status;
   const connection = session ? ['  ', connectionState(session.connected)] : [];
   return [
-    ...wrap([bold(name), '  ', config ? leadState(lead) : dim('no roster'), ...connection], width),
+    ...wrap([bold(name), '  ', teamState(status), ...connection], width),
     ...(session ? sessionLines(session, width) : []),
     ...(config?.description ? [truncate([dim(config.description)], width)] : []),
     [],
     ...memberLines(status, width),
-    [],
     ...usageLines(status, width),
     ...(session ? botLines(session) : []),
     ...taskLines(status, width),

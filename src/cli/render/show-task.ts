@@ -1,6 +1,7 @@
 import type { BoardState, TaskBoard } from '../../operations/task-board.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { Member } from '../../protocol/team-config.js';
+import { shortDuration } from '../../util/text.js';
 import { dim, quoted, styled, wrap, type Line } from './styled-text.js';
 import { table } from './table.js';
 
@@ -10,26 +11,37 @@ const STATE_STYLES: Record<BoardState, string> = {
   working: 'yellow',
   ready: 'cyan',
   assigned: 'blue',
+  scheduled: 'blue',
   blocked: 'dim',
+  cancelled: 'dim',
   failed: 'red',
   done: 'green',
 };
 
-function shortDuration(ms: number): string {
-  if (ms < 120_000) return `${Math.ceil(ms / 1000)}s`;
-  return ms < 7_200_000 ? `${Math.round(ms / 60_000)}m` : `${Math.round(ms / 3_600_000)}h`;
-}
+const CONCERNS = {
+  'owner-dead': 'owner is dead',
+  'owner-left': 'owner has left',
+  'owner-absent': 'owner is no member',
+  // The remark on the lease says so.
+  'lease-expired': undefined,
+};
 
 export const idList = (ids: string[]) => ids.map((id) => `#${id}`).join(' ');
 
 function remarksOn(task: Task, board: TaskBoard): string {
-  const { lease, attempts, maxAttempts, status } = task;
+  const { lease, attempts, maxAttempts, crashes, maxCrashes, priority, status } = task;
   const waits = board.waitsFor(task);
-  const left = lease && lease.expiresAt - Date.now();
+  const left = lease && lease.expiresAt - board.now;
+  const [concern, startsAt] = [board.concernOf(task), board.startsAt(task)];
+  const isOpen = status !== 'completed' && !task.cancelled;
   const remarks = [
+    concern && CONCERNS[concern],
+    startsAt !== undefined && `starts in ${shortDuration(startsAt - board.now)}`,
     waits.length > 0 && `waits for ${idList(waits)}`,
     left !== undefined && (left > 0 ? `lease ${shortDuration(left)}` : 'lease ran out'),
-    attempts > 0 && status !== 'completed' && `failed ${attempts} of ${maxAttempts}`,
+    attempts > 0 && isOpen && `failed ${attempts} of ${maxAttempts}`,
+    crashes && isOpen && `crashed ${crashes} of ${maxCrashes}`,
+    priority && isOpen && `priority ${priority}`,
   ];
   return remarks.filter(Boolean).join(', ');
 }
@@ -72,6 +84,8 @@ export function taskDetails(task: Task, board: TaskBoard, width: number): Line[]
     ...wrap([styled(STATE_STYLES[state], state), ...facts.flatMap((fact) => (fact ? `, ${fact}` : []))], width),
     ...part('Description', description),
     ...part('Metadata', metadata && JSON.stringify(metadata)),
+    ...part('Progress', task.progress === undefined ? undefined : JSON.stringify(task.progress)),
+    ...part('Cancelled because', task.cancelled?.reason),
     ...part(status === 'completed' ? 'Result' : 'Last failure', outcomeOf(task)),
   ];
 }
