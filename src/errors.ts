@@ -134,6 +134,7 @@ export type TeamsWarningCode =
   | 'UNKNOWN_OPTION'
   | 'BLOCKED_TASK_COMPLETED'
   | 'BLOCKER_DELETED'
+  | 'OUTCOME_UNKNOWN'
   | 'SIMILAR_TEAM'
   | 'SYMLINK_REPLACED';
 

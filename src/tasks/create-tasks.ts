@@ -4,7 +4,7 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import type { Task } from '../protocol/task-file.js';
 import { DEFAULT_MAX_ATTEMPTS } from '../protocol/task-state.js';
-import { patched } from '../util/objects.js';
+import { patched, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { EdgeChanges, type Edge } from './edge-changes.js';
@@ -28,8 +28,21 @@ interface NewFile {
   bytes: Buffer;
 }
 
+/** How `ensure` takes part in the writing of its tasks. */
+export interface CreationHooks {
+  /** How the batch's edges name the new task with this key. */
+  endOf(key: string): string;
+  /** The JSON on top of which the task is written. */
+  jsonOf(key: string): JsonObject;
+  /** Runs under the list's lock, once the ids are reserved and before anything names them. */
+  onReserved(ids: Map<string, string>): Promise<void>;
+  /** Runs under the list's lock, before each part is put in place. */
+  beforeWrite(): Promise<void>;
+}
+
 /** How far one call has come. */
 interface Progress {
+  hooks?: CreationHooks | undefined;
   created: string[];
   reservation?: OwnReservation;
 }
@@ -59,7 +72,7 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
 /** The key that `create` gives its one task, and that is not stored. It does not look like an id, so no edge can refer to it. */
 export const SINGLE_TASK_KEY = 'the new task';
 
-function newTask(id: string, key: string, spec: NewTask): Task {
+export function newTask(id: string, key: string, spec: NewTask): Task {
   const { subject, description = '', activeForm, maxAttempts = DEFAULT_MAX_ATTEMPTS } = spec;
   const metadata = spec.metadata && patched({}, spec.metadata);
   const state = {
@@ -76,7 +89,7 @@ function newTask(id: string, key: string, spec: NewTask): Task {
 async function writeFiles(
   list: TaskFolder,
   files: NewFile[],
-  { created, reservation }: Progress,
+  { created, reservation, hooks }: Progress,
   withLock: (work: (held: HeldLocks) => Promise<void>) => Promise<void>,
 ) {
   for (let from = 0; from < files.length; from += TASKS_PER_LOCK) {
@@ -89,6 +102,7 @@ async function writeFiles(
     try {
       const ready = await Promise.all(staging);
       await withLock(async (held) => {
+        await hooks?.beforeWrite();
         for (const { id, staged } of ready) {
           await held.commit(staged);
           created.push(id);
@@ -106,7 +120,10 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   const { specs, edges, order, existingIds } = batch;
   const highest = await list.highestId({ repair: true });
   const ids = new Map([...specs.keys()].map((key, index) => [key, String(highest + BigInt(index + 1))]));
-  const idOf = (end: string) => ids.get(end) ?? end;
+  const { hooks } = progress;
+  const idOf = (key: string) => ids.get(key) ?? key;
+  const idsByEnd = hooks ? new Map([...ids].map(([key, id]) => [hooks.endOf(key), id])) : ids;
+  const idAt = (end: string) => idsByEnd.get(end) ?? end;
   const keys = new Map([...ids].map(([key, id]) => [id, key]));
   const notCreatedYet = existingIds.find((id) => keys.has(id));
   if (notCreatedYet !== undefined) throw list.notFound(notCreatedYet);
@@ -114,21 +131,22 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   const changes = new EdgeChanges(list);
   await changes.load(held, existingIds);
   for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec));
-  const byId = edges.map(({ dependent, blocker }) => ({ dependent: idOf(dependent), blocker: idOf(blocker) }));
+  const byId = edges.map(({ dependent, blocker }) => ({ dependent: idAt(dependent), blocker: idAt(blocker) }));
   changes.add(byId, highest);
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));
   await changes.refuseCycles(ontoExisting, (id) => (keys.has(id) ? `the new ${quote(changes.get(id).subject)}` : id));
-  const files = order.map(idOf).map((id) => ({ id, bytes: list.encode(changes.get(id)) }));
+  const files = order.map((key) => ({ id: idOf(key), bytes: list.encode(changes.get(idOf(key)), hooks?.jsonOf(key)) }));
   const { first, last } = changes.changed();
   for (const { task, raw } of last) list.encode(task, raw);
 
   await list.addMarker();
   // Once anything names an id, a crash must not free that id for another task.
-  if (files.length > 1 || first.length > 0) {
+  if (files.length > 1 || first.length > 0 || hooks) {
     const reservation = new OwnReservation(list, highest + 1n, files.length);
     await reservation.begin(held);
     progress.reservation = reservation;
   }
+  await hooks?.onReserved(ids);
   await list.write(held, first);
   // An existing task seems ready while its new blocker has no file. So such blockers, and their own blockers, are
   // written before the lock is released and anyone can claim.
@@ -141,10 +159,15 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
 }
 
 /** Creates tasks, blockers first, and returns them by key. */
-export async function createTasks(list: TaskFolder, batch: Batch, options: WaitOptions): Promise<Map<string, Task>> {
+export async function createTasks(
+  list: TaskFolder,
+  batch: Batch,
+  options: WaitOptions,
+  hooks?: CreationHooks,
+): Promise<Map<string, Task>> {
   const { locker } = list.context;
   const created: string[] = [];
-  const progress: Progress = { created };
+  const progress: Progress = { created, hooks };
   try {
     await waitUntilWritten(list, batch.existingIds, options);
     const { files, later, keys } = await locker.with(list.lock, options, (held) =>

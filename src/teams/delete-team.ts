@@ -1,5 +1,6 @@
 import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
+import { ensureRecordPath } from '../files/ensured/ensure-record.js';
 import type { Files } from '../files/open-files.js';
 import { isThisProcess, livenessOf } from '../platform/process-identity.js';
 import { stateOf } from '../protocol/members.js';
@@ -44,22 +45,28 @@ function refuseIfActive({ name, config, damage }: TeamPlace): void {
 export async function deleteTeam(files: Files, team: string, force: boolean, options: WaitOptions): Promise<void> {
   const { storage, paths, locker, configs, taskFolders } = files;
   const seen = await configs.find(team, options);
+  const foldersOfList = (folder: string) => [paths.taskList(folder), ensureRecordPath(paths, folder)];
+  // The record goes second: tasks that had lost their record would be created twice.
+  const removeList = async (folder: string) => {
+    for (const path of foldersOfList(folder)) await storage.removeFolder(path);
+  };
   if (!seen) {
+    const left = await Promise.all(foldersOfList(team).map((path) => storage.stat(path)));
     // A list with no team may be a live session's own, and nothing tells.
-    if (!force || toFileName(team) !== team || !(await storage.stat(paths.taskList(team))))
+    if (!force || toFileName(team) !== team || !left.some(Boolean))
       throw await configs.notFound(team);
-    return storage.removeFolder(paths.taskList(team));
+    return removeList(team);
   }
   // A damaged config cannot say whose it is, so only the folder's own name will do.
   if (seen.damage && seen.home !== team) throw seen.damage;
   const remove = async ({ home, folders }: TeamPlace) => {
     // The tasks go before the team, so that a crash leaves none for a new team of this name to inherit,
-    for (const folder of folders) await storage.removeFolder(paths.taskList(folder));
+    for (const folder of folders) await removeList(folder);
     for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
     // and again after it, since a writer makes its folder anew for as long as the config is there.
     for (const folder of folders) {
       taskFolders.deleted.set(folder, true);
-      await storage.removeFolder(paths.taskList(folder));
+      await removeList(folder);
     }
   };
   if (force) return remove(seen);
