@@ -13,11 +13,15 @@ import type { TeamStore } from '../teams/team-store.js';
 const WRITE_WAIT_MS = 20;
 
 export interface Recorder {
+  /** Resolves when a history that it was recording ends, as when the team is deleted. It then waits for the next. */
+  readonly ended: Promise<void>;
   /** Notes what is on disk by now, and stops. */
   close(): Promise<void>;
 }
 
 class HistoryRecorder implements Recorder {
+  private onEnd: (() => void) | undefined;
+  readonly ended: Promise<void>;
   private readonly stop = new AbortController();
   private readonly changes: ChangeSignal;
   private updater: LogUpdater | undefined;
@@ -29,6 +33,7 @@ class HistoryRecorder implements Recorder {
     private readonly team: string,
   ) {
     this.changes = new ChangeSignal(files.storage, (name) => stemOf(name) !== undefined);
+    this.ended = new Promise((resolve) => (this.onEnd = resolve));
   }
 
   async start(): Promise<void> {
@@ -69,6 +74,7 @@ class HistoryRecorder implements Recorder {
     if (place?.damage) return false;
     if (this.updater && (!place?.config || place.config.createdAt !== this.updater.place.config?.createdAt))
       await storage.append(this.updater.log.path, encodeLines([{ kind: 'end', at: storage.clock.now() }]));
+    if (this.updater) this.onEnd?.();
     this.updater = undefined;
     if (!isKept || !place?.config) return false;
     const log = new LogReader(this.files, path);
