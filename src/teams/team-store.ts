@@ -1,8 +1,11 @@
 import { z } from 'zod';
 import { withErrorSubject } from '../errors.js';
+import { keepHistory } from '../files/history/keep-history.js';
+import { readHistory, type HistoryOptions } from '../files/history/read-history.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
+import type { HistoryEvent } from '../protocol/team-events.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
@@ -97,6 +100,24 @@ export class TeamStore {
       const wait = checkCall(options, ['stalledAfterMs']);
       const stalledAfterMs = checkDuration(options.stalledAfterMs, 'stalledAfterMs');
       return readOverview(this.#files, checkName(team, 'team'), { ...wait, stalledAfterMs });
+    });
+  }
+
+  /** Starts to keep a team's history. From now on every SDK process appends what it writes, until the team is deleted. */
+  keepHistory(team: string, options: WaitOptions = {}): Promise<void> {
+    return withErrorSubject({ team }, options, async () => {
+      await keepHistory(this.#files, checkName(team, 'team'), checkCall(options));
+    });
+  }
+
+  /** What has happened in a team that keeps a history, oldest first. It also works after the team is deleted. */
+  history(team: string, options: HistoryOptions = {}): Promise<HistoryEvent[]> {
+    return withErrorSubject({ team }, options, async () => {
+      const wait = checkCall(options, ['since']);
+      const events = [];
+      for await (const event of readHistory(this.#files, checkName(team, 'team'), { ...wait, since: options.since }))
+        events.push(event);
+      return events;
     });
   }
 
