@@ -10,7 +10,7 @@ export interface KeptLease {
 }
 
 /** Renews a task's lease until it is stopped. */
-export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lease }: Task): KeptLease {
+export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lease, claimId }: Task): KeptLease {
   const stop = new AbortController();
   let [expiresAt, loopAtRenewal] = [lease?.expiresAt ?? Infinity, performance.eventLoopUtilization()];
   let cause: ReturnType<KeptLease['lapse']>;
@@ -21,7 +21,7 @@ export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lea
     return (cause = busyMs >= settings.leaseMs / 2 ? 'blocked' : 'suspended');
   };
   const renew = async () => {
-    const renewed = await tasks.renew(id, { owner: agent.name }).catch(rethrowUnlessLost);
+    const renewed = await tasks.renew(id, { owner: agent.name, claimId }).catch(rethrowUnlessLost);
     lapse();
     loopAtRenewal = performance.eventLoopUtilization();
     // A task that was taken away in good time has no lease left to lapse.

@@ -1,9 +1,6 @@
 import type { Task } from '../../protocol/task-file.js';
-import { obstacleTo } from '../../protocol/task-readiness.js';
+import { CLOCK_SLACK_MS, obstacleTo, scheduledUntil } from '../../protocol/task-readiness.js';
 import { backoff } from '../shared/retry-write.js';
-
-/** How far ahead of this clock another writer's may be before its times count as lying in the future. */
-const CLOCK_SLACK_MS = 5000;
 
 export interface Chooser {
   name: string;
@@ -30,13 +27,17 @@ export function availableAt(task: Task, bot: Chooser, wants: () => boolean): num
       ? Math.max(obstacle.until, bot.wokeAt + lease.durationMs)
       : obstacle.until;
   }
-  if (task.owner === bot.name) return 0;
+  const scheduled = scheduledUntil(task, bot.now) ?? 0;
+  if (task.owner === bot.name) return scheduled;
   const failure = task.attempts > 0 ? task.failure : undefined;
   // A failure frees the task, also one that was assigned. The bot that failed it still owes the other attempts.
   if (failure?.by !== bot.name && !wants()) return Infinity;
-  const failedAt = Date.parse(failure?.at ?? '');
+  if (!failure || failure.retryAt !== undefined) return scheduled;
+  // A failure that set no pause, such as one by version 0.1.0 or by an agent's own tool, gets this bot's pause.
+  const failedAt = Date.parse(failure.at);
   // A failure in the future means that the clock was set back, and then no one knows how much of the pause is left.
-  return failedAt <= bot.now + CLOCK_SLACK_MS ? failedAt + backoff(bot.retryDelayMs, task.attempts) : 0;
+  const retryAt = failedAt <= bot.now + CLOCK_SLACK_MS ? failedAt + backoff(bot.retryDelayMs, task.attempts) : 0;
+  return Math.max(scheduled, retryAt);
 }
 
 /** Whether a lease was last renewed in the future, so that it would outlast its owner by as much as the clock was set back. */

@@ -1,6 +1,6 @@
 /** The second argument of `onTask`. */
 export interface TaskContext {
-  /** Aborts when the task is reassigned, deleted or out of time, or the bot is interrupted or closes. The result is then ignored. */
+  /** Aborts when the task is cancelled, reassigned, deleted or out of time, or the bot is interrupted or closes. The result is then ignored. */
   signal: AbortSignal;
 }
 
@@ -10,4 +10,6 @@ export interface AttemptContext extends TaskContext {
   attempt: number;
   /** The results of the task's blockers, by key or else by id. */
   inputs: Record<string, unknown>;
+  /** Stores any JSON as the task's `progress`, and throws for any other value. Its promise never rejects, so you need not await it. */
+  progress: (value: unknown) => Promise<void>;
 }

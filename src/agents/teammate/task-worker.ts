@@ -2,7 +2,7 @@ import { messageOf, TeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import { memberKind } from '../../protocol/member-kind.js';
 import type { Task } from '../../protocol/task-file.js';
-import { isHeldBy } from '../../protocol/task-readiness.js';
+import { compareForClaim, isHeldBy } from '../../protocol/task-readiness.js';
 import type { TeamConfig } from '../../protocol/team-config.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { tasksInTurns } from '../../teams/tasks-in-turns.js';
@@ -13,8 +13,18 @@ import { atMost, unlessAborted } from '../../util/deadline.js';
 import { HANDLER_GRACE_MS } from '../shared/agent-context.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
-import { attemptTask, claimLost, failAttempt, isCompletedBy, undoOwnCompletion, type Attempt } from './task-attempt.js';
+import {
+  attemptTask,
+  claimLost,
+  failAttempt,
+  failedSince,
+  isUnderClaim,
+  reportFailure,
+  undoOwnCompletion,
+  type Attempt,
+} from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
+import { TaskCrashes } from './task-crashes.js';
 import type { TeammateContext } from './teammate-context.js';
 import { WakeDetector } from './wake-detector.js';
 
@@ -22,6 +32,8 @@ const FULL_SCAN_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
 
 interface Job extends Attempt {
+  /** The task as it was claimed. */
+  task: Task;
   lease: KeptLease;
   done?: Promise<void>;
   isCompleted?: boolean;
@@ -36,6 +48,7 @@ export class TaskWorker {
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
   readonly #wake: WakeDetector;
+  readonly #crashes: TaskCrashes;
   #config: TeamConfig | undefined;
   #inTurns = new Set<string>();
   #nextFullScanAt = 0;
@@ -46,6 +59,7 @@ export class TaskWorker {
     private readonly hasMail: () => boolean,
   ) {
     this.#wake = new WakeDetector(context.agent.clock);
+    this.#crashes = new TaskCrashes(context);
   }
 
   get isBusy(): boolean {
@@ -64,18 +78,19 @@ export class TaskWorker {
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
       // An agent can complete its task with its own tools, and Claude Code may then wipe the finished list.
-      if (driver && found) job.isCompleted = isCompletedBy(found.task, agent.name);
-      if (job.isRecording || job.isCompleted || isHeldBy(found?.task, agent.name)) continue;
-      job.controller.abort(claimLost(id, found ? undefined : 'was deleted'));
+      if (driver && found) job.isCompleted = isUnderClaim(found.task, 'completed', agent.name, job);
+      if (job.isRecording || job.isCompleted || isUnderClaim(found?.task, 'in_progress', agent.name, job)) continue;
+      // It is noted now, since another member's failure may replace it before the turn has stopped.
+      if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
+      job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
     }
-    const { leaseMs } = settings;
-    const filter = (task: Task) => this.#availableAt(task) <= agent.clock.now();
-    const claimNext = () => tasks.claimNext(agent.name, { filter, leaseMs });
+    const claimNext = () => this.#claimNext();
     // While there is work, a scan of the whole list after each task would make a long list quadratic.
     if (agent.clock.elapsed() < this.#nextFullScanAt) await this.#fill(claimNext);
     if (!this.#hasRoom()) return;
 
     const open = await locker.settle({}, () => list.index.unfinished());
+    this.#crashes.noteTasks(open);
     const now = agent.clock.now();
     // Renewing such a lease for its owner dates it by the clock as it is now.
     for (const { id, owner } of open.filter((task) => isLeaseAhead(task, now)))
@@ -86,11 +101,14 @@ export class TaskWorker {
     );
     // Tasks that are in progress in the bot's name go first: it began them before a crash, or a lead set them so.
     // `claimNext` passes over such tasks.
-    const begun = open.filter((task) => isHeldBy(task, agent.name) && filter(task));
+    const begun = open
+      .filter((task) => isHeldBy(task, agent.name) && this.#availableAt(task) <= now)
+      .sort(compareForClaim);
     const hasNothingToResume = begun.length === 0;
     const next = async () => {
       for (let resumed; (resumed = begun.shift());) {
-        const task = await tasks.claim(resumed.id, agent.name, { leaseMs }).catch(rethrowUnlessLost);
+        if (this.#mustWaitForOthers(resumed)) return undefined;
+        const task = await this.#crashes.resume(resumed);
         if (task) return task;
       }
       return claimNext();
@@ -124,12 +142,35 @@ export class TaskWorker {
     const { agent, settings, driver } = this.context;
     // A task that waited for a runtime's turn would be kept from other members, and use up its time limit.
     if (driver && (driver.isInTurn || this.hasMail())) return false;
+    if ([...this.#jobs.values()].some(({ task }) => task.crashes)) return false;
     return this.#jobs.size < settings.concurrency && !agent.signal.aborted;
+  }
+
+  #mustWaitForOthers(task: Task): boolean {
+    return this.isBusy && this.#crashes.mustRunAlone(task);
+  }
+
+  #claimNext(): Promise<Task | undefined> {
+    const { agent, settings, tasks } = this.context;
+    // Once the next task waits for the bot to empty, no later one starts, or a long list would keep it waiting.
+    let isEmptying = false;
+    const filter = (task: Task) => {
+      if (isEmptying || this.#availableAt(task) > agent.clock.now()) return false;
+      isEmptying = this.#mustWaitForOthers(task);
+      return !isEmptying;
+    };
+    return tasks.claimNext(agent.name, { filter, leaseMs: settings.leaseMs });
   }
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
     for (let task; this.#hasRoom() && (task = await claim());) {
-      const job: Job = { controller: new AbortController(), isRecording: false, lease: keepLease(this.context, task) };
+      const job: Job = {
+        task,
+        claimId: task.claimId,
+        controller: new AbortController(),
+        isRecording: false,
+        lease: keepLease(this.context, task),
+      };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
       await this.context.idleReporter.begin();
@@ -163,13 +204,16 @@ export class TaskWorker {
       if (signal.reason === timeout && !agent.signal.aborted) {
         // The attempt's own signal has aborted, and would end the retries of the write.
         job.controller = new AbortController();
-        await failAttempt(this.context, task, timeout.message, job);
+        await failAttempt(this.context, task, timeout, job);
       }
+      await reportFailure(this.context, task, job);
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
-      if (this.#interruptedAt.has(task.id) && !job.isRecording) await undoOwnCompletion(this.context, task.id);
+      if (this.#interruptedAt.has(task.id) && !job.isRecording) await undoOwnCompletion(this.context, task.id, job);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
-        const released = await tasks.release(task.id, { owner: agent.name }).catch(rethrowUnlessLost);
+        const released = await tasks
+          .release(task.id, { owner: agent.name, claimId: job.claimId })
+          .catch(rethrowUnlessLost);
         if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
       }
     } catch (error) {
