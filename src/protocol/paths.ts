@@ -16,6 +16,11 @@ export class Paths {
     return join(this.teams, toFileName(folder));
   }
 
+  /** The logs of sessions' bots lie outside `teams/`, where Claude Code deletes a session's folder at its end. */
+  get botLogs(): string {
+    return join(this.root, 'agent-teams-sdk', 'bot-logs');
+  }
+
   config(folder: string): string {
     return join(this.team(folder), 'config.json');
   }

@@ -2,9 +2,11 @@ import { TeamsError } from '../../errors.js';
 import { repeatKey } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { withoutEmpty } from '../../util/objects.js';
 import { cutText, quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { failedMessageIdOf } from '../shared/handle-message.js';
+import type { ReportProblem } from './problems/teammate-problem.js';
 
 const LONGEST_REASON = 5000;
 const REMEMBERED_FAILURES = 1000;
@@ -35,7 +37,10 @@ function describeFailure({ message, kind, reason }: TurnFailure): string {
   return reason ? `${what}: ${cutText(reason, LONGEST_REASON).replace(/\p{Cc}+/gu, ' ')}` : `${what}.`;
 }
 
-/** Sees to it that each failed turn is heard of once: by the `ask` that waits for it, or else as a warning. */
+/**
+ * Sees to it that each failed turn is heard of. `onProblem` hears of every one. Without that handler, a failure that no
+ * `ask` rejects with is a warning.
+ */
 export class FailedTurns {
   /** For each teammate with an open question, the failures that may yet prove to be that question's. */
   readonly #open = new Map<string, { id: string; held: TurnFailure[] }>();
@@ -46,13 +51,18 @@ export class FailedTurns {
   constructor(
     private readonly agent: AgentContext,
     private readonly hasMessageHandler: boolean,
+    private readonly reportProblem: ReportProblem | undefined,
   ) {}
 
   /** Takes in the lead's new mail from one refresh. */
   update(mail: InboxMessage[]): void {
     for (const failure of mail.flatMap((message) => failureOf(message) ?? [])) {
-      const question = this.#open.get(failure.message.from);
-      if (question && (failure.questionId ?? question.id) === question.id) question.held.push(failure);
+      const { kind, reason, questionId: messageId, message } = failure;
+      const question = this.#open.get(message.from);
+      if (this.reportProblem) {
+        if (kind === 'failed')
+          this.reportProblem({ type: 'failed-turn', member: message.from, ...withoutEmpty({ reason, messageId }) });
+      } else if (question && (failure.questionId ?? question.id) === question.id) question.held.push(failure);
       else this.#report(failure);
     }
   }

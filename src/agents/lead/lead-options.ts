@@ -6,10 +6,12 @@ import type {
 } from '../../protocol/messages/message-types.js';
 import { checkName } from '../../protocol/names.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
+import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
+import type { ProblemHandler } from './problems/teammate-problem.js';
 
 /** Options of {@link TeamLead}. */
 export interface TeamLeadOptions {
@@ -29,13 +31,18 @@ export interface TeamLeadOptions {
   onPlan?: RequestHandler<PlanApprovalRequest>;
   /** Decides whether a sandboxed teammate may reach the host in `hostPattern`. Default: no. */
   onSandbox?: RequestHandler<SandboxPermissionRequest>;
+  /** Is told of each teammate's death, failed turn and stall. Without it, the first two are warnings. */
+  onProblem?: ProblemHandler;
+  /** How long an idle teammate may leave mail unread before `onProblem` hears of a stall. Default: 15 minutes. */
+  stalledAfterMs?: number;
   /** The pause after the first failure of `onMessage`. It doubles with the next. Default: 1,000. */
   retryDelayMs?: number;
   /** Leads the team even though there is no telling whether its last lead has ended. */
   takeOver?: boolean;
 }
 
-export type LeadSettings = TeamLeadOptions & { permissionMode: PermissionMode; retryDelayMs: number };
+export type LeadSettings = TeamLeadOptions &
+  Required<Pick<TeamLeadOptions, 'permissionMode' | 'retryDelayMs' | 'stalledAfterMs'>>;
 
 const schema = z.strictObject({
   store: z.unknown(),
@@ -46,11 +53,13 @@ const schema = z.strictObject({
   onPermission: callback,
   onPlan: callback,
   onSandbox: callback,
+  onProblem: callback,
+  stalledAfterMs: z.number().positive().default(STALLED_AFTER_MS),
   retryDelayMs: z.number().nonnegative().default(1000),
   takeOver: z.boolean().optional(),
 });
 
 export function checkLeadOptions(options: TeamLeadOptions): LeadSettings {
-  const { permissionMode, retryDelayMs } = checkInput(schema, options, 'TeamLead options');
-  return { ...options, team: checkName(options.team, 'The team'), permissionMode, retryDelayMs };
+  const { permissionMode, retryDelayMs, stalledAfterMs } = checkInput(schema, options, 'TeamLead options');
+  return { ...options, team: checkName(options.team, 'The team'), permissionMode, retryDelayMs, stalledAfterMs };
 }

@@ -75,7 +75,9 @@ export async function takeLead(
   });
   // These teammates ran in the process of the earlier lead, and ended with it.
   for (const member of members.filter(runsInLeadProcess)) {
-    await agent.attempt(`take ${member.name} off the team`, () => agent.roster.remove(member), { member: member.name });
+    await agent.attempt(`take ${member.name} off the team`, () => agent.roster.remove(member, { crashed: true }), {
+      member: member.name,
+    });
   }
   return leadProcess;
 }

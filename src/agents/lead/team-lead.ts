@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { withErrorSubject } from '../../errors.js';
+import { recordHistory } from '../../history/record-history.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
@@ -23,6 +24,8 @@ import { FailedTurns } from './failed-turns.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
+import { problemReporter, type ReportProblem } from './problems/teammate-problem.js';
+import { watchStalls } from './problems/watch-stalls.js';
 import { requestShutdown, type ShutdownOutcome } from './request-shutdown.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
 import { TeammateSupervisor } from './teammate-supervisor.js';
@@ -60,25 +63,29 @@ export class TeamLead implements AsyncDisposable {
   readonly #ledger = new UsageLedger();
   readonly #dispatcher: LeadDispatcher;
   readonly #waitContext: WaitContext;
+  readonly #reportProblem: ReportProblem | undefined;
   /** For each teammate, a promise that settles once all questions to it so far have ended. */
   readonly #openQuestions = new Map<string, Promise<unknown>>();
   /** Mail from a refresh that then failed to read the roster. The next refresh dispatches it. */
   #undispatched: InboxMessage[] = [];
   /** This process, as the team's config records it. */
   #identity: ProcessIdentity | undefined;
+  #recorder: { close(): Promise<void> } | undefined;
+  #stallWatch: Promise<unknown> | undefined;
 
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
   constructor(options: TeamLeadOptions) {
-    const { store, team } = (this.#settings = checkLeadOptions(options));
+    const { store, team, onProblem } = (this.#settings = checkLeadOptions(options));
     const agent = (this.#agent = new AgentContext(store, team, LEAD));
     ({ team: this.team, closed: this.closed } = agent);
     const { inbox, tasks } = agent.openClients((sending) => this.#supervisor.observerOf(sending.to)?.expect(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
+    const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
-    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted));
+    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted, report));
     this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
-    const failedTurns = new FailedTurns(agent, this.#settings.onMessage !== undefined);
+    const failedTurns = new FailedTurns(agent, this.#settings.onMessage !== undefined, report);
     this.#waitContext = { agent, inbox, supervisor, loop, failedTurns };
   }
 
@@ -94,10 +101,17 @@ export class TeamLead implements AsyncDisposable {
    */
   start(): Promise<void> {
     const enter = async () => {
-      const { paths, team } = this.#agent;
-      this.#identity = await takeLead(this.#agent, this.#settings);
+      const agent = this.#agent;
+      const { paths, store, team } = agent;
+      this.#identity = await takeLead(agent, this.#settings);
+      this.#recorder ??= await agent.attempt("record the team's history", () => recordHistory(store, team));
       await this.#loop.start(
         foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder), paths.taskList(folder)]),
+      );
+      const report = this.#reportProblem;
+      if (!report) return;
+      this.#stallWatch = agent.attempt('watch for stalls', () =>
+        watchStalls(agent, report, this.#settings.stalledAfterMs),
       );
     };
     return this.#namingErrors(undefined, {}, () => this.#agent.start(enter));
@@ -260,9 +274,10 @@ export class TeamLead implements AsyncDisposable {
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
-    await this.#loop.stop();
+    await Promise.all([this.#loop.stop(), this.#stallWatch]);
     await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#dispatcher.stop()), this.#supervisor.close()]);
     await this.#dispatcher.ack();
+    await agent.attempt("finish the team's history", () => this.#recorder?.close());
     await giveUpLead(agent, this.#identity);
   }
 }

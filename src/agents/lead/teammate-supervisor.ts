@@ -9,8 +9,10 @@ import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
+import type { RemovalOptions } from '../shared/agent-roster.js';
 import type { HostedTeammates, RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import { DeliveryObserver } from './delivery-observer.js';
+import type { ReportProblem, TeammateDeath } from './problems/teammate-problem.js';
 import { removeMarkerFiles, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
 import { TaskNotices } from './task-notices/task-notices.js';
 
@@ -48,6 +50,7 @@ export class TeammateSupervisor {
     private readonly inbox: InboxClient,
     private readonly refresh: () => Promise<void>,
     private readonly hosted: HostedTeammates,
+    private readonly reportProblem: ReportProblem | undefined,
   ) {
     this.#taskNotices = new TaskNotices(agent, inbox, refresh, (name) =>
       this.isChanging(name) ? 'changing' : this.observerOf(name)?.isIdle ? 'idle' : 'busy',
@@ -184,24 +187,29 @@ export class TeammateSupervisor {
     const recorded = stateOf(member)?.process;
     const pid = (spawned ?? recorded)?.pid;
     if (pid === undefined || (spawned?.liveness() ?? livenessOf(recorded)) !== 'dead') return;
+    let death: TeammateDeath | undefined;
     this.#removeInBackground(name, async () => {
-      const output = spawned ? `\n${await spawned.describeOutput()}` : '';
+      const output = await spawned?.describeOutput();
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
       const agreedToExit = approvals.some((approval) => !predates(approval, member));
       const freedIds: string[] = [];
-      const isRemoved = await this.#remove(member, 0, (id) => freedIds.push(id));
+      const isRemoved = await this.#remove(member, 0, { crashed: !agreedToExit, onFreed: (id) => freedIds.push(id) });
       if (agreedToExit || (!isRemoved && freedIds.length === 0)) return;
+      death = { type: 'death', member: name, pid, taskIds: freedIds, ...(output !== undefined && { output }) };
+      if (this.reportProblem) return;
       const outcome = isRemoved
         ? 'Its tasks are free again.'
         : `It has started again, but these tasks were freed before that: ${freedIds.join(', ')}.`;
-      this.agent.warn(`lost ${name}, whose process ${pid} ended. ${outcome}${output}`, undefined, {
+      this.agent.warn(`lost ${name}, whose process ${pid} ended. ${outcome}${output ? `\n${output}` : ''}`, undefined, {
         member: name,
       });
     });
+    // The handler is told once the name is free, so that it can start a successor.
+    void this.#changing.get(name)?.then(() => death && this.reportProblem?.(death));
   }
 
   /** Ends the member's process and takes it off the roster. Says whether the member was there to remove. */
-  async #remove(member: Member, graceMs: number, onFreed?: (taskId: string) => void): Promise<boolean> {
+  async #remove(member: Member, graceMs: number, options?: RemovalOptions): Promise<boolean> {
     const { roster } = this.agent;
     const process = this.#processes.get(member.name);
     if (!isSameMember(await roster.find(member.name), member)) return false;
@@ -212,7 +220,7 @@ export class TeammateSupervisor {
     }
     this.#processes.delete(member.name);
     await removeMarkerFiles(this.agent, member.name);
-    return roster.remove(member, onFreed);
+    return roster.remove(member, options);
   }
 
   /** Ends a spawned teammate that someone else took off the roster, since nobody else would ever stop it. */

@@ -4,12 +4,14 @@ import { findMember, isSameMember } from '../../protocol/members.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
 import { leadOf, readConfig, type Member, type TeamConfig } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
-import { removeMember } from '../../teams/remove-member.js';
+import { removeMember, type RemoveOptions } from '../../teams/remove-member.js';
 import type { MemberPatch, NewMember } from '../../teams/roster-edits.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import type { JsonObject } from '../../util/objects.js';
 import { repairConfig } from './repair-config.js';
+
+export type RemovalOptions = Pick<RemoveOptions, 'onFreed' | 'crashed'>;
 
 const hasClaude = (config: TeamConfig) => config.members.some(({ name }) => consumerOf(config, name) !== 'other');
 
@@ -48,11 +50,11 @@ export class AgentRoster {
    * As `store.removeMember`, but never of a successor: a supervisor can restart a bot just as the lead finds it dead.
    * Says whether the member was there to remove.
    */
-  async remove(member: Member, onFreed?: (taskId: string) => void): Promise<boolean> {
+  async remove(member: Member, options?: RemovalOptions): Promise<boolean> {
     if (!isSameMember(await this.find(member.name), member)) return false;
     const onlyIf = (config: TeamConfig) => isSameMember(findMember(config, member.name), member);
     const files = internalsOf(this.store);
-    const after = await this.withRepair(() => removeMember(files, this.team, member, { onlyIf, onFreed }));
+    const after = await this.withRepair(() => removeMember(files, this.team, member, { ...options, onlyIf }));
     return !findMember(this.#note(after), member.name);
   }
 

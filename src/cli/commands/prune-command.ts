@@ -1,3 +1,35 @@
+import { findLeftovers, listed, removeLeftovers, type PruneResult } from '../../operations/prune/prune.js';
+import { UsageError } from '../args.js';
 import type { Command } from '../command.js';
+import { bold, dim, wrap, type Line } from '../render/styled-text.js';
 
-export const pruneCommands: Command[] = [];
+const VERBS = { removable: 'Would remove', removed: 'Removed', kept: 'Kept', failed: 'Could not remove' };
+const TEAMMATE_VERBS = { removable: 'Would end', removed: 'Ended', kept: 'Found', failed: 'Found' };
+
+function show({ outcome, kind, name, running = [], keptBecause }: PruneResult): Line[] {
+  return [
+    [`${VERBS[outcome]} the ${kind.replace('-', ' ')} `, bold(name), '.', dim(keptBecause ? ` ${keptBecause}` : '')],
+    ...running.map(({ name, pid }) => [`  ${TEAMMATE_VERBS[outcome]} its teammate `, bold(name), ` (process ${pid}).`]),
+  ];
+}
+
+const prune: Command = {
+  name: 'prune',
+  options: ['older-than', 'history', 'yes'],
+  summary: 'List what dead sessions left, and remove it with --yes',
+  details: 'It ends the teammates of a dead team that still run. It never touches a team that is or may be alive.',
+  examples: ['agent-teams prune', 'agent-teams prune --older-than 7d --history --yes'],
+  async run({ args, store, out }) {
+    // Whoever names a team expects the others to be spared.
+    if (args.has('team')) throw new UsageError('prune looks at every team. To delete one team, use "team delete".');
+    const options = { olderThanMs: args.duration('older-than'), history: args.has('history') };
+    const found = await findLeftovers(store, options);
+    const results = args.has('yes') ? await removeLeftovers(found) : found.map(listed);
+    await out.print(results, (width) => results.flatMap(show).flatMap((line) => wrap(line, width)));
+    if (results.length === 0) out.remark(`Nothing to prune in ${store.root}.`);
+    if (results.some(({ outcome }) => outcome === 'removable')) out.remark('Nothing was changed. To do it, add --yes.');
+    return results.some(({ outcome }) => outcome === 'failed') ? 'failed' : undefined;
+  },
+};
+
+export const pruneCommands = [prune];

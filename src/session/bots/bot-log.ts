@@ -1,13 +1,13 @@
 import { appendFileSync, mkdirSync, readdirSync, renameSync, rmSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { toFileName } from '../../protocol/names.js';
+import { Paths } from '../../protocol/paths.js';
 
 const LONGEST_LOG = 1024 ** 2;
 const LOGS_KEPT = 50;
 
-/** It lies outside the team's folder, which Claude Code deletes when the session ends. */
 export function botLogFile(root: string, team: string, id: string): string {
-  return join(root, 'agent-teams-sdk', 'bot-logs', `${toFileName(team)}-${id}.log`);
+  return join(new Paths(root).botLogs, `${toFileName(team)}-${id}.log`);
 }
 
 function removeOldLogs(folder: string): void {

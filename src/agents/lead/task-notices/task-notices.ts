@@ -25,7 +25,10 @@ const owns = ({ name, agentId }: Member, { owner }: Task) => owner === name || o
  */
 function whyStop(owner: Member, after: TaskChange['after']): string | undefined {
   if (after === 'deleted') return 'was deleted';
-  if (after === 'wiped' || after.owner === undefined || owns(owner, after)) return undefined;
+  if (after === 'wiped') return undefined;
+  const { cancelled } = after;
+  if (cancelled) return cancelled.reason ? `was cancelled (${quote(cancelled.reason)})` : 'was cancelled';
+  if (after.owner === undefined || owns(owner, after)) return undefined;
   return `now belongs to ${quote(after.owner)}`;
 }
 

@@ -1,0 +1,56 @@
+import type { AgentContext } from '../../shared/agent-context.js';
+
+/** A teammate's process ended although the teammate had not left. Its tasks count a crash. */
+export interface TeammateDeath {
+  /** Which kind of problem this is. */
+  type: 'death';
+  /** The teammate's name. */
+  member: string;
+  /** The id that its process had. */
+  pid: number;
+  /** The ids of the tasks that the lead took from it. */
+  taskIds: string[];
+  /** What its terminal showed, if a lead spawned it in tmux. */
+  output?: string;
+}
+
+/** A teammate's turn, or a bot's handling of a message, failed. */
+export interface FailedTurn {
+  /** Which kind of problem this is. */
+  type: 'failed-turn';
+  /** The teammate's name. */
+  member: string;
+  /** The teammate's own words on what went wrong, if it gave any. */
+  reason?: string;
+  /** The id of the message that it was handling, if it names one. */
+  messageId?: string;
+}
+
+/** A teammate has become `stalled`, as {@link TeamStore.snapshot} defines that. */
+export interface TeammateStall {
+  /** Which kind of problem this is. */
+  type: 'stall';
+  /** The teammate's name. */
+  member: string;
+  /** What shows that it has stalled, as a sentence. */
+  reason: string;
+  /** The ids of the tasks that it has in progress. */
+  taskIds: string[];
+}
+
+/** What a lead's `onProblem` is told of. Later versions can add more types. */
+export type TeammateProblem = TeammateDeath | FailedTurn | TeammateStall;
+
+/** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
+export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;
+
+/** Calls the lead's `onProblem`. Nothing waits for a call, so the handler can use the lead, and even close it. */
+export function problemReporter(agent: AgentContext, handler: ProblemHandler): ReportProblem {
+  return (problem) => {
+    const { type, member } = problem;
+    const handle = () => handler(problem, { signal: agent.signal });
+    void agent.attempt(`handle the ${type.replace('-', ' ')} of ${member} in onProblem`, handle, { member });
+  };
+}
+
+export type ReportProblem = (problem: TeammateProblem) => void;

@@ -1,0 +1,54 @@
+import { dirname } from 'node:path';
+import type { TeamPlace } from '../../files/config/config-files.js';
+import { ensureRecordPath } from '../../files/ensured/ensure-record.js';
+import type { Files } from '../../files/open-files.js';
+import type { Candidate } from './leftover.js';
+import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
+
+const hasTeam = (teams: TeamPlace[], name: string) => teams.some((team) => mayUse(team, name));
+
+async function removeList(files: Files, name: string, cutoff: number): Promise<string | undefined> {
+  const { storage, locker, taskFolders } = files;
+  const { path, lock } = taskFolders.at(name);
+  if (!(await storage.stat(path))) return undefined;
+  return locker.with(lock, {}, async () => {
+    if (hasTeam(await allTeams(files), name)) return 'A team uses it now.';
+    // Taking the lock has changed the folder's own time.
+    if ((await lastTouched(files, path, [path, lock])) > cutoff) return 'It has just been used.';
+    // The record goes second: tasks that had lost their record would be created twice.
+    for (const folder of [path, ensureRecordPath(files.paths, name)]) await storage.removeFolder(folder);
+    return undefined;
+  });
+}
+
+/** The task lists with no team that nothing has touched since `cutoff`. A newer one may be a live session's own. */
+export async function findDeadLists(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
+  const found: Candidate[] = [];
+  for (const name of await files.configs.foldersIn(files.paths.tasks)) {
+    const path = files.paths.taskList(name);
+    if (hasTeam(teams, name) || (await lastTouched(files, path)) > cutoff) continue;
+    const [pid] = await pidsUsingList(name);
+    const keptBecause = pid === undefined ? undefined : `The process ${pid} uses it.`;
+    found.push({ kind: 'task-list', name, path, keptBecause, remove: () => removeList(files, name, cutoff) });
+  }
+  return found;
+}
+
+/** The records of `ensure` that have outlived both their list and their team, and are untouched since `cutoff`. */
+export async function findDeadRecords(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
+  const { storage, paths, configs } = files;
+  const found: Candidate[] = [];
+  for (const name of await configs.foldersIn(dirname(ensureRecordPath(paths, 'any')))) {
+    const path = ensureRecordPath(paths, name);
+    const isUsed = async (by: TeamPlace[]) =>
+      hasTeam(by, name) || !!(await storage.stat(paths.taskList(name))) || (await lastTouched(files, path)) > cutoff;
+    if (await isUsed(teams)) continue;
+    const remove = async () => {
+      if (await isUsed(await allTeams(files))) return 'It is in use again.';
+      await storage.removeFolder(path);
+      return undefined;
+    };
+    found.push({ kind: 'ensure-record', name, path, remove });
+  }
+  return found;
+}
