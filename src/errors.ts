@@ -23,6 +23,7 @@ export type TeamsErrorCode =
   | 'CLOSED'
   | 'SPAWN_FAILED'
   | 'TURN_FAILED'
+  | 'REQUEST_FAILED'
   | 'IO_ERROR';
 
 /** Where in a file the JSON breaks. */

@@ -28,6 +28,9 @@ export type { MessageFilter, ReadOptions } from './inbox/receive/message-filter.
 export { InboxClient } from './inbox/inbox-client.js';
 export type { BroadcastResult } from './inbox/send/broadcast.js';
 export type { InboxClientOptions, SendOptions } from './inbox/inbox-client.js';
+export { defineMessage } from './inbox/request/define-message.js';
+export type { MessageDefinition, TypedHandler, TypedMessageContext } from './inbox/request/define-message.js';
+export type { SchemaResult, StandardSchema } from './inbox/request/standard-schema.js';
 export type { LostEvent } from './inbox/send/loss-monitor.js';
 export type { MessageStatus } from './inbox/send/receipt-status.js';
 

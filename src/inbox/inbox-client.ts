@@ -25,6 +25,9 @@ import {
   type ReadOptions,
 } from './receive/message-filter.js';
 import { UnreadTracker } from './receive/unread-tracker.js';
+import { definitionSchema, type MessageDefinition } from './request/define-message.js';
+import { ReplyWaiter } from './request/reply-waiter.js';
+import { sendRequest } from './request/send-request.js';
 import { gather, type BroadcastResult } from './send/broadcast.js';
 import { LossMonitor, type LostEvent } from './send/loss-monitor.js';
 import { toOutgoingMessage, type OutgoingMessage } from './send/outgoing-message.js';
@@ -85,6 +88,7 @@ export class InboxClient {
   readonly #calls: CallTracker;
   readonly #lossMonitor: LossMonitor;
   readonly #inbox: MemberInbox;
+  readonly #replies: ReplyWaiter;
   readonly #events = new EventEmitter<{ lost: [LostEvent] }>();
 
   /** Touches no file. */
@@ -97,6 +101,7 @@ export class InboxClient {
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
     this.#inbox = new MemberInbox(files, this.team, this.name);
+    this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
       resendLost: checkInput(z.boolean().default(false), options.resendLost, 'resendLost'),
@@ -114,6 +119,29 @@ export class InboxClient {
     this.#hooks.onSend?.({ to, message, options, receipt: receipt.catch(() => undefined) });
     // The caller gets a promise of its own, so that a failure which it ignores is still an unhandled rejection.
     return await receipt;
+  }
+
+  /**
+   * Sends a message of your own type to a bot, and resolves to what its handler returns. The reply is acked, and reaches
+   * no `onMessage` and no `messages()`.
+   *
+   * @throws `REQUEST_FAILED` if the bot cannot serve it, and `MEMBER_NOT_FOUND` if the bot leaves. Before anything is
+   * sent, it throws `INVALID_INPUT` or `MEMBER_NOT_FOUND` if the value does not fit or no reply could come.
+   */
+  async request<Input, Value, ReplyInput, Reply>(
+    to: string,
+    definition: MessageDefinition<Input, Value, ReplyInput, Reply>,
+    value: NoInfer<Input>,
+    options: WaitOptions = {},
+  ): Promise<Reply> {
+    checkName(to, 'The recipient');
+    const { name } = checkInput(definitionSchema, definition, 'message definition');
+    const waitingFor = () => `the reply of ${quote(to)} to a ${quote(name)} request`;
+    return this.#calls.runWait(options, waitingFor, (signal) => {
+      const send = (payload: Payload, id: string) => this.send(to, payload, { id, signal });
+      const caller = { inbox: this.#inbox, replies: this.#replies, withRepair: this.#hooks.withRepair, send };
+      return sendRequest(caller, to, definition, value, signal);
+    });
   }
 
   /** Sends to every other member. One inbox that fails does not stop the rest. */

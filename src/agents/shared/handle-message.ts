@@ -11,7 +11,7 @@ import { backoff, retryWriteBriefly } from './retry-write.js';
 
 export const MESSAGE_ATTEMPTS = 3;
 /** A handler can throw megabytes of a command's output, and a report of that size could not be sent. */
-const LONGEST_REASON = 4000;
+export const LONGEST_REASON = 4000;
 
 /** The second argument of `onMessage`. */
 export interface MessageContext {

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
+import { handlerSchema, type TypedHandler } from '../../inbox/request/define-message.js';
 import type { Gates } from '../../protocol/hook-payload.js';
 import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
 import { checkName, checkNewMemberName } from '../../protocol/names.js';
@@ -33,6 +34,10 @@ export interface TeammateOptions {
   onTask?: (task: Task, context: AttemptContext) => unknown;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
   onMessage?: MessageHandler;
+  /** Handles messages of your own types, each made by the `handler` of a {@link defineMessage}. */
+  handlers?: readonly TypedHandler[];
+  /** How many typed requests it serves at once. Other messages are handled beside them, in order. Default: 1. */
+  messageConcurrency?: number;
   /** An agent or a program that takes each task and message as one turn, in place of `onTask` and `onMessage`. */
   runtime?: Runtime;
   /** How long a runtime waits for the lead to allow a call or approve a plan. Then the answer is no. Default: 600,000. */
@@ -68,6 +73,11 @@ const schema = z.strictObject({
   claim: callback,
   onTask: callback,
   onMessage: callback,
+  handlers: z
+    .array(handlerSchema)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two handlers have the same name')
+    .optional(),
+  messageConcurrency: z.int().positive().optional(),
   runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
   permissionTimeoutMs: z.number().positive().default(600_000),
   onShutdown: callback,

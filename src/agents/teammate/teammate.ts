@@ -104,6 +104,7 @@ export class Teammate implements AsyncDisposable {
       const { paths, team } = this.#agent;
       const { runtime, agentType = runtime?.name, color, description } = this.#settings;
       const before = runtime && (await this.#agent.roster.find(this.name));
+      await this.#agent.roster.withRepair(() => this.#messageWorker.crashes.load());
       const entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
       if (runtime) await this.#startRuntime(runtime, entry, before);
       this.#entry = entry;
@@ -211,7 +212,8 @@ export class Teammate implements AsyncDisposable {
       []) {
       if (payload.type === 'task_assignment') this.#taskWorker.noteAssignment(payload.taskId, Date.parse(timestamp));
     }
-    await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
+    // A task could cause a crash for which the message would be blamed.
+    if (!this.#messageWorker.hasSuspects) await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end();
   }
 
@@ -221,6 +223,7 @@ export class Teammate implements AsyncDisposable {
     await this.#loop.stop();
     await atMost(agent.clock, HANDLER_GRACE_MS, stopped);
     await this.#context.driver?.close();
+    await this.#messageWorker.crashes.close();
     await this.#messageWorker.confirmShutdown();
     if (this.#entry) await agent.roster.remove(this.#entry);
   }

@@ -29,6 +29,8 @@ function isDueForArchive({ entries }: InboxSnapshot): boolean {
 export class MemberInbox {
   /** Told of the ids that an ack has marked. */
   readonly onAcked = new Set<(ids: ReadonlySet<string>) => void>();
+  /** The ids of the replies that a `request` of this client waits for, and will ack. */
+  readonly awaitedReplies = new Set<string>();
   private readonly handledAt = new BoundedMap<string, number>(HANDLED_KEPT);
   private hasConsumed = false;
 

@@ -7,6 +7,7 @@ import {
   type MessageEntry,
 } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
+import { isTypedReplyId } from '../../protocol/messages/typed-message.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { MemberInbox } from './member-inbox.js';
 
@@ -29,6 +30,8 @@ export class UnreadTracker {
   folders: string[] = [];
   private readonly handedOut = new Set<string>();
   private readonly toAck = new Set<string>();
+  /** Unread replies to typed requests. Each is for its `request` alone, even if that has stopped waiting. */
+  private readonly replies = new Set<string>();
   private readonly acked: ReadonlySet<string>[] = [];
   /** How far each state of the file has been handed out, so that a long backlog is walked only once. */
   private readonly cursors = new WeakMap<InboxSnapshot, number>();
@@ -55,11 +58,13 @@ export class UnreadTracker {
     const taken: InboxMessage[] = [];
     for (const snapshot of snapshots) {
       for (let entry; taken.length < most && (entry = this.nextIn(snapshot));) {
-        if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
+        if (isTypedReplyId(entry.id)) this.replies.add(entry.id);
+        else if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
         else if (!tryToAdd(taken, snapshot, entry)) return taken;
         this.handedOut.add(entry.id);
       }
     }
+    this.dropUnawaitedReplies();
     if (taken.length < most) {
       this.forgetReadMessages(snapshots);
       await this.onCaughtUp();
@@ -94,6 +99,14 @@ export class UnreadTracker {
       if (isUnread(entry) && !this.handedOut.has(entry.id)) return entry;
     }
     return undefined;
+  }
+
+  private dropUnawaitedReplies(): void {
+    for (const id of this.replies) {
+      if (this.inbox.awaitedReplies.has(id)) continue;
+      this.replies.delete(id);
+      if (this.handedOut.has(id)) this.toAck.add(id);
+    }
   }
 
   /** Forgets the messages that someone else has acked or removed. */

@@ -1,0 +1,98 @@
+import { dirname, join } from 'node:path';
+import { z } from 'zod';
+import { encodeJson, parseJson } from '../../../files/json/json-file.js';
+import type { InboxMessage } from '../../../protocol/envelope.js';
+import { toFileName } from '../../../protocol/names.js';
+import { internalsOf } from '../../../teams/store-internals.js';
+import type { AgentContext } from '../../shared/agent-context.js';
+
+export const MOST_MESSAGE_CRASHES = 3;
+
+const recordSchema = z.object({
+  v: z.literal(1),
+  /** The messages that have seen a crash. */
+  suspects: z.array(z.object({ id: z.string(), crashes: z.int().positive() })),
+  /** The suspect whose handler is running. */
+  running: z.string().optional(),
+});
+
+/**
+ * Counts the crashes of a bot against its messages. A healthy bot pays nothing for each message: it writes one record
+ * before its first handler runs, and removes it when it closes. A start that finds the record knows of a crash, and the
+ * order of the inbox tells which messages were in hand. Only those suspects are named in the record as they run.
+ */
+export class MessageCrashes {
+  #path: string | undefined;
+  #found: z.infer<typeof recordSchema> | undefined;
+  #wasIdle = false;
+  readonly #crashes = new Map<string, number>();
+  #written: Promise<unknown> | undefined;
+  #hasRecord = false;
+
+  constructor(private readonly agent: AgentContext) {}
+
+  /** Reads what the last process of this name left. It must run before the bot joins, which overwrites `isActive`. */
+  async load(): Promise<void> {
+    const { store, storage, paths, roster, team, name } = this.agent;
+    const { configs, limits } = internalsOf(store);
+    const { home } = await configs.locate(team, {});
+    const path = (this.#path = join(paths.team(home), 'handling', `${toFileName(name)}.json`));
+    await this.agent.attempt('read its count of crashes', async () => {
+      const content = await storage.read(path, limits.fileBytes);
+      this.#found = content && recordSchema.parse(parseJson(path, content.bytes));
+    });
+    this.#wasIdle = this.#found !== undefined && (await roster.find(name))?.isActive === false;
+  }
+
+  /** The suspects among the mail that the bot finds at its start. `firstInLine` are those that it would begin with. */
+  findSuspects(mail: InboxMessage[], firstInLine: () => InboxMessage[]): InboxMessage[] {
+    if (!this.#found) return [];
+    const { suspects, running } = this.#found;
+    this.#found = undefined;
+    this.#hasRecord = true;
+    // While there are suspects nothing else runs, so a crash is that of the running one or of none.
+    if (suspects.length === 0 && !this.#wasIdle) for (const { id } of firstInLine()) this.#crashes.set(id, 1);
+    for (const { id, crashes } of suspects)
+      if (mail.some((message) => message.id === id)) this.#crashes.set(id, crashes + (id === running ? 1 : 0));
+    return mail.filter(({ id }) => this.#crashes.has(id));
+  }
+
+  countOf({ id }: InboxMessage): number {
+    return this.#crashes.get(id) ?? 0;
+  }
+
+  /** Before a handler runs for a message that is no suspect. */
+  ensureRecord(): Promise<unknown> {
+    return this.#written ?? this.#write();
+  }
+
+  /** Runs `handle`, which says whether the suspect is dealt with. */
+  async runSuspect({ id }: InboxMessage, handle: () => Promise<boolean>): Promise<void> {
+    await this.#write(id);
+    if (await handle()) this.#crashes.delete(id);
+    if (!this.agent.signal.aborted) await this.#write();
+  }
+
+  /** A clean close adds to no count, and keeps the counts that there are. */
+  async close(): Promise<void> {
+    const { agent } = this;
+    const path = this.#path;
+    if (!path || !this.#hasRecord || agent.closeReason === 'replaced' || agent.closeReason === 'team-deleted') return;
+    await this.#written;
+    if (this.#crashes.size > 0) await this.#write();
+    else await agent.attempt('clear its count of crashes', () => agent.storage.remove(path));
+  }
+
+  #write(running?: string): Promise<unknown> {
+    const { store, storage } = this.agent;
+    const path = this.#path;
+    const record = { v: 1, suspects: Array.from(this.#crashes, ([id, crashes]) => ({ id, crashes })), running };
+    this.#hasRecord = true;
+    return (this.#written = this.agent.attempt('record its count of crashes', async () => {
+      // A team that has been deleted needs no record.
+      if (!path || !(await storage.stat(dirname(dirname(path))))) return;
+      await storage.makeFolder(dirname(path));
+      await storage.replace(path, encodeJson(path, record, internalsOf(store).limits.fileBytes));
+    }));
+  }
+}

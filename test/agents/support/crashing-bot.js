@@ -1,0 +1,22 @@
+// A bot that dies of the message or request "poison". It logs each run of a handler to the file that it is given.
+import { appendFileSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
+import { z } from 'zod';
+import { defineMessage, Teammate, TeamStore } from '../../../dist/index.js';
+
+const [root, team, log] = process.argv.slice(2);
+async function handle(text) {
+  appendFileSync(log, `${text}\n`);
+  if (text === 'poison') process.exit(9);
+  await setTimeout(20);
+  return text;
+}
+const bot = new Teammate({
+  store: new TeamStore({ root, fsync: false, onWarning() {} }),
+  team,
+  name: 'bot',
+  messageConcurrency: 2,
+  onMessage: ({ body }) => (body === 'stop' ? void bot.close() : handle(body)),
+  handlers: [defineMessage('echo', z.string(), { reply: z.string() }).handler(handle)],
+});
+await bot.run();
