@@ -136,6 +136,7 @@ export type TeamsWarningCode =
   | 'BLOCKED_TASK_COMPLETED'
   | 'BLOCKER_DELETED'
   | 'OUTCOME_UNKNOWN'
+  | 'RECIPIENT_DEAD'
   | 'SIMILAR_TEAM'
   | 'SYMLINK_REPLACED';
 

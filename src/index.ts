@@ -15,6 +15,7 @@ export { taskSchema } from './protocol/task-file.js';
 export type { Task, TaskFile, TaskStatus } from './protocol/task-file.js';
 
 export type { Limits } from './files/file-context.js';
+export type { HistoryOptions } from './files/history/read-history.js';
 export type { Receipt, Witness } from './inbox/send/receipt.js';
 export type { WaitOptions } from './util/wait-options.js';
 
@@ -23,6 +24,15 @@ export type { Liveness } from './platform/process-identity.js';
 export type { TeamStoreOptions } from './teams/store-options.js';
 export type { MemberPatch, NewMember } from './teams/roster-edits.js';
 export { TeamStore } from './teams/team-store.js';
+export type {
+  Health,
+  MemberOverview,
+  OpenRequest,
+  SnapshotOptions,
+  TaskOverview,
+  TeamOverview,
+  Workload,
+} from './teams/health/overview.js';
 
 export type { MessageFilter, ReadOptions } from './inbox/receive/message-filter.js';
 export { InboxClient } from './inbox/inbox-client.js';
@@ -45,6 +55,11 @@ export type {
 export { TaskQueue } from './tasks/task-queue.js';
 export type { TaskQueueOptions } from './tasks/task-queue.js';
 export type { TaskOutcome } from './tasks/task-wait.js';
+export type { EnsuredTask, EnsureOptions } from './tasks/ensure/ensure-tasks.js';
+export { PermanentError } from './tasks/permanent-error.js';
+export type { CancelOptions, ClaimByIdOptions, FailOptions } from './tasks/task-input.js';
+export type { Cancellation } from './protocol/task-state.js';
+export type { TaskStage } from './protocol/task-readiness.js';
 
 export type * from './protocol/team-events.js';
 export { TeamWatcher } from './watch/team-watcher.js';
@@ -75,6 +90,13 @@ export type { AttemptContext } from './agents/teammate/task-context.js';
 export type { TaskContext } from './agents/teammate/task-context.js';
 export type { TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
+export type {
+  FailedTurn,
+  ProblemHandler,
+  TeammateDeath,
+  TeammateProblem,
+  TeammateStall,
+} from './agents/lead/problems/teammate-problem.js';
 
 export { doctor } from './doctor/doctor.js';
 export type { DoctorOptions } from './doctor/doctor.js';

@@ -6,6 +6,7 @@ import { isLeadNotPolling, isSessionTeam } from '../../protocol/member-kind.js';
 import { suggestMembers } from '../../protocol/members.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
+import { deadRecipientProblem } from '../../teams/health/dead-recipient.js';
 import { lockDeadline, raceDeadline } from '../../util/deadline.js';
 import { SharedRun } from '../../util/shared-run.js';
 import { quote } from '../../util/text.js';
@@ -104,6 +105,9 @@ export class Outbox {
     const { config, folders, home } = roster.place;
     const [folder = home] = folders;
     const path = this.files.paths.inbox(folder, to);
+    const problem = deadRecipientProblem(config, to);
+    if (problem)
+      this.files.warnOnce(new TeamsWarning('RECIPIENT_DEAD', problem, { path, team: this.team, member: to }));
     if (config && !roster.isConnected && isLeadNotPolling(config, to)) {
       const message =
         `The lead of ${quote(config.name)} is a Claude Code session that is not connected. It reads its inbox only ` +
