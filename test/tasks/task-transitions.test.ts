@@ -17,20 +17,20 @@ test("a claim keeps the owner's own lease duration, and never inherits another's
 });
 
 test('a renewal runs from now, and needs a claim', () => {
-  expect(to.renewed(held, undefined, 50, 1000).lease).toEqual({ owner: 'alice', expiresAt: 1050, durationMs: 50 });
-  expect(() => to.renewed(task('1'), undefined, 50, 0)).toThrow(withCode('CLAIM_LOST', /no lease to renew/));
+  expect(to.renewed(held, {}, 50, 1000).lease).toEqual({ owner: 'alice', expiresAt: 1050, durationMs: 50 });
+  expect(() => to.renewed(task('1'), {}, 50, 0)).toThrow(withCode('CLAIM_LOST', /no lease to renew/));
 });
 
 test('completing keeps the owner and the result, and ends the lease', () => {
-  expect(to.completed(held, 'alice', null)).toEqual({ ...done, result: null });
+  expect(to.completed(held, { owner: 'alice' }, null, 9)).toEqual({ ...done, result: null, finishedAt: 9 });
 });
 
 test('a failure frees the task and counts, a release only frees it, and a retry forgets the count', () => {
-  const failed = to.failed(held, 'alice', 'boom', 0);
+  const failed = to.failed(held, { owner: 'alice', error: 'boom' }, 0);
   const failure = { error: 'boom', at: '1970-01-01T00:00:00.000Z', by: 'alice' };
   expect(failed).toMatchObject({ ...FREE, attempts: 1, failure });
-  expect(to.released(held, 'alice')).toEqual(task('1'));
-  expect(to.retried(failed)).toEqual(task('1'));
+  expect(to.released(held, { owner: 'alice' })).toEqual(task('1'));
+  expect(to.retried(failed)).toEqual(task('1', { crashes: 0 }));
 });
 
 test('assigning takes a task from its owner, but not out of being given up on', () => {
@@ -39,18 +39,18 @@ test('assigning takes a task from its owner, but not out of being given up on', 
 });
 
 test.each([
-  ['renew', () => to.renewed(held, 'bob', 1, 0)],
-  ['complete', () => to.completed(held, 'bob', 1)],
-  ['fail', () => to.failed(held, 'bob', 'boom', 0)],
-  ['release', () => to.released(held, 'bob')],
+  ['renew', () => to.renewed(held, { owner: 'bob' }, 1, 0)],
+  ['complete', () => to.completed(held, { owner: 'bob' }, 1)],
+  ['fail', () => to.failed(held, { owner: 'bob', error: 'boom' }, 0)],
+  ['release', () => to.released(held, { owner: 'bob' })],
 ])("no member can %s another's task", (_, change) => {
   expect(change).toThrow(withCode('CLAIM_LOST', /belongs to "alice", not to "bob"/));
 });
 
 test.each([
   ['claim', () => to.checkClaim(done, 'alice', 0)],
-  ['fail', () => to.failed(done, 'alice', 'boom', 0)],
-  ['release', () => to.released(done, 'alice')],
+  ['fail', () => to.failed(done, { owner: 'alice', error: 'boom' }, 0)],
+  ['release', () => to.released(done, { owner: 'alice' })],
   ['retry', () => to.retried(done)],
   ['assign', () => to.assigned(done, 'alice')],
 ])('no one can %s a completed task', (_, change) => {
@@ -59,11 +59,11 @@ test.each([
 
 test('a call that changes nothing gives the same task back, so that no file is written', () => {
   const [free, unleased] = [task('1'), task('1', heldBy('alice'))];
-  expect(to.completed(done, 'alice', undefined)).toBe(done);
-  expect(to.released(free, undefined)).toBe(free);
+  expect(to.completed(done, { owner: 'alice' }, undefined)).toBe(done);
+  expect(to.released(free, {})).toBe(free);
   expect(to.retried(free)).toBe(free);
   expect(to.assigned(held, 'alice')).toBe(held);
-  expect(to.renewed(unleased, 'alice', undefined, 0)).toBe(unleased);
+  expect(to.renewed(unleased, { owner: 'alice' }, undefined, 0)).toBe(unleased);
 });
 
 test('an update drops a lease or a result that no longer applies, and merges metadata', () => {
