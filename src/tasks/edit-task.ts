@@ -1,3 +1,4 @@
+import { recordDeletion } from '../files/ensured/task-ends.js';
 import { keepCopy } from '../files/json/json-file.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import { waitUntilWritten } from '../files/tasks/reservations.js';
@@ -51,11 +52,13 @@ export async function deleteTask(list: TaskFolder, id: string, options: WaitOpti
     const edgesIn = (task?: Task) => edgesOf(id, task?.blockedBy, task?.blocks);
     const changes = new EdgeChanges(list);
     await changes.load(held, [], [id, ...endsOf(edgesIn(seen.task))]);
-    const { task, bytes } = await readTaskFile();
+    const found = await readTaskFile();
+    const { task, bytes } = found;
     await changes.load(held, [], endsOf(edgesIn(task)));
     changes.remove(edgesIn(task));
     if (!task && bytes) await keepCopy(storage, list.pathOf(id), bytes);
     if (isNumericId(id)) await list.reserve(held, BigInt(id));
+    await recordDeletion(list, held, found);
     await held.remove(list.pathOf(id));
     await list.write(held, changes.changed(id).last);
     return { task, neighbours: changes.loaded() };

@@ -174,6 +174,7 @@ const optionsSchema = z.object({
   filter: z.function().optional(),
   claimId: name.optional(),
   crashed: z.boolean().optional(),
+  redoUnknown: z.boolean().optional(),
   retry: z.boolean().optional(),
   retryDelayMs: z.number().nonnegative().max(1e15).optional(),
   reason: z.string().optional(),

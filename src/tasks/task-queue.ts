@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { withErrorSubject } from '../errors.js';
+import { recordFinishedList } from '../files/ensured/task-ends.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -19,6 +20,7 @@ import { cancelTasks } from './cancel-tasks.js';
 import { claimNextTask, claimTask } from './claim-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
+import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';
 import { takeTask } from './take-task.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
@@ -59,6 +61,11 @@ const CALLER_KEYS = ['owner', 'claimId'];
 
 const ownerIn = (options: unknown) => (isObject(options) ? options.owner : undefined);
 const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
+
+async function afterCompletion(list: TaskFolder, task: Task): Promise<void> {
+  await warnIfBlocked(list, task);
+  await recordFinishedList(list, task);
+}
 
 /**
  * A team's tasks, shared safely with Claude Code and with other processes.
@@ -113,6 +120,20 @@ export class TaskQueue {
     );
   }
 
+  /** The same as `createMany`, but a key that has a task from an earlier `ensure` keeps it, even after a wipe. */
+  ensure<Key extends string>(
+    tasks: readonly (NewTask & { key: Key })[],
+    options: EnsureOptions = {},
+  ): Promise<Record<Key, EnsuredTask>> {
+    const ensure = async (wait: WaitOptions) => {
+      checkOptions(options);
+      const list = await this.#finder.make([], wait);
+      const ensured = await ensureTasks(this.#files, list, tasks, { ...wait, redoUnknown: options.redoUnknown });
+      return Object.fromEntries(ensured) as Record<Key, EnsuredTask>;
+    };
+    return this.#naming({}, options, () => this.#calls.call(options, ensure, ['redoUnknown']));
+  }
+
   /** One task. */
   get(id: string, options: WaitOptions = {}): Promise<Task> {
     return this.#call(
@@ -143,7 +164,7 @@ export class TaskQueue {
       const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
       return this.#call({ id }, options, [], async (list, wait) => {
         const task = await updateTask(list, checkId(id), checked, wait);
-        if (checked.status === 'completed') await warnIfBlocked(list, task);
+        if (checked.status === 'completed') await afterCompletion(list, task);
         return task;
       });
     });
@@ -208,7 +229,7 @@ export class TaskQueue {
         const task = await changeTask(list, checkId(id), wait, (old) =>
           transitions.completed(old, options, result, this.#files.storage.clock.now()),
         );
-        await warnIfBlocked(list, task);
+        await afterCompletion(list, task);
         return task;
       });
     });

@@ -1,4 +1,5 @@
 import type { TeamPlace } from '../files/config/config-files.js';
+import { RecordedReader } from '../files/ensured/task-ends.js';
 import { cloneJson } from '../files/json/json-file.js';
 import { neverCreated, readReservations, reservationOf } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
@@ -26,6 +27,7 @@ export interface TaskOutcome {
 /** Follows some tasks, and whatever they wait for, until each has an outcome. */
 export class TaskWait {
   private readonly reads = new Map<string, TaskRead | undefined>();
+  private readonly recorded = new RecordedReader();
   private readonly lastSeen = new Map<string, Task>();
   private readonly outcomes = new Map<string, TaskOutcome>();
 
@@ -64,7 +66,7 @@ export class TaskWait {
   private async findUnwritten(list: TaskFolder): Promise<Set<string>> {
     const { reads } = this;
     const unseen = this.pending.filter((id) => !this.lastSeen.has(id));
-    for (const id of unseen) if (!reads.has(id)) reads.set(id, await list.tryRead(id));
+    for (const id of unseen) if (!reads.has(id)) reads.set(id, await this.recorded.tryRead(list, id));
     const missing = unseen.filter((id) => !reads.get(id));
     const unwritten = new Set<string>();
     if (missing.length === 0) return unwritten;
@@ -78,7 +80,7 @@ export class TaskWait {
         unwritten.add(id);
         continue;
       }
-      reads.set(id, await list.tryRead(id));
+      reads.set(id, await this.recorded.tryRead(list, id));
       if (reads.get(id)) continue;
       if (reservation) throw neverCreated(id, reservation);
       if (!(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest)) throw list.notFound(id);
@@ -93,7 +95,7 @@ export class TaskWait {
     const inTurns = tasksInTurns(team?.config);
     for (const id of completed) {
       // The turn may have ended since the task was read.
-      if (!inTurns.has(id)) this.reads.set(id, (await list.tryRead(id)) ?? this.reads.get(id));
+      if (!inTurns.has(id)) this.reads.set(id, (await this.recorded.tryRead(list, id)) ?? this.reads.get(id));
       else if (team) this.teamFolder = list.context.paths.team(team.home);
     }
     return new Set(completed.filter((id) => inTurns.has(id)));
@@ -105,7 +107,7 @@ export class TaskWait {
     const pending = this.pending.filter((id) => !unwritten.has(id));
     const relevant = new Set(pending);
     for (const id of relevant) {
-      if (!reads.has(id)) reads.set(id, await list.tryRead(id));
+      if (!reads.has(id)) reads.set(id, await this.recorded.tryRead(list, id));
       const { task, damage } = reads.get(id) ?? {};
       if (damage) list.warnOfSkipped(id, damage);
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);

@@ -9,6 +9,7 @@ import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
+import { recordWrite } from '../ensured/task-ends.js';
 import type { FileContext } from '../file-context.js';
 import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
 import { weighBytes } from '../json/json-weight.js';
@@ -106,8 +107,9 @@ export class TaskFolder {
 
   /** Writes tasks in order, once all of them are known to fit, and returns them as they now read. */
   async write(held: HeldLocks, tasks: { task: Task; raw?: JsonObject }[]): Promise<Task[]> {
-    const files = tasks.map(({ task, raw }) => ({ id: task.id, bytes: this.encode(task, raw) }));
-    for (const { id, bytes } of files) {
+    const files = tasks.map(({ task, raw }) => ({ id: task.id, task, raw, bytes: this.encode(task, raw) }));
+    for (const { id, task, raw, bytes } of files) {
+      await recordWrite(this, held, task, bytes, raw);
       await held.replace(this.pathOf(id), bytes);
       this.index.noteWritten(id);
     }
