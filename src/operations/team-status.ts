@@ -87,7 +87,7 @@ export function tasksByState({ tasks, board }: TeamStatus): { state: BoardState;
 /** At most `limit` tasks, in the list's order. Running, failed and stuck tasks are chosen first, and completed ones last. */
 export function mostRelevantTasks(status: TeamStatus, limit: number): Task[] {
   const urgent = status.tasks.filter(
-    (task) => task.status === 'in_progress' || task.failed || status.board.concernOf(task),
+    (task) => task.status === 'in_progress' || (task.failed && !task.cancelled) || status.board.concernOf(task),
   );
   const ranked = new Set([...urgent, ...tasksByState(status).flatMap(({ tasks }) => tasks)]);
   const chosen = new Set([...ranked].slice(0, limit));

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
+import { doctor, Teammate, TeamStore } from '../../src/index.js';
 import { thisProcess } from '../../src/platform/process-identity.js';
 import { SDK_KEY } from '../../src/protocol/names.js';
 import { reviewTeam } from '../cli/support.js';
@@ -64,6 +64,13 @@ test("a killed bot is dead, with its task and its mail, and doctor's command fre
   expect((await run(finding.command.split(' ').slice(1))).code).toBe(0);
   expect((await store.snapshot('review')).tasks).toMatchObject([{ state: 'ready' }]);
   expect(await findings()).toEqual(['fault ORPHAN_INBOX']);
+});
+
+test('mail to a killed bot is stored, and its sender is warned', async () => {
+  const { run, member } = await killedBot();
+  expect(await run('send alice hi')).toMatchObject({ code: 0, stderr: '' });
+  const { code, stderr } = await run('send bot hi --json');
+  expect([code, JSON.parse(stderr).warning.code, (await member('bot')).unread]).toEqual([0, 'RECIPIENT_DEAD', 1]);
 });
 
 test('a bot is idle between tasks', async () => {

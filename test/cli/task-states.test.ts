@@ -1,0 +1,25 @@
+import { expect, test } from 'vitest';
+import { reviewTeam } from './support.js';
+
+test('task list and status show scheduled and cancelled tasks, and neither kind counts as ready', async () => {
+  const { run, json, tasks } = await reviewTeam();
+  await tasks.createMany([
+    { key: 'a', subject: 'Later' },
+    { key: 'b', subject: 'Test' },
+    { key: 'c', subject: 'Ship', blockedBy: ['b'] },
+    { key: 'd', subject: 'Urgent' },
+  ]);
+  await tasks.update('1', { startAfter: Date.now() + 3 * 3_600_000 });
+  await tasks.update('4', { priority: 5 });
+  await tasks.cancel('2', { reason: 'Not needed' });
+  expect((await run('task list')).stdout).toBe(`#1  scheduled  Later   starts in 3h
+#2  cancelled  Test
+#3  cancelled  Ship
+#4  ready      Urgent  priority 5
+`);
+  expect((await run('task show 2')).stdout).toContain('Not needed');
+  expect((await run('status')).stdout).toContain('Tasks  1 ready, 1 scheduled, 2 cancelled');
+  const status = await json('status');
+  expect([status.ready, status.tasks]).toEqual([['4'], await tasks.list()]);
+  expect(status.snapshot.tasks.map(({ state }) => state)).toEqual(['scheduled', 'cancelled', 'cancelled', 'ready']);
+});
