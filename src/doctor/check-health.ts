@@ -14,7 +14,7 @@ import type { TentativeFinding } from './finding.js';
 type Team = TeamPlace & { config: TeamConfig };
 
 function deadMember(run: DoctorRun, { home }: Team, { name, unread }: MemberOverview, tasks: TaskOverview[]) {
-  const ids = tasks.filter(({ owner, concern }) => owner === name && concern).map(({ id }) => id);
+  const ids = tasks.filter(({ owner, concern }) => owner === name && concern).map(({ id }) => `#${id}`);
   const left = [
     ids.length > 0 && ` It owns ${counted(ids.length, 'unfinished task')}: ${few(ids)}.`,
     unread && ` Its inbox holds ${counted(unread, 'unread message')}.`,

@@ -60,7 +60,7 @@ test("a killed bot is dead, with its task and its mail, and doctor's command fre
   expect((await json('status')).snapshot.members.at(-1).health).toBe('dead');
   const [finding, ...rest] = await doctor({ store });
   expect([finding.code, finding.severity, rest]).toEqual(['DEAD_MEMBER', 'fault', []]);
-  expect(finding.problem).toMatch(/1 unfinished task: 1\..*1 unread message/);
+  expect(finding.problem).toMatch(/1 unfinished task: #1\..*1 unread message/);
   expect((await run(finding.command.split(' ').slice(1))).code).toBe(0);
   expect((await store.snapshot('review')).tasks).toMatchObject([{ state: 'ready' }]);
   expect(await findings()).toEqual(['fault ORPHAN_INBOX']);
