@@ -17,7 +17,7 @@ export interface RequestEvidence {
 /** The oldest request that is known to have no answer. */
 export function openRequest({ sent, answeredIds, keepsAnswers, isBot }: RequestEvidence): OpenRequest | undefined {
   let laterIdleNotices = sent.filter(({ payload }) => payload.type === 'idle_notification').length;
-  let answered;
+  let answered: Set<string | undefined> | undefined;
   for (const { payload, read, timestamp } of sent) {
     if (payload.type === 'idle_notification') laterIdleNotices--;
     const type = REQUEST_TYPES.find((each) => each === payload.type);
