@@ -21,7 +21,7 @@ export async function cancelTasks(
   const cancel = (task: Task) => cancelled(task, reason, storage.clock.now());
   const handled = new Map<string, Task | undefined>();
   // The list is read again until it shows nothing new, since others can add tasks and edges in the meantime.
-  for (let wait = options; ; ) {
+  for (let wait = options; ;) {
     const tasks = [...(await list.readAll(wait)).values()].flatMap((task) => task ?? []);
     const left = dependentsFirst(id, tasks).filter((each) => !handled.has(each));
     if (left.length === 0) break;

@@ -87,7 +87,11 @@ function dependentsAmong(tasks: Task[]): Map<string, string[]> {
 /** `id` and the unfinished tasks that wait for it, directly or through others. Each comes after all that wait for it. */
 export function dependentsFirst(id: string, tasks: Task[]): string[] {
   const dependents = dependentsAmong(tasks.filter(({ status }) => status !== 'completed'));
-  return searchBlockers([id], (node) => dependents.get(node) ?? [], () => undefined);
+  return searchBlockers(
+    [id],
+    (node) => dependents.get(node) ?? [],
+    () => undefined,
+  );
 }
 
 /** The pending tasks that wait, directly or through others, for a task that was given up or cancelled. */

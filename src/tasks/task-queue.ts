@@ -155,7 +155,9 @@ export class TaskQueue {
 
   /** The tasks that anyone could start: pending, unowned, unblocked, due and not given up on. They are in the order of claims. */
   ready(options: WaitOptions = {}): Promise<Task[]> {
-    return this.#call({}, options, [], async (list, wait) => readyAmong(await list.readAll(wait), this.#files.storage.clock.now()));
+    return this.#call({}, options, [], async (list, wait) =>
+      readyAmong(await list.readAll(wait), this.#files.storage.clock.now()),
+    );
   }
 
   /** Changes a task, whoever owns it. Edges are written on both their ends. */
@@ -216,7 +218,9 @@ export class TaskQueue {
     return this.#naming({ id, member: ownerIn(options) }, options, () => {
       checkOptions(options);
       const progress = copyJson(options.progress, 'progress', this.#files.limits.depth);
-      return this.#change(id, options, [...CALLER_KEYS, 'progress'], (task) => transitions.progressed(task, options, progress));
+      return this.#change(id, options, [...CALLER_KEYS, 'progress'], (task) =>
+        transitions.progressed(task, options, progress),
+      );
     });
   }
 
@@ -261,7 +265,9 @@ export class TaskQueue {
 
   /** Cancels a task and all that waits for it, and returns those tasks. Whoever is working on one loses the claim. */
   cancel(id: string, options: CancelOptions = {}): Promise<Task[]> {
-    return this.#call({ id }, options, ['reason'], (list, wait) => cancelTasks(list, checkId(id), options.reason, wait));
+    return this.#call({ id }, options, ['reason'], (list, wait) =>
+      cancelTasks(list, checkId(id), options.reason, wait),
+    );
   }
 
   /** Deletes a task and its edges. Its id is never used again. */

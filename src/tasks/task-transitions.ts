@@ -50,7 +50,8 @@ export function checkClaim(task: Task, owner: string, now: number): void {
 }
 
 function checkCaller(task: Task, { owner, claimId }: Caller): void {
-  const lost = (why: string) => new TeamsError('CLAIM_LOST', `Task ${task.id} ${why}.`, { hint: 'Stop working on it.' });
+  const lost = (why: string) =>
+    new TeamsError('CLAIM_LOST', `Task ${task.id} ${why}.`, { hint: 'Stop working on it.' });
   if (task.cancelled) throw lost(whyGivenUp(task));
   if (owner !== undefined && task.owner !== owner) {
     throw lost(`belongs to ${task.owner === undefined ? 'no one' : quote(task.owner)}, not to ${quote(owner)}`);

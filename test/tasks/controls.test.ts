@@ -36,7 +36,7 @@ describe.each(KINDS)('task controls on %s', (kind) => {
     const order = [await queue.claimNext('alice')];
     await other.create({ subject: 'urgent', priority: 9 });
     await other.update('5', { priority: 1 });
-    for (let next; (next = await queue.claimNext('alice')); ) order.push(next);
+    for (let next; (next = await queue.claimNext('alice'));) order.push(next);
     expect(ids(order)).toEqual(['3', '6', '5', '1', '4', '2']);
   });
 

@@ -4,13 +4,17 @@ import { crewWorld, emptyWorld, ENCODINGS, ids, KINDS, taskFile, withCode } from
 
 const edges = (tasks) => tasks.map(({ id, blockedBy, blocks }) => `${blockedBy}>${id}>${blocks}`);
 
+const FRESH = { attempts: 0, maxAttempts: 3, failed: false, priority: 0, crashes: 0, maxCrashes: 3 };
+
 describe.each(KINDS)('creating and changing tasks on %s', (kind) => {
   it("writes Claude Code's own shape", async () => {
     const { tasks, json } = await crewWorld(kind);
     const task = await tasks().create({ subject: 'task 1', activeForm: 'Doing', metadata: { k: 1 } });
     const file = taskFile('1', { activeForm: 'Doing', metadata: { k: 1 } });
-    expect([json('tasks/crew/1.json'), taskSchema.safeParse(file).success]).toEqual([file, true]);
-    expect(task).toStrictEqual({ ...file, attempts: 0, maxAttempts: 3, failed: false });
+    const createdAt = expect.any(Number);
+    const stored = { ...file, metadata: { k: 1, agentTeamsSdk: { v: 1, createdAt } } };
+    expect([json('tasks/crew/1.json'), taskSchema.safeParse(file).success]).toEqual([stored, true]);
+    expect(task).toStrictEqual({ ...file, createdAt, ...FRESH });
     expect(await tasks().get('1')).toStrictEqual(task);
   });
 
@@ -122,9 +126,10 @@ describe.each(KINDS)('creating and changing tasks on %s', (kind) => {
         'tasks/crew/1.json',
         encode(JSON.stringify({ id: 1, subject: 'task 1', status: 'pending', owner: '', activeForm: null })),
       );
-      expect(await tasks().ready()).toEqual([{ ...taskFile('1'), attempts: 0, maxAttempts: 3, failed: false }]);
+      expect(await tasks().ready()).toEqual([{ ...taskFile('1'), ...FRESH }]);
       await tasks().complete('1');
-      expect(json('tasks/crew/1.json')).toEqual(taskFile('1', { status: 'completed' }));
+      const metadata = { agentTeamsSdk: { v: 1, finishedAt: expect.any(Number) } };
+      expect(json('tasks/crew/1.json')).toEqual(taskFile('1', { status: 'completed', metadata }));
     },
   );
 
