@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { z } from 'zod';
 import { quote } from '../util/text.js';
 import { isOption, OPTIONS, valueOf, type OptionName } from './flags.js';
 
@@ -10,6 +11,14 @@ export class UsageError extends Error {
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 // An empty name or path is most often a shell variable that was not set.
 const MAY_BE_EMPTY: OptionName[] = ['summary', 'description', 'result', 'error', 'blocked-by'];
+
+// `Date.parse` alone would guess at "01/02/2030", and take 30 February for a day in March.
+const isoTime = z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]);
+
+function msOf(text: string): number {
+  const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/.exec(text) ?? [];
+  return Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
+}
 
 function tokensOf(args: string[]) {
   const options = Object.keys(OPTIONS)
@@ -82,10 +91,31 @@ export class Args {
   duration(name: OptionName): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
-    const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/.exec(text) ?? [];
-    const ms = Math.ceil(Number(amount) * (UNIT_MS[unit] ?? 0));
+    const ms = msOf(text);
     if (ms > 0) return ms;
     throw new UsageError(`--${name} needs a time with its unit, such as 500ms, 90s, 5m or 2h, not ${quote(text)}.`);
+  }
+
+  number(name: OptionName): number | undefined {
+    const text = this.get(name);
+    if (text === undefined) return undefined;
+    if (/^[+-]?\d{1,15}(\.\d+)?$/.test(text)) return Number(text);
+    throw new UsageError(`--${name} needs a number, not ${quote(text)}.`);
+  }
+
+  /** A duration from now or a date, in milliseconds since the epoch. A date with no zone is in local time. */
+  futureTime(name: OptionName): number | undefined {
+    const text = this.get(name);
+    if (text === undefined) return undefined;
+    if (msOf(text) >= 0) return Date.now() + msOf(text);
+    if (isoTime.safeParse(text).success) return Date.parse(text.includes('T') ? text : `${text}T00:00`);
+    throw new UsageError(`--${name} needs a time such as 10m, or a date such as 2030-01-31T09:00:00Z, not ${quote(text)}.`);
+  }
+
+  /** The limit of a command that waits only under `--wait`. */
+  waitLimit(): number | undefined {
+    if (this.has('timeout') && !this.has('wait')) throw new UsageError('--timeout needs --wait.');
+    return this.duration('timeout');
   }
 
   pattern(name: OptionName): RegExp | undefined {

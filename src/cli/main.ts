@@ -8,6 +8,7 @@ import type { Command } from './command.js';
 import { claimCommands } from './commands/claim-commands.js';
 import { connectCommands } from './commands/connect-commands.js';
 import { doctorCommand } from './commands/doctor-command.js';
+import { graphCommands } from './commands/graph-commands.js';
 import { historyCommands } from './commands/history-commands.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { mcp } from './commands/mcp-command.js';
@@ -32,6 +33,7 @@ export const COMMANDS = [
   inbox,
   archive,
   ...taskCommands,
+  ...graphCommands,
   ...claimCommands,
   ...teamCommands,
   mcp,

@@ -1,4 +1,5 @@
-import { TeamsError } from '../errors.js';
+import { createReadStream } from 'node:fs';
+import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { roundedInteger } from '../util/objects.js';
 import { encodingOf } from '../util/text-encoding.js';
 import { quote } from '../util/text.js';
@@ -8,14 +9,37 @@ import type { Host, Output } from './output.js';
 // This is far above the size of any message. It makes an endless pipe end in an error and not in a crash.
 const MOST_BYTES = 64 * 1024 * 1024;
 
-function decodeStrictly(bytes: Buffer): string {
+function decodeStrictly(bytes: Buffer, where: string): string {
   // PowerShell writes UTF-16. The decoder drops the BOM of whichever encoding it is.
   const { encoding } = encodingOf(bytes);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (cause) {
-    throw new TeamsError('INVALID_INPUT', `The text on stdin is not valid ${encoding.toUpperCase()}.`, { cause });
+    throw new TeamsError('INVALID_INPUT', `The text ${where} is not valid ${encoding.toUpperCase()}.`, { cause });
   }
+}
+
+async function readText(stream: AsyncIterable<Buffer | string>, where: string): Promise<string> {
+  const chunks = [];
+  let size = 0;
+  for await (const chunk of stream) {
+    chunks.push(Buffer.from(chunk));
+    size += chunk.length;
+    if (size > MOST_BYTES) throw new TeamsError('TOO_LARGE', `There are more than ${MOST_BYTES} bytes ${where}.`);
+  }
+  return decodeStrictly(Buffer.concat(chunks), where);
+}
+
+function parseExactly(text: string, what: string): unknown {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (cause) {
+    throw new UsageError(`${what} needs JSON: ${messageOf(cause)}.`);
+  }
+  const long = roundedInteger(text);
+  if (long === undefined) return value;
+  throw new UsageError(`${what} holds ${quote(long)}, an integer that would be rounded. Pass it as a string.`);
 }
 
 /** Text from the command line, or for `-`, from stdin. */
@@ -32,28 +56,19 @@ export class Input {
     if (this.isTaken) throw new UsageError('Only one value can come from stdin.');
     this.isTaken = true;
     if (this.host.stdin.isTTY) this.out.remark('Type the text, and end it with Ctrl-D.');
-    const chunks = [];
-    let size = 0;
-    for await (const chunk of this.host.stdin) {
-      chunks.push(Buffer.from(chunk));
-      size += chunk.length;
-      if (size > MOST_BYTES) throw new TeamsError('TOO_LARGE', `There are more than ${MOST_BYTES} bytes on stdin.`);
-    }
     // The shell adds the last line break, so that one is dropped. Every other one belongs to the text.
-    return decodeStrictly(Buffer.concat(chunks)).replace(/\r?\n$/, '');
+    return (await readText(this.host.stdin, 'on stdin')).replace(/\r?\n$/, '');
   }
 
   async json(given: string | undefined, what: string): Promise<unknown> {
     const text = await this.text(given);
-    if (text === undefined) return undefined;
-    let value: unknown;
-    try {
-      value = JSON.parse(text);
-    } catch (cause) {
-      throw new UsageError(`${what} needs JSON: ${cause instanceof Error ? cause.message : String(cause)}.`);
-    }
-    const long = roundedInteger(text);
-    if (long === undefined) return value;
-    throw new UsageError(`${what} holds ${quote(long)}, an integer that would be rounded. Pass it as a string.`);
+    return text === undefined ? undefined : parseExactly(text, what);
+  }
+
+  async jsonFile(path: string): Promise<unknown> {
+    const text = await readText(createReadStream(path), `in ${path}`).catch((cause: unknown) => {
+      throw isTeamsError(cause) ? cause : new TeamsError('IO_ERROR', `Cannot read ${path}: ${messageOf(cause)}`, { cause, path });
+    });
+    return parseExactly(text, path);
   }
 }

@@ -7,6 +7,7 @@ import type { TaskQueue } from '../tasks/task-queue.js';
 import { tasksInTurns } from '../teams/tasks-in-turns.js';
 
 interface Claim {
+  claimId: string | undefined;
   renewAt: number;
   /** When the task's time limit is reached. */
   endsAt: number;
@@ -30,6 +31,10 @@ export class Claims {
     return this.#held.has(id);
   }
 
+  claimIdOf(id: string): string | undefined {
+    return this.#held.get(id)?.claimId;
+  }
+
   /** Claims the task `id`, or else the next one that is ready and that the client does not hold already. */
   async claim(id: string | undefined): Promise<Task | undefined> {
     const { store, team, name: owner, clock } = this.agent;
@@ -37,17 +42,19 @@ export class Claims {
     const filter = (task: Task) =>
       !(this.has(task.id) && isHeldBy(task, owner)) && !task.blockedBy.some((blocker) => inTurns.has(blocker));
     const task = await claimWork(store, { team, id, owner, leaseMs: this.leaseMs, filter });
-    if (task && (id === undefined || !this.has(id))) {
-      const now = clock.now();
-      this.#held.set(task.id, { renewAt: now + this.leaseMs / 3, endsAt: now + (task.timeLimitMs ?? Infinity) });
-    }
+    if (!task) return undefined;
+    const now = clock.now();
+    // Claiming a task again gives a new claim, but no more time.
+    const endsAt = (id === undefined ? undefined : this.#held.get(id)?.endsAt) ?? now + (task.timeLimitMs ?? Infinity);
+    this.#held.set(task.id, { claimId: task.claimId, renewAt: now + this.leaseMs / 3, endsAt });
     return task;
   }
 
   /** Frees a task of which the client never heard. */
   async takeBack(id: string): Promise<void> {
+    const action = this.#action(id);
     this.#held.delete(id);
-    await releaseWork(this.agent.store, this.#action(id)).catch(rethrowUnlessLost);
+    await releaseWork(this.agent.store, action).catch(rethrowUnlessLost);
   }
 
   async releaseAll(): Promise<void> {
@@ -82,6 +89,6 @@ export class Claims {
   }
 
   #action(id: string): TaskAction {
-    return { team: this.agent.team, id, actor: { name: this.agent.name } };
+    return { team: this.agent.team, id, actor: { name: this.agent.name, claimId: this.claimIdOf(id) } };
   }
 }

@@ -67,14 +67,36 @@ export async function sendMail(store: TeamStore, { team, from, ...mail }: Mail):
   return receipt;
 }
 
+type MailFilter = Omit<ReadOptions, 'where'> & { ids?: readonly string[] };
+
+const withIdIn = (ids: readonly string[]) => ({ id }: InboxMessage) => ids.length === 0 || ids.includes(id);
+
 /** Reads an inbox and marks nothing read. With `ids`, it gives only the messages that have one of them. */
 export async function readMail(
   store: TeamStore,
   team: TeamSummary,
   name: string,
-  { ids = [], ...filter }: Omit<ReadOptions, 'where'> & { ids?: readonly string[] } = {},
+  { ids = [], ...filter }: MailFilter = {},
 ): Promise<InboxMessage[]> {
-  return openInbox(store, team, name).read({ ...filter, where: ({ id }) => ids.length === 0 || ids.includes(id) });
+  return openInbox(store, team, name).read({ ...filter, where: withIdIn(ids) });
+}
+
+/** Waits for an unread message that matches, and then gives all that do. It marks nothing read. */
+export async function waitForMail(
+  store: TeamStore,
+  team: TeamSummary,
+  name: string,
+  { timeoutMs, ...filter }: MailFilter,
+): Promise<InboxMessage[]> {
+  const { from, type, ids = [] } = filter;
+  const client = openInbox(store, team, name);
+  const deadline = performance.now() + (timeoutMs ?? Infinity);
+  // Another reader may ack the message between the wait and the read.
+  for (let left = timeoutMs; ; left &&= Math.max(1, Math.ceil(deadline - performance.now()))) {
+    await client.waitFor({ from, type, where: withIdIn(ids) }, { timeoutMs: left });
+    const messages = await readMail(store, team, name, { ...filter, unread: true });
+    if (messages.length > 0) return messages;
+  }
 }
 
 /** Marks messages read. Call it after they have reached the user, so that a message which did not stays unread. */

@@ -72,7 +72,7 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
 /** The key that `create` gives its one task, and that is not stored. It does not look like an id, so no edge can refer to it. */
 export const SINGLE_TASK_KEY = 'the new task';
 
-export function newTask(id: string, key: string, spec: NewTask): Task {
+export function newTask(id: string, key: string, spec: NewTask, createdAt?: number): Task {
   const { subject, description = '', activeForm, maxAttempts = DEFAULT_MAX_ATTEMPTS } = spec;
   const metadata = spec.metadata && patched({}, spec.metadata);
   const state = {
@@ -81,6 +81,10 @@ export function newTask(id: string, key: string, spec: NewTask): Task {
     failed: false,
     key: key === SINGLE_TASK_KEY ? undefined : key,
     timeLimitMs: spec.timeLimitMs,
+    priority: spec.priority,
+    startAfter: spec.startAfter,
+    maxCrashes: spec.maxCrashes,
+    createdAt,
   };
   return { id, subject, description, activeForm, status: 'pending', blocks: [], blockedBy: [], metadata, ...state };
 }
@@ -130,7 +134,8 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
 
   const changes = new EdgeChanges(list);
   await changes.load(held, existingIds);
-  for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec));
+  const now = list.context.storage.clock.now();
+  for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec, now));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idAt(dependent), blocker: idAt(blocker) }));
   changes.add(byId, highest);
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));

@@ -6,18 +6,22 @@ import {
   failWork,
   releaseWork,
   renewWork,
+  takeWork,
   type TaskAction,
 } from '../../operations/task-work.js';
 import type { Task } from '../../protocol/task-file.js';
+import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { quoted } from '../render/styled-text.js';
-import { idOf, report, taskListOf } from './task-commands.js';
+import { report, taskListOf } from './task-commands.js';
+import { idOf } from './task-fields.js';
 
 const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
 
 async function actionOf(context: Context, id: string): Promise<TaskAction> {
   const { args, me } = context;
-  const actor = { name: me, isAnonymous: !args.has('as'), force: args.has('force') };
+  args.refuseBoth('claim-id', 'force');
+  const actor = { name: me, isAnonymous: !args.has('as'), force: args.has('force'), claimId: args.get('claim-id') };
   return { team: await taskListOf(context), id: idOf(id), actor };
 }
 
@@ -25,7 +29,7 @@ async function actionOf(context: Context, id: string): Promise<TaskAction> {
 function withOwnerHint({ actor }: TaskAction, change: Promise<Task>): Promise<Task> {
   return change.catch((error: unknown) => {
     // A task that no one has claimed has no lease to renew. That error has no hint, and the flags would not help.
-    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force) throw error;
+    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force || actor.claimId) throw error;
     throw replaceHint(error, 'Name its owner with --as, or use --force.');
   });
 }
@@ -33,15 +37,19 @@ function withOwnerHint({ actor }: TaskAction, change: Promise<Task>): Promise<Ta
 const claim: Command = {
   name: 'task claim',
   operands: ['[ID]'],
-  options: ['lease'],
+  options: ['lease', 'wait', 'timeout'],
   summary: 'Start a task; with no ID, the next that is ready',
-  details: 'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json.',
+  details: 'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json. With --wait, it waits for one.',
   examples: ['agent-teams task claim --as bot --lease 5m --json', 'agent-teams task claim 3'],
   async run(context, id?: string) {
     const { args, store, me, out } = context;
     const leaseMs = args.duration('lease');
+    const timeoutMs = args.waitLimit();
+    if (id !== undefined && args.has('wait')) throw new UsageError('Give an ID or --wait, not both.');
     const team = await taskListOf(context);
-    const task = await claimWork(store, { team, id: id && idOf(id), owner: me, leaseMs });
+    const task = await (args.has('wait')
+      ? takeWork(store, { team, owner: me, leaseMs, timeoutMs })
+      : claimWork(store, { team, id: id && idOf(id), owner: me, leaseMs }));
     await out.print(task, (width) =>
       task
         ? [[`Claimed #${task.id}: ${task.subject}`], ...(task.description ? quoted(task.description, width) : [])]
@@ -54,7 +62,7 @@ const claim: Command = {
 const renew: Command = {
   name: 'task renew',
   operands: ['ID'],
-  options: ['lease', 'force'],
+  options: ['lease', 'claim-id', 'force'],
   summary: 'Extend your lease on a task',
   details: 'It runs from now, for --lease or else for as long as before. CLAIM_LOST means that you should stop.',
   examples: ['agent-teams task renew 3 --as bot'],
@@ -69,7 +77,7 @@ const renew: Command = {
 const done: Command = {
   name: 'task done',
   operands: ['ID'],
-  options: ['result', 'result-json', 'force'],
+  options: ['result', 'result-json', 'claim-id', 'force'],
   summary: 'Complete your task',
   details: OWNER_ONLY,
   examples: [
@@ -89,23 +97,27 @@ const done: Command = {
 const fail: Command = {
   name: 'task fail',
   operands: ['ID'],
-  options: ['error', 'force'],
+  options: ['error', 'no-retry', 'retry-delay', 'claim-id', 'force'],
   summary: 'Count a failed attempt at your task, and free it',
   details: OWNER_ONLY,
   examples: ['agent-teams task fail 3 --as bot --error - < build.log'],
   async run(context, id) {
+    const { args } = context;
+    args.refuseBoth('no-retry', 'retry-delay');
+    const next = { retry: args.has('no-retry') ? false : undefined, retryDelayMs: args.duration('retry-delay') };
     const action = await actionOf(context, id);
-    const error = await context.input.text(context.args.get('error'));
-    const task = await withOwnerHint(action, failWork(context.store, action, error));
-    const next = task.failed ? 'Claims skip it until "task retry".' : 'It is free again.';
-    await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${next}`);
+    const error = await context.input.text(args.get('error'));
+    const task = await withOwnerHint(action, failWork(context.store, action, error, next));
+    const free = args.has('retry-delay') ? `It is free again in ${args.get('retry-delay') ?? ''}.` : 'It is free again.';
+    const fate = task.failed ? 'Claims skip it until "task retry".' : free;
+    await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${fate}`);
   },
 };
 
 const release: Command = {
   name: 'task release',
   operands: ['ID'],
-  options: ['force'],
+  options: ['claim-id', 'force'],
   summary: 'Free your task, and count no attempt',
   details: OWNER_ONLY,
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],

@@ -1,4 +1,4 @@
-import { ackMail, archiveMail, payloadFrom, readMail, sendMail } from '../../operations/mail.js';
+import { ackMail, archiveMail, payloadFrom, readMail, sendMail, waitForMail } from '../../operations/mail.js';
 import { pickTeam, summaryOf } from '../../operations/pick-team.js';
 import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
@@ -46,13 +46,15 @@ export const send: Command = {
 export const inbox: Command = {
   name: 'inbox',
   operands: ['[NAME]'],
-  options: ['ack', 'unread', 'from', 'type', 'id', 'last', 'archived'],
+  options: ['ack', 'unread', 'from', 'type', 'id', 'last', 'archived', 'wait', 'timeout'],
   summary: 'Show an inbox; only --ack consumes it',
   details: 'NAME defaults to --as. A message that you ack is never delivered to the member whose inbox it is.',
   examples: ['agent-teams inbox team-lead --last 5', 'agent-teams inbox bot --ack --json'],
   async run(context, name = context.me) {
     const { args, store, out } = context;
     args.refuseBoth('ack', 'archived');
+    args.refuseBoth('wait', 'archived');
+    const timeoutMs = args.waitLimit();
     const unread = args.has('unread') || args.has('ack');
     const filter = {
       unread,
@@ -63,7 +65,7 @@ export const inbox: Command = {
       ids: args.all('id'),
     };
     const team = await summaryOf(store, await pickTeam(store, teamChoice(context)));
-    const messages = await readMail(store, team, name, filter);
+    const messages = await (args.has('wait') ? waitForMail(store, team, name, { ...filter, timeoutMs }) : readMail(store, team, name, filter));
     const isShown = await out.print(messages, (width) =>
       messages.flatMap((message) => {
         const { timestamp, from, read } = message;

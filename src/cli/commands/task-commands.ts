@@ -2,21 +2,17 @@ import { pickTaskList } from '../../operations/pick-team.js';
 import { getTask, listTasks } from '../../operations/task-board.js';
 import type { Task } from '../../protocol/task-file.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
-import { isObject } from '../../util/objects.js';
-import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { taskDetails, taskTable } from '../render/show-task.js';
 import { teamChoice } from '../team-choice.js';
+import { contentFrom, FIELD_OPTIONS, idOf, idsIn, limitsFrom } from './task-fields.js';
 
 /** The name of the task list that a command line means. */
 export const taskListOf = (context: Context) => pickTaskList(context.store, teamChoice(context));
 
-async function queueOf(context: Context): Promise<TaskQueue> {
+export async function queueOf(context: Context): Promise<TaskQueue> {
   return new TaskQueue({ store: context.store, team: await taskListOf(context) });
 }
-
-/** The command shows an id as `#3`, so it takes that too. */
-export const idOf = (given: string) => given.replace(/^#/, '');
 
 /** Prints a task that has changed. */
 export function report({ out }: Context, verb: string, task: Task, remark = ''): Promise<boolean> {
@@ -53,7 +49,7 @@ const show: Command = {
 const add: Command = {
   name: 'task add',
   operands: ['SUBJECT'],
-  options: ['description', 'blocked-by', 'metadata', 'max-attempts'],
+  options: FIELD_OPTIONS,
   summary: 'Add a task',
   examples: [
     'agent-teams task add "Run the tests"',
@@ -61,18 +57,10 @@ const add: Command = {
   ],
   async run(context, subject) {
     const { args, input } = context;
-    const maxAttempts = args.count('max-attempts');
-    const blockedBy = args.all('blocked-by').flatMap((ids) =>
-      ids
-        .split(/[\s,]+/)
-        .filter(Boolean)
-        .map(idOf),
-    );
+    const limits = limitsFrom(args);
+    const blockedBy = idsIn(args.all('blocked-by'));
     const queue = await queueOf(context);
-    const metadata = await input.json(args.get('metadata'), '--metadata');
-    if (metadata !== undefined && !isObject(metadata)) throw new UsageError('--metadata needs a JSON object.');
-    const description = await input.text(args.get('description'));
-    const task = { subject: await input.text(subject), description, blockedBy, metadata, maxAttempts };
+    const task = { ...limits, ...(await contentFrom(context)), subject: await input.text(subject), blockedBy };
     await report(context, 'Added', await queue.create(task));
   },
 };
@@ -91,7 +79,7 @@ const assign: Command = {
 const retry: Command = {
   name: 'task retry',
   operands: ['ID'],
-  summary: "Forget a task's failures, so that claims take it again",
+  summary: "Forget a task's failures or its cancel, so that claims take it again",
   examples: ['agent-teams task retry 3'],
   async run(context, id) {
     await report(context, 'Forgot the failures of', await (await queueOf(context)).retry(idOf(id)));

@@ -10,7 +10,7 @@ import type { TaskFolder } from '../tasks/task-folder.js';
 import type { StoredTask, TaskRead } from '../tasks/task-read.js';
 import { EnsureRecord, markIn, type TaskEnd } from './ensure-record.js';
 
-export const hasEnded = (task: Task) => task.status === 'completed';
+const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
 
 /** The task in a recorded end, under the id that it has now. */
 export function taskOfEnd(end: TaskEnd | undefined, id = String(end?.task?.id)): StoredTask | undefined {
@@ -34,7 +34,7 @@ export async function recordWrite(list: TaskFolder, held: HeldLocks, task: Task,
 export async function recordDeletion(list: TaskFolder, held: HeldLocks, found: TaskRead): Promise<void> {
   const token = found.task && markIn(found.raw)?.token;
   if (!found.task || token === undefined) return;
-  await new EnsureRecord(list).writeEnd(held, token, found.task.id, hasEnded(found.task) ? found.raw : undefined);
+  await new EnsureRecord(list).writeEnd(held, token, found.task.id, found.task.status === 'completed' ? found.raw : undefined);
 }
 
 /** Records an end that Claude Code or 0.1.0 wrote. A failure is a warning, since the caller has what it asked for. */

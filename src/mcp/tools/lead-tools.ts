@@ -19,6 +19,14 @@ export function leadTools({ store, team, name, inbox }: Caller): Tool[] {
       }),
     }),
     tool({
+      name: 'cancel_task',
+      description: 'Cancels a task and all that waits for it. Whoever is working on one loses the claim.',
+      input: { id: taskId, reason: z.string().optional() },
+      run: async ({ id, reason }) => ({
+        cancelled: (await new TaskQueue({ store, team }).cancel(String(id), { reason })).map((task) => task.id),
+      }),
+    }),
+    tool({
       name: 'request_shutdown',
       description: 'Asks a teammate to exit. Its answer comes as a message.',
       input: { to: z.string(), reason: z.string().optional() },

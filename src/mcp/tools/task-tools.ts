@@ -12,7 +12,7 @@ import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskVie
 async function actionOnClaim({ store, team, name, member }: Caller, given: string | number): Promise<TaskAction> {
   const id = String(given);
   const { status } = await new TaskQueue({ store, team }).get(id);
-  if (status === 'in_progress') return { team, id, actor: { name } };
+  if (status === 'in_progress') return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
   const hint = member && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
   throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
 }
@@ -60,9 +60,11 @@ export function taskTools(caller: Caller): Tool[] {
         metadata: z.record(z.string(), z.unknown()).optional(),
         max_attempts: z.int().positive().optional().describe('How many failures make claims skip it. Default: 3'),
         time_limit_ms: z.int().positive().optional().describe('How long one attempt may take'),
+        priority: z.number().optional().describe('Higher goes first. Default: 0'),
+        start_after: z.int().nonnegative().optional().describe('Not before this time, in ms since 1970'),
       },
-      async run({ blocked_by, max_attempts: maxAttempts, time_limit_ms: timeLimitMs, ...fields }) {
-        const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs };
+      async run({ blocked_by, max_attempts: maxAttempts, time_limit_ms: timeLimitMs, start_after: startAfter, ...fields }) {
+        const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs, startAfter };
         return { task: taskSummary(await new TaskQueue({ store, team }).create(task)) };
       },
     }),
@@ -77,9 +79,9 @@ export function taskTools(caller: Caller): Tool[] {
     tool({
       name: 'fail_task',
       description: 'Counts a failed attempt at a task that you are working on, and frees it for another attempt.',
-      input: { id: taskId, error: z.string().min(1).describe('What went wrong') },
-      run: async ({ id, error }) => ({
-        task: taskSummary(await failWork(store, await actionOnClaim(caller, id), error)),
+      input: { id: taskId, error: z.string().min(1).describe('What went wrong'), retry: z.boolean().optional().describe('false if no other attempt could succeed'), retry_delay_ms: z.int().nonnegative().optional().describe('A pause before the next attempt') },
+      run: async ({ id, error, retry, retry_delay_ms: retryDelayMs }) => ({
+        task: taskSummary(await failWork(store, await actionOnClaim(caller, id), error, { retry, retryDelayMs })),
       }),
     }),
   ];

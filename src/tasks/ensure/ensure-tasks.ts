@@ -87,11 +87,11 @@ class Ensuring {
 
   private refuseIfLost(blocker: string, dependent: string): void {
     const found = this.found.get(blocker);
-    if (!found || 'task' in found) return;
-    const fate = found.state === 'absent' ? 'is gone unfinished' : 'is gone, and may or may not have been completed';
+    if (!found || found.state === 'listed' || (found.state === 'wiped' && !found.task.cancelled)) return;
+    const fate = found.state === 'unknown' ? 'is gone, and may or may not have been completed' : 'is gone unfinished';
     throw new TeamsError('TASK_NOT_FOUND', `${quote(dependent)} waits for ${quote(blocker)}, whose task ${fate}.`, {
       taskId: found.id,
-      hint: `Drop that edge, or keep ${quote(blocker)} in the graph. ${found.state === 'unknown' ? REDO_HINT : ''}`.trim(),
+      hint: `Drop that edge, or give the blocker a new key. ${found.state === 'unknown' ? REDO_HINT : ''}`.trim(),
     });
   }
 
