@@ -109,7 +109,9 @@ export class Args {
     if (text === undefined) return undefined;
     if (msOf(text) >= 0) return Date.now() + msOf(text);
     if (isoTime.safeParse(text).success) return Date.parse(text.includes('T') ? text : `${text}T00:00`);
-    throw new UsageError(`--${name} needs a time such as 10m, or a date such as 2030-01-31T09:00:00Z, not ${quote(text)}.`);
+    throw new UsageError(
+      `--${name} needs a time such as 10m, or a date such as 2030-01-31T09:00:00Z, not ${quote(text)}.`,
+    );
   }
 
   /** The limit of a command that waits only under `--wait`. */

@@ -67,7 +67,9 @@ export class Input {
 
   async jsonFile(path: string): Promise<unknown> {
     const text = await readText(createReadStream(path), `in ${path}`).catch((cause: unknown) => {
-      throw isTeamsError(cause) ? cause : new TeamsError('IO_ERROR', `Cannot read ${path}: ${messageOf(cause)}`, { cause, path });
+      throw isTeamsError(cause)
+        ? cause
+        : new TeamsError('IO_ERROR', `Cannot read ${path}: ${messageOf(cause)}`, { cause, path });
     });
     return parseExactly(text, path);
   }

@@ -69,7 +69,10 @@ export async function sendMail(store: TeamStore, { team, from, ...mail }: Mail):
 
 type MailFilter = Omit<ReadOptions, 'where'> & { ids?: readonly string[] };
 
-const withIdIn = (ids: readonly string[]) => ({ id }: InboxMessage) => ids.length === 0 || ids.includes(id);
+const withIdIn =
+  (ids: readonly string[]) =>
+  ({ id }: InboxMessage) =>
+    ids.length === 0 || ids.includes(id);
 
 /** Reads an inbox and marks nothing read. With `ids`, it gives only the messages that have one of them. */
 export async function readMail(

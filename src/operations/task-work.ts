@@ -32,7 +32,8 @@ async function asOwner(
 ): Promise<Task> {
   const queue = new TaskQueue({ store, team });
   // A claim's id says whose the task is, so it needs no name beside it.
-  if (actor.claimId !== undefined) return change(queue, { owner: actor.isAnonymous ? undefined : actor.name, claimId: actor.claimId });
+  if (actor.claimId !== undefined)
+    return change(queue, { owner: actor.isAnonymous ? undefined : actor.name, claimId: actor.claimId });
   // A person who ticks off a task that has no owner takes nothing from anyone.
   const isUnowned = actor.isAnonymous === true && (await queue.get(id)).owner === undefined;
   return change(queue, { owner: actor.force === true || isUnowned ? undefined : actor.name });
@@ -69,7 +70,12 @@ export function completeWork(store: TeamStore, action: TaskAction, result?: unkn
   return asOwner(store, action, (queue, caller) => queue.complete(action.id, { ...caller, result }));
 }
 
-export function failWork(store: TeamStore, action: TaskAction, error?: string, next: Pick<FailOptions, 'retry' | 'retryDelayMs'> = {}): Promise<Task> {
+export function failWork(
+  store: TeamStore,
+  action: TaskAction,
+  error?: string,
+  next: Pick<FailOptions, 'retry' | 'retryDelayMs'> = {},
+): Promise<Task> {
   return asOwner(store, action, (queue, caller) => queue.fail(action.id, { ...caller, ...next, error }));
 }
 

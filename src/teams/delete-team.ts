@@ -1,6 +1,7 @@
 import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import { ensureRecordPath } from '../files/ensured/ensure-record.js';
+import { endHistory } from '../files/history/keep-history.js';
 import type { Files } from '../files/open-files.js';
 import { isThisProcess, livenessOf } from '../platform/process-identity.js';
 import { stateOf } from '../protocol/members.js';
@@ -53,13 +54,13 @@ export async function deleteTeam(files: Files, team: string, force: boolean, opt
   if (!seen) {
     const left = await Promise.all(foldersOfList(team).map((path) => storage.stat(path)));
     // A list with no team may be a live session's own, and nothing tells.
-    if (!force || toFileName(team) !== team || !left.some(Boolean))
-      throw await configs.notFound(team);
+    if (!force || toFileName(team) !== team || !left.some(Boolean)) throw await configs.notFound(team);
     return removeList(team);
   }
   // A damaged config cannot say whose it is, so only the folder's own name will do.
   if (seen.damage && seen.home !== team) throw seen.damage;
-  const remove = async ({ home, folders }: TeamPlace) => {
+  const remove = async (place: TeamPlace) => {
+    const { home, folders } = place;
     // The tasks go before the team, so that a crash leaves none for a new team of this name to inherit,
     for (const folder of folders) await removeList(folder);
     for (const folder of new Set([home, ...folders])) await storage.removeFolder(paths.team(folder));
@@ -68,6 +69,7 @@ export async function deleteTeam(files: Files, team: string, force: boolean, opt
       taskFolders.deleted.set(folder, true);
       await removeList(folder);
     }
+    await endHistory(files, place);
   };
   if (force) return remove(seen);
   await locker.with(lockOf(paths.config(seen.home)), options, async () => {

@@ -29,7 +29,8 @@ async function actionOf(context: Context, id: string): Promise<TaskAction> {
 function withOwnerHint({ actor }: TaskAction, change: Promise<Task>): Promise<Task> {
   return change.catch((error: unknown) => {
     // A task that no one has claimed has no lease to renew. That error has no hint, and the flags would not help.
-    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force || actor.claimId) throw error;
+    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force || actor.claimId)
+      throw error;
     throw replaceHint(error, 'Name its owner with --as, or use --force.');
   });
 }
@@ -39,7 +40,8 @@ const claim: Command = {
   operands: ['[ID]'],
   options: ['lease', 'wait', 'timeout'],
   summary: 'Start a task; with no ID, the next that is ready',
-  details: 'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json. With --wait, it waits for one.',
+  details:
+    'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json. With --wait, it waits for one.',
   examples: ['agent-teams task claim --as bot --lease 5m --json', 'agent-teams task claim 3'],
   async run(context, id?: string) {
     const { args, store, me, out } = context;
@@ -108,7 +110,9 @@ const fail: Command = {
     const action = await actionOf(context, id);
     const error = await context.input.text(args.get('error'));
     const task = await withOwnerHint(action, failWork(context.store, action, error, next));
-    const free = args.has('retry-delay') ? `It is free again in ${args.get('retry-delay') ?? ''}.` : 'It is free again.';
+    const free = args.has('retry-delay')
+      ? `It is free again in ${args.get('retry-delay') ?? ''}.`
+      : 'It is free again.';
     const fate = task.failed ? 'Claims skip it until "task retry".' : free;
     await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${fate}`);
   },

@@ -45,7 +45,8 @@ const update: Command = {
   examples: ['agent-teams task update 3 --priority 10', 'agent-teams task update 3 --blocked-by 2 --not-blocked-by 1'],
   async run(context, id) {
     const { args, input } = context;
-    if (!UPDATE_OPTIONS.some((name) => args.has(name))) throw new UsageError('Give an option that says what to change.');
+    if (!UPDATE_OPTIONS.some((name) => args.has(name)))
+      throw new UsageError('Give an option that says what to change.');
     const patch = {
       ...limitsFrom(args),
       status: args.choices('status', ['pending', 'in_progress', 'completed']).at(-1),

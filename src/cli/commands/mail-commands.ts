@@ -65,7 +65,9 @@ export const inbox: Command = {
       ids: args.all('id'),
     };
     const team = await summaryOf(store, await pickTeam(store, teamChoice(context)));
-    const messages = await (args.has('wait') ? waitForMail(store, team, name, { ...filter, timeoutMs }) : readMail(store, team, name, filter));
+    const messages = await (args.has('wait')
+      ? waitForMail(store, team, name, { ...filter, timeoutMs })
+      : readMail(store, team, name, filter));
     const isShown = await out.print(messages, (width) =>
       messages.flatMap((message) => {
         const { timestamp, from, read } = message;

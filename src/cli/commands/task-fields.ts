@@ -18,7 +18,13 @@ export const FIELD_OPTIONS: OptionName[] = [
 /** The command shows an id as `#3`, so it takes that too. */
 export const idOf = (given: string) => given.replace(/^#/, '');
 
-export const idsIn = (lists: string[]) => lists.flatMap((ids) => ids.split(/[\s,]+/).filter(Boolean).map(idOf));
+export const idsIn = (lists: string[]) =>
+  lists.flatMap((ids) =>
+    ids
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .map(idOf),
+  );
 
 /** The fields that need no stdin, so that a mistake in them is reported at once. */
 export function limitsFrom(args: Args) {

@@ -34,7 +34,12 @@ export async function recordWrite(list: TaskFolder, held: HeldLocks, task: Task,
 export async function recordDeletion(list: TaskFolder, held: HeldLocks, found: TaskRead): Promise<void> {
   const token = found.task && markIn(found.raw)?.token;
   if (!found.task || token === undefined) return;
-  await new EnsureRecord(list).writeEnd(held, token, found.task.id, found.task.status === 'completed' ? found.raw : undefined);
+  await new EnsureRecord(list).writeEnd(
+    held,
+    token,
+    found.task.id,
+    found.task.status === 'completed' ? found.raw : undefined,
+  );
 }
 
 /** Records an end that Claude Code or 0.1.0 wrote. A failure is a warning, since the caller has what it asked for. */

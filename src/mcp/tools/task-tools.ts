@@ -63,7 +63,13 @@ export function taskTools(caller: Caller): Tool[] {
         priority: z.number().optional().describe('Higher goes first. Default: 0'),
         start_after: z.int().nonnegative().optional().describe('Not before this time, in ms since 1970'),
       },
-      async run({ blocked_by, max_attempts: maxAttempts, time_limit_ms: timeLimitMs, start_after: startAfter, ...fields }) {
+      async run({
+        blocked_by,
+        max_attempts: maxAttempts,
+        time_limit_ms: timeLimitMs,
+        start_after: startAfter,
+        ...fields
+      }) {
         const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs, startAfter };
         return { task: taskSummary(await new TaskQueue({ store, team }).create(task)) };
       },
@@ -79,7 +85,12 @@ export function taskTools(caller: Caller): Tool[] {
     tool({
       name: 'fail_task',
       description: 'Counts a failed attempt at a task that you are working on, and frees it for another attempt.',
-      input: { id: taskId, error: z.string().min(1).describe('What went wrong'), retry: z.boolean().optional().describe('false if no other attempt could succeed'), retry_delay_ms: z.int().nonnegative().optional().describe('A pause before the next attempt') },
+      input: {
+        id: taskId,
+        error: z.string().min(1).describe('What went wrong'),
+        retry: z.boolean().optional().describe('false if no other attempt could succeed'),
+        retry_delay_ms: z.int().nonnegative().optional().describe('A pause before the next attempt'),
+      },
       run: async ({ id, error, retry, retry_delay_ms: retryDelayMs }) => ({
         task: taskSummary(await failWork(store, await actionOnClaim(caller, id), error, { retry, retryDelayMs })),
       }),

@@ -16,7 +16,10 @@ async function imported() {
 test('import reads a file or stdin, and adds each key once', async () => {
   const { json, put, root, tasks } = await imported();
   put('graph.json', `\uFEFF${JSON.stringify(GRAPH)}\r\n`);
-  expect(await json('task import graph.json', { cwd: root })).toMatchObject({ build: { id: '1' }, ship: { priority: 2 } });
+  expect(await json('task import graph.json', { cwd: root })).toMatchObject({
+    build: { id: '1' },
+    ship: { priority: 2 },
+  });
   expect(await tasks.list()).toHaveLength(2);
   expect(await json(['task', 'import', join(root, 'none')])).toMatchObject({ exit: 1, code: 'IO_ERROR' });
 });
@@ -58,10 +61,14 @@ test('cancel takes what waits, and wait then exits with 1', async () => {
 
 test('add, update, fail and delete take the controls of a task', async () => {
   const { json, tasks } = await imported();
-  expect(await json('task add X --priority=-1 --start-after 2030-01-31T09:00:00Z --time-limit 2s --max-crashes 5')).toMatchObject(
-    { priority: -1, startAfter: Date.UTC(2030, 0, 31, 9), timeLimitMs: 2000, maxCrashes: 5 },
-  );
-  expect(await json('task update 2 --subject New --blocked-by 3 --not-blocked-by 1')).toMatchObject({ subject: 'New', blockedBy: ['3'], priority: 2 });
+  expect(
+    await json('task add X --priority=-1 --start-after 2030-01-31T09:00:00Z --time-limit 2s --max-crashes 5'),
+  ).toMatchObject({ priority: -1, startAfter: Date.UTC(2030, 0, 31, 9), timeLimitMs: 2000, maxCrashes: 5 });
+  expect(await json('task update 2 --subject New --blocked-by 3 --not-blocked-by 1')).toMatchObject({
+    subject: 'New',
+    blockedBy: ['3'],
+    priority: 2,
+  });
   await json('task fail 1 --retry-delay 1h');
   expect(await json('task claim')).toBe(null);
   expect(await json('task fail 1 --no-retry')).toMatchObject({ failed: true, attempts: 2 });

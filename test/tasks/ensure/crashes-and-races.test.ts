@@ -30,15 +30,17 @@ async function crashEverywhere(prepare, work, check) {
   }
 }
 
-test.each([0, 1])('after a crash at any operation, a call with %i tasks made before ends with one for each key', (before) =>
-  crashEverywhere(
-    (tasks) => tasks.ensure(chain(before)),
-    (tasks) => tasks.ensure(chain(3)),
-    async (tasks) => {
-      await tasks.ensure(chain(3));
-      await expectChain(tasks, 3);
-    },
-  ),
+test.each([0, 1])(
+  'after a crash at any operation, a call with %i tasks made before ends with one for each key',
+  (before) =>
+    crashEverywhere(
+      (tasks) => tasks.ensure(chain(before)),
+      (tasks) => tasks.ensure(chain(3)),
+      async (tasks) => {
+        await tasks.ensure(chain(3));
+        await expectChain(tasks, 3);
+      },
+    ),
 );
 
 test('after a crash at any operation of complete, the result outlives the wipe or the task is still open', () =>

@@ -49,7 +49,11 @@ test('a second call creates nothing, and the keys of createMany never match', as
 test('a graph that has grown gains its new tasks and edges', async () => {
   const { tasks } = await world();
   await tasks.ensure([BUILD, { key: 'ship', subject: 'Ship' }]);
-  const grown = await tasks.ensure([BUILD, SHIP, { key: '1', subject: 'Lint', blockedBy: ['build'], blocks: ['ship'] }]);
+  const grown = await tasks.ensure([
+    BUILD,
+    SHIP,
+    { key: '1', subject: 'Lint', blockedBy: ['build'], blocks: ['ship'] },
+  ]);
   expect(grown).toMatchObject({ ship: { blockedBy: ['1', '3'] }, 1: { id: '3', blockedBy: ['1'] } });
   expect((await tasks.ensure([{ key: 'tell', subject: 'Tell', blockedBy: ['ship'] }])).tell.blockedBy).toEqual(['2']);
 });
@@ -98,7 +102,10 @@ test('a task that was reopened and deleted does not pass for completed, and is c
   await tasks.update('1', { status: 'pending' });
   await tasks.delete('1');
   expect((await tasks.waitFor('1')).outcome).toBe('removed');
-  expect(await tasks.ensure([BUILD, SHIP])).toMatchObject({ build: { id: '3', status: 'pending' }, ship: { blockedBy: ['3'] } });
+  expect(await tasks.ensure([BUILD, SHIP])).toMatchObject({
+    build: { id: '3', status: 'pending' },
+    ship: { blockedBy: ['3'] },
+  });
 });
 
 test("results and cancels outlive Claude Code's exit, and never take the id of a task in the next list", async () => {
@@ -110,7 +117,10 @@ test("results and cancels outlive Claude Code's exit, and never take the id of a
   await store.create('crew');
   await tasks.create({ subject: 'Other' });
   const { build, ship } = await tasks.ensure([BUILD, SHIP], { redoUnknown: true });
-  expect((await tasks.waitForAll([build.id, ship.id])).map(({ outcome }) => outcome)).toEqual(['completed', 'cancelled']);
+  expect((await tasks.waitForAll([build.id, ship.id])).map(({ outcome }) => outcome)).toEqual([
+    'completed',
+    'cancelled',
+  ]);
   expect(build.result).toBe('built');
   expect(await tasks.list()).toMatchObject([{ id: '1', subject: 'Other' }]);
 });
