@@ -6,8 +6,9 @@ import { readReservations } from '../../files/tasks/reservations.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
-import type { Task } from '../../protocol/task-file.js';
+import { isNumericId, type Task } from '../../protocol/task-file.js';
 import { checkInput } from '../../util/check-input.js';
+import { suggestNames } from '../../util/near-names.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { createTasks, newTask, toBatch, type Batch } from '../create-tasks.js';
@@ -54,6 +55,7 @@ class Ensuring {
     if (!(await record.isLinked()))
       await list.context.locker.with(list.lock, wait, (held) => linkRecord(list, record, held));
     this.entries = await record.readKeys();
+    await this.refuseUnknownKeys();
     await this.find([...batch.specs.keys(), ...batch.existingIds]);
     const isDue = (state = 'absent') => state === 'absent' || (state === 'unknown' && redoUnknown);
     const due = new Set([...batch.specs.keys()].filter((key) => isDue(found.get(key)?.state)));
@@ -70,6 +72,16 @@ class Ensuring {
     return new Map(
       [...batch.specs].map(([key, spec]): [string, EnsuredTask] => [key, created.get(key) ?? this.taskOf(key, spec)]),
     );
+  }
+
+  private async refuseUnknownKeys(): Promise<void> {
+    const { list, batch, entries } = this;
+    for (const end of batch.existingIds.filter((each) => !entries.has(each) && !isNumericId(each))) {
+      if (isId(end) && (await list.context.storage.stat(list.pathOf(end)))) continue;
+      throw new TeamsError('TASK_NOT_FOUND', `An edge names ${quote(end)}, but no task has that key.`, {
+        hint: suggestNames(end, [...new Set([...batch.specs.keys(), ...entries.keys()])]),
+      });
+    }
   }
 
   private async find(keys: string[]): Promise<void> {

@@ -28,7 +28,7 @@ test.each([
   ['{}', 'must be an array'],
   ['[{"key":"a"', 'needs JSON'],
   ['[{"key":"a","subject":"A","blocked_by":["b"]}]', 'blocked_by'],
-  ['[{"key":"a","subject":"A","blockedBy":["typo"]}]', 'typo'],
+  ['[{"key":"a","subject":"A","blockedBy":["typo"]}]', '"typo", but no task has that key'],
 ])('import of %s names the cause, and adds nothing', async (stdin, cause) => {
   const { json, tasks } = await reviewTeam();
   expect((await json('task import -', { stdin })).message).toContain(cause);
