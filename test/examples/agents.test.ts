@@ -25,8 +25,8 @@ test('the demo runs a graph on three processes that message each other, and clea
   expect(existsSync(/are in (.*) until/.exec(stdout)[1])).toBe(false);
 });
 
-test('the orchestrator runs its graph to the end, retries the failure and collects every result', async () => {
-  const { stdout, stderr } = await runExample('orchestrator.js');
+test('the task graph runs to its end, retries the failure and collects every result', async () => {
+  const { stdout, stderr } = await runExample('task-graph.js');
 
   expect(stderr).toBe('');
   expect(stdout).toContain('attempt 1 of 3: The connection was reset');
