@@ -25,6 +25,8 @@ class HistoryRecorder implements Recorder {
   private readonly stop = new AbortController();
   private readonly changes: ChangeSignal;
   private updater: LogUpdater | undefined;
+  /** The last log, until its team is gone. A folder is removed file by file, so the marker can go before the config. */
+  private unended: LogUpdater | undefined;
   private following: Promise<void> | undefined;
   private closing: Promise<void> | undefined;
 
@@ -69,18 +71,20 @@ class HistoryRecorder implements Recorder {
     const { storage, paths, configs, history } = this.files;
     const path = await history.logOf(toFileName(this.team));
     const isKept = path !== undefined && (await storage.stat(path)) !== undefined;
-    if ((isKept ? path : undefined) === this.updater?.log.path) return false;
+    if (isKept ? path === this.updater?.log.path : !this.unended) return false;
     const place = await configs.tryFind(this.team);
     if (place?.damage) return false;
-    if (this.updater && (!place?.config || place.config.createdAt !== this.updater.place.config?.createdAt))
-      await storage.append(this.updater.log.path, encodeLines([{ kind: 'end', at: storage.clock.now() }]));
+    if (this.unended && (!place?.config || place.config.createdAt !== this.unended.place.config?.createdAt)) {
+      await storage.append(this.unended.log.path, encodeLines([{ kind: 'end', at: storage.clock.now() }]));
+      this.unended = undefined;
+    }
     if (this.updater) this.onEnd?.();
     this.updater = undefined;
     if (!isKept || !place?.config) return false;
     const log = new LogReader(this.files, path);
     await log.header();
     await this.changes.watch(place.folders.flatMap((folder) => [paths.inboxes(folder), paths.taskList(folder)]));
-    this.updater = new LogUpdater(this.files, log, place);
+    this.updater = this.unended = new LogUpdater(this.files, log, place);
     return true;
   }
 }
