@@ -36,10 +36,12 @@ async function whyNotEnd(survivor: Survivor, team: DeadTeam, others: TeamPlace[]
   const subject = `The process ${pid} of ${quote(survivor.name)}`;
   if (livenessOf(survivor.process) === 'unknown') return `${subject} is on another host or in another container.`;
   // A tmux server can identify its own process, and `endSession` signals no other.
-  if (survivor.tmux) return undefined;
-  if (!(await isIdentified(survivor.process))) return `${subject} has no start time on record to identify it.`;
-  const pids = (await processTreeOf(survivor.process)).map((known) => known.pid);
-  if (pids.includes(process.pid) || pid === team.config.leadProcess?.pid) return `${subject} runs more than that bot.`;
+  if (!survivor.tmux && !(await isIdentified(survivor.process)))
+    return `${subject} has no start time on record to identify it.`;
+  const roots = survivor.tmux ? [survivor.process, survivor.tmux.server] : [survivor.process];
+  const pids = (await Promise.all(roots.map(processTreeOf))).flat().map((known) => known.pid);
+  if (pids.includes(process.pid) || pid === team.config.leadProcess?.pid)
+    return `${subject} runs more than that teammate.`;
   const served = others.find(
     (other) =>
       !isDead(other) &&

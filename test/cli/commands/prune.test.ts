@@ -107,6 +107,17 @@ test('keeps a dead team whose teammate cannot be ended safely, and signals nobod
   expect([identity, shared].map(livenessOf)).toEqual(['alive', 'alive']);
 });
 
+test('keeps a dead team whose teammate in tmux also serves a live team', async () => {
+  const { root, team, dead, json } = await leftovers();
+  const { identity } = startProcess();
+  const tmux = { socket: join(root, 'socket'), server: dead };
+  team('crashed', {}, { name: 'alice', [SDK_KEY]: { process: identity, tmux } });
+  team('live', { leadProcess: identity });
+  expect(await json('prune')).toMatchObject([
+    { name: 'crashed', outcome: 'kept', keptBecause: expect.stringContaining('also serves') },
+  ]);
+});
+
 onLinux('keeps a list that a running session was told to use', async () => {
   const { team, list, age, prune } = await leftovers();
   team('used-team');
