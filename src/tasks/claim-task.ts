@@ -11,6 +11,7 @@ import { isHeldBy, isOpenBlocker, isOpenTo } from '../protocol/task-readiness.js
 import { isFileFault } from '../storage/io.js';
 import { checkAnswer } from '../util/check-input.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { handlerClaim } from './handler-claim.js';
 import { isId, type ClaimByIdOptions, type ClaimNextOptions } from './task-input.js';
 import { checkClaim, claimed } from './task-transitions.js';
 
@@ -29,9 +30,10 @@ async function writeClaim(
 ) {
   const now = list.context.storage.clock.now();
   const counted = hasCrashed ? crashed(task, now) : task;
+  const keptId = !hasCrashed && task.claimId === handlerClaim.getStore() ? task.claimId : undefined;
   const next = counted.failed
     ? counted
-    : claimed({ ...task, crashes: counted.crashes }, owner, leaseMs, now, randomUUID());
+    : claimed({ ...task, crashes: counted.crashes }, owner, leaseMs, now, keptId ?? randomUUID());
   const [written = next] = await list.write(held, [{ task: next, raw }]);
   return written;
 }

@@ -1,6 +1,7 @@
 import { messageOf, TeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
 import { readBlockerResults } from '../../tasks/blocker-results.js';
+import { handlerClaim } from '../../tasks/handler-claim.js';
 import { isPermanentError } from '../../tasks/permanent-error.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { cutText, preview } from '../../util/text.js';
@@ -80,7 +81,9 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
   const progress = new ProgressWriter(context, task);
   let result: unknown;
   try {
-    result = await onTask?.(task, { signal, attempt: task.attempts + 1, inputs, progress: progress.report });
+    result = await handlerClaim.run(attempt.claimId, () =>
+      onTask?.(task, { signal, attempt: task.attempts + 1, inputs, progress: progress.report }),
+    );
   } finally {
     await progress.settled();
   }
