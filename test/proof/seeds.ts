@@ -4,6 +4,7 @@ import { fakeTeamIn } from '../../src/testing/create-fake-team.js';
 import { memoryEnvironment } from '../../src/testing/fake-environment.js';
 import { checkOptions } from '../../src/testing/fake-team-options.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
+import { sleep } from '../../src/util/clock.js';
 
 // `PROOF_SEED=17` replays one schedule, and `PROOF_SCALE=10` runs ten times as many.
 const only = process.env.PROOF_SEED;
@@ -22,6 +23,12 @@ export async function forSeeds(count, schedule) {
     }
   }
 }
+
+/** Waits for up to `ms`, as long as the seed says. */
+export const dawdle = ({ clock }, ms) => sleep(clock, clock.random() * ms);
+
+/** For `catch`: gives `undefined` for an error with this code, and passes any other on. */
+export const unless = (code) => (error) => (error.code === code ? undefined : Promise.reject(error));
 
 /** Settings for fast-check: the same cases on every run. */
 export const runs = (count) => ({ seed: Number(only ?? 1), numRuns: count * scale });

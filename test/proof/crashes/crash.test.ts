@@ -2,8 +2,11 @@ import { describe, expect, test } from 'vitest';
 import { isTeamsError } from '../../../src/index.js';
 import { sleep } from '../../../src/util/clock.js';
 import { simulatedTeam } from '../seeds.js';
-import { clientsOf, startingTeam, writes } from './writes.js';
+import { historyWrites } from './history-writes.js';
+import { taskControlWrites } from './task-control-writes.js';
+import { clientsOf, startingTeam, writes as basicWrites } from './writes.js';
 
+const writes = { ...basicWrites, ...taskControlWrites, ...historyWrites };
 const never = new Promise(() => undefined);
 const pathsIn = ({ fs, root }) => fs.readdirSync(root, { recursive: true });
 
@@ -30,7 +33,7 @@ async function carryOn(fake) {
 }
 
 /** Runs a write that `trouble` hits before its operation number `at`, and checks the team. False if it has fewer. */
-async function survives({ prepare, write, look, states, again, warns = [] }, at, trouble, seen) {
+async function survives({ prepare, write, look, check, checkAtEnd, states, again, warns = [] }, at, trouble, seen) {
   await using fake = await simulatedTeam(1, startingTeam);
   await prepare?.(fake);
   let count = 0;
@@ -47,6 +50,7 @@ async function survives({ prepare, write, look, states, again, warns = [] }, at,
   const outcome = await Promise.race([died, write(clientsOf(store, fake.team)).then(() => 'done', failed)]);
 
   const fresh = () => clientsOf(fake.openStore(), fake.team);
+  await check?.(fake);
   const state = await look(fresh());
   seen.add(state);
   expect(outcome === 'done' ? states.slice(-1) : states).toContain(state);
@@ -56,8 +60,10 @@ async function survives({ prepare, write, look, states, again, warns = [] }, at,
   if (again || state === states[0]) {
     await write(fresh());
     expect(await look(fresh())).toBe(states.at(-1));
+    await check?.(fake);
   }
   await carryOn(fake);
+  await checkAtEnd?.(fake);
   expect(pathsIn(fake).filter((path) => /\.tmp\.|\.pending$/.test(path))).toEqual([]);
   const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR', ...warns];
   expect(fake.warnings.filter(({ code }) => !expected.includes(code))).toEqual([]);

@@ -1,10 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { InboxClient, TaskQueue } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
 import { bodies, generations, textsOf } from '../../testing/support.js';
-import { forSeeds, isReplay, simulatedTeam } from '../seeds.js';
-
-const dawdle = ({ clock }, ms) => sleep(clock, clock.random() * ms);
+import { dawdle, forSeeds, isReplay, simulatedTeam } from '../seeds.js';
 
 /** Sends as Claude Code does, and notes what it really wrote: it gives up on a lock much sooner than the SDK. */
 async function claudeSends(fake, sender, to, accepted) {
