@@ -16,24 +16,41 @@ class Model {
   all = () => [...this.tasks.values()];
   isBlocked = ({ blockedBy }) =>
     blockedBy.some((id) => this.tasks.has(id) && this.tasks.get(id).status !== 'completed');
-  isGivenUp = (task) => task.status === 'pending' && task.attempts >= task.maxAttempts;
+  isGivenUp = (task) =>
+    task.status === 'pending' &&
+    (task.attempts >= task.maxAttempts || task.crashes >= task.maxAttempts || task.isCancelled);
   waitsFor = (id, other) => id === other || this.tasks.get(id).blockedBy.some((next) => this.waitsFor(next, other));
+  inOrderOfClaims = () => this.all().sort((a, b) => b.priority - a.priority);
   ready = () =>
-    this.all().filter(
+    this.inOrderOfClaims().filter(
       (task) => task.status === 'pending' && !task.owner && !this.isGivenUp(task) && !this.isBlocked(task),
     );
 
+  /** Every task here allows as many crashes as attempts. */
   create(blockedBy, maxAttempts) {
     const id = String(++this.highest);
-    this.tasks.set(id, { id, status: 'pending', owner: undefined, blockedBy, attempts: 0, maxAttempts });
+    this.tasks.set(id, {
+      id,
+      status: 'pending',
+      owner: undefined,
+      blockedBy,
+      attempts: 0,
+      maxAttempts,
+      crashes: 0,
+      priority: 0,
+    });
   }
 
-  claim(task, owner, isLeased) {
+  claim(task, owner, isLeased, isTakeOver = task.owner !== owner) {
     if (task.status === 'completed') return 'TASK_TAKEN';
     if (this.isGivenUp(task)) return 'TASK_BLOCKED';
     if (task.owner && task.owner !== owner && task.lease !== 'over') return 'TASK_TAKEN';
     const isResumed = task.status === 'in_progress' && task.owner === owner;
     if (!isResumed && this.isBlocked(task)) return 'TASK_BLOCKED';
+    if (isTakeOver && task.status === 'in_progress' && ++task.crashes >= task.maxAttempts) {
+      Object.assign(task, { status: 'pending', owner: undefined, lease: undefined });
+      return 'TASK_BLOCKED';
+    }
     Object.assign(task, {
       status: 'in_progress',
       owner,
@@ -47,6 +64,12 @@ class Model {
     Object.assign(task, { status: 'pending', owner: undefined, lease: undefined, attempts: task.attempts + attempts });
   }
 
+  cancel(task) {
+    if (task.status === 'completed') return 'TASK_TAKEN';
+    Object.assign(task, { status: 'pending', owner: undefined, lease: undefined, isCancelled: true });
+    for (const other of this.all()) if (other.blockedBy.includes(task.id)) this.cancel(other);
+  }
+
   delete({ id }) {
     this.tasks.delete(id);
     for (const task of this.all()) task.blockedBy = task.blockedBy.filter((other) => other !== id);
@@ -56,7 +79,7 @@ class Model {
 // Each step gives what the files did and what the model did. `a` and `b` are tasks of the model.
 const steps = {
   create: ({ queue, model, a, flag }) => [
-    queue.create({ subject: 's', blockedBy: flag ? [a.id] : [], maxAttempts: 1 }),
+    queue.create({ subject: 's', blockedBy: flag ? [a.id] : [], maxAttempts: 1, maxCrashes: 1 }),
     model.create(flag ? [a.id] : [], 1),
   ],
   createMany({ queue, model, a }) {
@@ -82,19 +105,24 @@ const steps = {
   ],
   claimNext({ queue, model, owner }) {
     const isOpen = (task) => (task.status === 'pending' || task.lease === 'over') && !model.isBlocked(task);
-    const expected = model.all().find((task) => isOpen(task) && !model.claim(task, owner, true));
+    const expected = model.inOrderOfClaims().find((task) => isOpen(task) && !model.claim(task, owner, true, true));
     return [queue.claimNext(owner, { leaseMs: LEASE_MS }).then((task) => expect(task?.id).toBe(expected?.id))];
   },
   complete({ queue, model, a, owner, flag }) {
     const call = queue.complete(a.id, { owner: flag ? owner : undefined });
-    if (flag && a.owner !== owner) return [call, 'CLAIM_LOST'];
+    if (a.isCancelled || (flag && a.owner !== owner)) return [call, 'CLAIM_LOST'];
     if (model.isBlocked(a)) model.warnings.push(['BLOCKED_TASK_COMPLETED', a.id]);
     Object.assign(a, { status: 'completed', lease: undefined });
     return [call];
   },
   fail: ({ queue, model, a, owner }) => [queue.fail(a.id, { owner, error: 'oops' }), model.free(a, owner, 1)],
   release: ({ queue, model, a, owner }) => [queue.release(a.id, { owner }), model.free(a, owner, 0)],
-  retry: ({ queue, a }) => [queue.retry(a.id), a.status === 'completed' ? 'TASK_TAKEN' : void (a.attempts = 0)],
+  retry: ({ queue, a }) => [
+    queue.retry(a.id),
+    a.status === 'completed' ? 'TASK_TAKEN' : void Object.assign(a, { attempts: 0, crashes: 0, isCancelled: false }),
+  ],
+  cancel: ({ queue, model, a }) => [queue.cancel(a.id), model.cancel(a)],
+  prioritize: ({ queue, a, flag }) => [queue.update(a.id, { priority: (a.priority = flag ? 1 : -1) })],
   delete({ queue, model, a }) {
     const isAwaited = model.all().some(({ status, blockedBy }) => status !== 'completed' && blockedBy.includes(a.id));
     if (a.status !== 'completed' && isAwaited) model.warnings.push(['BLOCKER_DELETED', a.id]);
@@ -110,7 +138,7 @@ const steps = {
   ],
   claudeCompletes: ({ fake, a }) => [
     fake.lead.updateTask(a.id, { status: 'completed' }),
-    void Object.assign(a, { status: 'completed', lease: undefined }),
+    void Object.assign(a, { status: 'completed', lease: undefined, isCancelled: false }),
   ],
   claudeDeletes: ({ fake, model, a }) => [fake.lead.deleteTask(a.id), model.delete(a)],
   claudeWipes({ fake, model }) {
@@ -131,12 +159,18 @@ async function compare({ queue, model, fake }) {
   const expected = model.all().map((task) => view({ ...task, blocks: blocksOf(task) }));
   const actual = await queue.list();
   expect(actual.map(view)).toEqual(expected);
-  expect(actual.map(({ attempts }) => attempts)).toEqual(model.all().map(({ attempts }) => attempts));
-  expect((await fake.lead.listTasks()).map(view)).toEqual(expected);
+  const counts = ({ attempts, crashes, priority }) => [attempts, crashes, priority];
+  expect(actual.map(counts)).toEqual(model.all().map(counts));
+  expect(actual.map(({ cancelled }) => !!cancelled)).toEqual(model.all().map(({ isCancelled }) => !!isCancelled));
+  const seenByClaude = (task) => (model.tasks.get(task.id).isCancelled ? { ...task, owner: '(cancelled)' } : task);
+  // Claude Code keeps that owner when it completes a cancelled task, until the SDK next writes the file.
+  const withoutLeftMark = (task) =>
+    task.status === 'completed' && task.owner === '(cancelled)' ? { ...task, owner: undefined } : task;
+  expect((await fake.lead.listTasks()).map(withoutLeftMark).map(view)).toEqual(expected.map(seenByClaude));
   expect((await queue.ready()).map(({ id }) => id)).toEqual(model.ready().map(({ id }) => id));
 }
 
-const names = [...Object.keys(steps), 'claim', 'claimNext', 'claimNext', 'fail'];
+const names = [...Object.keys(steps), 'claim', 'claimNext', 'claimNext', 'fail', 'leasesRunOut'];
 const step = fc.tuple(
   fc.constantFrom(...names),
   fc.nat(1),
