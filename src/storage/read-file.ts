@@ -58,7 +58,8 @@ export async function fileHolds(io: Io, path: string, bytes: Buffer, offset?: nu
     for (let done = 0; done < bytes.length;) {
       if (done > 0 && done % READ_CHUNK === 0) await io.yieldIfDue();
       const count = io.fs.readSync(fd, chunk, 0, Math.min(chunk.length, bytes.length - done), (offset ?? 0) + done);
-      if (count === 0 || chunk.compare(bytes, done, done + count, 0, count) !== 0) return false;
+      // Deno throws a RangeError for some valid offsets of `Buffer.compare`, so the ranges are cut out instead.
+      if (count === 0 || !chunk.subarray(0, count).equals(bytes.subarray(done, done + count))) return false;
       done += count;
     }
     return true;

@@ -21,10 +21,11 @@ function longestRun(most: number, holds: (known: number, count: number) => boole
 
 /** How many entries at the start of the inbox, and how many at its end, have the same bytes as before. */
 function unchanged(bytes: Buffer, { bytes: previousBytes, entries }: InboxSnapshot): { head: number; tail: number } {
+  // Deno throws a RangeError for some valid offsets of `Buffer.compare`, so the ranges are cut out instead.
   const isSame = (from: number, to: number, shift: number) =>
     from + shift >= 0 &&
     to + shift <= bytes.length &&
-    bytes.compare(previousBytes, from, to, from + shift, to + shift) === 0;
+    bytes.subarray(from + shift, to + shift).equals(previousBytes.subarray(from, to));
   const endOf = (count: number) => entries[count - 1]?.end ?? 0;
   const startOf = (count: number) => entries[entries.length - count]?.start ?? previousBytes.length;
   const head = longestRun(entries.length, (known, count) => isSame(endOf(known), endOf(count), 0));
