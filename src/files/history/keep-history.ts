@@ -1,4 +1,5 @@
 import { basename, join } from 'node:path';
+import { isTeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { checkName } from '../../protocol/names.js';
 import { lockOf } from '../../protocol/paths.js';
@@ -12,17 +13,31 @@ import { markerPath, type Marker } from './history-writer.js';
 import { LogReader } from './log-reader.js';
 import { LogUpdater } from './log-updater.js';
 
+/** Whether a log is that of this very team, and has not ended. */
+async function isLogOf(log: LogReader, team: string, { createdAt }: TeamConfig): Promise<boolean> {
+  const header = await log.header().catch((error: unknown) => {
+    if (!isTeamsError(error, 'CORRUPT_FILE')) throw error;
+  });
+  if (header?.team !== team || header.createdAt !== createdAt) return false;
+  for await (const { line } of log.lines()) if (line.kind === 'end') return false;
+  return true;
+}
+
 async function startLog(files: Files, held: HeldLocks, { name, home }: TeamPlace, config: TeamConfig): Promise<string> {
   const { storage, paths } = files;
   const folder = historyPath(paths, name);
   const source = paths.config(home);
   await storage.makeFolder(historiesPath(paths), { parents: true, source: paths.teams });
   await storage.makeFolder(folder, { source: paths.inboxes(home) });
-  const number = parseInt(basename((await logsOf(files, name)).at(-1) ?? '0'), 10) + 1;
-  const log = `${String(number).padStart(6, '0')}.jsonl`;
   const header = { v: 1 as const, team: name, createdAt: config.createdAt } satisfies HistoryHeader;
-  const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
-  await held.replace(join(folder, log), Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
+  const last = (await logsOf(files, name)).at(-1);
+  let log = basename(last ?? '0');
+  // A call that stopped before it wrote the marker has left its log. A second one would tell the opening twice.
+  if (last === undefined || !(await isLogOf(new LogReader(files, last), name, config))) {
+    log = `${String(parseInt(log, 10) + 1).padStart(6, '0')}.jsonl`;
+    const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
+    await held.replace(join(folder, log), Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
+  }
   const marker: Marker = { ...header, log };
   await held.replace(markerPath(paths, home), Buffer.from(JSON.stringify(marker, null, 2)), source);
   return join(folder, log);
