@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { SDK_KEY } from '../../protocol/names.js';
 import { isInternal, type Task } from '../../protocol/task-file.js';
 import type { TeamEvent } from '../../protocol/team-events.js';
 import { messageLines } from './show-message.js';
@@ -17,8 +18,12 @@ function changedFields(before: object, after: object): string[] {
 function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   const { status, owner, attempts, maxAttempts } = task;
   if (status === 'completed' && previous.status !== 'completed') return undefined;
+  if (task.cancelled && !previous.cancelled) return [styled('red', 'cancelled')];
+  if ((task.crashes ?? 0) > (previous.crashes ?? 0)) {
+    return [styled('red', `lost its worker, crash ${task.crashes ?? 0}${task.failed ? ', given up' : ''}`)];
+  }
   if (attempts > previous.attempts) return [styled('red', `failed, attempt ${attempts} of ${maxAttempts}`)];
-  if (attempts < previous.attempts && status === 'pending') return ['retried'];
+  if (status === 'pending' && (attempts < previous.attempts || (previous.failed && !task.failed))) return ['retried'];
   if (status !== previous.status || owner !== previous.owner) {
     if (status === 'in_progress') return [styled('yellow', 'started'), ...(owner ? [' by ', who(owner)] : [])];
     if (previous.status === 'completed' && status === 'pending') return ['reopened'];
@@ -66,7 +71,10 @@ export function eventLines(event: TeamEvent, prefix: Line, who: Painter, width: 
     case 'member:left':
       return say([who(event.member.name), ' left']);
     case 'member:updated': {
-      const fields = changedFields(event.previous, event.member).join(', ');
+      // The SDK's own key changes with every turn of a runtime.
+      const changed = changedFields(event.previous, event.member).filter((field) => field !== SDK_KEY);
+      if (changed.length === 0) return [];
+      const fields = changed.join(', ');
       const activity = event.member.isActive ? ' is active' : ' is no longer active';
       return say([who(event.member.name), dim(fields === 'isActive' ? activity : ` changed (${fields})`)]);
     }
