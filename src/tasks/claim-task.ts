@@ -21,6 +21,12 @@ async function firstOpenBlocker({ index }: TaskFolder, { blockedBy }: Task, how:
   return undefined;
 }
 
+/** Whether one of these tasks has no blocker that holds it back. It takes no lock, and scans nothing. */
+export async function isAnyUnblocked(list: TaskFolder, tasks: Task[]): Promise<boolean> {
+  for (const task of tasks) if ((await firstOpenBlocker(list, task, 'refresh')) === undefined) return true;
+  return false;
+}
+
 /** Writes the claim. If the previous owner's crash was one too many, it writes and returns the task as given up. */
 async function writeClaim(
   list: TaskFolder,

@@ -1,9 +1,12 @@
 import { messageOf, TeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
+import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import { memberKind } from '../../protocol/member-kind.js';
+import { stemOf } from '../../protocol/paths.js';
 import type { Task } from '../../protocol/task-file.js';
 import { compareForClaim, isHeldBy } from '../../protocol/task-readiness.js';
 import type { TeamConfig } from '../../protocol/team-config.js';
+import { isAnyUnblocked } from '../../tasks/claim-task.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { tasksInTurns } from '../../teams/tasks-in-turns.js';
 import { BoundedMap } from '../../util/bounded-map.js';
@@ -50,6 +53,7 @@ export class TaskWorker {
   readonly #wake: WakeDetector;
   readonly #crashes: TaskCrashes;
   #config: TeamConfig | undefined;
+  #list: TaskFolder | undefined;
   #inTurns = new Set<string>();
   #nextFullScanAt = 0;
 
@@ -75,6 +79,7 @@ export class TaskWorker {
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
+    this.#list = list;
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
       // An agent can complete its task with its own tools, and Claude Code may then wipe the finished list.
@@ -113,8 +118,15 @@ export class TaskWorker {
       }
       return claimNext();
     };
-    if (times.some((time) => time <= now)) await this.#fill(next);
+    // A claim that finds nothing checks every finished task, which a bot that waits for a blocker would do at each poll.
+    const available = open.filter((_, place) => (times[place] ?? Infinity) <= now);
+    if (!hasNothingToResume || (await locker.settle({}, () => isAnyUnblocked(list, available)))) await this.#fill(next);
     this.#nextFullScanAt = hasNothingToResume && !this.#hasRoom() ? agent.clock.elapsed() + FULL_SCAN_EVERY_MS : 0;
+  }
+
+  noteFileEvent(name: string): void {
+    const id = stemOf(name);
+    if (id !== undefined) this.#list?.index.noteEvent(id);
   }
 
   noteAssignment(id: string, at: number): void {

@@ -79,7 +79,11 @@ export class Teammate implements AsyncDisposable {
     ({ inbox: this.inbox, tasks: this.tasks } = agent.openClients(
       (sending) => void this.#idleReporter.noteSend(sending),
     ));
-    this.#loop = new RefreshLoop(agent, () => this.#update());
+    this.#loop = new RefreshLoop(
+      agent,
+      () => this.#update(),
+      (name) => this.#taskWorker.noteFileEvent(name),
+    );
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
     const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter });
     this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);

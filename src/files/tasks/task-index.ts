@@ -3,8 +3,10 @@ import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js'
 import { compareForClaim } from '../../protocol/task-readiness.js';
 import type { FileInfo } from '../../storage/storage.js';
 import { HeapTally } from '../../util/heap-limits.js';
+import { SharedRun } from '../../util/shared-run.js';
 import type { FileContext } from '../file-context.js';
 import { weighBytes } from '../json/json-weight.js';
+import { ScanSchedule, type ScanScope } from './scan-schedule.js';
 import type { TaskRead } from './task-read.js';
 
 // A full scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
@@ -14,6 +16,7 @@ const READS_PER_CLAIM = 32;
 /** What the index uses of its `TaskFolder`. */
 interface IndexedFolder {
   context: FileContext;
+  path: string;
   pathOf(id: string): string;
   ids(): Promise<string[]>;
   tryRead(id: string): Promise<TaskRead | undefined>;
@@ -51,6 +54,9 @@ export class TaskIndex {
   private isInUse = false;
   /** The weight of the unfinished tasks, all of which the index keeps. */
   private readonly tally = new HeapTally();
+  private readonly schedule = new ScanSchedule();
+  /** The bots of one store wake at the same events, and one scan serves them all. */
+  private readonly dueScans = new SharedRun(() => this.scanIfDue());
 
   constructor(private readonly list: IndexedFolder) {}
 
@@ -59,17 +65,18 @@ export class TaskIndex {
     return --this.claimsUntilScan <= 0;
   }
 
-  async scan(): Promise<void> {
+  async scan(scope: ScanScope = 'all'): Promise<void> {
     this.isInUse = true;
     const ids = await this.list.ids();
     const listed = new Set(ids);
     for (const id of this.finished.keys()) if (!listed.has(id)) this.finished.delete(id);
     for (const id of ids) {
+      if (scope === 'unfinished' && this.finished.has(id)) continue;
       const version = this.finished.get(id) ?? this.ranks.get(id)?.version;
       if (!(await this.isUnchanged(id, version))) await this.rank(id);
     }
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
-    this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
+    if (scope === 'all') this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
   }
 
   /** Notes that this store has written a task. */
@@ -77,6 +84,11 @@ export class TaskIndex {
     if (!this.isInUse) return;
     this.finished.delete(id);
     this.unranked.add(id);
+  }
+
+  /** Notes that a file event has named a task. If the task was finished, the next search reads it again. */
+  noteEvent(id: string): void {
+    if (this.finished.has(id)) this.noteWritten(id);
   }
 
   /** The first unfinished task, in the order of claims, that `accept` takes. It gets the index's own copy. */
@@ -93,10 +105,14 @@ export class TaskIndex {
     return undefined;
   }
 
-  /** Every readable unfinished task, except Claude Code's bookkeeping tasks. They are the index's own copies. */
+  /**
+   * Every readable unfinished task, except Claude Code's bookkeeping tasks. They are the index's own copies. It is for a
+   * caller that polls and passes on file events: a task that another process has reopened may show only after its event,
+   * or at a later poll.
+   */
   async unfinished(): Promise<Task[]> {
     const tasks: Task[] = [];
-    await this.scan();
+    await this.dueScans.run();
     await this.find((task) => {
       if (!isInternal(task)) tasks.push(task);
       return Promise.resolve(false);
@@ -128,6 +144,17 @@ export class TaskIndex {
     this.tally.add(weight, 'The unfinished tasks');
     this.open.set(id, entry);
     return entry;
+  }
+
+  private async scanIfDue(): Promise<void> {
+    const { storage } = this.list.context;
+    // A folder that cannot be checked has no version, so it is scanned, and the scan reports the failure.
+    const folder = await storage.stat(this.list.path).catch(() => undefined);
+    const state = { version: folder?.version, at: storage.clock.elapsed() };
+    const scope = this.schedule.due(state, this.finished.size);
+    if (!scope) return;
+    await this.scan(scope);
+    this.schedule.noteScan(state, scope);
   }
 
   /** Reads a task only for its place. The task is not kept, so the far end of a long list takes up little memory. */
