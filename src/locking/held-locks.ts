@@ -36,7 +36,7 @@ export class HeldLocks {
 
   /** Puts a staged file in place. */
   commit(staged: Staged): Promise<void> {
-    return this.write(staged.path, staged.bytes, () => staged.commit());
+    return this.write(staged.path, staged.bytes, () => staged.commit(() => this.checkLocks()));
   }
 
   /** Stages a file and commits it. `source` is as for `Storage.stage`. */
@@ -50,7 +50,7 @@ export class HeldLocks {
   }
 
   remove(path: string): Promise<void> {
-    return this.write(path, undefined, () => this.storage.remove(path));
+    return this.write(path, undefined, () => this.storage.remove(path, () => this.checkLocks()));
   }
 
   /** Every commit and every removal passes through here. */

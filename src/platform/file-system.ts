@@ -1,15 +1,17 @@
-import { statSync } from 'node:fs';
+import { realpathSync, statSync } from 'node:fs';
 import type { Stats } from 'node:fs';
-import { errnoOf } from '../errors.js';
+import { resolve } from 'node:path';
+import { errnoOf, TeamsError } from '../errors.js';
+import { quote } from '../util/text.js';
 import { belongsToAnotherUser } from './user-id.js';
 
-const isWindows = process.platform === 'win32';
+const isWindows = () => process.platform === 'win32';
 
 /** How to open a file for `fsync`. Windows syncs only a file open for writing; elsewhere the file may be read-only. */
-export const FILE_SYNC_FLAGS = isWindows ? 'r+' : 'r';
+export const FILE_SYNC_FLAGS = isWindows() ? 'r+' : 'r';
 
 /** Whether a file can be replaced or removed while this process has it open. */
-export const CAN_REPLACE_OPEN_FILE = !isWindows;
+export const CAN_REPLACE_OPEN_FILE = !isWindows();
 
 /** Whether syncing a folder failed because it is not supported, as on Windows and on some mounts. */
 export function isFolderSyncUnsupported(error: unknown): boolean {
@@ -21,8 +23,38 @@ export function mayBeFileInUse(error: unknown): boolean {
   return ['EPERM', 'EBUSY', 'EACCES'].includes(errnoOf(error) ?? '');
 }
 
+/**
+ * Whether Windows refused a call that may succeed soon: the file is open in another program, or is being removed. A
+ * lasting lack of permission has the same codes. A folder is not empty while a removed entry of it is still open.
+ */
+export function isInUseOnWindows(error: unknown): boolean {
+  return isWindows() && (mayBeFileInUse(error) || errnoOf(error) === 'ENOTEMPTY');
+}
+
+/** Whether watching a folder keeps the folders above it from being renamed. */
+export const watchBlocksRename = isWindows;
+
+/** Refuses a new name that Windows keeps for a device. Most programs there cannot open or delete a file of that name. */
+export function refuseDeviceName(name: string, what: 'team' | 'member'): void {
+  if (!isWindows() || !/^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])$/i.test(name)) return;
+  throw new TeamsError('INVALID_NAME', `${quote(name)} cannot name a new ${what}: Windows keeps it for a device.`, {
+    hint: 'Pick another name.',
+  });
+}
+
+/** One spelling for all paths of a file, to compare them by. The system's own `realpath` also corrects their case. */
+export function comparablePath(path: string): string {
+  let real: string;
+  try {
+    real = realpathSync.native(path);
+  } catch {
+    real = resolve(path);
+  }
+  return isWindows() ? real.toLowerCase() : real;
+}
+
 /** Whether files have POSIX owners and modes. */
-export const HAS_FILE_PERMISSIONS = !isWindows;
+export const HAS_FILE_PERMISSIONS = !isWindows();
 
 export interface Owner {
   uid: number;

@@ -3,12 +3,18 @@ import { promisify } from 'node:util';
 import type WriteFileAtomic from 'write-file-atomic';
 import { errnoOf } from '../errors.js';
 import { cleanUpAtExit } from '../platform/exit-cleanup.js';
-import { CAN_REPLACE_OPEN_FILE, FILE_SYNC_FLAGS, isFolderSyncUnsupported } from '../platform/file-system.js';
+import {
+  CAN_REPLACE_OPEN_FILE,
+  FILE_SYNC_FLAGS,
+  isFolderSyncUnsupported,
+  watchBlocksRename,
+} from '../platform/file-system.js';
 import { systemClock } from '../util/clock.js';
 import { watchOnDisk } from './disk-watch.js';
 import type { Step } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
 import { loadPrivateCopy } from './private-copy.js';
+import { recursiveWatcher } from './recursive-watch.js';
 import type { Storage } from './storage.js';
 
 const LARGEST_SYNC_WRITE = 4 * 1024 * 1024;
@@ -88,7 +94,7 @@ export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, op
       cleanUpAtExit,
       syncFolder: fsync ? syncFolder : undefined,
       freeInBackground,
-      watchFolder: watchOnDisk,
+      watchFolder: watchBlocksRename() ? recursiveWatcher(options.root) : watchOnDisk,
     },
     options,
   );

@@ -1,7 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errnoOf, TeamsWarning } from '../errors.js';
+import { errnoOf, isTeamsError, TeamsWarning } from '../errors.js';
+import { isInUseOnWindows } from '../platform/file-system.js';
 import type { Clock } from '../util/clock.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
@@ -12,6 +13,7 @@ import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
 import type { FileContent, FileInfo, ChangeListener, Lock, Staged, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';
+import { whileInUse, type BeforeRetry } from './while-in-use.js';
 
 const CLEAN_EVERY_MS = 30_000;
 const CLEANED_FOLDERS_KEPT = 1000;
@@ -108,20 +110,30 @@ export class FsStorage implements Storage {
     return rename(this.io, from, to);
   }
 
-  async remove(path: string): Promise<void> {
-    await this.io.runIfThere('remove', path, () => this.io.fs.unlinkSync(path));
+  async remove(path: string, beforeRetry?: BeforeRetry): Promise<void> {
+    const unlink = () => this.io.runIfThere('remove', path, () => this.io.fs.unlinkSync(path));
+    await whileInUse(this.clock, unlink, beforeRetry);
   }
 
   async removeFolder(path: string): Promise<void> {
     // The folder is renamed first, as Claude Code does it, so that a late writer never finds it half deleted.
     const parent = dirname(path);
-    if (await this.stat(path)) await this.rename(path, `${path}${DELETED}${randomUUID()}`);
+    if (await this.stat(path)) {
+      await this.rename(path, `${path}${DELETED}${randomUUID()}`).catch((error: unknown) => {
+        if (!isTeamsError(error) || !isInUseOnWindows(error.cause)) throw error;
+        // While another program watches a folder inside this one, Windows refuses the rename but allows the removal.
+        return this.removeInPlace(path);
+      });
+    }
     // This also removes the folders that earlier, interrupted removals left behind.
     for (const name of (await this.list(parent)) ?? []) {
-      if (!name.includes(DELETED)) continue;
-      const removed = join(parent, name);
-      await this.io.runIfThere('remove', removed, () => this.io.fs.rmSync(removed, { recursive: true, force: true }));
+      if (name.includes(DELETED)) await this.removeInPlace(join(parent, name));
     }
+  }
+
+  private async removeInPlace(folder: string): Promise<void> {
+    const remove = () => this.io.fs.rmSync(folder, { recursive: true, force: true });
+    await whileInUse(this.clock, () => this.io.runIfThere('remove', folder, remove));
   }
 
   async finishWrites(folder: string): Promise<void> {

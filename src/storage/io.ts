@@ -1,14 +1,32 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
+import { isInUseOnWindows } from '../platform/file-system.js';
 import { nextTurn, type Clock } from '../util/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
 import type { FileInfo } from './storage.js';
+import { CHANGE_PATIENCE_MS, pauseAfterRefusal } from './while-in-use.js';
 
 const YIELD_EVERY_MS = 4;
 const YIELD_UNDER_LOCK_MS = 100;
 // The kernel stamps files from a clock that ticks every 1 to 10 ms; some file systems keep only 1 or 2 seconds.
 const FINE_TICK_MS = 20;
 const COARSE_TICK_MS = 2100;
+// A read waits less than a change, because every poll of a file that may never be read takes this long.
+const READ_PATIENCE_MS = 250;
+
+/**
+ * How long an operation is repeated while Windows refuses it, as it does while a file or lock is being removed. Only the
+ * operations that are safe to repeat after a pause are here.
+ */
+const PATIENCE_MS: Partial<Record<Operation, number>> = {
+  stat: READ_PATIENCE_MS,
+  read: READ_PATIENCE_MS,
+  list: READ_PATIENCE_MS,
+  mkdir: CHANGE_PATIENCE_MS,
+  lock: CHANGE_PATIENCE_MS,
+  'check-lock': CHANGE_PATIENCE_MS,
+  unlock: CHANGE_PATIENCE_MS,
+};
 
 export function isMissing(error: unknown): boolean {
   const code = errnoOf(isTeamsError(error) ? error.cause : error);
@@ -48,13 +66,19 @@ export class Io {
   }
 
   async run<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T> {
-    try {
-      const pause = this.driver.step?.(operation, path) ?? this.yieldIfDue();
-      if (pause) await pause;
-      return await action();
-    } catch (cause) {
-      if (isTeamsError(cause)) throw cause;
-      throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path });
+    let deadline: number | undefined;
+    for (let tries = 1; ; tries++) {
+      try {
+        const pause = this.driver.step?.(operation, path) ?? this.yieldIfDue();
+        if (pause) await pause;
+        return await action();
+      } catch (cause) {
+        if (isTeamsError(cause)) throw cause;
+        const patience = isInUseOnWindows(cause) ? PATIENCE_MS[operation] : undefined;
+        if (patience === undefined || this.clock.elapsed() >= (deadline ??= this.clock.elapsed() + patience))
+          throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path });
+      }
+      await pauseAfterRefusal(this.clock, tries);
     }
   }
 

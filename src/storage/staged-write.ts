@@ -1,26 +1,28 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { isTeamsError, TeamsWarning } from '../errors.js';
-import { mayBeFileInUse } from '../platform/file-system.js';
-import { sleep } from '../util/clock.js';
+import { isInUseOnWindows, mayBeFileInUse } from '../platform/file-system.js';
 import type { Io } from './io.js';
 import { applyPermissions, permissionsFor } from './permissions.js';
 import type { Staged } from './storage.js';
+import { pauseAfterRefusal, whileInUse, type BeforeRetry } from './while-in-use.js';
 
 /** Marks the temporary files that the SDK may remove. Claude Code's own, `x.json.tmp.*`, are left alone. */
 export const TEMPORARY = '.tmp.sdk-';
 const LEFTOVER_AGE_MS = 30_000;
 const RENAME_TRIES = 6;
 
-export async function rename(io: Io, from: string, to: string): Promise<void> {
+export async function rename(io: Io, from: string, to: string, beforeRetry?: BeforeRetry): Promise<void> {
+  const once = () => io.run('rename', to, () => io.driver.freeInBackground(to, () => io.fs.renameSync(from, to)));
   for (let tries = 1; ; tries++) {
     try {
-      await io.run('rename', to, () => io.driver.freeInBackground(to, () => io.fs.renameSync(from, to)));
+      await whileInUse(io.clock, once, beforeRetry);
       return;
     } catch (error) {
-      const isTransient = isTeamsError(error) && mayBeFileInUse(error.cause);
+      // Other systems refuse in the same way on a Windows mount. There it is rarely the cause, so the wait is short.
+      const isTransient = isTeamsError(error) && mayBeFileInUse(error.cause) && !isInUseOnWindows(error.cause);
       if (!isTransient || tries === RENAME_TRIES) throw error;
-      await sleep(io.clock, 2 ** tries);
+      await pauseAfterRefusal(io.clock, tries);
     }
   }
 }
@@ -65,8 +67,8 @@ export async function stage(
     await discard();
     throw error;
   }
-  const commit = async () => {
-    await rename(io, temporary, path);
+  const commit = async (beforeRetry?: BeforeRetry) => {
+    await rename(io, temporary, path, beforeRetry);
     isThere = false;
     cancelCleanup?.();
     if (replacesLink) warn(linkReplaced(path));

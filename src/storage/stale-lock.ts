@@ -1,5 +1,6 @@
 import type { Stats } from 'node:fs';
-import { errnoOf, TeamsError } from '../errors.js';
+import { errnoOf, isTeamsError, TeamsError } from '../errors.js';
+import { isInUseOnWindows } from '../platform/file-system.js';
 import { identityOf, type Io } from './io.js';
 import { makeDirectory } from './permissions.js';
 import { TEMPORARY } from './staged-write.js';
@@ -66,6 +67,10 @@ export async function breakIfStale(io: Io, path: string): Promise<boolean> {
     if (!fresh || lockFingerprint(fresh) !== lockFingerprint(seen)) return false;
     await io.runIfThere('remove', path, () => io.fs.rmdirSync(path));
     return true;
+  } catch (error) {
+    // The removal is not repeated here, because after a pause the lock may be a new holder's.
+    if (isTeamsError(error) && isInUseOnWindows(error.cause)) return false;
+    throw error;
   } finally {
     for (const guard of guards) await io.runIfThere('remove', guard, () => io.fs.rmdirSync(guard));
   }

@@ -1,4 +1,5 @@
 import type { Clock } from '../util/clock.js';
+import type { BeforeRetry } from './while-in-use.js';
 
 export interface FileInfo {
   kind: 'file' | 'folder' | 'other';
@@ -23,7 +24,7 @@ export interface Staged {
   readonly path: string;
   readonly bytes: Buffer;
   /** Renames the temporary file to `path`, atomically. */
-  commit(): Promise<void>;
+  commit(beforeRetry?: BeforeRetry): Promise<void>;
   /** Removes the temporary file, unless it has been committed. It never fails. */
   discard(): Promise<void>;
 }
@@ -77,7 +78,7 @@ export interface Storage {
   replace(path: string, bytes: Buffer): Promise<void>;
   rename(from: string, to: string): Promise<void>;
   /** Removes a file, if it is there. */
-  remove(path: string): Promise<void>;
+  remove(path: string, beforeRetry?: BeforeRetry): Promise<void>;
   /** Removes a folder with all that it holds, in one step as others see it. */
   removeFolder(path: string): Promise<void>;
   /** Makes the renames in a folder durable, and now and then removes the temporary files that crashed writers left. */

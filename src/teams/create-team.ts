@@ -2,6 +2,7 @@ import { TeamsError } from '../errors.js';
 import { encodeJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
 import type { HeldLocks } from '../locking/held-locks.js';
+import { refuseDeviceName } from '../platform/file-system.js';
 import { LEAD, SDK_KEY } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
 import type { TeamConfig } from '../protocol/team-config.js';
@@ -32,6 +33,7 @@ function newConfig(name: string, description: string | undefined, now: number): 
 }
 
 export async function createTeam(files: Files, name: string, description: string | undefined, options: WaitOptions) {
+  refuseDeviceName(name, 'team');
   const { storage, paths, locker, limits, taskFolders } = files;
   const path = paths.config(name);
   const config = newConfig(name, description, storage.clock.now());

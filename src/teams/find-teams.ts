@@ -1,9 +1,8 @@
-import { realpathSync } from 'node:fs';
-import { resolve } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import { cloneJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
+import { comparablePath } from '../platform/file-system.js';
 import { livenessOf, type Liveness } from '../platform/process-identity.js';
 import { leadOf, type TeamConfig } from '../protocol/team-config.js';
 import { isFileFault } from '../storage/io.js';
@@ -79,14 +78,6 @@ export async function listTeams(files: Files, options: WaitOptions): Promise<Tea
   return summaries;
 }
 
-function realPathOf(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return resolve(path);
-  }
-}
-
 /** How well a team matches a query. A higher score is better, and 0 means that it does not match. */
 function matchScore({ name, config, lead }: TeamSummary, { cwd, sessionId, pid }: TeamQuery): number {
   if (!config || lead === 'dead') return 0;
@@ -96,7 +87,7 @@ function matchScore({ name, config, lead }: TeamSummary, { cwd, sessionId, pid }
   // A lead that is not known to be alive runs on another host, where the same id is another process.
   if (pid === undefined ? !isSession : config.leadProcess?.pid !== pid || lead !== 'alive') return 0;
   const isThere = (member?: { cwd?: string }) =>
-    cwd === undefined || (!!member?.cwd && realPathOf(member.cwd) === realPathOf(cwd));
+    cwd === undefined || (!!member?.cwd && comparablePath(member.cwd) === comparablePath(cwd));
   if (cwd !== undefined && !config.members.some(isThere)) return 0;
   return (
     1 +

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
+import { refuseDeviceName } from '../platform/file-system.js';
 import { suggestMembers } from '../protocol/members.js';
 import { checkNewMemberName, toFileName } from '../protocol/names.js';
 import { COLORS, leadOf, memberFields, type Member, type TeamConfig } from '../protocol/team-config.js';
@@ -36,6 +37,7 @@ const isNamed = (entry: unknown, name: string): entry is JsonObject => isObject(
 
 export function withMember(raw: JsonObject, config: TeamConfig, fields: JsonObject, now: number): JsonObject {
   const name = checkNewMemberName(fields.name);
+  refuseDeviceName(name, 'member');
   const twin = config.members.find((member) => toFileName(member.name).toLowerCase() === name.toLowerCase());
   if (twin) {
     const why = twin.name === name ? '' : `, which Claude Code cannot tell from ${quote(name)}`;
