@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import type { TeamPlace } from '../files/config/config-files.js';
+import { listedFoldersOf, type TeamPlace } from '../files/config/config-files.js';
 import { openFiles, type Files } from '../files/open-files.js';
 import { lockTimeout, Retry } from '../locking/retry.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
@@ -53,8 +53,8 @@ async function runChecks(
   let lists = await foldersIn(paths.tasks);
   if (team !== undefined) {
     // A config that cannot be read is a finding below.
-    const place = await configs.find(team, wait).catch(() => ({ folders: foldersOf(team) }));
-    const wanted = place?.folders ?? [toFileName(team)];
+    const place = await configs.find(team, wait).catch(() => ({ name: team, folders: foldersOf(team) }));
+    const wanted = place ? listedFoldersOf(place) : [toFileName(team)];
     teams = teams.filter((folder) => wanted.includes(folder));
     lists = lists.filter((folder) => wanted.includes(folder));
     if (teams.length + lists.length + run.findings.length === 0) throw await configs.notFound(team);

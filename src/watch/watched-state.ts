@@ -1,4 +1,4 @@
-import type { TeamPlace } from '../files/config/config-files.js';
+import { listedFoldersOf, type TeamPlace } from '../files/config/config-files.js';
 import type { InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import { cloneJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
@@ -44,8 +44,9 @@ export class WatchedState {
     }
     for (const [folder, view] of this.lists)
       if (!lists.has(folder) && (await closeIfEmpty(view))) this.lists.delete(folder);
-    for (const [folder, { folders }] of this.places) {
-      if (!folders.some((each) => this.teams.has(each) || this.lists.has(each))) this.places.delete(folder);
+    for (const [folder, place] of this.places) {
+      if (!listedFoldersOf(place).some((each) => this.teams.has(each) || this.lists.has(each)))
+        this.places.delete(folder);
     }
   }
 
@@ -57,7 +58,7 @@ export class WatchedState {
       if (!config.isStale) continue;
       settled.push(
         await config.refresh((_, before, after) => {
-          if (after) for (const each of after.folders) this.places.set(each, after);
+          if (after) for (const each of listedFoldersOf(after)) this.places.set(each, after);
           const changes = diffConfig(this.nameOf(folder), before?.config, after?.config);
           this.emitFor(folder, cloneJson(changes.additions));
           removals.push(() => this.emitFor(folder, cloneJson(changes.removals)));

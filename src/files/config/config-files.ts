@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { TeamsError, TeamsWarning, withSubject } from '../../errors.js';
 import { isRetry } from '../../locking/retry.js';
 import type { FileRead } from '../../locking/stable-reader.js';
@@ -37,6 +38,11 @@ export interface TeamPlace {
   damage?: TeamsError | undefined;
 }
 
+/** The names under which a folder of this team can be listed. Where case is ignored, `folders` holds only one of them. */
+export function listedFoldersOf({ name, folders, config }: Pick<TeamPlace, 'name' | 'folders' | 'config'>): string[] {
+  return name === config?.name ? foldersOf(name) : folders;
+}
+
 /** Names the team on whatever `work` fails with. A signal's reason belongs to the caller, so it is left as it is. */
 async function namingTeam<T>(team: string, work: Promise<T>, signal?: AbortSignal): Promise<T> {
   try {
@@ -65,7 +71,7 @@ export class ConfigFiles {
     const name = config && foldersOf(config.name).includes(folder) ? config.name : folder;
     return {
       name,
-      folders: name === config?.name ? foldersOf(name) : [folder],
+      folders: name === config?.name ? await this.distinctFolders(name, folder) : [folder],
       home: folder,
       config,
       damage: found.damage,
@@ -78,7 +84,7 @@ export class ConfigFiles {
       const place = await this.tryReadAt(folder, team);
       if (place?.damage) return { ...place, name: team, folders: foldersOf(team) };
       // Different names can map to the same folder, and a similar name must not reach another team.
-      if (place && (place.name === team || place.folders.includes(team))) return place;
+      if (place && (place.name === team || listedFoldersOf(place).includes(team))) return place;
       if (place && folder === toFileName(team)) return undefined;
     }
     const home = toFileName(team);
@@ -153,6 +159,15 @@ export class ConfigFiles {
     const { teams } = this.context.paths;
     const hint = suggestNames(team, await this.foldersIn(teams));
     return new TeamsError('TEAM_NOT_FOUND', `There is no team ${quote(team)} in ${teams}.`, { team, hint });
+  }
+
+  /** `MyTeam` and `myteam` are one folder where the file system ignores case. Its files must not be counted twice. */
+  private async distinctFolders(name: string, home: string): Promise<string[]> {
+    const { storage, paths } = this.context;
+    const folders = foldersOf(name);
+    if (folders.length === 1 || folders[0]?.toLowerCase() !== folders[1]) return folders;
+    const ignoresCase = await namingTeam(name, storage.stat(join(paths.team(home), 'CONFIG.JSON')));
+    return ignoresCase ? folders.slice(0, 1) : folders;
   }
 
   private configOf({ name, home, config, damage }: TeamPlace): TeamConfig {

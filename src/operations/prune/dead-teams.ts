@@ -1,4 +1,4 @@
-import type { TeamPlace } from '../../files/config/config-files.js';
+import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/process-identity.js';
 import { endProcesses, isIdentified, processTreeOf } from '../../platform/processes/process-tree.js';
@@ -72,7 +72,7 @@ async function whyMayRunUnseen(files: Files, team: DeadTeam, cutoff: number): Pr
 async function whyListIsInUse(team: DeadTeam, others: TeamPlace[]): Promise<string | undefined> {
   const sharer = others.find((other) => !isDead(other) && team.folders.some((folder) => mayUse(other, folder)));
   if (sharer) return `The team ${quote(sharer.name)} may use its task list.`;
-  const users = (await Promise.all(team.folders.map(pidsUsingList))).flat();
+  const users = (await Promise.all(listedFoldersOf(team).map(pidsUsingList))).flat();
   if (users.length === 0) return undefined;
   const roots = survivorsOf(team.config).map(({ process, tmux }) => tmux?.server ?? process);
   const own = (await Promise.all(roots.map(processTreeOf))).flat();
