@@ -4,6 +4,8 @@ import { entryOf, loadPeer, root, TEXTS, timed } from './support.js';
 
 const newInbox = (team) => new InboxClient({ store: new TeamStore({ root }), team, name: 'bob' });
 
+const usage = () => ({ ms: performance.now(), cpuMs: (process.cpuUsage().user + process.cpuUsage().system) / 1000 });
+
 const jobs = {
   async send({ who, team, kind = 'report', count }) {
     const sender = who === 'sdk' ? newInbox(team) : await loadPeer();
@@ -20,6 +22,15 @@ const jobs = {
       });
       return { ms, refusals };
     };
+  },
+
+  burst({ team, kind, count }) {
+    return async () => ({
+      ms: await timed(() => {
+        const inbox = newInbox(team);
+        return Promise.all(Array.from({ length: count }, () => inbox.send('alice', TEXTS[kind])));
+      }),
+    });
   },
 
   flood({ team }) {
@@ -46,7 +57,16 @@ const jobs = {
 
   async watch({ at }) {
     await new TeamWatcher({ store: new TeamStore({ root: at }) }).start();
-    return () => ({ ms: performance.now(), cpuMs: (process.cpuUsage().user + process.cpuUsage().system) / 1000 });
+    return usage;
+  },
+
+  async idleBots({ team, count }) {
+    const store = new TeamStore({ root });
+    const onTask = () => undefined;
+    for (let made = 0; made < count; made++) {
+      await new Teammate({ store, team, name: `bot-${made}`, claim: () => true, onTask }).start();
+    }
+    return usage;
   },
 
   async bot({ team, batch }) {

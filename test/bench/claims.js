@@ -1,8 +1,8 @@
-import { writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TaskQueue, Teammate, TeamStore } from 'agent-teams-sdk';
-import { atMost, median, newTeam, printTable, root, timed } from './support.js';
+import { atMost, inTurns, median, newTeam, printTable, root, timed, writeTasks } from './support.js';
 
 async function byQueue(store, team) {
   const tasks = new TaskQueue({ store, team });
@@ -19,21 +19,25 @@ async function byBot(store, team, pending) {
   return done;
 }
 
+/** The least that a claim and a completion must do: each replaces the task's file under its lock. */
+function byReplacing(_store, team, pending) {
+  for (let id = 1; id <= pending; id++) {
+    const path = join(root, 'tasks', team, `${id}.json`);
+    for (const status of ['in_progress', 'completed']) {
+      mkdirSync(`${path}.lock`);
+      const task = { ...JSON.parse(readFileSync(path, 'utf8')), owner: 'alice', status };
+      writeFileSync(`${path}.new`, JSON.stringify(task, null, 2));
+      renameSync(`${path}.new`, path);
+      rmdirSync(`${path}.lock`);
+    }
+  }
+  return pending;
+}
+
 /** Works a list off with a new store, so that the first reading of the finished tasks counts too. */
 async function msPerTask({ pending, finished = 0, fsync, work = byQueue }) {
   const { team, remove } = await newTeam();
-  for (let id = 1; id <= finished + pending; id++) {
-    const status = id > finished ? 'pending' : 'completed';
-    const task = {
-      id: String(id),
-      subject: `Task ${id}`,
-      description: 'Review one file',
-      status,
-      blocks: [],
-      blockedBy: [],
-    };
-    writeFileSync(join(root, 'tasks', team, `${id}.json`), JSON.stringify(task, null, 2));
-  }
+  writeTasks(team, { finished, pending });
   await sleep(100);
   const store = new TeamStore({ root, fsync });
   let done;
@@ -68,5 +72,15 @@ export async function claims() {
       { pending: 200, fsync: true, work: byBot },
       { pending: 2000, fsync: true, work: byBot },
     ),
+  ]);
+}
+
+export async function claimFloor() {
+  const { floor, sdk } = await inTurns(7, {
+    floor: () => msPerTask({ pending: 200, work: byReplacing }),
+    sdk: () => msPerTask({ pending: 200, fsync: false }),
+  });
+  printTable('Claim and complete with no fsync, ms a task', [
+    { 'Two locked replacements': floor, SDK: sdk, Ratio: atMost(sdk / floor, 2) },
   ]);
 }

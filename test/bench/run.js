@@ -11,11 +11,30 @@ process.on('SIGINT', () => process.exit(130));
 
 // Only now, since the peer must see the scratch home.
 const { append, cold } = await import('./append.js');
-const { burst, contention, fairness } = await import('./writers.js');
+const { burst, coldBurst, history, contention, fairness } = await import('./writers.js');
 const { latency, idle, stream } = await import('./readers.js');
-const { claims } = await import('./claims.js');
+const { claims, claimFloor } = await import('./claims.js');
+const { backlog, idleBots } = await import('./bots.js');
+const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
-const sections = { append, cold, burst, contention, fairness, latency, claims, idle, stream, footprint };
+const sections = {
+  append,
+  cold,
+  burst,
+  coldBurst,
+  history,
+  contention,
+  fairness,
+  latency,
+  claims,
+  claimFloor,
+  backlog,
+  idleBots,
+  idle,
+  stream,
+  startup,
+  footprint,
+};
 
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
 const unknown = wanted.find((name) => !Object.hasOwn(sections, name));

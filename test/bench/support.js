@@ -50,6 +50,22 @@ export async function newTeam(bytes = '[]', at = root) {
   return { team, path, remove: () => store.delete(team, { force: true }) };
 }
 
+/** Fills a team's list with finished tasks, and pending ones after them. */
+export function writeTasks(team, { finished = 0, pending = 0 }) {
+  for (let id = 1; id <= finished + pending; id++) {
+    const status = id > finished ? 'pending' : 'completed';
+    const task = {
+      id: String(id),
+      subject: `Task ${id}`,
+      description: 'Review one file',
+      status,
+      blocks: [],
+      blockedBy: [],
+    };
+    writeFileSync(join(root, 'tasks', team, `${id}.json`), JSON.stringify(task, null, 2));
+  }
+}
+
 /** Starts a job of child.js, and resolves once it is ready. */
 export async function startChild(job, options) {
   const child = fork(new URL('child.js', import.meta.url), [job, JSON.stringify(options)], {
@@ -70,6 +86,15 @@ export function quantile(values, share) {
 }
 
 export const median = (values) => quantile(values, 0.5);
+
+/** The median of each measure. They take turns, so that a slow spell of the machine falls on all alike. */
+export async function inTurns(rounds, measures) {
+  const results = Object.keys(measures).map((name) => [name, []]);
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, values] of results) values.push(await measures[name]());
+  }
+  return Object.fromEntries(results.map(([name, values]) => [name, median(values)]));
+}
 
 export async function timed(work) {
   const start = performance.now();

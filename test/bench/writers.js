@@ -3,8 +3,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { InboxClient, TeamStore } from 'agent-teams-sdk';
 import {
   atLeast,
+  atMost,
   entryOf,
   inboxBytes,
+  inTurns,
   loadPeer,
   median,
   newTeam,
@@ -45,6 +47,53 @@ export async function burst() {
   printTable('500 sends from one process, median ms', rows);
 }
 
+export async function coldBurst() {
+  const rows = [];
+  for (const kind of Object.keys(TEXTS)) {
+    const { peer, sdk } = await race(3, 500, async (who, team) => {
+      const child = await startChild(who === 'sdk' ? 'burst' : 'send', { who, team, kind, count: 500 });
+      const { ms } = await child.ask('go');
+      await child.stop();
+      return ms;
+    });
+    rows.push({
+      Text: kind,
+      'Peer, one by one': peer,
+      'SDK, all at once': sdk,
+      'Peer ÷ SDK': atLeast(peer / sdk, 100),
+    });
+  }
+  printTable("500 sends as a new process's first work, median ms", rows);
+}
+
+async function msPerSend({ fsync, hasHistory }) {
+  const { team, remove } = await newTeam();
+  const store = new TeamStore({ root, fsync });
+  if (hasHistory) await store.keepHistory(team);
+  const inbox = new InboxClient({ store, team, name: 'bob' });
+  const times = [];
+  for (let sent = 0; sent < 100; sent++) times.push(await timed(() => inbox.send('alice', TEXTS.report)));
+  await remove();
+  return median(times);
+}
+
+export async function history() {
+  const rows = [];
+  for (const fsync of [true, false]) {
+    const { without, kept } = await inTurns(7, {
+      without: () => msPerSend({ fsync, hasHistory: false }),
+      kept: () => msPerSend({ fsync, hasHistory: true }),
+    });
+    rows.push({
+      fsync: String(fsync),
+      'No history': without,
+      'History kept': kept,
+      Ratio: atMost(kept / without, 1.3),
+    });
+  }
+  printTable('One of 100 sends to an empty inbox, median ms', rows);
+}
+
 export async function contention() {
   const rows = [];
   for (const kind of Object.keys(TEXTS)) {
@@ -64,7 +113,7 @@ export async function contention() {
       Text: kind,
       Peer: peer,
       SDK: sdk,
-      'Peer ÷ SDK': atLeast(peer / sdk, 1.5),
+      'Peer ÷ SDK': atLeast(peer / sdk, 2.5),
       'Peer refused': refused.peer,
       'SDK refused': refused.sdk,
     });
