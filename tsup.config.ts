@@ -1,24 +1,82 @@
-import { defineConfig } from 'tsup';
+import { readFileSync } from 'node:fs';
+import { defineConfig, type Options } from 'tsup';
 
-export default defineConfig({
-  // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
-  entry: [
-    'src/index.ts',
-    'src/{hooks,runtimes,testing}/index.ts',
-    'src/cli/bin.ts',
-    'src/session/bots/keeper.ts',
-    'src/session/hook.ts',
-  ],
+type Plugin = NonNullable<Options['esbuildPlugins']>[number];
+
+/**
+ * Lets esbuild leave out the parts of zod that nothing uses, such as its translations. It can follow the members of a
+ * namespace import, but it keeps all of the re-exported object `z`.
+ */
+const usedPartsOfZod: Plugin = {
+  name: 'used-parts-of-zod',
+  setup(build) {
+    build.onLoad({ filter: /\.ts$/ }, ({ path }) => ({
+      contents: readFileSync(path, 'utf8').replace(/^import \{ z \} from 'zod';/m, "import * as z from 'zod';"),
+      loader: 'ts',
+    }));
+  },
+};
+
+const WITH_GETTERS = /^node:(crypto|fs|util|buffer)$/;
+
+/**
+ * Takes these modules of Node as `require` would. An `import` reads every export, and so loads what the getters among
+ * them stand for, such as Web Crypto and the file streams.
+ */
+const builtinsWithoutGetters: Plugin = {
+  name: 'builtins-without-getters',
+  setup(build) {
+    build.onResolve({ filter: WITH_GETTERS }, ({ path }) => ({ path, namespace: 'builtin' }));
+    build.onLoad({ filter: /./, namespace: 'builtin' }, ({ path }) => ({
+      contents: `module.exports = process.getBuiltinModule('${path}');`,
+    }));
+  },
+};
+
+const licenseOf = (name: string) =>
+  `/*! Includes ${name}.\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/`;
+
+/**
+ * A program that is started often, and that nobody imports. It holds its own copy of the library and of the packages in
+ * `included`, because finding and linking modules is most of a start: the installed zod alone is about a hundred.
+ */
+function program(outDir: string, entry: string[], included: string[]): Options {
+  return {
+    entry,
+    outDir,
+    format: 'esm',
+    target: 'node20',
+    // What the program imports only when it needs it stays in a file of its own.
+    splitting: true,
+    clean: true,
+    noExternal: [...included, WITH_GETTERS],
+    removeNodeProtocol: false,
+    esbuildPlugins: [usedPartsOfZod, builtinsWithoutGetters],
+    footer: { js: included.map(licenseOf).join('\n') },
+  };
+}
+
+// The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
+const ENTRIES = ['src/index.ts', 'src/hooks/index.ts', 'src/runtimes/index.ts', 'src/testing/index.ts'];
+
+/** The library uses the installed zod, since it exports schemas that a program combines with its own. */
+const library: Options = {
+  entry: ENTRIES,
   format: ['esm', 'cjs'],
   target: 'node20',
   // Without it each CommonJS entry gets its own copy of every class.
   splitting: true,
   // Gives the CommonJS build an `import.meta.url`, from which storage/private-copy.ts finds the dependencies.
   shims: true,
-  clean: true,
+  // The programs are built at the same time, and clean their own folders.
+  clean: ['!cli/**', '!session/**'],
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
-  dts: {
-    entry: ['src/index.ts', 'src/hooks/index.ts', 'src/runtimes/index.ts', 'src/testing/index.ts'],
-    compilerOptions: { ignoreDeprecations: '6.0' },
-  },
-});
+  dts: { entry: ENTRIES, compilerOptions: { ignoreDeprecations: '6.0' } },
+};
+
+export default defineConfig([
+  library,
+  program('dist/cli', ['src/cli/bin.ts'], ['zod', 'eventemitter3']),
+  // The hook loads no package at all until it has found work to do.
+  program('dist/session', ['src/session/hook.ts', 'src/session/bots/keeper.ts'], []),
+]);
