@@ -7,9 +7,11 @@ import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
 import type { Member } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import type { TeamEvent } from '../protocol/team-events.js';
-import { POLL_MS } from './fake-team-state.js';
 import { historySchema } from './replay/recorded-events.js';
 import type { StandInTask } from './stand-ins/stand-in-types.js';
+
+/** How often waits poll, and by default stand-ins. Claude Code polls every 500 or 1,000 ms, which would make tests slow. */
+export const POLL_MS = 5;
 
 /**
  * Which Claude Code to act like. With `'current'`, the stand-ins remove the messages that they deliver. With `'old'`,

@@ -3,12 +3,9 @@ import { checkDuration } from '../util/check-input.js';
 import { sleep } from '../util/clock.js';
 import { quote } from '../util/text.js';
 import { ArrivalLog } from './arrival-log.js';
-import type { Generation } from './fake-team-options.js';
+import { POLL_MS, type Generation } from './fake-team-options.js';
 import type { TeamFiles } from './team-files.js';
 import type { FakeWaitOptions } from './wait-filters.js';
-
-/** How often waits poll, and by default stand-ins. Claude Code polls every 500 or 1,000 ms, which would make tests slow. */
-export const POLL_MS = 5;
 
 /** What the parts of one fake team share: its files, its history, and whether it has been closed. */
 export class FakeTeamState {

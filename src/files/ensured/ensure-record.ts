@@ -8,8 +8,8 @@ import { SDK_KEY, toFileName } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
+import type { FileContext } from '../file-context.js';
 import { encodeJson, parseJson } from '../json/json-file.js';
-import type { TaskFolder } from '../tasks/task-folder.js';
 
 const tokenSchema = z.string().regex(/^[\da-f]{32}$/);
 const markSchema = z.object({ token: tokenSchema, after: z.array(tokenSchema).default([]) });
@@ -26,6 +26,14 @@ export type KeyEntry = z.infer<typeof entrySchema>;
 /** What a task of `ensure` carries in its file: its own token, and those of its blockers. */
 export type EnsureMark = z.infer<typeof markSchema>;
 export type TaskEnd = z.infer<typeof endSchema>;
+
+/** What the record uses of a `TaskFolder`. */
+export interface RecordedList {
+  context: FileContext;
+  folder: string;
+  path: string;
+  pathOf(id: string): string;
+}
 
 export function ensureRecordPath({ root }: Paths, folder: string): string {
   return join(root, 'agent-teams-sdk', 'ensured', toFileName(folder));
@@ -48,7 +56,7 @@ export class EnsureRecord {
   /** A file in the list, which says that the record's ids are this list's and not an earlier one's of the same name. */
   readonly linkPath: string;
 
-  constructor(private readonly list: TaskFolder) {
+  constructor(private readonly list: RecordedList) {
     this.path = ensureRecordPath(list.context.paths, list.folder);
     this.keysPath = join(this.path, 'keys.json');
     this.linkPath = join(list.path, '.ensured');

@@ -4,30 +4,16 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
 import { readTask, type Task } from '../../protocol/task-file.js';
-import type { JsonObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { TaskFolder } from '../tasks/task-folder.js';
 import type { StoredTask, TaskRead } from '../tasks/task-read.js';
 import { EnsureRecord, markIn, type TaskEnd } from './ensure-record.js';
-
-const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
+import { hasEnded } from './record-write.js';
 
 /** The task in a recorded end, under the id that it has now. */
 export function taskOfEnd(end: TaskEnd | undefined, id = String(end?.task?.id)): StoredTask | undefined {
   const task = end?.task && readTask(end.task, id).value;
   return end?.task && task && { task, raw: end.task };
-}
-
-/**
- * Call this under the task's lock, just before `bytes` replace its file. The end is recorded first, because a crash
- * after the task's own write would leave its result to the wipe.
- */
-export async function recordWrite(list: TaskFolder, held: HeldLocks, task: Task, bytes: Buffer, previous?: JsonObject) {
-  const token = markIn(previous)?.token;
-  if (token === undefined) return;
-  const record = new EnsureRecord(list);
-  if (!hasEnded(task)) return record.removeEnd(held, token);
-  await record.writeEnd(held, token, task.id, JSON.parse(bytes.toString()) as JsonObject);
 }
 
 /** Call this under the task's lock, just before its file is removed. */

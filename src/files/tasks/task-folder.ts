@@ -9,7 +9,7 @@ import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { recordWrite } from '../ensured/task-ends.js';
+import { recordWrite } from '../ensured/record-write.js';
 import type { FileContext } from '../file-context.js';
 import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
 import { weighBytes } from '../json/json-weight.js';
