@@ -15,12 +15,28 @@ export function isPath(command: string): boolean {
   return /[\\/]/.test(command);
 }
 
+/** The `PATH` of an environment. Windows ignores the case of names, and Node passes on the first in sorted order. */
+export function pathIn(env: Record<string, string>): string | undefined {
+  if (process.platform !== 'win32') return env.PATH ?? env.Path;
+  const [name] = Object.keys(env)
+    .filter((each) => each.toUpperCase() === 'PATH')
+    .sort();
+  return name && env[name];
+}
+
+/** Windows runs a file by its extension. The bare `npx` beside `npx.cmd` is a script for other systems. */
+function filesFor(command: string): string[] {
+  if (process.platform !== 'win32' || /\.(?:com|exe|bat|cmd)$/i.test(command)) return [command];
+  return ['.com', '.exe', '.bat', '.cmd'].map((extension) => command + extension);
+}
+
 /** Where a command is, as a shell would find it. */
 export function findProgram(command: string, path = ''): string | undefined {
-  if (isPath(command)) return isProgram(command) ? command : undefined;
+  if (isPath(command)) return filesFor(command).find(isProgram);
   return path
     .split(delimiter)
     .filter(Boolean)
-    .map((folder) => resolve(folder, command))
+    .map((folder) => (process.platform === 'win32' ? folder.replaceAll('"', '') : folder))
+    .flatMap((folder) => filesFor(resolve(folder, command)))
     .find(isProgram);
 }

@@ -3,6 +3,7 @@ import { hostname } from 'node:os';
 import { errnoOf } from '../errors.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
 import { withoutEmpty } from '../util/objects.js';
+import { isOnThisMac, isPidReusedOnMac, macIdentityOf } from './mac-identity.js';
 import { hasThreadEnded, thisThread } from './thread-identity.js';
 
 /** Whether a process runs. It is `unknown` if no process is recorded, or it is on another host or in another container. */
@@ -21,6 +22,11 @@ function undefinedIfUnreadable<T>(read: () => T): T | undefined {
 function thisPidSpace(): string {
   const namespace = undefinedIfUnreadable(() => readlinkSync('/proc/self/ns/pid'));
   return namespace === undefined ? hostname() : `${hostname()}#${namespace}`;
+}
+
+function isInThisPidSpace(identity: ProcessIdentity): boolean {
+  if (process.platform === 'darwin') return isOnThisMac(identity);
+  return identity.pidSpace === undefined || identity.pidSpace === thisPidSpace();
 }
 
 interface ProcStat {
@@ -43,6 +49,7 @@ export function identityOfProcess(pid: number): ProcessIdentity {
     pidSpace: thisPidSpace(),
     claimedAt: Date.now(),
     procStart: readProcStat(pid)?.startedAt,
+    ...(process.platform === 'darwin' && macIdentityOf(pid)),
   });
 }
 
@@ -51,13 +58,14 @@ export function thisProcess(): ProcessIdentity {
 }
 
 export function livenessOf(identity: ProcessIdentity | undefined): Liveness {
-  if (!identity || (identity.pidSpace !== undefined && identity.pidSpace !== thisPidSpace())) return 'unknown';
+  if (!identity || !isInThisPidSpace(identity)) return 'unknown';
   try {
     // Signal 0 sends nothing, and only checks that the process exists.
     process.kill(identity.pid, 0);
   } catch (error) {
     if (errnoOf(error) !== 'EPERM') return errnoOf(error) === 'ESRCH' ? 'dead' : 'unknown';
   }
+  if (process.platform === 'darwin' && isPidReusedOnMac(identity)) return 'dead';
   const status = readProcStat(identity.pid);
   const isPidReused = status && identity.procStart !== undefined && identity.procStart !== status.startedAt;
   return isPidReused || status?.state === 'Z' || hasThreadEnded(identity.pid, identity.thread) ? 'dead' : 'alive';

@@ -4,6 +4,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { parse } from 'node:path';
 import { GUARD_PROGRAM } from './guard-program.js';
+import { nodeProgram } from './node-program.js';
 import type { Family } from './process-family.js';
 
 interface Guard {
@@ -13,12 +14,6 @@ interface Guard {
 
 const holds = new Set<{ family: Family | undefined }>();
 let guard: Guard | undefined;
-
-/** A single executable application would run itself again, and not the program that it is given. */
-function nodeProgram(): string {
-  const { getBuiltinModule } = process as { getBuiltinModule?: (id: string) => { isSea(): boolean } | undefined };
-  return getBuiltinModule?.('node:sea')?.isSea() ? 'node' : process.execPath;
-}
 
 function startGuard(): Guard {
   // NODE_OPTIONS could load the host's own code. The others decide where `ps` is and how it writes a time.

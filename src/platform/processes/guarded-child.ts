@@ -4,7 +4,8 @@ import { systemClock } from '../../util/clock.js';
 import { atMost } from '../../util/deadline.js';
 import { holdGuard, reportToGuard } from './guard.js';
 import { endFamily, newFamily, processesOf } from './process-family.js';
-import { identify } from './process-tree.js';
+import { identifyChild } from './process-tree.js';
+import { spawnArguments } from './spawn-arguments.js';
 import { failureOf } from './start-child.js';
 
 // A process that has left the family without a trace can hold the output open for ever.
@@ -43,7 +44,8 @@ export async function startGuardedChild(
   try {
     // On Windows a child that is not detached ends with its parent, and a detached one gets a console window.
     const detached = process.platform !== 'win32';
-    child = spawn(program, args, { cwd, env: { ...env, [family.mark]: '1' }, detached, windowsHide: true });
+    const [file, words, options] = spawnArguments(program, args, { cwd, env: { ...env, [family.mark]: '1' } });
+    child = spawn(file, words, { ...options, detached, windowsHide: true });
     await once(child, 'spawn');
   } catch (error) {
     await releaseGuard();
@@ -55,7 +57,7 @@ export async function startGuardedChild(
   for (const emitter of [child, child.stdin]) emitter.on('error', () => undefined);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const root = (family.root = await identify(Number(child.pid)));
+  const root = (family.root = await identifyChild(child));
   reportToGuard();
 
   let ending: Promise<void> | undefined;

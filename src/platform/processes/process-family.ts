@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { isSameProcess, processTable } from './process-table.js';
-import { endProcesses, type KnownProcess } from './process-tree.js';
+import { endProcesses, processTreeOf, type KnownProcess } from './process-tree.js';
 
 /** How long a process has between SIGTERM and SIGKILL. */
 export const FAMILY_GRACE_MS = 2000;
@@ -18,6 +18,8 @@ export const newFamily = (): Family => ({ mark: `AGENT_TEAMS_CHILD_${randomBytes
 
 /** Finds a family's processes by their mark, their session and their parents, since a process can shed any of these. */
 export async function processesOf({ mark, root }: Family): Promise<KnownProcess[]> {
+  // Windows has no sessions, and does not show a process's variables.
+  if (process.platform === 'win32') return root ? processTreeOf(root) : [];
   const rows = (await processTable()).filter((row) => !(Number(row.procStart) < Number(root?.procStart)));
   // A system does not give out the id of a session that still has members, so a stranger with that id means it has none.
   const isIdReused = rows.some((row) => row.pid === root?.pid && !isSameProcess(row, root));

@@ -1,17 +1,18 @@
+import type { ChildProcess } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 import { sleep, systemClock } from '../../util/clock.js';
+import { macIdentityOf } from '../mac-identity.js';
 import { identityOfProcess, livenessOf } from '../process-identity.js';
+import type { KnownProcess } from './known-process.js';
 import { runProgram } from './run-program.js';
+import { descendantsOnWindows, endTreeOnWindows, isIdentifiedOnWindows, rememberChild } from './windows-processes.js';
 
 const EXIT_POLL_MS = 25;
 const TERM_GRACE_MS = 5000;
 const READS_AT_ONCE = 100;
 
-/** A process's identity, with its start time from `ps` on a system that has no /proc. */
-export interface KnownProcess extends ProcessIdentity {
-  psStart?: string | undefined;
-}
+export type { KnownProcess };
 
 const stillAlive = (processes: KnownProcess[]) => processes.filter((identity) => livenessOf(identity) === 'alive');
 
@@ -26,9 +27,17 @@ export async function identify(pid: number): Promise<KnownProcess> {
   return identity.procStart === undefined ? { ...identity, psStart: await psStartOf(pid) } : identity;
 }
 
+/** The identity of a child that this process has started. On Windows only the very object that it gives is identified. */
+export async function identifyChild(child: ChildProcess): Promise<KnownProcess> {
+  const pid = Number(child.pid);
+  return process.platform === 'win32' ? rememberChild(identityOfProcess(pid), child) : identify(pid);
+}
+
 /** Whether a start time proves that the id still belongs to this process. An id alone can be anyone's by now. */
 export async function isIdentified(known: KnownProcess): Promise<boolean> {
   if (livenessOf(known) !== 'alive') return false;
+  if (process.platform === 'win32') return isIdentifiedOnWindows(known);
+  if (process.platform === 'darwin' && known.startTime) return known.startTime === macIdentityOf(known.pid).startTime;
   if (known.procStart !== undefined) return known.procStart === identityOfProcess(known.pid).procStart;
   return known.psStart !== undefined && known.psStart === (await psStartOf(known.pid));
 }
@@ -50,6 +59,7 @@ export async function waitForExit(processes: KnownProcess[], ms: number): Promis
  */
 export async function processTreeOf(root: KnownProcess): Promise<KnownProcess[]> {
   if (!(await isIdentified(root))) return [];
+  if (process.platform === 'win32') return [root, ...(await descendantsOnWindows(root))];
   // Without `ps`, the children are left to the process's own handling of SIGTERM.
   const { stdout } = await runProgram('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).catch(() => ({ stdout: '' }));
   const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
@@ -81,6 +91,10 @@ export async function endProcesses(processes: KnownProcess[], graceMs = TERM_GRA
     const signalled = [];
     for (const known of left) {
       if (!(await isIdentified(known))) continue;
+      if (process.platform === 'win32') {
+        await endTreeOnWindows(known.pid);
+        if (!(await isIdentified(known))) continue;
+      }
       try {
         process.kill(known.pid, signal);
         signalled.push(known);

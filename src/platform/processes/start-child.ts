@@ -1,7 +1,8 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { identify, type KnownProcess } from './process-tree.js';
+import { identifyChild, type KnownProcess } from './process-tree.js';
+import { spawnArguments } from './spawn-arguments.js';
 
 // A program's own children can hold its output open long after it has exited.
 const LAST_OUTPUT_MS = 200;
@@ -21,9 +22,10 @@ export function failureOf({ exitCode, signalCode }: ChildProcess): string | unde
 /** Starts a program with no shell and no input, and passes on all that it prints. It rejects if that fails. */
 export async function startChild(
   [program, ...args]: [string, ...string[]],
-  { onOutput, ...options }: { cwd: string; env: Record<string, string>; onOutput: (bytes: Buffer) => void },
+  { onOutput, ...place }: { cwd: string; env: Record<string, string>; onOutput: (bytes: Buffer) => void },
 ): Promise<Child> {
-  const child = spawn(program, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
+  const [file, words, options] = spawnArguments(program, args, place);
+  const child = spawn(file, words, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
   await once(child, 'spawn');
   for (const stream of [child.stdout, child.stderr]) stream.on('data', onOutput);
   const closed = new Promise((resolve) => child.once('close', resolve));
@@ -31,5 +33,5 @@ export async function startChild(
     await Promise.race([closed, delay(LAST_OUTPUT_MS)]);
     return failureOf(child);
   });
-  return { process: await identify(Number(child.pid)), failure };
+  return { process: await identifyChild(child), failure };
 }

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { TeamsError } from '../../errors.js';
 import { isFolder } from '../../platform/file-system.js';
-import { findProgram, isPath } from '../../platform/find-program.js';
+import { findProgram, isPath, pathIn } from '../../platform/find-program.js';
 import { quote } from '../../util/text.js';
 
 /** A program to run, with no shell. */
@@ -22,7 +22,7 @@ export function findCommand({ command, cwd, env, installHint }: ChildCommand): s
   if (cwd !== undefined && !isFolder(cwd)) {
     throw new TeamsError('SPAWN_FAILED', `${problem}: its cwd ${JSON.stringify(cwd)} is not a folder.`, { path: cwd });
   }
-  const file = findProgram(isPath(command) ? resolve(cwd ?? '', command) : command, env.PATH ?? env.Path);
+  const file = findProgram(isPath(command) ? resolve(cwd ?? '', command) : command, pathIn(env));
   if (file !== undefined) return file;
   const cause = isPath(command) ? 'there is no such file, or it is not executable' : 'it is not on PATH';
   const hint = /\s/.test(command)

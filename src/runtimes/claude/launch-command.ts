@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import {
-  failWithFileCommand,
-  inputHasKeyCommand,
-  removeFileCommand,
-  writeParentPidCommand,
-} from '../../platform/shell-commands.js';
+  failWithFileHook,
+  removeFileHook,
+  writeParentPidHook,
+  type HookCommand,
+} from '../../platform/hook-commands.js';
 import { checkName } from '../../protocol/names.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
@@ -65,17 +65,16 @@ const optionsSchema = claudeOptionsSchema.extend({
   agentType: flagValue.optional(),
 });
 
-const hook = (command: string) => [{ hooks: [{ type: 'command', command }] }];
+const hook = (command: HookCommand) => [{ hooks: [{ type: 'command', ...command }] }];
 
-// The hooks are plain shell commands and not Node programs, because the first of them runs before every tool call. Its
-// exit code 2 makes Claude Code refuse the call, and show the model the reason for the interrupt. A subagent's
-// call, whose payload has `agent_id`, is refused too, but leaves the interrupt for the member itself to read.
-const isSubagent = inputHasKeyCommand('agent_id', 'tool_input');
-const hooks = {
-  PreToolUse: hook(failWithFileCommand('AGENT_TEAMS_INTERRUPT_FILE', 2, isSubagent)),
-  SessionStart: hook(writeParentPidCommand('AGENT_TEAMS_SESSION_FILE')),
-  SessionEnd: hook(removeFileCommand('AGENT_TEAMS_SESSION_FILE')),
-};
+// The first hook runs before every tool call. Its exit code 2 makes Claude Code refuse the call, and show the model the
+// reason for the interrupt. A subagent's call, whose payload has `agent_id`, is refused too, but leaves the interrupt for
+// the member itself to read.
+const memberHooks = () => ({
+  PreToolUse: hook(failWithFileHook('AGENT_TEAMS_INTERRUPT_FILE', 2, 'agent_id', 'tool_input')),
+  SessionStart: hook(writeParentPidHook('AGENT_TEAMS_SESSION_FILE')),
+  SessionEnd: hook(removeFileHook('AGENT_TEAMS_SESSION_FILE')),
+});
 
 /**
  * The command that starts Claude Code as a member of a team, or as its lead under the name `team-lead`. It writes
@@ -94,7 +93,7 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
   const name = checkName(options.name, 'The member');
   const checked = checkInput(optionsSchema, options, 'launch options');
   const { paths } = internalsOf(options.store);
-  const command = memberCommand({ ...checked, root: paths.root, team, name, settings: { hooks } });
+  const command = memberCommand({ ...checked, root: paths.root, team, name, settings: { hooks: memberHooks() } });
   const markers = {
     AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
     AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
