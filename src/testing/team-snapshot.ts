@@ -14,7 +14,7 @@ export interface TeamSnapshot {
 const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi;
 const REQUEST_ID = /\b(shutdown|plan_approval|perm)-\d{10,}(?:-[a-z0-9]+)?/g;
 const ISO_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
-const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'expiresAt'];
+const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'startedAt', 'expiresAt'];
 const PROCESS_FIELDS = ['pid', 'pidSpace', 'procStart'];
 // Only macOS records these, and a snapshot must be the same on every system.
 const MAC_PROCESS_FIELDS = ['machine', 'startTime'];
