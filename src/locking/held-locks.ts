@@ -1,14 +1,14 @@
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import type { Lock, Staged, Storage } from '../storage/storage.js';
+import type { Lock, Patch, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
 /** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */
 export type CommitListener = (path: string, bytes: Buffer | undefined, at: number) => Promise<void>;
 
 /**
- * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit` or
- * `remove`, which first check that no other process has broken one of the locks.
+ * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit`,
+ * `patch` or `remove`, which first check that no other process has broken one of the locks.
  */
 export class HeldLocks {
   readonly locks = new Map<string, Lock>();
@@ -47,6 +47,14 @@ export class HeldLocks {
     } finally {
       await staged.discard();
     }
+  }
+
+  /** As `Storage.patch`. The listener for commits is not told, since it needs the whole file. */
+  async patch(path: string, patches: readonly Patch[]): Promise<boolean> {
+    await this.checkLocks();
+    const isPatched = await this.storage.patch(path, patches);
+    if (isPatched) this.written.add(dirname(path));
+    return isPatched;
   }
 
   remove(path: string): Promise<void> {

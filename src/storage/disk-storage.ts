@@ -92,6 +92,7 @@ export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, op
       hasChangeTimes: true,
       writeNew: (path, bytes, mode) => writeNew(path, bytes, mode, fsync),
       cleanUpAtExit,
+      syncFile: fsync ? (fd) => promisify(fs.fsync)(fd) : undefined,
       syncFolder: fsync ? syncFolder : undefined,
       freeInBackground,
       watchFolder: watchBlocksRename() ? recursiveWatcher(options.root) : watchOnDisk,

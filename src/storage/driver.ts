@@ -30,6 +30,7 @@ export type Operation =
   | 'mkdir'
   | 'write'
   | 'append'
+  | 'patch'
   | 'rename'
   | 'remove'
   | 'lock'
@@ -54,6 +55,7 @@ export interface Driver {
   writeNew(path: string, bytes: Buffer, mode: number | undefined): Promise<void> | void;
   /** Runs `cleanup` if the process exits, and returns a function that cancels it. Files in memory need none. */
   cleanUpAtExit?: ((cleanup: () => void) => () => void) | undefined;
+  syncFile?: ((fd: number) => Promise<void>) | undefined;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
   /** Runs an action that removes or replaces what is at `path`. */
   freeInBackground(path: string, action: () => void): void;

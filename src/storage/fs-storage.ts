@@ -7,11 +7,12 @@ import type { Clock } from '../util/clock.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
+import { patchFile } from './patch-file.js';
 import { makeDirectory } from './permissions.js';
 import { fileHolds, readFile, readPart } from './read-file.js';
 import { rename, stage, removeLeftovers } from './staged-write.js';
 import { breakIfStale } from './stale-lock.js';
-import type { FileContent, FileInfo, ChangeListener, Lock, Staged, Storage, Watch } from './storage.js';
+import type { FileContent, FileInfo, ChangeListener, Lock, Patch, Staged, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';
 import { whileInUse, type BeforeRetry } from './while-in-use.js';
 
@@ -69,6 +70,10 @@ export class FsStorage implements Storage {
         fs.closeSync(fd);
       }
     });
+  }
+
+  patch(path: string, patches: readonly Patch[]): Promise<boolean> {
+    return patchFile(this.io, path, patches);
   }
 
   holds(path: string, bytes: Buffer, offset?: number): Promise<boolean> {

@@ -29,6 +29,14 @@ export interface Staged {
   discard(): Promise<void>;
 }
 
+/** Bytes to write over others in a file. */
+export interface Patch {
+  offset: number;
+  bytes: Buffer;
+  /** What the file must hold around them. */
+  expected: { offset: number; bytes: Buffer };
+}
+
 export interface Lock {
   /** Whether the lock is still ours. Others may break it if this process stalls. */
   isHeld(): Promise<boolean>;
@@ -61,6 +69,11 @@ export interface Storage {
    * follows no link, and does nothing if the file is missing.
    */
   append(path: string, bytes: Buffer): Promise<void>;
+  /**
+   * Changes a file in place, so that a crash leaves each patch either whole or not made. It writes nothing, and gives
+   * `false`, if a patch crosses a sector, or the file is linked, read-only or not as expected. Use `HeldLocks.patch`.
+   */
+  patch(path: string, patches: readonly Patch[]): Promise<boolean>;
   /** Whether the file contains `bytes` at `offset`. Without an offset, whether they are its whole content. */
   holds(path: string, bytes: Buffer, offset?: number): Promise<boolean>;
   list(folder: string): Promise<string[] | undefined>;

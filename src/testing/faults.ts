@@ -124,7 +124,7 @@ export class FaultInjector implements Faults {
 
   /** Runs before each file operation of a store. */
   throwIfWriteShouldFail(operation: Operation, path: string): void {
-    if (operation !== 'write') return;
+    if (operation !== 'write' && operation !== 'patch') return;
     const isHit = (target: FaultTarget | undefined) =>
       target === 'task-list' ? dirname(path) === this.state.files.tasks : !target || this.pathOf(target) === path;
     const failure = [...this.failures].find(({ target }) => isHit(target));

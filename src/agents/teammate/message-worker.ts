@@ -67,7 +67,8 @@ export class MessageWorker {
   /** Starts on what has arrived, and returns it. */
   async update(): Promise<InboxMessage[]> {
     const { agent, idleReporter } = this.context;
-    const fresh = await this.#unreadTracker.take();
+    const hasBacklog = this.#queue.length > 0 || this.#requests.length > 0;
+    const fresh = await (hasBacklog ? this.#unreadTracker.takeIfChanged() : this.#unreadTracker.take());
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
     const queued = fresh.filter((message) => !isAwaited(message));

@@ -9,6 +9,7 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import type { HistoryWriter } from '../history/history-writer.js';
 import { decode, isBlank, keepCopy } from '../json/json-file.js';
+import { InPlaceAcks } from './in-place-acks.js';
 import { parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
 import { EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
@@ -45,16 +46,25 @@ export interface InboxChange<Plan extends { next: InboxSnapshot }> {
 
 /** Reads inboxes, and changes them under their locks. */
 export class InboxFiles {
+  private readonly inPlace: InPlaceAcks;
   private readonly cache = new BoundedMap<string, InboxRead>(
     CACHE_BYTES,
     ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
   );
+  /** Cached snapshots that an ack in place has put out of date, although the file has kept its size. */
+  private readonly outdated = new WeakSet<InboxSnapshot>();
   private readonly mispredictedAt = new BoundedMap<string, number>(1000);
 
   constructor(
     private readonly context: FileContext,
     private readonly history: HistoryWriter,
-  ) {}
+  ) {
+    this.inPlace = new InPlaceAcks(context, history, async (path) => {
+      const { raw, snapshot } = await this.tryRead(path, { byContent: true });
+      // Positions in a file that had to be decoded are not those on disk.
+      return raw?.length === snapshot.bytes.length ? snapshot : undefined;
+    });
+  }
 
   /** What this store last saw or wrote. It may be out of date. */
   cached(path: string): InboxSnapshot | undefined {
@@ -137,12 +147,21 @@ export class InboxFiles {
     }
   }
 
+  /** See {@link InPlaceAcks.tryAck}. The cached copy stays as it is, and the next read finds what has changed. */
+  async tryAckInPlace(path: string, ids: ReadonlySet<string>, options: WaitOptions) {
+    const result = await this.inPlace.tryAck(path, ids, options);
+    const known = this.cached(path);
+    if (result && known) this.outdated.add(known);
+    return result;
+  }
+
   /** What the inbox will probably hold once we have the lock, or `undefined` if it is busy or damaged. */
   private async predictContent(path: string): Promise<InboxRead | undefined> {
     const { storage } = this.context;
     if (storage.clock.elapsed() - (this.mispredictedAt.get(path) ?? -Infinity) < SKIP_PREPARING_MS) return undefined;
     const known = this.cache.get(path);
-    if (known && (await storage.stat(path))?.size === known.raw?.length) return known;
+    if (known && !this.outdated.has(known.snapshot) && (await storage.stat(path))?.size === known.raw?.length)
+      return known;
     try {
       const found = await this.tryRead(path);
       return found.damage ? undefined : found;

@@ -65,6 +65,17 @@ export function isMessage(entry: Entry): entry is MessageEntry {
   return entry.id !== undefined;
 }
 
+/** How much of an inbox has been read. */
+export interface ReadShare {
+  count: number;
+  bytes: number;
+}
+
+export function readShareOf(entries: readonly Entry[]): ReadShare {
+  const read = entries.filter((entry) => entry.read);
+  return { count: read.length, bytes: read.reduce((sum, { start, end }) => sum + end - start, 0) };
+}
+
 export function entryOf(value: unknown, start: number, end: number): Entry {
   const problem = entryProblem(value);
   if (!isReadable(value))

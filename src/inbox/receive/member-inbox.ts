@@ -1,8 +1,17 @@
 import { dirname } from 'node:path';
 import { messageOf, TeamsWarning } from '../../errors.js';
 import type { InboxPlace } from '../../files/inbox/archives.js';
+import { alignedForAcks, LARGE_INBOX_BYTES } from '../../files/inbox/in-place-acks.js';
 import { markedRead } from '../../files/inbox/inbox-edit.js';
-import { isDerivedId, isMessage, messageAt, repeatKey, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import {
+  isDerivedId,
+  isMessage,
+  messageAt,
+  readShareOf,
+  repeatKey,
+  type InboxSnapshot,
+  type ReadShare,
+} from '../../files/inbox/inbox-snapshot.js';
 import type { Files } from '../../files/open-files.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { consumerOf } from '../../protocol/member-kind.js';
@@ -12,18 +21,14 @@ import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { matcherOf, type ReadOptions } from './message-filter.js';
 
-// Every ack rewrites the file, so a consumer stays quick only while its inbox stays small.
+// Every send rewrites the file, so it stays quick only while the inbox stays small.
 const ARCHIVE_AT_MESSAGES = 500;
 const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
 const HANDLED_KEPT = 10_000;
 const HANDLED_FOR_MS = 5 * 60_000;
 
-function isDueForArchive({ entries }: InboxSnapshot): boolean {
-  const read = entries.filter((entry) => entry.read);
-  return (
-    read.length >= ARCHIVE_AT_MESSAGES || read.reduce((sum, { start, end }) => sum + end - start, 0) >= ARCHIVE_AT_BYTES
-  );
-}
+const isWorthArchiving = ({ count, bytes }: ReadShare) => count >= ARCHIVE_AT_MESSAGES || bytes >= ARCHIVE_AT_BYTES;
+const isDueForArchive = ({ entries }: InboxSnapshot) => isWorthArchiving(readShareOf(entries));
 
 /** One member's own inbox, which in a team that is split over two folders is two files. */
 export class MemberInbox {
@@ -62,6 +67,14 @@ export class MemberInbox {
       snapshots.push(damage ? (await inboxes.change(path, options, { plan: (next) => ({ next }) })).next : snapshot);
     }
     return { folders: places.map(({ path }) => dirname(path)), snapshots };
+  }
+
+  /** A text that new mail changes, and that an ack in place does not. It is `undefined` while the inbox is small. */
+  async outline(): Promise<string | undefined> {
+    const { places } = await this.locate({});
+    const infos = await Promise.all(places.map(({ path }) => this.files.storage.stat(path)));
+    if (!infos.some((info) => info && info.size >= LARGE_INBOX_BYTES)) return undefined;
+    return infos.map((info) => info && `${info.identity}:${info.size}`).join();
   }
 
   /** Remembers a message for a while, so that a resend of it is not handled again. */
@@ -106,17 +119,16 @@ export class MemberInbox {
   }
 
   async ack(ids: ReadonlySet<string>, options: WaitOptions): Promise<void> {
-    const { inboxes, archives, storage, warnOnce } = this.files;
+    const { archives, storage, warnOnce } = this.files;
     const { places, consumer } = await this.locate(options);
     for (const place of places) {
-      if (ids.size === 0 || !(await storage.stat(place.path))) continue;
-      const { before, next } = await inboxes.change(place.path, options, {
-        plan: (before) => ({ before, next: markedRead(before, ids) }),
-      });
-      for (const entry of before.entries.filter(isMessage)) if (ids.has(entry.id)) this.noteHandled(entry);
-      if (next === before) continue;
-      this.hasConsumed = true;
-      if (consumer === 'claude' || !isDueForArchive(next)) continue;
+      const info = ids.size > 0 ? await storage.stat(place.path) : undefined;
+      if (!info) continue;
+      const isDue =
+        consumer === 'other' && info.size >= LARGE_INBOX_BYTES
+          ? await this.ackLarge(place.path, info.size, ids, options)
+          : await this.ackByReplacing(place.path, ids, options);
+      if (consumer === 'claude' || !isDue) continue;
       // The ack itself has succeeded.
       await archives.move(place, { timeoutMs: options.timeoutMs }, isDueForArchive).catch((cause: unknown) => {
         const message = `Could not archive ${place.path}: ${messageOf(cause)}`;
@@ -141,5 +153,34 @@ export class MemberInbox {
       warn(new TeamsWarning('ARCHIVE_SKIPPED', message, { path: place.path }));
     }
     return total;
+  }
+
+  /** Returns whether the inbox is due for archiving. */
+  private async ackLarge(path: string, size: number, ids: ReadonlySet<string>, options: WaitOptions): Promise<boolean> {
+    const patched = await this.files.inboxes.tryAckInPlace(path, ids, options);
+    if (!patched) return this.ackByReplacing(path, ids, options, alignedForAcks);
+    for (const entry of patched.marked) this.noteHandled(entry);
+    this.hasConsumed = true;
+    // Archiving copies the unread messages too. Waiting until it halves the file keeps its cost for each message level.
+    return isWorthArchiving(patched.read) && 2 * patched.read.bytes >= size;
+  }
+
+  /** Returns whether the inbox is due for archiving. */
+  private async ackByReplacing(
+    path: string,
+    ids: ReadonlySet<string>,
+    options: WaitOptions,
+    layOut = (snapshot: InboxSnapshot) => snapshot,
+  ): Promise<boolean> {
+    const { before, next } = await this.files.inboxes.change(path, options, {
+      plan(before) {
+        const marked = markedRead(before, ids);
+        return { before, next: marked === before ? before : layOut(marked) };
+      },
+    });
+    for (const entry of before.entries.filter(isMessage)) if (ids.has(entry.id)) this.noteHandled(entry);
+    if (next === before) return false;
+    this.hasConsumed = true;
+    return isDueForArchive(next);
   }
 }

@@ -11,6 +11,9 @@ import { isTypedReplyId } from '../../protocol/messages/typed-message.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { MemberInbox } from './member-inbox.js';
 
+// Another program could rewrite an inbox in place and keep its size, so no read is put off for longer than this.
+const LONGEST_SKIP_MS = 2000;
+
 const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
 
 /** A backlog can be larger than the heap. What has been taken is then handed out, and the rest comes with a later call. */
@@ -35,6 +38,7 @@ export class UnreadTracker {
   private readonly acked: ReadonlySet<string>[] = [];
   /** How far each state of the file has been handed out, so that a long backlog is walked only once. */
   private readonly cursors = new WeakMap<InboxSnapshot, number>();
+  private lastLook: { outline: string | undefined; at: number } | undefined;
   private readonly noteAcked = (ids: ReadonlySet<string>) => void this.acked.push(ids);
 
   /** `onCaughtUp` runs whenever no more messages are left to hand out. */
@@ -69,6 +73,19 @@ export class UnreadTracker {
       this.forgetReadMessages(snapshots);
       await this.onCaughtUp();
     }
+    return taken;
+  }
+
+  /**
+   * As `take`, for a consumer that still has messages waiting and will call `take` after the last of them. Each of its
+   * acks causes a file event, so a large inbox is read again only if it shows a sign of new mail.
+   */
+  async takeIfChanged(): Promise<InboxMessage[]> {
+    const look = { at: this.inbox.files.storage.clock.elapsed(), outline: await this.inbox.outline() };
+    const last = this.lastLook;
+    if (look.outline !== undefined && look.outline === last?.outline && look.at - last.at < LONGEST_SKIP_MS) return [];
+    const taken = await this.take();
+    this.lastLook = look;
     return taken;
   }
 

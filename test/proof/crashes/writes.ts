@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { LARGE_INBOX_BYTES } from '../../../src/files/inbox/in-place-acks.js';
 import { InboxClient, TaskQueue } from '../../../src/index.js';
 import { bodies } from '../../testing/support.js';
 
@@ -91,6 +92,16 @@ export const writes = {
   },
   ack: {
     write: async ({ inbox }) => inbox.ack(await inbox.read()),
+    look: mail,
+    states: ['read 1,read 2,unread!', 'read 1,read 2,unread'],
+    again: true,
+  },
+  'ack in a large inbox': {
+    // The inbox is large through its layout alone, so that it holds the same messages as the others.
+    prepare({ fs, root, team }) {
+      fs.appendFileSync(`${root}/teams/${team}/inboxes/bot.json`, ' '.repeat(LARGE_INBOX_BYTES));
+    },
+    write: async ({ inbox }) => inbox.ack(await inbox.read({ unread: true })),
     look: mail,
     states: ['read 1,read 2,unread!', 'read 1,read 2,unread'],
     again: true,
