@@ -14,7 +14,7 @@ export interface TeamSnapshot {
 const UUID = /\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b/gi;
 const REQUEST_ID = /\b(shutdown|plan_approval|perm)-\d{10,}(?:-[a-z0-9]+)?/g;
 const ISO_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
-const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'startedAt', 'expiresAt'];
+const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'startedAt', 'finishedAt', 'retryAt', 'expiresAt'];
 const PROCESS_FIELDS = ['pid', 'pidSpace', 'procStart'];
 // Only macOS records these, and a snapshot must be the same on every system.
 const MAC_PROCESS_FIELDS = ['machine', 'startTime'];
@@ -27,18 +27,20 @@ export function takeSnapshot(files: TeamFiles): TeamSnapshot {
     ids.set(id, name);
     return name;
   };
-  const withPlaceholders = (value: unknown, key = ''): unknown => {
-    if (Array.isArray(value)) return value.map((item) => withPlaceholders(item));
+  const withPlaceholders = (value: unknown, key = '', parent = ''): unknown => {
+    if (Array.isArray(value)) return value.map((item) => withPlaceholders(item, '', parent));
     if (isObject(value)) {
       const placeholder = (name: string) => ('pid' in value && PROCESS_FIELDS.includes(name) ? `<${name}>` : undefined);
       return Object.fromEntries(
         Object.entries(value)
           .filter(([name]) => !('pidSpace' in value && MAC_PROCESS_FIELDS.includes(name)))
-          .map(([name, item]) => [name, placeholder(name) ?? withPlaceholders(item, name)]),
+          .map(([name, item]) => [name, placeholder(name) ?? withPlaceholders(item, name, key)]),
       );
     }
-    if (typeof value === 'number' && TIME_FIELDS.includes(key)) return '<time>';
+    const isTime = TIME_FIELDS.includes(key) || (parent === 'cancelled' && key === 'at');
+    if (typeof value === 'number' && isTime) return '<time>';
     if (typeof value !== 'string') return value;
+    if (parent === 'ensured') return nameOf(value);
     if (key === 'cwd' && value === process.cwd()) return '<cwd>';
     return value
       .replaceAll(files.environment.root, '<root>')

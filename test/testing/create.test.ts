@@ -142,6 +142,28 @@ describe('a snapshot', () => {
     expect(snapshot.inboxes['team-lead'][0].text).toContain(request);
   });
 
+  test('is the same from run to run when tasks are ensured, completed, failed and cancelled', async () => {
+    const run = async () => {
+      const fake = await fakeTeam({ members: ['alice'] });
+      const tasks = new TaskQueue({ store: fake.store, team: fake.team });
+      await tasks.ensure([
+        { key: 'a', subject: 'A' },
+        { key: 'b', subject: 'B' },
+        { key: 'c', subject: 'C', blockedBy: ['b'] },
+      ]);
+      await tasks.claim('1', 'alice');
+      await tasks.complete('1', { owner: 'alice' });
+      await tasks.claim('2', 'alice');
+      await tasks.fail('2', { owner: 'alice', error: 'No', retryDelayMs: 1000 });
+      await tasks.cancel('3');
+      await tasks.close();
+      return fake.snapshot().tasks;
+    };
+    const snapshot = await run();
+    expect(JSON.stringify(snapshot)).not.toMatch(/\d{13}/);
+    expect(await run()).toEqual(snapshot);
+  });
+
   test('shows a broken file as its text', async () => {
     const fake = await fakeTeam(contents);
     fake.faults.tear({ task: '1' }, { keepBytes: 8 });
