@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 const SUITES = {
   proof: 'test/proof/**/*.test.ts',
   release: 'test/release/**/*.test.ts',
+  platforms: 'test/platforms/**/*.test.ts',
   tmux: 'test/**/*.tmux.test.ts',
   python: 'test/**/*.python.test.ts',
 };
@@ -37,6 +38,8 @@ export default defineConfig({
         testTimeout: 600_000,
         hookTimeout: 600_000,
       }),
+      // The hooks install each platform from a registry.
+      suite('platforms', { include: [SUITES.platforms], exclude: NEVER, hookTimeout: 600_000 }),
       suite('tmux', { include: [SUITES.tmux], exclude: NEVER }),
       suite('python', { include: [SUITES.python], exclude: NEVER }),
     ],
