@@ -1,10 +1,11 @@
-import { createRequire } from 'node:module';
+// An import of `createRequire` by name would clash with the banner that ESM bundles commonly start with.
+import nodeModule from 'node:module';
 import { dirname, join } from 'node:path';
 import { TeamsError } from '../errors.js';
 
 function commandScript(): string {
   try {
-    const manifest = createRequire(import.meta.url).resolve('agent-teams-sdk/package.json');
+    const manifest = nodeModule.createRequire(import.meta.url).resolve('agent-teams-sdk/package.json');
     return join(dirname(manifest), 'dist', 'cli', 'bin.js');
   } catch (cause) {
     throw new TeamsError('SPAWN_FAILED', "Cannot find the agent-teams command, which serves the team's tools.", {

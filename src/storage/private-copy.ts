@@ -1,5 +1,6 @@
 import fs from 'node:fs';
-import { createRequire } from 'node:module';
+// An import of `createRequire` by name would clash with the banner that ESM bundles commonly start with.
+import nodeModule from 'node:module';
 import { dirname } from 'node:path';
 import { compileFunction } from 'node:vm';
 import { cleanUpAtExit } from '../platform/exit-cleanup.js';
@@ -18,7 +19,7 @@ const REPLACEMENTS = new Map<string, unknown>([
 ]);
 
 function evaluate(file: string): unknown {
-  const shared = createRequire(file);
+  const shared = nodeModule.createRequire(file);
   const requireFromCopy = (id: string): unknown =>
     REPLACEMENTS.get(id) ?? (id.startsWith('.') ? evaluate(shared.resolve(id)) : shared(id));
   const module = { exports: {} };
@@ -36,7 +37,7 @@ function evaluate(file: string): unknown {
 
 function findInstalled(name: string, major: number): string | undefined {
   try {
-    const installed = createRequire(import.meta.url);
+    const installed = nodeModule.createRequire(import.meta.url);
     // A bundle can lie beside another version, which some other package has brought along.
     const { version } = installed(`${name}/package.json`) as { version: string };
     return parseInt(version, 10) === major ? installed.resolve(name) : undefined;

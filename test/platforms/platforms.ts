@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const checkout = fileURLToPath(new URL('../..', import.meta.url));
 const PROGRAM = 'user-program.mjs';
+const REQUIRE_BANNER = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
 
 /** Runs a program to its end. The output goes to a file, since Windows' Node under wine cannot write to a Unix pipe. */
 export async function runLogged([program, ...args], { cwd, env = process.env, timeout = 300_000 }) {
@@ -59,6 +60,11 @@ async function wine(folder, program) {
   };
 }
 
+async function bun(folder, program) {
+  await install(folder, 'bun@1.4.4');
+  return { command: [join(folder, 'node_modules/.bin/bun'), program], env: { DO_NOT_TRACK: '1' } };
+}
+
 async function deno(folder, program) {
   await install(folder, 'deno@2.9.6');
   const command = [join(folder, 'node_modules/.bin/deno'), 'run', '--allow-all', program];
@@ -79,6 +85,12 @@ const bundle =
 /** `prepare` installs a platform in an empty folder, and says how the user's program is started on it. */
 export const PLATFORMS = [
   { name: "Windows' Node under wine", system: 'win32', prepare: wine },
+  { name: 'Bun', prepare: bun },
   { name: 'Deno', prepare: deno },
+  {
+    name: 'an ESM bundle',
+    isBundle: true,
+    prepare: bundle('app.mjs', '--format=esm', `--banner:js=${REQUIRE_BANNER}`),
+  },
   { name: 'a CommonJS bundle', isBundle: true, prepare: bundle('app.cjs', '--format=cjs') },
 ];

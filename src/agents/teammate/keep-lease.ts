@@ -1,3 +1,5 @@
+// Bun's global `performance` has no `eventLoopUtilization`.
+import { performance } from 'node:perf_hooks';
 import { isTeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
 import { sleep } from '../../util/clock.js';

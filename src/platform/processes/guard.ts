@@ -1,8 +1,8 @@
 // A host that is killed runs no code, so a second process, the guard, ends its children then. The guard learns of the
 // host's end when the pipe between them closes. One guard serves all the children of a host.
 import { spawn, type ChildProcess } from 'node:child_process';
-import type { Socket } from 'node:net';
 import { parse } from 'node:path';
+import type { Writable } from 'node:stream';
 import { GUARD_PROGRAM } from './guard-program.js';
 import { nodeProgram } from './node-program.js';
 import type { Family } from './process-family.js';
@@ -35,8 +35,10 @@ function startGuard(): Guard {
     child.on('error', forget).on('exit', forget);
   });
   // A guard that has died is replaced at the next report.
-  const input = child.stdin as Socket | undefined;
-  input?.on('error', () => undefined).unref();
+  const input = child.stdin as (Writable & { unref?: () => void }) | undefined;
+  input?.on('error', () => undefined);
+  // On Bun the input is no socket, and has no `unref`.
+  input?.unref?.();
   child.unref();
   return { child, closed };
 }
