@@ -2,7 +2,7 @@ import type { Readable, Writable } from 'node:stream';
 import { isTeamsError } from '../errors.js';
 import { InboxClient } from '../inbox/inbox-client.js';
 import { replaceHint } from '../operations/replace-hint.js';
-import { loadOptionalPeer } from '../runtimes/optional-peer.js';
+import { explainMissingPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 import { CallRunner } from './call-runner.js';
@@ -53,11 +53,11 @@ function withCommandHint(error: unknown): never {
 /** Serves the team's tools to one client. It resolves once the client has gone and the member has left. */
 export async function serveTeam(options: ServeOptions): Promise<void> {
   const { store, team, name, signal, onError } = options;
-  const [{ McpServer }, { serveStdio, StdioServerTransport }] = await loadOptionalPeer(
-    '@modelcontextprotocol/server',
-    'agent-teams mcp',
-    () => Promise.all([import('@modelcontextprotocol/server'), import('@modelcontextprotocol/server/stdio')]),
-  );
+  const explain = explainMissingPeer('@modelcontextprotocol/server', 'agent-teams mcp');
+  const [{ McpServer }, { serveStdio, StdioServerTransport }] = await Promise.all([
+    import('@modelcontextprotocol/server').catch(explain),
+    import('@modelcontextprotocol/server/stdio').catch(explain),
+  ]);
   const member = options.isHosted ? undefined : new ServedMember(store, team, name, options.leaseMs);
   const caller = { store, team, name, member, inbox: member?.inbox ?? new InboxClient({ store, team, name }) };
   const calls = new CallRunner(caller, onError);

@@ -3,13 +3,11 @@ import { errnoOf, messageOf, TeamsError } from '../errors.js';
 const NOT_FOUND = ['ERR_MODULE_NOT_FOUND', 'MODULE_NOT_FOUND'];
 
 /**
- * Loads an optional peer on first use. `load` holds the `import()`, with the name written out so that a bundler sees it.
- * `user` names what needs the package, such as `acp()`.
+ * The handler for `import('an optional peer').catch(…)`. Keep that form, with the name written out: a bundler then
+ * includes the package if it is installed, and goes on if it is not. `user` names what needs it, such as `acp()`.
  */
-export async function loadOptionalPeer<T>(name: string, user: string, load: () => Promise<T>): Promise<T> {
-  try {
-    return await load();
-  } catch (cause) {
+export function explainMissingPeer(name: string, user: string): (cause: unknown) => never {
+  return (cause) => {
     const state = NOT_FOUND.includes(errnoOf(cause) ?? '')
       ? 'is not installed'
       : `could not be loaded (${messageOf(cause).split('\n')[0] ?? ''})`;
@@ -17,5 +15,5 @@ export async function loadOptionalPeer<T>(name: string, user: string, load: () =
       hint: `Run \`npm install ${name}\`.`,
       cause,
     });
-  }
+  };
 }

@@ -10,7 +10,7 @@ import type {
 import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
-import { loadOptionalPeer } from '../optional-peer.js';
+import { explainMissingPeer } from '../optional-peer.js';
 
 const MOST_WAITING_CHARACTERS = 128 * 2 ** 20;
 
@@ -28,9 +28,9 @@ export interface AgentConnection {
 }
 
 export async function connectToAgent(command: ChildCommand, handlers: AgentHandlers): Promise<AgentConnection> {
-  const sdk = await loadOptionalPeer('@agentclientprotocol/sdk', 'acp()', () => import('@agentclientprotocol/sdk'));
+  const sdk = await import('@agentclientprotocol/sdk').catch(explainMissingPeer('@agentclientprotocol/sdk', 'acp()'));
   // The agent starts the team's server, and would run on without its tools and say nothing if that could not load.
-  await loadOptionalPeer('@modelcontextprotocol/server', 'acp()', () => import('@modelcontextprotocol/server'));
+  await import('@modelcontextprotocol/server').catch(explainMissingPeer('@modelcontextprotocol/server', 'acp()'));
   let incoming!: ReadableStreamDefaultController<AnyMessage>;
   let isClosed = false;
   const readable = new ReadableStream<AnyMessage>(
