@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { Teammate, TeamStore } from 'agent-teams-sdk';
-const lint = (file = '') => `${spawnSync(process.execPath, ['--check', '--', file]).stderr}` || `${file} is clean`;
+const lint = (file = '') => spawnSync(process.execPath, ['-c', '--', file]).stderr.toString() || `${file} is clean`;
 await new Teammate({
   store: new TeamStore(),
   name: 'lint-bot',
