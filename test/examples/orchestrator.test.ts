@@ -40,7 +40,9 @@ test('the orchestrator goes on after it was killed, and repeats nothing that had
   await tasks.release(lint.id);
 
   const second = await orchestrate(root);
-  expectWholeRun(second);
+  // The kill can come while a lock is held, and whoever removes that lock rightly warns of it.
+  const staleLock = /^\(node:\d+\) \[STALE_LOCK\] .*\n(\(Use `node --trace-warnings.*\n)?/gm;
+  expectWholeRun({ ...second, stderr: second.stderr.replace(staleLock, '') });
   expect(second.stdout).toContain(`${build.owner} completed build`);
   expect(await tasks.get(build.id)).toEqual(build);
   expect((await tasks.list()).map(({ key }) => key)).toEqual(['lint', 'build', 'fuzz', 'ship']);
