@@ -5,7 +5,9 @@ import { atMost, inTurns, newTeam, printTable, root, timed } from './support.js'
 
 const ROUNDS = 15;
 const cwd = fileURLToPath(new URL('../..', import.meta.url));
-const node = (args) => () => timed(() => execFileSync(process.execPath, args, { cwd }));
+// A variable such as NODE_EXTRA_CA_CERTS adds the same time to every process, and so would flatter the ratios.
+const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
+const node = (args) => () => timed(() => execFileSync(process.execPath, args, { cwd, env }));
 const importing = (name) => node(['--input-type=module', '-e', `import '${name}';`]);
 
 export async function startup() {
