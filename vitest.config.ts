@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
 
 // A test's folder or suffix decides which script runs it. All that is not named here belongs to `npm test`.
@@ -5,6 +7,7 @@ const SUITES = {
   proof: 'test/proof/**/*.test.ts',
   release: 'test/release/**/*.test.ts',
   platforms: 'test/platforms/**/*.test.ts',
+  processes: 'test/**/*.processes.test.ts',
   tmux: 'test/**/*.tmux.test.ts',
   python: 'test/**/*.python.test.ts',
 };
@@ -18,7 +21,18 @@ function suite(name, options) {
   return { test: { name, setupFiles: ['test/support/scratch-home.ts'], ...limits, ...options } };
 }
 
-const bySuffix = [SUITES.tmux, SUITES.python];
+// Loading the source anew for each file would be a third of `npm test`, so its files share their worker's modules. A
+// file that replaces a module, the platform or the date gets fresh ones, since modules remember what they have seen.
+const REPLACES_SOMETHING = /vi\.(mock|useFakeTimers|setSystemTime|spyOn\(Date)|defineProperty\(process/;
+const isolated = readdirSync(new URL('test', import.meta.url), { recursive: true })
+  .filter((name) => name.endsWith('.test.ts'))
+  .map((name) => `test/${name.replaceAll('\\', '/')}`)
+  .filter((path) => REPLACES_SOMETHING.test(readFileSync(new URL(path, import.meta.url), 'utf8')));
+
+const notQuick = [...NEVER, ...Object.values(SUITES)];
+// These tests spend half of their time waiting for polls and locks.
+const quickWorkers = { maxWorkers: Math.min(2 * availableParallelism(), 8), sequence: { groupOrder: 1 } };
+const bySuffix = [SUITES.processes, SUITES.tmux, SUITES.python];
 
 export default defineConfig({
   test: {
@@ -27,7 +41,13 @@ export default defineConfig({
     projects: [
       suite('quick', {
         include: ['test/**/*.test.ts', 'examples/**/*.test.{js,ts}'],
-        exclude: [...NEVER, ...Object.values(SUITES)],
+        exclude: [...notQuick, ...isolated],
+        isolate: false,
+        ...quickWorkers,
+      }),
+      suite('quick-isolated', { include: isolated, exclude: notQuick, ...quickWorkers }),
+      suite('types', {
+        include: [],
         typecheck: { enabled: true, include: ['test/**/*.test-d.ts'], tsconfig: 'test/tsconfig.json' },
       }),
       suite('proof', { include: [SUITES.proof], exclude: [...NEVER, ...bySuffix] }),
@@ -40,6 +60,7 @@ export default defineConfig({
       }),
       // The hooks install each platform from a registry.
       suite('platforms', { include: [SUITES.platforms], exclude: NEVER, hookTimeout: 600_000 }),
+      suite('processes', { include: [SUITES.processes], exclude: NEVER }),
       suite('tmux', { include: [SUITES.tmux], exclude: NEVER }),
       suite('python', { include: [SUITES.python], exclude: NEVER }),
     ],

@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { afterAll, vi } from 'vitest';
 
 // A test that forgets its `root`, and any process that it starts, lands here and not in the user's own teams.
 const home = mkdtempSync(join(tmpdir(), 'agent-teams-home-'));
@@ -12,5 +12,7 @@ for (const name of Object.keys(process.env)) {
 }
 
 afterAll(() => {
+  // The next file may run in this process.
+  vi.unstubAllEnvs();
   rmSync(home, { recursive: true, force: true });
 });
