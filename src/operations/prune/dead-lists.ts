@@ -4,6 +4,7 @@ import { ensureRecordPath } from '../../files/ensured/ensure-record.js';
 import type { Files } from '../../files/open-files.js';
 import type { Candidate } from './leftover.js';
 import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
+import { unusedAmong, type Unguarded } from './unused-among.js';
 
 const hasTeam = (teams: TeamPlace[], name: string) => teams.some((team) => mayUse(team, name));
 
@@ -37,18 +38,18 @@ export async function findDeadLists(files: Files, teams: TeamPlace[], cutoff: nu
 /** The records of `ensure` that have outlived both their list and their team, and are untouched since `cutoff`. */
 export async function findDeadRecords(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
   const { storage, paths, configs } = files;
-  const found: Candidate[] = [];
-  for (const name of await configs.foldersIn(dirname(ensureRecordPath(paths, 'any')))) {
+  const names = await configs.foldersIn(dirname(ensureRecordPath(paths, 'any')));
+  const records = names.map((name): Unguarded => {
     const path = ensureRecordPath(paths, name);
-    const isUsed = async (by: TeamPlace[]) =>
-      hasTeam(by, name) || !!(await storage.stat(paths.taskList(name))) || (await lastTouched(files, path)) > cutoff;
-    if (await isUsed(teams)) continue;
-    const remove = async () => {
-      if (await isUsed(await allTeams(files))) return 'It is in use again.';
-      await storage.removeFolder(path);
-      return undefined;
+    return {
+      kind: 'ensure-record',
+      name,
+      path,
+      isUsed: async (by) =>
+        hasTeam(by, name) || !!(await storage.stat(paths.taskList(name))) || (await lastTouched(files, path)) > cutoff,
+      whyKept: 'It is in use again.',
+      remove: () => storage.removeFolder(path),
     };
-    found.push({ kind: 'ensure-record', name, path, remove });
-  }
-  return found;
+  });
+  return unusedAmong(files, teams, records);
 }

@@ -3,41 +3,38 @@ import type { TeamPlace } from '../../files/config/config-files.js';
 import { listHistories, removeHistory } from '../../files/history/history-folders.js';
 import type { Files } from '../../files/open-files.js';
 import type { Candidate } from './leftover.js';
-import { allTeams, anySpelling, lastTouched, mayUse } from './signs-of-use.js';
+import { anySpelling, lastTouched, mayUse } from './signs-of-use.js';
+import { unusedAmong, type Unguarded } from './unused-among.js';
 
 /** The logs of bots whose team is gone. A log says why a session's bot failed, so it stays until `cutoff` passes it. */
 export async function findDeadLogs(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
   const { storage, paths } = files;
-  const found: Candidate[] = [];
-  for (const name of ((await storage.list(paths.botLogs)) ?? []).filter((one) => /\.log(\.1)?$/.test(one)).sort()) {
+  const names = ((await storage.list(paths.botLogs)) ?? []).filter((name) => /\.log(\.1)?$/.test(name)).sort();
+  const logs = names.map((name): Unguarded => {
     const path = join(paths.botLogs, name);
-    const isUsed = async (by: TeamPlace[]) =>
-      by.some(({ home }) => anySpelling(name).startsWith(`${anySpelling(home)}-`)) ||
-      (await lastTouched(files, path)) > cutoff;
-    if (await isUsed(teams)) continue;
-    const remove = async () => {
-      if (await isUsed(await allTeams(files))) return 'Its team is there, or it has just been written.';
-      await storage.remove(path);
-      return undefined;
+    return {
+      kind: 'bot-log',
+      name,
+      path,
+      isUsed: async (by) =>
+        by.some(({ home }) => anySpelling(name).startsWith(`${anySpelling(home)}-`)) ||
+        (await lastTouched(files, path)) > cutoff,
+      whyKept: 'Its team is there, or it has just been written.',
+      remove: () => storage.remove(path),
     };
-    found.push({ kind: 'bot-log', name, path, remove });
-  }
-  return found;
+  });
+  return unusedAmong(files, teams, logs);
 }
 
 /** The histories whose team is gone. */
 export async function findDeadHistories(files: Files, teams: TeamPlace[]): Promise<Candidate[]> {
-  const histories = await listHistories(files);
-  return histories
-    .filter(({ team }) => !teams.some((one) => mayUse(one, team)))
-    .map(({ team: name, path }) => ({
-      kind: 'history',
-      name,
-      path,
-      async remove() {
-        if ((await allTeams(files)).some((one) => mayUse(one, name))) return 'Its team is there.';
-        await removeHistory(files, name);
-        return undefined;
-      },
-    }));
+  const histories = (await listHistories(files)).map(({ team: name, path }): Unguarded => ({
+    kind: 'history',
+    name,
+    path,
+    isUsed: (by) => by.some((team) => mayUse(team, name)),
+    whyKept: 'Its team is there.',
+    remove: () => removeHistory(files, name),
+  }));
+  return unusedAmong(files, teams, histories);
 }
