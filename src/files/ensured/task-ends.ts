@@ -8,6 +8,7 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { TaskFolder } from '../tasks/task-folder.js';
 import type { StoredTask, TaskRead } from '../tasks/task-read.js';
 import { EnsureRecord, markIn, type TaskEnd } from './ensure-record.js';
+import { readIfFinished } from './finished-list.js';
 import { hasEnded } from './record-write.js';
 
 /** The task in a recorded end, under the id that it has now. */
@@ -56,14 +57,7 @@ function warnOfUnrecorded({ context, folder }: TaskFolder, taskId: string, cause
 export async function recordFinishedList(list: TaskFolder, { id: completed }: Task): Promise<void> {
   try {
     if (!(await new EnsureRecord(list).isLinked())) return;
-    const marked: TaskRead[] = [];
-    // An unfinished task is most likely among the newest.
-    for (const id of (await list.ids()).reverse()) {
-      const found = await list.context.locker.settle({}, () => list.tryRead(id));
-      if (found?.task && !hasEnded(found.task) && !found.task.metadata?._internal) return;
-      if (found?.task && markIn(found.raw)) marked.push(found);
-    }
-    for (const found of marked) await recordSeen(list, found, {});
+    for (const found of (await readIfFinished(list)) ?? []) await recordSeen(list, found, {});
   } catch (cause) {
     warnOfUnrecorded(list, completed, cause);
   }
