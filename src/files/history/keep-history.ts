@@ -13,34 +13,53 @@ import { markerPath, type Marker } from './history-writer.js';
 import { LogReader } from './log-reader.js';
 import { LogUpdater } from './log-updater.js';
 
-/** Whether a log is that of this very team, and has not ended. */
-async function isLogOf(log: LogReader, team: string, { createdAt }: TeamConfig): Promise<boolean> {
-  const header = await log.header().catch((error: unknown) => {
-    if (!isTeamsError(error, 'CORRUPT_FILE')) throw error;
-  });
-  if (header?.team !== team || header.createdAt !== createdAt) return false;
-  for await (const { line } of log.lines()) if (line.kind === 'end') return false;
-  return true;
+/** How far each log has been searched for its end, by its path. */
+type Searched = Map<string, number>;
+
+/** The last log under a team's name, if it is that of this very team. With no config, the name has to do. */
+async function lastLogOf(files: Files, { name, config }: TeamPlace): Promise<LogReader | undefined> {
+  const path = (await logsOf(files, name)).at(-1);
+  if (path === undefined) return undefined;
+  const log = new LogReader(files, path);
+  const header = await log.header();
+  return header?.team === name && (!config || header.createdAt === config.createdAt) ? log : undefined;
 }
 
-async function startLog(files: Files, held: HeldLocks, { name, home }: TeamPlace, config: TeamConfig): Promise<string> {
+/** The path of the team's log, if it has one that has not ended. A second search goes on from where the first stopped. */
+async function findUnendedLog(files: Files, place: TeamPlace, searched: Searched): Promise<string | undefined> {
+  const log = await lastLogOf(files, place).catch((error: unknown) => {
+    if (!isTeamsError(error, 'CORRUPT_FILE')) throw error;
+  });
+  if (!log) return undefined;
+  log.offset = searched.get(log.path) ?? log.offset;
+  for await (const { line, offset } of log.lines()) {
+    if (line.kind !== 'end') continue;
+    searched.set(log.path, offset);
+    return undefined;
+  }
+  searched.set(log.path, log.offset);
+  return log.path;
+}
+
+async function startLog(files: Files, held: HeldLocks, place: TeamPlace, config: TeamConfig, searched: Searched) {
+  const { name, home } = place;
   const { storage, paths } = files;
   const folder = historyPath(paths, name);
   const source = paths.config(home);
   await storage.makeFolder(historiesPath(paths), { parents: true, source: paths.teams });
   await storage.makeFolder(folder, { source: paths.inboxes(home) });
   const header = { v: 1 as const, team: name, createdAt: config.createdAt } satisfies HistoryHeader;
-  const last = (await logsOf(files, name)).at(-1);
-  let log = basename(last ?? '0');
   // A call that stopped before it wrote the marker has left its log. A second one would tell the opening twice.
-  if (last === undefined || !(await isLogOf(new LogReader(files, last), name, config))) {
-    log = `${String(parseInt(log, 10) + 1).padStart(6, '0')}.jsonl`;
+  let path = await findUnendedLog(files, place, searched);
+  if (path === undefined) {
+    const last = basename((await logsOf(files, name)).at(-1) ?? '0');
+    path = join(folder, `${String(parseInt(last, 10) + 1).padStart(6, '0')}.jsonl`);
     const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
-    await held.replace(join(folder, log), Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
+    await held.replace(path, Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
   }
-  const marker: Marker = { ...header, log };
+  const marker: Marker = { ...header, log: basename(path) };
   await held.replace(markerPath(paths, home), Buffer.from(JSON.stringify(marker, null, 2)), source);
-  return join(folder, log);
+  return path;
 }
 
 /** Turns a team's history on, unless it is on already, and notes what the team holds now. */
@@ -48,13 +67,17 @@ export async function keepHistory(files: Files, team: string, options: WaitOptio
   const { storage, paths, configs, locker, history } = files;
   // Reading the config gives the error for a team that has none.
   await configs.read(checkName(team, 'team'), options);
-  const { home } = await configs.locate(team, options);
+  const seen = await configs.locate(team, options);
+  const { home } = seen;
+  const searched: Searched = new Map();
+  // A log can be long, so it is read before the lock is taken. Under the lock, only what it has gained is left to read.
+  if ((await history.logOf(home)) === undefined) await findUnendedLog(files, seen, searched);
   const { place, path } = await locker.with(lockOf(paths.config(home)), options, async (held) => {
     const place = await configs.tryFind(team);
     if (!place?.config) throw place?.damage ?? (await configs.notFound(team));
     const kept = await history.logOf(home);
     const isKept = kept !== undefined && (await storage.stat(kept));
-    return { place, path: isKept ? kept : await startLog(files, held, place, place.config) };
+    return { place, path: isKept ? kept : await startLog(files, held, place, place.config, searched) };
   });
   const log = new LogReader(files, path);
   await log.header();
@@ -63,14 +86,11 @@ export async function keepHistory(files: Files, team: string, options: WaitOptio
 }
 
 /** Notes that a team has been deleted, if it kept history. It never rejects. */
-export async function endHistory(files: Files, { name, config }: TeamPlace): Promise<void> {
+export async function endHistory(files: Files, place: TeamPlace): Promise<void> {
   try {
-    const path = (await logsOf(files, name)).at(-1);
-    if (path === undefined) return;
-    const header = await new LogReader(files, path).header();
-    if (header?.team !== name || (config && header.createdAt !== config.createdAt)) return;
-    await files.storage.append(path, encodeLines([{ kind: 'end', at: files.storage.clock.now() }]));
+    const log = await lastLogOf(files, place);
+    if (log) await files.storage.append(log.path, encodeLines([{ kind: 'end', at: files.storage.clock.now() }]));
   } catch (cause) {
-    files.history.warnOfGap(name, cause);
+    files.history.warnOfGap(place.name, cause);
   }
 }
