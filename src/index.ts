@@ -2,16 +2,19 @@ export { isTeamsError, TeamsError, TeamsWarning } from './errors.js';
 export type { FilePosition, TeamsErrorCode, TeamsErrorDetails, TeamsWarningCode } from './errors.js';
 
 export { build } from './protocol/messages/build-message.js';
-export { memberSchema, teamConfigSchema } from './protocol/team-config.js';
+export {
+  envelopeSchema,
+  memberSchema,
+  structuredMessageSchema,
+  taskSchema,
+  teamConfigSchema,
+} from './protocol/public-schemas.js';
 export type { Member, ProcessIdentity, TeamConfig } from './protocol/team-config.js';
-export { envelopeSchema } from './protocol/envelope.js';
 export type { Envelope, InboxMessage } from './protocol/envelope.js';
-export { structuredMessageSchema } from './protocol/messages/message-schema.js';
 export type * from './protocol/messages/message-types.js';
 export { toFileName, toSlug } from './protocol/names.js';
 export { parseMessage } from './protocol/messages/parse-message.js';
 export type { Lease, TaskFailure, TaskState } from './protocol/task-state.js';
-export { taskSchema } from './protocol/task-file.js';
 export type { Task, TaskFile, TaskStatus } from './protocol/task-file.js';
 
 export type { Limits } from './files/file-context.js';

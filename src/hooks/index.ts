@@ -3,7 +3,8 @@
  *
  * @module agent-teams-sdk/hooks
  */
-export { hookPayloadSchema, parseHookPayload } from '../protocol/hook-payload.js';
+export { parseHookPayload } from '../protocol/hook-payload.js';
+export { hookPayloadSchema } from './payload-schema.js';
 export type {
   Gate,
   GateBlock,

@@ -12,6 +12,7 @@ import { CallTracker } from '../util/call-tracker.js';
 import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
 import { lockDeadline, raceDeadline } from '../util/deadline.js';
 import { emitSafely } from '../util/emit-safely.js';
+import { lazy } from '../util/lazy.js';
 import { quote } from '../util/text.js';
 import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { firstMatch, unreadMessages } from './receive/arrivals.js';
@@ -62,8 +63,10 @@ export interface SendOptions extends WaitOptions {
 const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
 const SEND_KEYS = ['summary', 'id', 'replyTo'];
 const CLIENT_KEYS = ['store', 'team', 'name', 'resendLost', 'minWriteIntervalMs'];
-const idsSchema = z.array(
-  z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
+const idsSchema = lazy(() =>
+  z.array(
+    z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
+  ),
 );
 
 /**
@@ -135,7 +138,7 @@ export class InboxClient {
     options: WaitOptions = {},
   ): Promise<Reply> {
     checkName(to, 'The recipient');
-    const { name } = checkInput(definitionSchema, definition, 'message definition');
+    const { name } = checkInput(definitionSchema(), definition, 'message definition');
     const waitingFor = () => `the reply of ${quote(to)} to a ${quote(name)} request`;
     return this.#calls.runWait(options, waitingFor, (signal) => {
       const send = (payload: Payload, id: string) => this.send(to, payload, { id, signal });
@@ -154,7 +157,7 @@ export class InboxClient {
   /** What became of a message, by its receipt from this client or any other. */
   status(receipt: Receipt, options: WaitOptions = {}): Promise<MessageStatus> {
     return this.#call(options, async (wait) => {
-      const checked = checkInput(receiptSchema, receipt, 'receipt');
+      const checked = checkInput(receiptSchema(), receipt, 'receipt');
       const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
       await raceDeadline(this.#files.storage.clock, lockDeadline(wait, late), this.#lossMonitor.reported());
       return withErrorSubject({ team: checked.team, member: checked.to }, wait, () =>
@@ -176,7 +179,7 @@ export class InboxClient {
     options: WaitOptions = {},
   ): Promise<void> {
     return this.#call(options, (wait) =>
-      this.#inbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
+      this.#inbox.ack(new Set(checkInput(idsSchema(), [messages].flat(), 'ack')), wait),
     );
   }
 

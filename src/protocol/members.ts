@@ -1,32 +1,37 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
+import { lazy } from '../util/lazy.js';
 import { nearNames, suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
 
-export const usageSchema = z.object({
-  inputTokens: z.number().nonnegative(),
-  outputTokens: z.number().nonnegative(),
-  costUsd: z.number().nonnegative().optional(),
-});
+export const usageSchema = lazy(() =>
+  z.object({
+    inputTokens: z.number().nonnegative(),
+    outputTokens: z.number().nonnegative(),
+    costUsd: z.number().nonnegative().optional(),
+  }),
+);
 
-const stateSchema = z.object({
-  /** The process of the bot, or of the Claude Code that a lead spawned. */
-  process: processIdentitySchema,
-  /** The private tmux server of a spawned Claude Code. A bot has none. */
-  tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
-  /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
-  usage: usageSchema.optional().catch(undefined),
-  /** The task of the runtime's turn. Its agent can mark it completed before its result is stored and its gate has run. */
-  turnTask: z.string().optional().catch(undefined),
-});
+const stateSchema = lazy(() =>
+  z.object({
+    /** The process of the bot, or of the Claude Code that a lead spawned. */
+    process: processIdentitySchema(),
+    /** The private tmux server of a spawned Claude Code. A bot has none. */
+    tmux: z.object({ socket: z.string(), server: processIdentitySchema() }).optional(),
+    /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
+    usage: usageSchema().optional().catch(undefined),
+    /** The task of the runtime's turn. Its agent can mark it completed before its result is stored and its gate has run. */
+    turnTask: z.string().optional().catch(undefined),
+  }),
+);
 
 /** What the SDK records on a member that it runs. */
-export type MemberState = z.infer<typeof stateSchema>;
+export type MemberState = z.infer<ReturnType<typeof stateSchema>>;
 
 export function stateOf(member: Member): MemberState | undefined {
-  return stateSchema.safeParse(member[SDK_KEY]).data;
+  return stateSchema().safeParse(member[SDK_KEY]).data;
 }
 
 export function findMember(config: TeamConfig | undefined, name: string): Member | undefined {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { lazy } from '../util/lazy.js';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
@@ -32,20 +33,21 @@ export interface TaskFile {
 /** A task as the SDK hands it out: its file, with the SDK's own state lifted out of `metadata`. */
 export interface Task extends TaskFile, TaskState {}
 
-export const taskStatusSchema = z.enum(['pending', 'in_progress', 'completed']);
+export const taskStatusSchema = lazy(() => z.enum(['pending', 'in_progress', 'completed']));
 
-/** Validates a task's file as strictly as Claude Code does, and keeps fields that it does not know. */
-export const taskSchema: z.ZodType<TaskFile> = z.looseObject({
-  id: z.string(),
-  subject: z.string(),
-  description: z.string(),
-  activeForm: z.string().optional(),
-  status: taskStatusSchema,
-  blocks: z.array(z.string()),
-  blockedBy: z.array(z.string()),
-  owner: z.string().optional(),
-  metadata: z.record(z.string(), z.unknown()).optional(),
-});
+export const lazyTaskSchema = lazy((): z.ZodType<TaskFile> =>
+  z.looseObject({
+    id: z.string(),
+    subject: z.string(),
+    description: z.string(),
+    activeForm: z.string().optional(),
+    status: taskStatusSchema(),
+    blocks: z.array(z.string()),
+    blockedBy: z.array(z.string()),
+    owner: z.string().optional(),
+    metadata: z.record(z.string(), z.unknown()).optional(),
+  }),
+);
 
 function readIds(ids: unknown): unknown {
   if (!Array.isArray(ids)) return ids ?? [];
@@ -62,7 +64,7 @@ export function readTask(raw: unknown, id: string): Reading<Task> {
   // it at the next write.
   if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
   if (!isObject(raw.metadata ?? {})) return { problem: '"metadata" is not an object' };
-  const { value, problem } = readLeniently(taskSchema, {
+  const { value, problem } = readLeniently(lazyTaskSchema(), {
     ...raw,
     id,
     description: raw.description ?? '',

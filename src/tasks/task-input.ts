@@ -3,6 +3,7 @@ import { TeamsError } from '../errors.js';
 import { isFileName, SDK_KEY } from '../protocol/names.js';
 import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
 import { checkInput, copyJson } from '../util/check-input.js';
+import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -119,69 +120,75 @@ export interface CancelOptions extends WaitOptions {
   reason?: string | undefined;
 }
 
-const subject = z.string().regex(/\S/, 'must not be empty');
-const name = z.string().regex(/\S/, 'must not be empty');
-const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
-const maxAttempts = z.int().positive().optional();
-const priority = z.number().optional();
+const subject = lazy(() => z.string().regex(/\S/, 'must not be empty'));
+const name = lazy(() => z.string().regex(/\S/, 'must not be empty'));
+const refs = lazy(() => z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional());
+const maxAttempts = lazy(() => z.int().positive().optional());
+const priority = lazy(() => z.number().optional());
 // The upper limit is that of `Date`.
-const time = z.number().nonnegative().max(8.64e15);
-const metadata = z
-  .custom<Record<string, unknown>>(isObject, 'expected an object')
-  .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
-  .optional();
+const time = lazy(() => z.number().nonnegative().max(8.64e15));
+const metadata = lazy(() =>
+  z
+    .custom<Record<string, unknown>>(isObject, 'expected an object')
+    .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
+    .optional(),
+);
 
-const newTaskFields = {
-  subject,
+const newTaskFields = lazy(() => ({
+  subject: subject(),
   description: z.string().optional(),
   activeForm: z.string().optional(),
-  blockedBy: refs,
-  blocks: refs,
-  metadata,
-  maxAttempts,
+  blockedBy: refs(),
+  blocks: refs(),
+  metadata: metadata(),
+  maxAttempts: maxAttempts(),
   timeLimitMs: z.number().positive().optional(),
-  priority,
-  startAfter: time.optional(),
-  maxCrashes: maxAttempts,
-};
+  priority: priority(),
+  startAfter: time().optional(),
+  maxCrashes: maxAttempts(),
+}));
 // Strict, since a misspelt `blockedBy` would let a task start early.
-export const newTaskSchema = z.strictObject(newTaskFields);
-export const keyedTasksSchema = z.array(z.strictObject({ key: z.string().min(1), ...newTaskFields }));
-export const patchSchema = z.strictObject({
-  subject: subject.optional(),
-  description: z.string().optional(),
-  activeForm: z.string().nullish(),
-  status: taskStatusSchema.optional(),
-  owner: z.string().nullish(),
-  metadata,
-  maxAttempts,
-  maxCrashes: maxAttempts,
-  priority,
-  startAfter: time.nullish(),
-  timeLimitMs: z.number().positive().nullish(),
-  addBlockedBy: refs,
-  removeBlockedBy: refs,
-  addBlocks: refs,
-  removeBlocks: refs,
-});
+export const newTaskSchema = lazy(() => z.strictObject(newTaskFields()));
+export const keyedTasksSchema = lazy(() => z.array(z.strictObject({ key: z.string().min(1), ...newTaskFields() })));
+export const patchSchema = lazy(() =>
+  z.strictObject({
+    subject: subject().optional(),
+    description: z.string().optional(),
+    activeForm: z.string().nullish(),
+    status: taskStatusSchema().optional(),
+    owner: z.string().nullish(),
+    metadata: metadata(),
+    maxAttempts: maxAttempts(),
+    maxCrashes: maxAttempts(),
+    priority: priority(),
+    startAfter: time().nullish(),
+    timeLimitMs: z.number().positive().nullish(),
+    addBlockedBy: refs(),
+    removeBlockedBy: refs(),
+    addBlocks: refs(),
+    removeBlocks: refs(),
+  }),
+);
 
-const optionsSchema = z.object({
-  owner: name.optional(),
-  by: name.optional(),
-  status: taskStatusSchema.optional(),
-  internal: z.boolean().optional(),
-  leaseMs: z.number().positive().optional(),
-  filter: z.function().optional(),
-  claimId: name.optional(),
-  crashed: z.boolean().optional(),
-  redoUnknown: z.boolean().optional(),
-  retry: z.boolean().optional(),
-  retryDelayMs: z.number().nonnegative().max(1e15).optional(),
-  reason: z.string().optional(),
-});
+const optionsSchema = lazy(() =>
+  z.object({
+    owner: name().optional(),
+    by: name().optional(),
+    status: taskStatusSchema().optional(),
+    internal: z.boolean().optional(),
+    leaseMs: z.number().positive().optional(),
+    filter: z.function().optional(),
+    claimId: name().optional(),
+    crashed: z.boolean().optional(),
+    redoUnknown: z.boolean().optional(),
+    retry: z.boolean().optional(),
+    retryDelayMs: z.number().nonnegative().max(1e15).optional(),
+    reason: z.string().optional(),
+  }),
+);
 
 export function checkOptions(options: unknown): void {
-  checkInput(optionsSchema, options, 'options');
+  checkInput(optionsSchema(), options, 'options');
 }
 
 /** The same fields, with `metadata` as JSON will hold it. */

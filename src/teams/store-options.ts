@@ -9,6 +9,7 @@ import { diskStorage } from '../storage/disk-storage.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import type { Storage } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
+import { lazy } from '../util/lazy.js';
 import { withoutEmpty } from '../util/objects.js';
 import { VERSION } from '../util/version.js';
 
@@ -38,20 +39,22 @@ const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 
 // Deeper than this, copying a value could run out of stack.
 const DEEPEST = 1000;
 
-const size = z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional();
+const size = lazy(() => z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional());
 // Strict, since a misspelt `root` would lead to the user's real teams.
-const optionsSchema = z.strictObject({
-  lockTimeoutMs: z.unknown().optional(),
-  root: z
-    .string()
-    .regex(/^[^\0]+$/, 'expected a path')
-    .optional(),
-  fsync: z.boolean().optional(),
-  limits: z
-    .strictObject({ messageBytes: size, fileBytes: size, depth: z.int().min(1).max(DEEPEST).optional() })
-    .optional(),
-  onWarning: z.function().optional(),
-});
+const optionsSchema = lazy(() =>
+  z.strictObject({
+    lockTimeoutMs: z.unknown().optional(),
+    root: z
+      .string()
+      .regex(/^[^\0]+$/, 'expected a path')
+      .optional(),
+    fsync: z.boolean().optional(),
+    limits: z
+      .strictObject({ messageBytes: size(), fileBytes: size(), depth: z.int().min(1).max(DEEPEST).optional() })
+      .optional(),
+    onWarning: z.function().optional(),
+  }),
+);
 
 export function defaultRoot(): string {
   const configured = process.env.CLAUDE_CONFIG_DIR;
@@ -59,7 +62,7 @@ export function defaultRoot(): string {
 }
 
 export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
-  const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
+  const { root: given, fsync = true, limits } = checkInput(optionsSchema(), options, 'TeamStore options');
   const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
   const paths = new Paths(root);

@@ -10,6 +10,7 @@ import type { TaskQueue } from '../../tasks/task-queue.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost } from '../../util/deadline.js';
+import { lazy } from '../../util/lazy.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
@@ -33,7 +34,9 @@ export function driverOf(teammate: Teammate): RuntimeDriver | undefined {
   return drivers.get(teammate);
 }
 
-const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
+const runOptions = lazy(() =>
+  z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() }),
+);
 
 /**
  * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
@@ -119,7 +122,7 @@ export class Teammate implements AsyncDisposable {
 
   /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or when its team or session ends. */
   async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
-    const { signal } = checkInput(runOptions, options, 'run options');
+    const { signal } = checkInput(runOptions(), options, 'run options');
     if (signal?.aborted) return this.close();
     const close = () => void this.close();
     signal?.addEventListener('abort', close);

@@ -7,25 +7,30 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import { SDK_KEY, toFileName } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
+import { lazy } from '../../util/lazy.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
 import type { FileContext } from '../file-context.js';
 import { encodeJson, parseJson } from '../json/json-file.js';
 
-const tokenSchema = z.string().regex(/^[\da-f]{32}$/);
-const markSchema = z.object({ token: tokenSchema, after: z.array(tokenSchema).default([]) });
-const entrySchema = z.looseObject({ key: z.string(), id: z.string().max(100).refine(isNumericId), token: tokenSchema });
-const keysSchema = z.looseObject({ v: z.literal(1), tasks: z.array(entrySchema) });
-const endSchema = z.looseObject({
-  v: z.literal(1),
-  /** The task's file as it was when it finished. It is missing if the task was deleted unfinished. */
-  task: z.custom<JsonObject>(isObject).optional(),
-});
+const tokenSchema = lazy(() => z.string().regex(/^[\da-f]{32}$/));
+const markSchema = lazy(() => z.object({ token: tokenSchema(), after: z.array(tokenSchema()).default([]) }));
+const entrySchema = lazy(() =>
+  z.looseObject({ key: z.string(), id: z.string().max(100).refine(isNumericId), token: tokenSchema() }),
+);
+const keysSchema = lazy(() => z.looseObject({ v: z.literal(1), tasks: z.array(entrySchema()) }));
+const endSchema = lazy(() =>
+  z.looseObject({
+    v: z.literal(1),
+    /** The task's file as it was when it finished. It is missing if the task was deleted unfinished. */
+    task: z.custom<JsonObject>(isObject).optional(),
+  }),
+);
 
 /** The task that a key has. The token tells it from any other task that has had the same id or key. */
-export type KeyEntry = z.infer<typeof entrySchema>;
+export type KeyEntry = z.infer<ReturnType<typeof entrySchema>>;
 /** What a task of `ensure` carries in its file: its own token, and those of its blockers. */
-export type EnsureMark = z.infer<typeof markSchema>;
-export type TaskEnd = z.infer<typeof endSchema>;
+export type EnsureMark = z.infer<ReturnType<typeof markSchema>>;
+export type TaskEnd = z.infer<ReturnType<typeof endSchema>>;
 
 /** What the record uses of a `TaskFolder`. */
 export interface RecordedList {
@@ -42,7 +47,7 @@ export function ensureRecordPath({ root }: Paths, folder: string): string {
 /** The mark in a task's JSON. Claude Code and 0.1.0 keep it, as they keep all of `metadata` that they do not know. */
 export function markIn(raw: JsonObject | undefined): EnsureMark | undefined {
   const state = isObject(raw?.metadata) ? raw.metadata[SDK_KEY] : undefined;
-  return isObject(state) && state.ensured !== undefined ? markSchema.safeParse(state.ensured).data : undefined;
+  return isObject(state) && state.ensured !== undefined ? markSchema().safeParse(state.ensured).data : undefined;
 }
 
 /** The JSON on top of which a new task is written, so that it has this mark. */
@@ -67,7 +72,7 @@ export class EnsureRecord {
   }
 
   async readKeys(): Promise<Map<string, KeyEntry>> {
-    const { tasks = [] } = (await this.read(this.keysPath, keysSchema)) ?? {};
+    const { tasks = [] } = (await this.read(this.keysPath, keysSchema())) ?? {};
     return new Map(tasks.map((entry) => [entry.key, entry]));
   }
 
@@ -76,7 +81,7 @@ export class EnsureRecord {
   }
 
   readEnd(token: string): Promise<TaskEnd | undefined> {
-    return this.read(this.endPath(token), endSchema);
+    return this.read(this.endPath(token), endSchema());
   }
 
   /** Needs the task's lock. It writes nothing once the record has been deleted with its team. */

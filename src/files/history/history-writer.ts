@@ -4,6 +4,7 @@ import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.
 import { foldersOf } from '../../protocol/names.js';
 import { stemOf, type Paths } from '../../protocol/paths.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
 import type { FileContext } from '../file-context.js';
 import type { InboxSnapshot } from '../inbox/inbox-snapshot.js';
@@ -14,14 +15,16 @@ import { encodeLines, messageLine, type HistoryLine } from './history-lines.js';
 
 const FILES_KEPT = 1000;
 
-const markerSchema = z.object({
-  v: z.literal(1),
-  team: z.string(),
-  createdAt: z.number().optional(),
-  log: z.string().regex(LOG_NAME),
-});
+const markerSchema = lazy(() =>
+  z.object({
+    v: z.literal(1),
+    team: z.string(),
+    createdAt: z.number().optional(),
+    log: z.string().regex(LOG_NAME),
+  }),
+);
 
-export type Marker = z.infer<typeof markerSchema>;
+export type Marker = z.infer<ReturnType<typeof markerSchema>>;
 
 /** The file that turns a history on. It lies in the team's folder, so that whoever deletes the team deletes it too. */
 export function markerPath(paths: Paths, folder: string): string {
@@ -46,7 +49,7 @@ export class HistoryWriter {
     for (const home of foldersOf(folder)) {
       const path = markerPath(paths, home);
       const marker = await this.readCached(this.markers, path, (json) => {
-        const { data } = markerSchema.safeParse(json);
+        const { data } = markerSchema().safeParse(json);
         if (data) return data;
         throw new TeamsError('CORRUPT_FILE', `${path} does not name a history in a form that this version knows.`, {
           path,

@@ -2,7 +2,7 @@ import { TeamsError } from '../../errors.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
 import { isObject, withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
-import { structuredMessageSchema } from './message-schema.js';
+import { lazyStructuredMessageSchema } from './message-schema.js';
 import type { Payload, StructuredMessage } from './message-types.js';
 
 function parseObject(text: string): unknown {
@@ -30,7 +30,7 @@ export function parseMessage(text: string): Payload {
   if (!isObject(value) || typeof value.type !== 'string') return { type: 'text', text };
   const body = withoutEmpty(value);
   if (body.type === 'permission_response' && isObject(body.response)) body.response = withoutEmpty(body.response);
-  return structuredMessageSchema.safeParse(body).success
+  return lazyStructuredMessageSchema().safeParse(body).success
     ? (body as unknown as StructuredMessage)
     : { type: 'unknown', value };
 }
@@ -51,7 +51,7 @@ export function encodeMessage(message: unknown, maxDepth: number): string {
     return JSON.stringify(copyJson(message.value, 'message', maxDepth));
   }
   const body = withoutEmpty(copyJson(message, 'message', maxDepth));
-  checkInput(structuredMessageSchema, body, `message (send a type of your own as { type: 'unknown', value })`);
+  checkInput(lazyStructuredMessageSchema(), body, `message (send a type of your own as { type: 'unknown', value })`);
   return JSON.stringify(body);
 }
 

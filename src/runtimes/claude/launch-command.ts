@@ -10,6 +10,7 @@ import type { PermissionMode } from '../../protocol/verdict.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
+import { lazy } from '../../util/lazy.js';
 import { interruptFile, sessionFile } from './marker-files.js';
 import { claudeOptionsSchema, flagValue, memberCommand } from './member-command.js';
 
@@ -57,13 +58,15 @@ export interface LaunchCommand {
   cwd: string;
 }
 
-const optionsSchema = claudeOptionsSchema.extend({
-  store: z.unknown(),
-  name: flagValue,
-  team: flagValue,
-  color: flagValue.optional(),
-  agentType: flagValue.optional(),
-});
+const optionsSchema = lazy(() =>
+  claudeOptionsSchema().extend({
+    store: z.unknown(),
+    name: flagValue(),
+    team: flagValue(),
+    color: flagValue().optional(),
+    agentType: flagValue().optional(),
+  }),
+);
 
 const hook = (command: HookCommand) => [{ hooks: [{ type: 'command', ...command }] }];
 
@@ -91,7 +94,7 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
   internalsIn(options);
   const team = checkName(options.team, 'The team');
   const name = checkName(options.name, 'The member');
-  const checked = checkInput(optionsSchema, options, 'launch options');
+  const checked = checkInput(optionsSchema(), options, 'launch options');
   const { paths } = internalsOf(options.store);
   const command = memberCommand({ ...checked, root: paths.root, team, name, settings: { hooks: memberHooks() } });
   const markers = {

@@ -4,17 +4,20 @@ import { encodeJson, parseJson } from '../../../files/json/json-file.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toFileName } from '../../../protocol/names.js';
 import { internalsOf } from '../../../teams/store-internals.js';
+import { lazy } from '../../../util/lazy.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
 export const MOST_MESSAGE_CRASHES = 3;
 
-const recordSchema = z.object({
-  v: z.literal(1),
-  /** The messages that have seen a crash. */
-  suspects: z.array(z.object({ id: z.string(), crashes: z.int().positive() })),
-  /** The suspect whose handler is running. */
-  running: z.string().optional(),
-});
+const recordSchema = lazy(() =>
+  z.object({
+    v: z.literal(1),
+    /** The messages that have seen a crash. */
+    suspects: z.array(z.object({ id: z.string(), crashes: z.int().positive() })),
+    /** The suspect whose handler is running. */
+    running: z.string().optional(),
+  }),
+);
 
 /**
  * Counts the crashes of a bot against its messages. A healthy bot pays nothing for each message: it writes one record
@@ -23,7 +26,7 @@ const recordSchema = z.object({
  */
 export class MessageCrashes {
   #path: string | undefined;
-  #found: z.infer<typeof recordSchema> | undefined;
+  #found: z.infer<ReturnType<typeof recordSchema>> | undefined;
   #wasIdle = false;
   readonly #crashes = new Map<string, number>();
   #written: Promise<unknown> | undefined;
@@ -39,7 +42,7 @@ export class MessageCrashes {
     const path = (this.#path = join(paths.team(home), 'handling', `${toFileName(name)}.json`));
     await this.agent.attempt('read its count of crashes', async () => {
       const content = await storage.read(path, limits.fileBytes);
-      this.#found = content && recordSchema.parse(parseJson(path, content.bytes));
+      this.#found = content && recordSchema().parse(parseJson(path, content.bytes));
     });
     this.#wasIdle = this.#found !== undefined && (await roster.find(name))?.isActive === false;
   }

@@ -3,10 +3,11 @@ import { TeamsError } from '../../../errors.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/deadline.js';
+import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
 import { HANDLER_GRACE_MS, type AgentContext } from '../../shared/agent-context.js';
 
-const outputSchema = z.looseObject({ text: z.string() });
+const outputSchema = lazy(() => z.looseObject({ text: z.string() }));
 
 /** Holds a runtime's one session, and starts another when that has died or will not stop. */
 export class SessionKeeper {
@@ -48,7 +49,7 @@ export class SessionKeeper {
     await unlessAborted(settled, signal).catch(() => atMost(this.agent.clock, HANDLER_GRACE_MS, settled));
     if (!(hasSettled as boolean)) await this.close();
     signal.throwIfAborted();
-    return checkInput(outputSchema, await running, `output of the runtime ${quote(this.runtime.name)}`);
+    return checkInput(outputSchema(), await running, `output of the runtime ${quote(this.runtime.name)}`);
   }
 
   async setPermissionMode(mode: string): Promise<void> {
