@@ -6,11 +6,12 @@ import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import type { HistoryWriter } from '../history/history-writer.js';
-import { findField } from '../json/json-scan.js';
+import { COMMA, findField, isSpace } from '../json/json-scan.js';
 import {
   isMessage,
   readShareOf,
   shifted,
+  type Entry,
   type InboxSnapshot,
   type MessageEntry,
   type ReadShare,
@@ -69,26 +70,33 @@ function afterPatches(entries: MessageEntry[], patches: Patch[]) {
   };
 }
 
+/** Moves an entry and its comma over the white space beside them, and says whether there was enough of it. */
+function tryToMove(bytes: Buffer, entry: Entry, by: number): boolean {
+  const [start, end] = [entry.start, entry.end + (bytes[entry.end] === COMMA ? 1 : 0)];
+  const taken = by < 0 ? bytes.subarray(Math.max(0, start + by), start) : bytes.subarray(end, end + by);
+  if (!taken.every(isSpace)) return false;
+  bytes.copyWithin(start + by, start, end);
+  if (by < 0) bytes.fill(' ', end + by, end);
+  else bytes.fill(' ', start, start + by);
+  return true;
+}
+
 /**
- * Puts a few spaces before each unread message whose `false` would lie across two sectors, where it cannot be changed
- * in place. Without them, one ack in 128 would replace the file. The search is only a guess, which each patch checks.
+ * Moves each unread message whose `false` lies across two sectors, where it cannot be changed in place, by a few bytes.
+ * Otherwise one ack in 128 would replace the file. The search is only a guess, which each patch checks. The file keeps
+ * its size, since a full inbox that grew past `limits.fileBytes` could no longer be read.
  */
 export function alignedForAcks(snapshot: InboxSnapshot): InboxSnapshot {
-  const { bytes } = snapshot;
-  const parts: Buffer[] = [];
-  let [copied, shift] = [0, 0];
+  const bytes = Buffer.from(snapshot.bytes);
   const entries = snapshot.entries.map((entry) => {
     const field = entry.read ? -1 : bytes.subarray(entry.start, entry.end).lastIndexOf(USUAL_FIELD);
-    const value = entry.start + shift + field + USUAL_FIELD.length - UNREAD.length;
-    const spaces = field < 0 ? 0 : bytesBeforeBoundary(value, UNREAD.length);
-    if (spaces > 0) {
-      parts.push(bytes.subarray(copied, entry.start), Buffer.alloc(spaces, ' '));
-      copied = entry.start;
-      shift += spaces;
-    }
-    return shifted(entry, shift);
+    const value = entry.start + field + USUAL_FIELD.length - UNREAD.length;
+    const overhang = field < 0 ? 0 : bytesBeforeBoundary(value, UNREAD.length);
+    if (overhang === 0) return entry;
+    for (const by of [overhang - UNREAD.length, overhang]) if (tryToMove(bytes, entry, by)) return shifted(entry, by);
+    return entry;
   });
-  return shift === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
+  return { bytes, entries };
 }
 
 /** Marks messages as read by writing `true ` over `false`, at a cost that does not grow with the inbox. */
