@@ -5,6 +5,9 @@ import type { Task } from '../protocol/task-file.js';
 import { isHeldBy } from '../protocol/task-readiness.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
 import { tasksInTurns } from '../teams/tasks-in-turns.js';
+import { BoundedMap } from '../util/bounded-map.js';
+
+const CLAIM_IDS_KEPT = 1000;
 
 interface Claim {
   claimId: string | undefined;
@@ -16,6 +19,8 @@ interface Claim {
 /** The tasks that the client has claimed through this server, which keeps their leases and time limits. */
 export class Claims {
   readonly #held = new Map<string, Claim>();
+  /** A claim's id outlasts the claim, so that a client who is late cannot end a successor's claim under the same name. */
+  readonly #claimIds = new BoundedMap<string, string | undefined>(CLAIM_IDS_KEPT);
 
   constructor(
     private readonly agent: AgentContext,
@@ -32,7 +37,7 @@ export class Claims {
   }
 
   claimIdOf(id: string): string | undefined {
-    return this.#held.get(id)?.claimId;
+    return this.#held.get(id)?.claimId ?? this.#claimIds.get(id);
   }
 
   /** Claims the task `id`, or else the next one that is ready and that the client does not hold already. */
@@ -47,6 +52,7 @@ export class Claims {
     // Claiming a task again gives a new claim, but no more time.
     const endsAt = (id === undefined ? undefined : this.#held.get(id)?.endsAt) ?? now + (task.timeLimitMs ?? Infinity);
     this.#held.set(task.id, { claimId: task.claimId, renewAt: now + this.leaseMs / 3, endsAt });
+    this.#claimIds.set(task.id, task.claimId);
     return task;
   }
 

@@ -11,8 +11,10 @@ import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskVie
 /** A task that is only assigned has not started, and one that is completed has a result that must stay. */
 async function actionOnClaim({ store, team, name, member }: Caller, given: string | number): Promise<TaskAction> {
   const id = String(given);
-  const { status } = await new TaskQueue({ store, team }).get(id);
-  if (status === 'in_progress') return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
+  const { status, cancelled } = await new TaskQueue({ store, team }).get(id);
+  // The change itself refuses a cancelled task, and gives the reason.
+  if (status === 'in_progress' || cancelled)
+    return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
   const hint = member && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
   throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
 }

@@ -53,12 +53,30 @@ export function taskSummary({ id, subject, status, owner, attempts, failed, bloc
   return { id, subject: preview(subject), status, owner, attempts, failed, blocked_by: blockedBy.slice(0, MOST_IDS) };
 }
 
-export const TASK_FIELDS = ['subject', 'description', 'inputs', 'result', 'error', 'metadata'] as const;
+export const TASK_FIELDS = [
+  'subject',
+  'description',
+  'inputs',
+  'result',
+  'error',
+  'cancel_reason',
+  'metadata',
+] as const;
 
 /** The parts of a task that can be of any length. */
 export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TASK_FIELDS)[number], unknown> {
-  const { subject, description, result, failure, metadata } = task;
-  return { subject, description, inputs, result, error: failure?.error, metadata };
+  const { subject, description, result, failure, cancelled, metadata } = task;
+  return { subject, description, inputs, result, error: failure?.error, cancel_reason: cancelled?.reason, metadata };
+}
+
+function controlsOf({ priority, maxAttempts, timeLimitMs, startAfter, failure }: Task): JsonObject {
+  return {
+    priority,
+    max_attempts: maxAttempts,
+    time_limit_ms: timeLimitMs,
+    start_after: startAfter,
+    retry_at: failure?.retryAt,
+  };
 }
 
 /** A text that is too long is cut, and other JSON is left out. `truncated` names both. */
@@ -69,5 +87,10 @@ export function taskView(task: Task, inputs: JsonObject): JsonObject {
     const value = fields[name];
     fields[name] = typeof value === 'string' ? cutText(value, LONGEST_TEXT) : undefined;
   }
-  return { ...taskSummary(task), ...fields, truncated: truncated.length > 0 ? truncated : undefined };
+  return {
+    ...taskSummary(task),
+    ...controlsOf(task),
+    ...fields,
+    truncated: truncated.length > 0 ? truncated : undefined,
+  };
 }

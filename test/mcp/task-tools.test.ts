@@ -1,0 +1,185 @@
+import { createInterface } from 'node:readline';
+import { PassThrough } from 'node:stream';
+import { expect, onTestFinished, test } from 'vitest';
+import { serveTeam } from '../../src/mcp/serve-team.js';
+import { eventually } from '../agents/support/team.js';
+import { crewWorld } from '../support/worlds.js';
+
+const HOUR = 3_600_000;
+
+/** A server in this process, spoken to with one JSON-RPC request a line. It gives a function that calls a tool. */
+async function serve({ store }, name, more = {}) {
+  const [stdin, stdout, stop] = [new PassThrough(), new PassThrough(), new AbortController()];
+  const [waiting, faults] = [[], []];
+  const onError = (error) => faults.push(error);
+  const served = serveTeam({
+    store,
+    team: 'crew',
+    name,
+    version: '1',
+    stdin,
+    stdout,
+    signal: stop.signal,
+    onError,
+    ...more,
+  });
+  onTestFinished(async () => {
+    stop.abort();
+    await served;
+    expect(faults).toEqual([]);
+  });
+  createInterface(stdout).on('line', (line) => waiting[JSON.parse(line).id](JSON.parse(line)));
+  const write = (message) => stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
+  const request = (method, params) =>
+    new Promise((resolve) => write({ id: waiting.push(resolve) - 1, method, params }));
+  const clientInfo = { name: 'test', version: '1' };
+  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
+  write({ method: 'notifications/initialized' });
+  return async (tool, input = {}) => {
+    const { result, error } = await request('tools/call', { name: tool, arguments: input });
+    return result?.structuredContent ?? { refusal: error?.message ?? result.content[0].text };
+  };
+}
+
+async function servedWorld() {
+  const world = await crewWorld('memory');
+  return { world, tasks: world.tasks(), lead: await serve(world, 'team-lead'), worker: await serve(world, 'alice') };
+}
+
+test('claims go by priority, and then by id', async () => {
+  const { lead, worker } = await servedWorld();
+  for (const priority of [-1, undefined, 2.5, 2.5]) await lead('create_task', { subject: 'Work', priority });
+  const claimed = [];
+  for (let task; (task = (await worker('claim_task')).task);) claimed.push(task.id);
+  expect(claimed).toEqual(['3', '4', '2', '1']);
+});
+
+test('a task is not claimed before its start_after, and a waiting claim gets it once that has passed', async () => {
+  const { lead, worker, tasks } = await servedWorld();
+  await lead('create_task', { subject: 'Later', start_after: Date.now() + HOUR });
+  expect(await worker('claim_task')).toEqual({ task: null });
+  expect((await worker('claim_task', { id: 1 })).error.code).toBe('TASK_BLOCKED');
+  expect((await worker('list_tasks')).tasks).toMatchObject([{ state: 'scheduled' }]);
+  const startAfter = Date.now() + 200;
+  await lead('create_task', { subject: 'Soon', start_after: startAfter });
+  expect((await worker('claim_task', { timeout_ms: HOUR })).task.id).toBe('2');
+  expect((await tasks.get('2')).startedAt).toBeGreaterThanOrEqual(startAfter);
+});
+
+test('a client sees the controls of a task, such as the time limit that it has to keep', async () => {
+  const { lead, worker } = await servedWorld();
+  const controls = { priority: 3, start_after: 5, time_limit_ms: HOUR, max_attempts: 7 };
+  await lead('create_task', { subject: 'Work', ...controls });
+  expect((await lead('get_task', { id: 1 })).task).toMatchObject(controls);
+  expect((await worker('claim_task')).task).toMatchObject(controls);
+});
+
+test('a failed task is free at once, until it has used its max_attempts', async () => {
+  const { lead, worker } = await servedWorld();
+  await lead('create_task', { subject: 'Flaky', max_attempts: 2 });
+  for (const attempts of [1, 2]) {
+    await worker('claim_task');
+    const { task } = await worker('fail_task', { id: 1, error: 'Broke' });
+    expect(task).toMatchObject({ status: 'pending', attempts, failed: attempts === 2 });
+  }
+  expect(await worker('claim_task')).toEqual({ task: null });
+});
+
+test('retry: false gives a task up at its first failure', async () => {
+  const { lead, worker } = await servedWorld();
+  await lead('create_task', { subject: 'Hopeless' });
+  await worker('claim_task');
+  await worker('fail_task', { id: 1, error: 'No such file', retry: false });
+  expect(await lead('claim_task')).toEqual({ task: null });
+  expect((await lead('get_task', { id: 1 })).task).toMatchObject({
+    state: 'failed',
+    attempts: 1,
+    error: 'No such file',
+  });
+});
+
+test('every claimer keeps the pause of retry_delay_ms, and can see when it ends', async () => {
+  const { lead, worker, tasks } = await servedWorld();
+  await lead('create_task', { subject: 'Flaky' });
+  await worker('claim_task');
+  await worker('fail_task', { id: 1, error: 'Busy', retry_delay_ms: HOUR });
+  expect([await worker('claim_task'), await lead('claim_task')]).toEqual([{ task: null }, { task: null }]);
+  const retry_at = Date.parse((await tasks.get('1')).failure.at) + HOUR;
+  expect((await lead('get_task', { id: 1 })).task).toMatchObject({ state: 'scheduled', retry_at });
+});
+
+test('cancel_task takes all that waits, keeps its reason, and is for the lead alone', async () => {
+  const { lead, worker } = await servedWorld();
+  for (const blocked_by of [[], [1], [2], []]) await lead('create_task', { subject: 'Work', blocked_by });
+  expect((await worker('cancel_task', { id: 1 })).refusal).toContain('cancel_task');
+  expect(await lead('cancel_task', { id: 1, reason: 'Plans changed' })).toEqual({ cancelled: ['1', '2', '3'] });
+  const states = (await worker('list_tasks')).tasks.map(({ state }) => state);
+  expect(states).toEqual(['cancelled', 'cancelled', 'cancelled', 'ready']);
+  expect((await worker('get_task', { id: 3 })).task.cancel_reason).toBe('Plans changed');
+  expect((await worker('claim_task')).task.id).toBe('4');
+  await worker('complete_task', { id: 4 });
+  expect((await lead('cancel_task', { id: 4 })).error.code).toBe('TASK_TAKEN');
+  expect((await lead('cancel_task', { id: 9 })).error.code).toBe('TASK_NOT_FOUND');
+});
+
+test.each([
+  ['complete_task', {}],
+  ['fail_task', { error: 'Broke' }],
+  ['release_task', {}],
+])('%s of a task that was cancelled meanwhile says so, and changes nothing', async (tool, more) => {
+  const { world, lead, worker, tasks } = await servedWorld();
+  await lead('create_task', { subject: 'Work' });
+  await worker('claim_task');
+  await lead('cancel_task', { id: 1, reason: 'Plans changed' });
+  const before = await tasks.get('1');
+  expect((await worker(tool, { id: 1, ...more })).error).toEqual({
+    code: 'CLAIM_LOST',
+    message: 'Task 1 was cancelled: "Plans changed". Stop working on it.',
+  });
+  expect(await tasks.get('1')).toEqual(before);
+  await eventually(async () => expect((await world.store.get('crew')).members[1].isActive).toBe(false));
+});
+
+test("a client cannot end a successor's claim under its own name", async () => {
+  const { lead, worker, tasks } = await servedWorld();
+  await lead('create_task', { subject: 'Work' });
+  await worker('claim_task');
+  const { claimId } = await tasks.claim('1', 'alice');
+  expect((await worker('complete_task', { id: 1 })).error.code).toBe('CLAIM_LOST');
+  expect(await tasks.get('1')).toMatchObject({ status: 'in_progress', claimId });
+});
+
+test('a claim that the server has ended stays lost, also once a successor of the same name has the task', async () => {
+  const { lead, worker, tasks } = await servedWorld();
+  await lead('create_task', { subject: 'Slow', time_limit_ms: 1 });
+  await worker('claim_task');
+  await eventually(async () => expect((await tasks.get('1')).attempts).toBe(1));
+  await tasks.update('1', { timeLimitMs: null });
+  await tasks.claim('1', 'alice');
+  expect((await worker('complete_task', { id: 1, result: 'late' })).error.code).toBe('CLAIM_LOST');
+  await worker('claim_task', { id: 1 });
+  expect((await worker('complete_task', { id: 1 })).task.status).toBe('completed');
+});
+
+test("a claim gives the blockers' results as inputs", async () => {
+  const { lead, worker } = await servedWorld();
+  await lead('create_task', { subject: 'Build' });
+  await lead('create_task', { subject: 'Ship', blocked_by: ['1'] });
+  await worker('claim_task');
+  await worker('complete_task', { id: 1, result: { size: 3 } });
+  expect((await worker('claim_task')).task).toMatchObject({ id: '2', inputs: { 1: { size: 3 } } });
+});
+
+test.each([
+  [{ priority: 'high' }, 'priority'],
+  [{ max_attempts: 0 }, 'max_attempts'],
+  [{ time_limit_ms: -1 }, 'time_limit_ms'],
+  [{ start_after: '2030-01-01' }, 'start_after'],
+  [{ start_after: 9e15 }, /start_?after/i],
+  [{ startAfter: 1 }, 'startAfter'],
+])('create_task with %j names the cause, and adds nothing', async (input, cause) => {
+  const world = await crewWorld('memory');
+  const answer = await (await serve(world, 'alice', { isHosted: true }))('create_task', { subject: 'Work', ...input });
+  expect(answer.refusal ?? answer.error.message).toMatch(cause);
+  expect(await world.tasks().list()).toEqual([]);
+});
