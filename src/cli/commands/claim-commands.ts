@@ -13,7 +13,7 @@ import type { Task } from '../../protocol/task-file.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { quoted } from '../render/styled-text.js';
-import { report, taskListOf } from './task-commands.js';
+import { queueOf, report, taskListOf } from './task-commands.js';
 import { idOf } from './task-fields.js';
 
 const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
@@ -26,12 +26,16 @@ async function actionOf(context: Context, id: string): Promise<TaskAction> {
 }
 
 /** With no --as, the user is more likely a person who never claimed the task than a worker who lost it. */
-function withOwnerHint({ actor }: TaskAction, change: Promise<Task>): Promise<Task> {
-  return change.catch((error: unknown) => {
+function withOwnerHint(context: Context, { id, actor }: TaskAction, change: Promise<Task>): Promise<Task> {
+  return change.catch(async (error: unknown) => {
     // A task that no one has claimed has no lease to renew. That error has no hint, and the flags would not help.
     if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force || actor.claimId)
       throw error;
-    throw replaceHint(error, 'Name its owner with --as, or use --force.');
+    const { cancelled } = await (await queueOf(context)).get(id);
+    throw replaceHint(
+      error,
+      cancelled ? 'To undo that, use "task retry".' : 'Name its owner with --as, or use --force.',
+    );
   });
 }
 
@@ -52,11 +56,15 @@ const claim: Command = {
     const task = await (args.has('wait')
       ? takeWork(store, { team, owner: me, leaseMs, timeoutMs })
       : claimWork(store, { team, id: id && idOf(id), owner: me, leaseMs }));
-    await out.print(task, (width) =>
+    const printing = out.print(task, (width) =>
       task
         ? [[`Claimed #${task.id}: ${task.subject}`], ...(task.description ? quoted(task.description, width) : [])]
         : [],
     );
+    // A wait can outlast its caller, and then nobody would ever work on the task.
+    if (task && args.has('wait') && !(await printing.catch(() => false)))
+      await releaseWork(store, { team, id: task.id, actor: { name: me, claimId: task.claimId } });
+    await printing;
     if (!task) out.remark(`No task is ready in ${team}.`);
   },
 };
@@ -71,7 +79,7 @@ const renew: Command = {
   async run(context, id) {
     const leaseMs = context.args.duration('lease');
     const action = await actionOf(context, id);
-    const task = await withOwnerHint(action, renewWork(context.store, action, leaseMs));
+    const task = await withOwnerHint(context, action, renewWork(context.store, action, leaseMs));
     await report(context, task.lease ? 'Renewed' : 'No lease runs out on', task);
   },
 };
@@ -92,7 +100,11 @@ const done: Command = {
     const action = await actionOf(context, id);
     const result =
       (await input.text(args.get('result'))) ?? (await input.json(args.get('result-json'), '--result-json'));
-    await report(context, 'Completed', await withOwnerHint(action, completeWork(context.store, action, result)));
+    await report(
+      context,
+      'Completed',
+      await withOwnerHint(context, action, completeWork(context.store, action, result)),
+    );
   },
 };
 
@@ -109,7 +121,7 @@ const fail: Command = {
     const next = { retry: args.has('no-retry') ? false : undefined, retryDelayMs: args.duration('retry-delay') };
     const action = await actionOf(context, id);
     const error = await context.input.text(args.get('error'));
-    const task = await withOwnerHint(action, failWork(context.store, action, error, next));
+    const task = await withOwnerHint(context, action, failWork(context.store, action, error, next));
     const free = args.has('retry-delay')
       ? `It is free again in ${args.get('retry-delay') ?? ''}.`
       : 'It is free again.';
@@ -127,7 +139,7 @@ const release: Command = {
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
   async run(context, id) {
     const action = await actionOf(context, id);
-    await report(context, 'Released', await withOwnerHint(action, releaseWork(context.store, action)));
+    await report(context, 'Released', await withOwnerHint(context, action, releaseWork(context.store, action)));
   },
 };
 

@@ -16,8 +16,8 @@ function sinceIn(args: Args): number | undefined {
   if (text === undefined) return undefined;
   const ago = /^[\d.]+(ms|s|m|h|d)$/.test(text) ? args.duration('since') : undefined;
   if (ago !== undefined) return Date.now() - ago;
-  const time = /^\d{4}-\d\d-\d\d/.test(text) ? Date.parse(text) : NaN;
-  if (!Number.isNaN(time)) return time;
+  const date = /^\d{4}-\d\d-\d\d/.test(text) ? args.futureTime('since') : undefined;
+  if (date !== undefined) return date;
   throw new UsageError(`--since needs a time ago, such as 2h, or a date in ISO 8601, not ${quote(text)}.`);
 }
 
