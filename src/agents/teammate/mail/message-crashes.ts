@@ -5,6 +5,7 @@ import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toFileName } from '../../../protocol/names.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { lazy } from '../../../util/lazy.js';
+import { describeIssue } from '../../../util/objects.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
 export const MOST_MESSAGE_CRASHES = 3;
@@ -29,6 +30,8 @@ export class MessageCrashes {
   #found: z.infer<ReturnType<typeof recordSchema>> | undefined;
   #wasIdle = false;
   readonly #crashes = new Map<string, number>();
+  #running: string | undefined;
+  /** The last write of the record, unless that has failed. */
   #written: Promise<unknown> | undefined;
   #hasRecord = false;
 
@@ -42,7 +45,10 @@ export class MessageCrashes {
     const path = (this.#path = join(paths.team(home), 'handling', `${toFileName(name)}.json`));
     await this.agent.attempt('read its count of crashes', async () => {
       const content = await storage.read(path, limits.fileBytes);
-      this.#found = content && recordSchema().parse(parseJson(path, content.bytes));
+      if (!content) return;
+      const { data, error } = recordSchema().safeParse(parseJson(path, content.bytes));
+      if (error) throw new Error(`${path} is in a form that this version does not know (${describeIssue(error)}).`);
+      this.#found = data;
     });
     this.#wasIdle = this.#found !== undefined && (await roster.find(name))?.isActive === false;
   }
@@ -71,8 +77,10 @@ export class MessageCrashes {
 
   /** Runs `handle`, which says whether the suspect is dealt with. */
   async runSuspect({ id }: InboxMessage, handle: () => Promise<boolean>): Promise<void> {
-    await this.#write(id);
+    this.#running = id;
+    await this.#write();
     if (await handle()) this.#crashes.delete(id);
+    this.#running = undefined;
     if (!this.agent.signal.aborted) await this.#write();
   }
 
@@ -81,21 +89,29 @@ export class MessageCrashes {
     const { agent } = this;
     const path = this.#path;
     if (!path || !this.#hasRecord || agent.closeReason === 'replaced' || agent.closeReason === 'team-deleted') return;
+    this.#running = undefined;
     await this.#written;
     if (this.#crashes.size > 0) await this.#write();
     else await agent.attempt('clear its count of crashes', () => agent.storage.remove(path));
   }
 
-  #write(running?: string): Promise<unknown> {
+  #write(): Promise<unknown> {
     const { store, storage } = this.agent;
     const path = this.#path;
-    const record = { v: 1, suspects: Array.from(this.#crashes, ([id, crashes]) => ({ id, crashes })), running };
+    const suspects = Array.from(this.#crashes, ([id, crashes]) => ({ id, crashes }));
+    const record = { v: 1, suspects, running: this.#running };
     this.#hasRecord = true;
-    return (this.#written = this.agent.attempt('record its count of crashes', async () => {
+    const write = async () => {
       // A team that has been deleted needs no record.
       if (!path || !(await storage.stat(dirname(dirname(path))))) return;
       await storage.makeFolder(dirname(path));
       await storage.replace(path, encodeJson(path, record, internalsOf(store).limits.fileBytes));
-    }));
+    };
+    return (this.#written = this.agent.attempt('record its count of crashes', () =>
+      write().catch((error: unknown) => {
+        this.#written = undefined;
+        throw error;
+      }),
+    ));
   }
 }
