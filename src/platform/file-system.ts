@@ -34,9 +34,13 @@ export function isInUseOnWindows(error: unknown): boolean {
 /** Whether watching a folder keeps the folders above it from being renamed. */
 export const watchBlocksRename = isWindows;
 
-/** Refuses a new name that Windows keeps for a device. Most programs there cannot open or delete a file of that name. */
-export function refuseDeviceName(name: string, what: 'team' | 'member'): void {
-  if (!isWindows() || !/^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])$/i.test(name)) return;
+/** Whether Windows keeps this name for a device. Most programs there cannot open or delete a file of that name. */
+export function isDeviceName(name: string): boolean {
+  return isWindows() && /^(?:con|prn|aux|nul|com[1-9]|lpt[1-9])$/i.test(name);
+}
+
+export function refuseDeviceName(name: string, what: 'team' | 'member' | 'task list'): void {
+  if (!isDeviceName(name)) return;
   throw new TeamsError('INVALID_NAME', `${quote(name)} cannot name a new ${what}: Windows keeps it for a device.`, {
     hint: 'Pick another name.',
   });

@@ -2,20 +2,12 @@
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { hostname } from 'node:os';
-import type { ProcessIdentity } from '../protocol/team-config.js';
 import { systemClock } from '../util/clock.js';
+import { startedAfterClaim, type RecordedProcess } from './recorded-process.js';
 
 const ANSWER_MS = 5000;
 const RECHECK_MS = 5000;
 const MOST_REMEMBERED = 1000;
-
-/** What a record gains on macOS. The roster's schema keeps these keys and does not check them. */
-export interface MacIdentity extends ProcessIdentity {
-  /** Names the machine, whatever its host name. */
-  machine?: unknown;
-  /** When the process started, as `ps` writes it in UTC. */
-  startTime?: unknown;
-}
 
 let machine: { id: string | undefined } | undefined;
 /** When this process last saw the machine under each of its names. */
@@ -49,11 +41,11 @@ function startTimeOf(pid: number): string | undefined {
   return pid === process.pid ? (ownStart ??= read()) : read();
 }
 
-export function macIdentityOf(pid: number): Pick<MacIdentity, 'machine' | 'startTime'> {
+export function macIdentityOf(pid: number): Pick<RecordedProcess, 'machine' | 'startTime'> {
   return { machine: thisMachine(), startTime: startTimeOf(pid) };
 }
 
-export function isOnThisMac({ machine: recorded, pidSpace, claimedAt = Infinity }: MacIdentity): boolean {
+export function isOnThisMac({ machine: recorded, pidSpace, claimedAt = Infinity }: RecordedProcess): boolean {
   const name = hostname();
   namesSeen.set(name, Date.now());
   if (typeof recorded === 'string' && thisMachine() !== undefined) return recorded === thisMachine();
@@ -63,13 +55,18 @@ export function isOnThisMac({ machine: recorded, pidSpace, claimedAt = Infinity 
 }
 
 /** Whether the id is known to belong to another process by now. Liveness is asked often, so a "no" is kept for a while. */
-export function isPidReusedOnMac({ pid, startTime }: MacIdentity): boolean {
-  if (typeof startTime !== 'string') return false;
-  const key = `${pid} ${startTime}`;
+export function isPidReusedOnMac(record: RecordedProcess): boolean {
+  const { pid, startTime, claimedAt } = record;
+  const hasStart = typeof startTime === 'string';
+  if (!hasStart && claimedAt === undefined) return false;
+  const key = `${pid} ${hasStart ? startTime : claimedAt}`;
   const at = systemClock.elapsed();
   const last = reuseChecks.get(key);
   if (last && (last.isReused || at - last.at < RECHECK_MS)) return last.isReused;
-  const isReused = (startTimeOf(pid) ?? startTime) !== startTime;
+  const started = startTimeOf(pid);
+  const isReused =
+    started !== undefined &&
+    (hasStart ? started !== startTime : startedAfterClaim(record, Date.parse(`${started} UTC`)));
   if (reuseChecks.size >= MOST_REMEMBERED) reuseChecks.clear();
   reuseChecks.set(key, { at, isReused });
   return isReused;

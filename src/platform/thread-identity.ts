@@ -24,7 +24,8 @@ export function thisThread(): ThreadIdentity | undefined {
   // Loading this module makes Node wrap `process.chdir`, which an import of the package must not do.
   if (process.getBuiltinModule('node:worker_threads').isMainThread) return undefined;
   const link = '/proc/thread-self';
-  return (current ??= existsSync(link) ? { tid: Number(basename(readlinkSync(link))) } : holdThreadToken());
+  const hasProc = process.platform !== 'win32' && existsSync(link);
+  return (current ??= hasProc ? { tid: Number(basename(readlinkSync(link))) } : holdThreadToken());
 }
 
 function holdsToken(fd: number, token: string): boolean {

@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { scratchFolder } from '../support/scratch.js';
 
 const mac = vi.hoisted(() => ({ name: '', uuid: '', start: '', calls: 0 }));
 vi.mock('node:os', async (original) => ({ ...(await original()), hostname: () => mac.name }));
@@ -96,4 +97,24 @@ test('a program asks for its own identity only once', async () => {
   const { livenessOf, thisProcess } = await newProgram();
   for (let round = 0; round < 5; round++) expect(livenessOf(thisProcess())).toBe('alive');
   expect(mac.calls).toBe(2);
+});
+
+test('a record with no start time is dead once a younger process has its id', async () => {
+  const record = (time) => ({ pid: process.pid, pidSpace: 'home.local', claimedAt: Date.parse(`2026-03-02T${time}Z`) });
+  const { livenessOf, isIdentified } = await newProgram();
+  expect(livenessOf(record('09:58:00'))).toBe('dead');
+  // The clock may have been corrected.
+  expect(livenessOf(record('09:59:30'))).toBe('alive');
+  expect(livenessOf(record('10:00:01'))).toBe('alive');
+  expect(await isIdentified(record('10:00:01'))).toBe(false);
+});
+
+test('creating several tasks runs no program', async () => {
+  vi.resetModules();
+  const { TaskQueue, TeamStore } = await import('../../src/index.js');
+  const tasks = new TaskQueue({ store: new TeamStore({ root: scratchFolder() }), team: 'list' });
+  await tasks.createMany(['a', 'b'].map((key) => ({ key, subject: key })));
+  expect(await tasks.list()).toHaveLength(2);
+  expect(mac.calls).toBe(0);
+  await tasks.close();
 });

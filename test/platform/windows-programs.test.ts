@@ -1,5 +1,6 @@
 // The code for Windows, run here with the platform's name and PowerShell's answer injected.
 import { spawnSync } from 'node:child_process';
+import { EventEmitter } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
@@ -7,9 +8,9 @@ import { findProgram } from '../../src/platform/find-program.js';
 import { failWithFileHook, removeFileHook, writeParentPidHook } from '../../src/platform/hook-commands.js';
 import { spawnArguments } from '../../src/platform/processes/spawn-arguments.js';
 import {
-  descendantsOnWindows,
   isIdentifiedOnWindows,
   rememberChild,
+  treesOnWindows,
 } from '../../src/platform/processes/windows-processes.js';
 import { scratchFolder } from '../support/scratch.js';
 
@@ -52,16 +53,16 @@ test("a batch file's arguments stay text, and what cmd.exe would change is refus
 });
 
 test('a tree leaves out a process that is older than the holder of its parent id', async () => {
-  expect((await descendantsOnWindows({ pid: 10, psStart: '1100' })).map(({ pid }) => pid)).toEqual([20, 30]);
-  expect(await descendantsOnWindows({ pid: 10, psStart: '800' })).toEqual([]);
+  expect((await treesOnWindows([{ pid: 10, psStart: '1100' }])).map(({ pid }) => pid)).toEqual([10, 20, 30]);
+  expect(await treesOnWindows([{ pid: 10, psStart: '800' }])).toEqual([]);
 });
 
 test('a child is identified until it exits, and an id alone never is', async () => {
-  const child = { exitCode: null, signalCode: null };
-  const known = rememberChild({ pid: 10 }, child);
+  const child = new EventEmitter();
+  const known = rememberChild({ pid: 10 }, child, Date.now());
   expect(await isIdentifiedOnWindows(known)).toBe(true);
   expect(await isIdentifiedOnWindows({ pid: 10 })).toBe(false);
-  child.exitCode = 0;
+  child.emit('exit');
   expect(await isIdentifiedOnWindows(known)).toBe(false);
 });
 

@@ -1,16 +1,10 @@
+import { listCommand, LISTED_PROCESS, MS_FROM_1601_TO_1970 } from '../windows-system.js';
 import { FAMILY_GRACE_MS, MOST_ROUNDS } from './process-family.js';
+import { LIST_TIMEOUT_MS } from './windows-processes.js';
 
-/**
- * The guard's source. It is text because a bundled program has no file of this package to run, and a bundler may rewrite
- * a function. Each line of its input lists the families that live. When the input closes, it ends those of the last
- * line, which it finds as `processesOf` does.
- */
-export const GUARD_PROGRAM = String.raw`
-process.title = 'agent-teams guard';
-// A signal that is sent to many processes at once must not end the guard before it has done its work.
-for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {});
+/** Finds the processes as `processesOf` does. */
+const END_ON_POSIX = String.raw`
 const fs = require('node:fs');
-const attempt = (work, otherwise) => { try { return work(); } catch { return otherwise; } };
 const read = (path) => attempt(() => fs.readFileSync(path, 'latin1'), '');
 const ps = (...args) =>
   attempt(() => require('node:child_process').execFileSync('ps', ['-A', ...args], { maxBuffer: Infinity }), '')
@@ -60,7 +54,36 @@ async function end(families) {
     await new Promise((resolve) => setTimeout(resolve, 100));
   }
 }
+`;
 
+/** Finds the processes as `treesOnWindows` does. The host held the ids of its running children until a moment ago. */
+const endOnWindows = () => String.raw`
+function end(families) {
+  const now = Date.now();
+  const options = { encoding: 'utf8', windowsHide: true, timeout: ${LIST_TIMEOUT_MS}, maxBuffer: Infinity };
+  const output = attempt(() => require('node:child_process').execFileSync(...${JSON.stringify(listCommand())}, options), '');
+  const rows = [...output.matchAll(${String(LISTED_PROCESS)})].map(([, pid, parent, start]) =>
+    ({ pid: +pid, parent: +parent, start: BigInt(start), at: Number(BigInt(start) / 10000n) - ${MS_FROM_1601_TO_1970} }));
+  const belongs = (row, { root, life }) => row.pid === root.pid
+    ? row.at <= root.claimedAt
+    : row.parent === root.pid && life.from <= row.at && row.at <= (life.until ?? now);
+  const found = new Set(rows.filter((row) => families.some((family) => family.life && belongs(row, family))));
+  for (const { pid, start } of found) for (const row of rows) if (row.parent === pid && row.start >= start) found.add(row);
+  for (const { pid } of found) attempt(() => process.kill(pid, 'SIGKILL'));
+}
+`;
+
+/**
+ * The guard's source. It is text because a bundled program has no file of this package to run, and a bundler may rewrite
+ * a function. Each line of its input lists the families that live. When the input closes, it ends those of the last
+ * line.
+ */
+export const guardProgram = () => String.raw`
+process.title = 'agent-teams guard';
+// A signal that is sent to many processes at once must not end the guard before it has done its work.
+for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP']) process.on(signal, () => {});
+const attempt = (work, otherwise) => { try { return work(); } catch { return otherwise; } };
+${process.platform === 'win32' ? endOnWindows() : END_ON_POSIX}
 let families = [];
 require('node:readline').createInterface({ input: process.stdin })
   .on('line', (line) => (families = attempt(() => JSON.parse(line), families)))

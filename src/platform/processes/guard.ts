@@ -3,9 +3,10 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { parse } from 'node:path';
 import type { Writable } from 'node:stream';
-import { GUARD_PROGRAM } from './guard-program.js';
+import { guardProgram } from './guard-program.js';
 import { nodeProgram } from './node-program.js';
 import type { Family } from './process-family.js';
+import { lifeOf } from './windows-processes.js';
 
 interface Guard {
   child: ChildProcess;
@@ -20,7 +21,7 @@ function startGuard(): Guard {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(PATH|SystemRoot|TZ|LANG|LC_.*|LD_.*)$/i.test(name),
   );
-  const child = spawn(nodeProgram(), ['-e', GUARD_PROGRAM], {
+  const child = spawn(nodeProgram(), ['-e', guardProgram()], {
     cwd: parse(process.execPath).root,
     env: { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },
     stdio: ['pipe', 'ignore', 'ignore'],
@@ -46,7 +47,10 @@ function startGuard(): Guard {
 /** Tells the guard of the families as they are now. */
 export function reportToGuard(): void {
   guard ??= startGuard();
-  guard.child.stdin?.write(`${JSON.stringify([...holds].flatMap(({ family }) => family ?? []))}\n`);
+  const families = [...holds].flatMap(({ family }) =>
+    family ? { ...family, life: family.root && lifeOf(family.root) } : [],
+  );
+  guard.child.stdin?.write(`${JSON.stringify(families)}\n`);
 }
 
 /**

@@ -40,6 +40,7 @@ export async function startGuardedChild(
   const family = newFamily();
   // The guard knows the mark before there is a child, so that there is no moment at which a kill would leave it behind.
   const releaseGuard = holdGuard(family);
+  const spawnedAt = systemClock.now();
   let child: ChildProcessWithoutNullStreams;
   try {
     // On Windows a child that is not detached ends with its parent, and a detached one gets a console window.
@@ -57,8 +58,10 @@ export async function startGuardedChild(
   for (const emitter of [child, child.stdin]) emitter.on('error', () => undefined);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const root = (family.root = await identifyChild(child));
+  const root = (family.root = await identifyChild(child, spawnedAt));
   reportToGuard();
+  // From its exit on, the id can be a stranger's, whose children the guard must not take for this one's.
+  if (process.platform === 'win32') child.once('exit', reportToGuard);
 
   let ending: Promise<void> | undefined;
   const endAll = async () => {
@@ -67,6 +70,7 @@ export async function startGuardedChild(
     child.kill('SIGKILL');
     await atMost(systemClock, LAST_OUTPUT_MS, closed);
     for (const stream of [child.stdin, child.stdout, child.stderr]) stream.destroy();
+    child.off('exit', reportToGuard);
     await releaseGuard();
   };
   const end = () => (ending ??= endAll());

@@ -1,6 +1,6 @@
-import type { MacIdentity } from '../mac-identity.js';
+import type { RecordedProcess } from '../recorded-process.js';
 
 /** A process's identity, with its start time from `ps` or PowerShell on a system that has no /proc. */
-export interface KnownProcess extends MacIdentity {
+export interface KnownProcess extends RecordedProcess {
   psStart?: string | undefined;
 }

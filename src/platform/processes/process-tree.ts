@@ -6,7 +6,7 @@ import { macIdentityOf } from '../mac-identity.js';
 import { identityOfProcess, livenessOf } from '../process-identity.js';
 import type { KnownProcess } from './known-process.js';
 import { runProgram } from './run-program.js';
-import { descendantsOnWindows, endTreeOnWindows, isIdentifiedOnWindows, rememberChild } from './windows-processes.js';
+import { isIdentifiedOnWindows, rememberChild, treesOnWindows } from './windows-processes.js';
 
 const EXIT_POLL_MS = 25;
 const TERM_GRACE_MS = 5000;
@@ -27,10 +27,13 @@ export async function identify(pid: number): Promise<KnownProcess> {
   return identity.procStart === undefined ? { ...identity, psStart: await psStartOf(pid) } : identity;
 }
 
-/** The identity of a child that this process has started. On Windows only the very object that it gives is identified. */
-export async function identifyChild(child: ChildProcess): Promise<KnownProcess> {
+/**
+ * The identity of a child that this process has just started. `spawnedAt` is the time just before that. On Windows only
+ * the very object that it gives is identified.
+ */
+export async function identifyChild(child: ChildProcess, spawnedAt: number): Promise<KnownProcess> {
   const pid = Number(child.pid);
-  return process.platform === 'win32' ? rememberChild(identityOfProcess(pid), child) : identify(pid);
+  return process.platform === 'win32' ? rememberChild(identityOfProcess(pid), child, spawnedAt) : identify(pid);
 }
 
 /** Whether a start time proves that the id still belongs to this process. An id alone can be anyone's by now. */
@@ -55,11 +58,11 @@ export async function waitForExit(processes: KnownProcess[], ms: number): Promis
 
 /**
  * An identified process and all its descendants. Claude Code runs each command in a process group of its own, so a signal to
- * Claude Code's group would miss those commands.
+ * Claude Code's group would miss those commands. On Windows, a child that has exited still leads to what it started.
  */
 export async function processTreeOf(root: KnownProcess): Promise<KnownProcess[]> {
+  if (process.platform === 'win32') return livenessOf(root) === 'unknown' ? [] : treesOnWindows([root]);
   if (!(await isIdentified(root))) return [];
-  if (process.platform === 'win32') return [root, ...(await descendantsOnWindows(root))];
   // Without `ps`, the children are left to the process's own handling of SIGTERM.
   const { stdout } = await runProgram('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).catch(() => ({ stdout: '' }));
   const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
@@ -84,24 +87,27 @@ export async function processesWithVariable(variable: string, value: string): Pr
   return found;
 }
 
+function trySignal({ pid }: KnownProcess, signal: string): boolean {
+  try {
+    return process.kill(pid, signal);
+  } catch {
+    // The process has just exited, or it belongs to another user.
+    return false;
+  }
+}
+
 /** Ends processes with SIGTERM, and then with SIGKILL. A process that cannot be identified gets no signal. */
 export async function endProcesses(processes: KnownProcess[], graceMs = TERM_GRACE_MS): Promise<void> {
+  if (process.platform === 'win32') {
+    // Any signal ends a process at once there, and what it has started since it was found could not be found later.
+    const ended = (await treesOnWindows(stillAlive(processes))).filter((known) => trySignal(known, 'SIGKILL'));
+    await waitForExit(ended, graceMs);
+    return;
+  }
   let left = processes;
   for (const signal of ['SIGTERM', 'SIGKILL']) {
     const signalled = [];
-    for (const known of left) {
-      if (!(await isIdentified(known))) continue;
-      if (process.platform === 'win32') {
-        await endTreeOnWindows(known.pid);
-        if (!(await isIdentified(known))) continue;
-      }
-      try {
-        process.kill(known.pid, signal);
-        signalled.push(known);
-      } catch {
-        // The process has just exited, or it belongs to another user.
-      }
-    }
+    for (const known of left) if ((await isIdentified(known)) && trySignal(known, signal)) signalled.push(known);
     left = await waitForExit(signalled, graceMs);
   }
 }

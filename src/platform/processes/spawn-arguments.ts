@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { quote } from '../../util/text.js';
 import { findProgram, isPath, pathIn } from '../find-program.js';
-import { systemProgram } from './windows-processes.js';
+import { systemProgram } from '../windows-system.js';
 
 const LONGEST_LINE = 8000;
 

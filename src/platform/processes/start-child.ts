@@ -1,6 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
+import { systemClock } from '../../util/clock.js';
 import { identifyChild, type KnownProcess } from './process-tree.js';
 import { spawnArguments } from './spawn-arguments.js';
 
@@ -25,6 +26,7 @@ export async function startChild(
   { onOutput, ...place }: { cwd: string; env: Record<string, string>; onOutput: (bytes: Buffer) => void },
 ): Promise<Child> {
   const [file, words, options] = spawnArguments(program, args, place);
+  const spawnedAt = systemClock.now();
   const child = spawn(file, words, { ...options, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
   await once(child, 'spawn');
   for (const stream of [child.stdout, child.stderr]) stream.on('data', onOutput);
@@ -33,5 +35,5 @@ export async function startChild(
     await Promise.race([closed, delay(LAST_OUTPUT_MS)]);
     return failureOf(child);
   });
-  return { process: await identifyChild(child), failure };
+  return { process: await identifyChild(child, spawnedAt), failure };
 }
