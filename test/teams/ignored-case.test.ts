@@ -33,5 +33,8 @@ it('counts the mail and the tasks of a team with capitals once where case is ign
   expect(await tasks.list()).toHaveLength(1);
   expect((await store.snapshot('MyTeam')).members.find(({ name }) => name === 'bob').unread).toBe(1);
   expect((await store.get('myteam')).name).toBe('MyTeam');
+  const byFolder = new TaskQueue({ store, team: 'myteam' });
+  expect(await byFolder.list()).toHaveLength(1);
+  await byFolder.close();
   expect(warnings).toEqual([]);
 });

@@ -2,7 +2,7 @@
 import { performance } from 'node:perf_hooks';
 import { isTeamsError } from '../../errors.js';
 import type { Task } from '../../protocol/task-file.js';
-import { sleep } from '../../util/clock.js';
+import { sleep, type Clock } from '../../util/clock.js';
 import type { TeammateContext } from './teammate-context.js';
 
 export interface KeptLease {
@@ -11,21 +11,30 @@ export interface KeptLease {
   lapse: () => 'blocked' | 'suspended' | undefined;
 }
 
+/** Starts measuring. The result says how long the program has since kept its timers from running by its own doing. */
+function measureBusyTime(clock: Clock): () => number {
+  const [loop, startedAt] = [performance.eventLoopUtilization(), clock.elapsed()];
+  return () => {
+    // A process that sleeps or is stopped spends that time idle, and one that works synchronously does not.
+    const { active, idle } = performance.eventLoopUtilization(loop);
+    // Bun and Deno measure neither. There only time that the steady clock has missed shows a sleep or a jump.
+    return active + idle > 0 ? active : clock.elapsed() - startedAt;
+  };
+}
+
 /** Renews a task's lease until it is stopped. */
 export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lease, claimId }: Task): KeptLease {
   const stop = new AbortController();
-  let [expiresAt, loopAtRenewal] = [lease?.expiresAt ?? Infinity, performance.eventLoopUtilization()];
+  let [expiresAt, busyMs] = [lease?.expiresAt ?? Infinity, measureBusyTime(agent.clock)];
   let cause: ReturnType<KeptLease['lapse']>;
   const lapse = () => {
     if (cause !== undefined || agent.clock.now() < expiresAt) return cause;
-    // A process that sleeps or is stopped spends that time idle, and one that works synchronously does not.
-    const busyMs = performance.eventLoopUtilization(loopAtRenewal).active;
-    return (cause = busyMs >= settings.leaseMs / 2 ? 'blocked' : 'suspended');
+    return (cause = busyMs() >= settings.leaseMs / 2 ? 'blocked' : 'suspended');
   };
   const renew = async () => {
     const renewed = await tasks.renew(id, { owner: agent.name, claimId }).catch(rethrowUnlessLost);
     lapse();
-    loopAtRenewal = performance.eventLoopUtilization();
+    busyMs = measureBusyTime(agent.clock);
     // A task that was taken away in good time has no lease left to lapse.
     expiresAt = renewed?.lease?.expiresAt ?? Infinity;
   };

@@ -1,12 +1,13 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isTeamsError, TeamsWarning } from '../../errors.js';
+import { isDeviceName, refuseDeviceName } from '../../platform/file-system.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
 import { crashed, freed, type Task } from '../../protocol/task-file.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import type { ConfigFiles } from '../config/config-files.js';
+import { listedFoldersOf, type ConfigFiles } from '../config/config-files.js';
 import type { FileContext } from '../file-context.js';
 import { changeTask } from './change-task.js';
 import { HIGH_WATER_FILE, TaskFolder } from './task-folder.js';
@@ -43,9 +44,15 @@ export class TaskFolders {
     if (!place && toFileName(team) !== team && (await this.configs.find(toFileName(team), options))) {
       throw await this.configs.notFound(team);
     }
-    const folders = [...new Set([toFileName(team), ...(place?.folders ?? [])])];
-    const folder = folders.length > 1 ? await this.choose(team, folders) : undefined;
-    return { list: this.at(folder ?? toFileName(team)), hasTeam: place !== undefined };
+    const named = toFileName(team);
+    if (!place && isDeviceName(named) && !(await this.context.storage.stat(this.context.paths.taskList(named)))) {
+      refuseDeviceName(named, 'task list');
+    }
+    // Where case is ignored, a team's two folders are one, and `folders` holds only one spelling of it.
+    const isSecondSpelling = place && !place.folders.includes(named) && listedFoldersOf(place).includes(named);
+    const folders = isSecondSpelling ? place.folders : [...new Set([named, ...(place?.folders ?? [])])];
+    const folder = folders.length > 1 ? await this.choose(team, folders) : folders[0];
+    return { list: this.at(folder ?? named), hasTeam: place !== undefined };
   }
 
   /** Puts a member's unfinished tasks back to `pending` with no owner, as Claude Code does at a shutdown. */
