@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { installPacked, PLATFORMS, runLogged } from './platforms.js';
+import { windowsTests } from './windows-tests.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'agent-teams-platforms-'));
 const newFolder = () => mkdtempSync(join(scratch, 'folder-'));
@@ -21,14 +22,15 @@ describe.each(PLATFORMS)('on $name', ({ prepare, system = process.platform, isBu
   });
   afterAll(() => prepared?.stop?.());
 
-  async function play(...args) {
+  async function run(command, args) {
     const cwd = newFolder();
-    const env = { PATH: process.env.PATH, HOME: cwd, ...prepared.env };
-    await runLogged([...prepared.command, ...args], { cwd, env, timeout: 100_000 });
+    const env = { PATH: process.env.PATH, HOME: cwd, LISTINGS_LOG: join(cwd, 'listings'), ...prepared.env };
+    await runLogged([...command, ...args], { cwd, env, timeout: 100_000 });
     const { platform, result } = JSON.parse(readFileSync(join(cwd, 'result.json'), 'utf8'));
     expect(platform).toBe(system);
     return result;
   }
+  const play = (...args) => run(prepared.command, args);
 
   it('three processes lose no message, and claim each task once', async () => {
     const { bodies, claimed, statuses } = await play('contention');
@@ -40,6 +42,8 @@ describe.each(PLATFORMS)('on $name', ({ prepare, system = process.platform, isBu
     expect(statuses).toEqual(Array(12).fill('completed'));
   });
 
+  // Under wine the poll does much of this. Wine's recursive watch leaves out the folders that are older than the watch,
+  // and a folder's birth time moves with each new entry, so the SDK takes it for a new folder and watches it anew.
   it('the watcher reports what another process writes, and lets the team be deleted', async () => {
     expect(await play('watcher')).toEqual({
       seen: [
@@ -70,6 +74,12 @@ describe.each(PLATFORMS)('on $name', ({ prepare, system = process.platform, isBu
       { code: 0 },
     ]);
   });
+
+  it('a bot that loses its task to its own synchronous work does not blame sleep', async () => {
+    expect(await play('stall')).toMatch(/lost task 1 to other: it stalled/);
+  });
+
+  if (system === 'win32') windowsTests((...args) => run(prepared.windowsCommand, args));
 
   // The command is the installed package's, and no part of a user's bundle.
   if (!isBundle) {

@@ -6,6 +6,7 @@ import { fileURLToPath } from 'node:url';
 
 const checkout = fileURLToPath(new URL('../..', import.meta.url));
 const PROGRAM = 'user-program.mjs';
+const WINDOWS_PROGRAM = 'windows-program.mjs';
 const REQUIRE_BANNER = "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);";
 
 /** Runs a program to its end. The output goes to a file, since Windows' Node under wine cannot write to a Unix pipe. */
@@ -30,8 +31,18 @@ export async function installPacked(scratch) {
   await runLogged(['npm', 'pack', '--ignore-scripts', checkout], { cwd: project });
   const { name, version } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'));
   await install(project, `./${name}-${version}.tgz`);
-  cpSync(new URL(PROGRAM, import.meta.url), join(project, PROGRAM));
+  for (const file of [PROGRAM, WINDOWS_PROGRAM]) cpSync(new URL(file, import.meta.url), join(project, file));
   return join(project, PROGRAM);
+}
+
+/** Puts a program that lists wine's processes where the SDK looks for PowerShell. */
+async function replacePowerShell(folder, prefix) {
+  const tools = join(folder, 'compiler');
+  const create = ['micromamba', 'create', '-q', '-y', '-p', tools, '-c', 'conda-forge', 'gcc_impl_win-64=15.2.0'];
+  await runLogged(create, { cwd: folder });
+  const source = fileURLToPath(new URL('list-processes.c', import.meta.url));
+  const target = join(prefix, 'drive_c/windows/system32/WindowsPowerShell/v1.0/powershell.exe');
+  await runLogged([join(tools, 'bin/x86_64-w64-mingw32-gcc'), source, '-o', target], { cwd: folder });
 }
 
 async function wine(folder, program) {
@@ -41,8 +52,9 @@ async function wine(folder, program) {
   const env = {
     WINEPREFIX: join(folder, 'prefix'),
     WINEDEBUG: '-all',
-    // Wine would otherwise offer to download .NET and a browser engine, and add entries to the desktop's menu.
-    WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=',
+    // Wine would otherwise offer to download .NET and a browser engine, and add entries to the desktop's menu. It would
+    // also prefer its own powershell.exe.
+    WINEDLLOVERRIDES: 'mscoree,mshtml,winemenubuilder.exe=;powershell.exe=n',
     // Wine decodes arguments and file names by the locale.
     LC_ALL: 'C.UTF-8',
   };
@@ -52,8 +64,10 @@ async function wine(folder, program) {
   await runLogged(['wineserver', '-p120'], options);
   await runLogged(['wine', 'wineboot', '-i'], options);
   await runLogged(['wine', 'winecfg', '-v', 'win10'], options);
+  await replacePowerShell(folder, env.WINEPREFIX);
   return {
     command: ['wine', join(node, 'node.exe'), program],
+    windowsCommand: ['wine', join(node, 'node.exe'), join(program, '..', WINDOWS_PROGRAM)],
     env,
     // This ends the processes of this prefix only.
     stop: () => runLogged(['wineserver', '-k'], options),

@@ -1,6 +1,6 @@
 // A user's program, which the tests run on each platform. Its first argument names a scenario, whose outcome it writes to
 // result.json. It starts itself for the other processes, and has no top-level await, so that it fits in any bundle.
-import { spawn } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -72,6 +72,12 @@ const children = {
     await queue().waitFor('1');
     await bot.close();
     return bot.closeReason;
+  },
+
+  async taker() {
+    const tasks = queue();
+    while (!(await tasks.claimNext('other'))) await sleep(50);
+    return true;
   },
 
   async worker(argument) {
@@ -149,6 +155,21 @@ const scenarios = {
     await bot.close();
     const task = await queue().get(id);
     return task.result ?? task;
+  },
+
+  async stall() {
+    await createTeam('other');
+    await queue().create({ subject: 'Stall' });
+    let onWarning;
+    const warned = new Promise(
+      (resolve) => (onWarning = ({ message }) => /lost task/.test(message) && resolve(message)),
+    );
+    // The other process ends once it has the task, which is when the lease has run out.
+    const onTask = () => void spawnSync(process.execPath, [...runArgs, self, 'taker']);
+    const options = { store: new TeamStore({ root, onWarning }), team, name: 'bot', leaseMs: 1000 };
+    const bot = new Teammate({ ...options, claim: () => true, onTask });
+    await bot.start();
+    return warned.finally(() => bot.close());
   },
 
   async gate() {
