@@ -74,12 +74,18 @@ test('tells the owner of a reassigned task to stop, once', async () => {
 });
 
 test.each(['complete', 'release'])('says nothing of a task that is deleted after its owner called %s', async (end) => {
-  const { tasks, lead, notices } = await withAlice(running);
+  const { tasks, notices } = await withAlice(async (tasks) => {
+    await running(tasks);
+    await tasks.claim((await tasks.create({ subject: 'Third' })).id, 'alice');
+  });
+  const third = 'Task 3 ("Third") was deleted. Stop working on it.';
   await tasks[end]('1', { owner: 'alice' });
-  await lead.waitForIdle();
+  // The notice of a later change shows that the lead has seen this one.
+  await tasks.delete('3');
+  await eventually(async () => expect(await notices()).toEqual([third]));
   await tasks.delete('1');
   await tasks.delete('2');
-  await eventually(async () => expect(await notices()).toEqual([LAST_DELETED]));
+  await eventually(async () => expect(await notices()).toEqual([third, LAST_DELETED]));
 });
 
 test('takes a list that emptied during a long stall for wiped', async () => {
