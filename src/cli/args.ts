@@ -1,6 +1,5 @@
 import { parseArgs } from 'node:util';
-import { z } from 'zod';
-import { lazy } from '../util/lazy.js';
+import { parseIsoTime } from '../util/iso-time.js';
 import { quote } from '../util/text.js';
 import { isOption, OPTIONS, valueOf, type OptionName } from './flags.js';
 
@@ -12,9 +11,6 @@ export class UsageError extends Error {
 const UNIT_MS: Record<string, number> = { ms: 1, s: 1000, m: 60_000, h: 3_600_000, d: 86_400_000 };
 // An empty name or path is most often a shell variable that was not set.
 const MAY_BE_EMPTY: OptionName[] = ['summary', 'description', 'result', 'error', 'blocked-by'];
-
-// `Date.parse` alone would guess at "01/02/2030", and take 30 February for a day in March.
-const isoTime = lazy(() => z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]));
 
 function msOf(text: string): number {
   const [, amount, unit = ''] = /^(\d{1,9}(?:\.\d+)?)(ms|s|m|h|d)$/.exec(text) ?? [];
@@ -109,7 +105,8 @@ export class Args {
     const text = this.get(name);
     if (text === undefined) return undefined;
     if (msOf(text) >= 0) return Date.now() + msOf(text);
-    if (isoTime().safeParse(text).success) return Date.parse(text.includes('T') ? text : `${text}T00:00`);
+    const date = parseIsoTime(text);
+    if (date !== undefined) return date;
     throw new UsageError(
       `--${name} needs a time such as 10m, or a date such as 2030-01-31T09:00:00Z, not ${quote(text)}.`,
     );

@@ -161,7 +161,8 @@ describe('a history', () => {
     expect(await story(world)).toEqual(['message question', 'message answer']);
     const since = new Date(at + 5).toISOString();
     expect(await eventsOf(world, { since })).toMatchObject([{ to: 'bob', at: since }]);
-    await expect(eventsOf(world, { since: 'soon' })).rejects.toEqual(withCode('INVALID_INPUT', /since/));
+    for (const wrong of ['soon', '2030-02-30'])
+      await expect(eventsOf(world, { since: wrong })).rejects.toEqual(withCode('INVALID_INPUT', /since/));
   });
 
   it('refuses a version that it does not know', async () => {

@@ -3,6 +3,7 @@ import { readHistory } from '../../files/history/read-history.js';
 import { recordHistory } from '../../history/record-history.js';
 import { pickTeam } from '../../operations/pick-team.js';
 import { internalsOf } from '../../teams/store-internals.js';
+import { parseIsoTime } from '../../util/iso-time.js';
 import { quote } from '../../util/text.js';
 import { UsageError, type Args } from '../args.js';
 import type { Command } from '../command.js';
@@ -16,7 +17,7 @@ function sinceIn(args: Args): number | undefined {
   if (text === undefined) return undefined;
   const ago = /^[\d.]+(ms|s|m|h|d)$/.test(text) ? args.duration('since') : undefined;
   if (ago !== undefined) return Date.now() - ago;
-  const date = /^\d{4}-\d\d-\d\d/.test(text) ? args.futureTime('since') : undefined;
+  const date = parseIsoTime(text);
   if (date !== undefined) return date;
   throw new UsageError(`--since needs a time ago, such as 2h, or a date in ISO 8601, not ${quote(text)}.`);
 }

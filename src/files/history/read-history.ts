@@ -1,6 +1,7 @@
 import { TeamsError } from '../../errors.js';
 import { checkName, foldersOf } from '../../protocol/names.js';
 import type { HistoryEvent, TeamEvent } from '../../protocol/team-events.js';
+import { parseIsoTime } from '../../util/iso-time.js';
 import { quote } from '../../util/text.js';
 import { checkCall, type WaitOptions } from '../../util/wait-options.js';
 import { cloneJson } from '../json/json-file.js';
@@ -30,9 +31,10 @@ interface Change {
 
 function checkSince(since: unknown): number {
   if (since === undefined) return -Infinity;
-  const isTime =
-    since instanceof Date || typeof since === 'number' || (typeof since === 'string' && /^\d{4}-\d\d-\d\d/.test(since));
-  const time = isTime ? new Date(since).getTime() : NaN;
+  const isTime = since instanceof Date || typeof since === 'number';
+  const time = isTime
+    ? new Date(since).getTime()
+    : ((typeof since === 'string' ? parseIsoTime(since) : undefined) ?? NaN);
   if (!Number.isNaN(time)) return time;
   const message = `since must be a date, a text in ISO 8601 or milliseconds since the epoch, not ${quote(since)}.`;
   throw new TeamsError('INVALID_INPUT', message);
