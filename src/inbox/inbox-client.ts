@@ -107,7 +107,7 @@ export class InboxClient {
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
-      resendLost: checkInput(z.boolean().default(false), options.resendLost, 'resendLost'),
+      resendLost: options.resendLost !== undefined && checkInput(z.boolean(), options.resendLost, 'resendLost'),
       minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
       hasListener: () => this.#events.listenerCount('lost') > 0,
       onLost: (event) => emitSafely(this.#events, 'lost', event, files.warn),

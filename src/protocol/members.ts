@@ -2,9 +2,11 @@ import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import { lazy } from '../util/lazy.js';
 import { nearNames, suggestNames } from '../util/near-names.js';
+import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
-import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
+import { processIdentitySchema, type Member, type ProcessIdentity, type TeamConfig } from './team-config.js';
+import { isUsualProcess } from './usual-values.js';
 
 export const usageSchema = lazy(() =>
   z.object({
@@ -31,7 +33,10 @@ const stateSchema = lazy(() =>
 export type MemberState = z.infer<ReturnType<typeof stateSchema>>;
 
 export function stateOf(member: Member): MemberState | undefined {
-  return stateSchema().safeParse(member[SDK_KEY]).data;
+  const state = member[SDK_KEY];
+  if (!isObject(state)) return undefined;
+  const isPlainBot = Object.keys(state).length === 1 && isUsualProcess(state.process);
+  return isPlainBot ? { process: { ...(state.process as ProcessIdentity) } } : stateSchema().safeParse(state).data;
 }
 
 export function findMember(config: TeamConfig | undefined, name: string): Member | undefined {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { lazy } from '../util/lazy.js';
-import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { CANCELLED_OWNER, DEFAULT_MAX_CRASHES, readTaskState, writeTaskState, type TaskState } from './task-state.js';
+import { isUsualTask } from './usual-values.js';
 
 /** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
 export type TaskStatus = 'pending' | 'in_progress' | 'completed';
@@ -64,21 +65,27 @@ export function readTask(raw: unknown, id: string): Reading<Task> {
   // it at the next write.
   if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
   if (!isObject(raw.metadata ?? {})) return { problem: '"metadata" is not an object' };
-  const { value, problem } = readLeniently(lazyTaskSchema(), {
-    ...raw,
-    id,
-    description: raw.description ?? '',
-    status: raw.status ?? 'pending',
-    blocks: readIds(raw.blocks),
-    blockedBy: readIds(raw.blockedBy),
-  });
+  const { value, problem } = readLeniently(
+    lazyTaskSchema,
+    {
+      id,
+      subject: raw.subject,
+      description: raw.description ?? '',
+      activeForm: raw.activeForm,
+      status: raw.status ?? 'pending',
+      blocks: readIds(raw.blocks),
+      blockedBy: readIds(raw.blockedBy),
+      owner: raw.owner,
+    },
+    isUsualTask,
+  );
   if (!value) return { problem };
   const { subject, description, activeForm, status, blocks, blockedBy } = value;
   const owner = value.owner === '' ? undefined : value.owner;
-  const { [SDK_KEY]: state, ...rest } = value.metadata ?? {};
+  const { [SDK_KEY]: state, ...rest } = (raw.metadata ?? {}) as JsonObject;
   const metadata = Object.keys(rest).length > 0 ? rest : undefined;
   const file = withoutEmpty({ id, subject, description, activeForm, status, blocks, blockedBy, owner, metadata });
-  const task: Task = { ...file, ...readTaskState(state, file) };
+  const task: Task = Object.assign(file, readTaskState(state, file));
   if (owner === CANCELLED_OWNER && (task.cancelled || status === 'completed')) delete task.owner;
   // An agent that has not heard of the cancel yet can still mark the task as in progress.
   if (task.cancelled) task.status = 'pending';
@@ -92,8 +99,8 @@ export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
   const { id, subject, description, activeForm, status, blocks, blockedBy } = task;
   const owner = task.cancelled ? CANCELLED_OWNER : task.owner;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
-  const metadata = state === undefined ? task.metadata : { ...task.metadata, [SDK_KEY]: state };
-  return { ...previous, id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };
+  const metadata = state === undefined ? task.metadata : withFields(task.metadata ?? {}, { [SDK_KEY]: state });
+  return withFields(previous, { id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner });
 }
 
 /** Whether this is one of Claude Code's bookkeeping tasks, which its own list hides. */
@@ -123,4 +130,10 @@ export function isNumericId(id: string): boolean {
 export function compareIds(a: string, b: string): number {
   const byNumber = isNumericId(a) && isNumericId(b) ? Number(a) - Number(b) : +isNumericId(b) - +isNumericId(a);
   return byNumber || (a < b ? -1 : Number(a > b));
+}
+
+/** Sorts in the order of `compareIds`. A scan sorts a whole list, so the usual ids are parsed once and sorted natively. */
+export function sortIds(ids: string[]): string[] {
+  if (!ids.every((id) => /^[1-9]\d{0,8}$/.test(id))) return ids.toSorted(compareIds);
+  return Array.from(Uint32Array.from(ids, Number).sort(), String);
 }

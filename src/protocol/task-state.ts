@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import { lazy } from '../util/lazy.js';
-import { isObject, withoutEmpty } from '../util/objects.js';
+import { isObject, withFields, withoutEmpty } from '../util/objects.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
 
@@ -84,7 +84,7 @@ export interface TaskState {
 const count = lazy(() => z.int().nonnegative());
 const time = lazy(() => z.number().optional());
 const storedSchema = lazy(() =>
-  z.looseObject({
+  z.object({
     v: z.literal(VERSION),
     key: z.string().optional(),
     timeLimitMs: z.number().positive().optional(),
@@ -122,7 +122,7 @@ function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner 
 }
 
 export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
-  const known = stored === undefined ? undefined : readLeniently(storedSchema(), stored).value;
+  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
   const state: StoredState = known ?? {};
   const { lease, attempts = 0, attemptsMade, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state;
   const { priority = 0, startAfter, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, createdAt, startedAt } = state;
@@ -133,30 +133,29 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
   const failed = cancelled !== undefined || (status === 'pending' && isUsedUp);
   // A `retry` by 0.1.0 forgets the attempts, and knows nothing of the crashes.
   const wasRetried = attemptsMade !== undefined && attempts === 0;
-  return {
-    ...withoutEmpty({
-      // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
-      lease: status === 'in_progress' && lease?.owner === owner ? lease : undefined,
-      attempts: Math.min(attemptsMade ?? attempts, attempts),
-      maxAttempts,
-      failed,
-      failure,
-      key,
-      timeLimitMs,
-      priority,
-      startAfter,
-      crashes: wasRetried ? 0 : crashes,
-      maxCrashes,
-      claimId: claimIdIn(state, { status, owner }),
-      cancelled,
-      createdAt,
-      startedAt,
-      finishedAt: failed || status === 'completed' ? state.finishedAt : undefined,
-    }),
-    // `null` is a value too.
-    ...(known && isObject(stored) && 'result' in stored && { result: stored.result }),
-    ...(known && isObject(stored) && 'progress' in stored && { progress: stored.progress }),
-  };
+  const read: TaskState = withoutEmpty({
+    // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
+    lease: status === 'in_progress' && lease?.owner === owner ? lease : undefined,
+    attempts: Math.min(attemptsMade ?? attempts, attempts),
+    maxAttempts,
+    failed,
+    failure,
+    key,
+    timeLimitMs,
+    priority,
+    startAfter,
+    crashes: wasRetried ? 0 : crashes,
+    maxCrashes,
+    claimId: claimIdIn(state, { status, owner }),
+    cancelled,
+    createdAt,
+    startedAt,
+    finishedAt: failed || status === 'completed' ? state.finishedAt : undefined,
+  });
+  // `null` is a value too.
+  if (known && isObject(stored))
+    for (const key of ['result', 'progress'] as const) if (key in stored) read[key] = stored[key];
+  return read;
 }
 
 /** The value to store under the SDK's key in `metadata`, or `undefined` if the task has no state of the SDK's. */
@@ -182,7 +181,7 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
   const claim = claimId && owner ? { id: claimId, owner, attempts, expiresAt: task.lease?.expiresAt } : undefined;
   const previous = stored ?? { v: VERSION };
   if (isObject(previous) && previous.v === VERSION) {
-    const state = { ...previous, ...fields, claim, createdAt, startedAt, finishedAt };
+    const state = Object.assign(withFields(previous, fields), { claim, createdAt, startedAt, finishedAt });
     return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
   }
   // No caller asked for the claim's record or the times, so a call does not fail for want of a place for them.

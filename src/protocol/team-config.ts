@@ -3,6 +3,7 @@ import { lazy } from '../util/lazy.js';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { LEAD } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
+import { isUsualConfig, isUsualMember, isUsualProcess } from './usual-values.js';
 
 /** The colours that Claude Code gives teammates. */
 export const COLORS = ['blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan', 'red'];
@@ -121,7 +122,11 @@ export const lazyTeamConfigSchema = lazy((): z.ZodType<TeamConfig> =>
 
 function readMember(raw: unknown, team: string): Reading<Member> {
   const lacksId = isObject(raw) && typeof raw.name === 'string' && typeof raw.agentId !== 'string';
-  return readLeniently(lazyMemberSchema(), lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw);
+  return readLeniently(
+    lazyMemberSchema,
+    lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw,
+    isUsualMember,
+  );
 }
 
 /** The fields that have a value in the file, but were dropped in reading because of their type. */
@@ -141,8 +146,8 @@ export function readConfig(raw: unknown, folder: string, onSkipped: (problem: st
         onSkipped(`"${key}" of member ${index + 1} (it has the wrong type)`);
     return value ?? [];
   });
-  const leadProcess = readLeniently(processIdentitySchema(), raw.leadProcess).value;
-  const config = readLeniently(lazyTeamConfigSchema(), { ...raw, name, leadProcess, members });
+  const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess, isUsualProcess).value;
+  const config = readLeniently(lazyTeamConfigSchema, { ...raw, name, leadProcess, members }, isUsualConfig);
   if (config.value) for (const key of droppedFields(raw, config.value)) onSkipped(`"${key}" (it has the wrong type)`);
   return config;
 }

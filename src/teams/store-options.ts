@@ -9,6 +9,7 @@ import { diskStorage } from '../storage/disk-storage.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import type { Storage } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
+import { hasOnlyFields } from '../util/field-types.js';
 import { lazy } from '../util/lazy.js';
 import { withoutEmpty } from '../util/objects.js';
 import { VERSION } from '../util/version.js';
@@ -38,16 +39,14 @@ export const FILES = Symbol.for(`${FILES_PREFIX}@${VERSION}`);
 const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 ** 2, depth: 64 };
 // Deeper than this, copying a value could run out of stack.
 const DEEPEST = 1000;
+const PATH = /^[^\0]+$/;
 
 const size = lazy(() => z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional());
 // Strict, since a misspelt `root` would lead to the user's real teams.
 const optionsSchema = lazy(() =>
   z.strictObject({
     lockTimeoutMs: z.unknown().optional(),
-    root: z
-      .string()
-      .regex(/^[^\0]+$/, 'expected a path')
-      .optional(),
+    root: z.string().regex(PATH, 'expected a path').optional(),
     fsync: z.boolean().optional(),
     limits: z
       .strictObject({ messageBytes: size(), fileBytes: size(), depth: z.int().min(1).max(DEEPEST).optional() })
@@ -61,8 +60,17 @@ export function defaultRoot(): string {
   return configured ? resolve(configured) : resolve(homedir(), '.claude');
 }
 
+function areUsual(options: TeamStoreOptions): boolean {
+  if (!hasOnlyFields(options, { root: 'string', fsync: 'boolean', onWarning: 'function' })) return false;
+  return typeof options.root !== 'string' || PATH.test(options.root);
+}
+
 export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
-  const { root: given, fsync = true, limits } = checkInput(optionsSchema(), options, 'TeamStore options');
+  const {
+    root: given,
+    fsync = true,
+    limits,
+  } = areUsual(options) ? options : checkInput(optionsSchema(), options, 'TeamStore options');
   const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
   const paths = new Paths(root);

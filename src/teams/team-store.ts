@@ -7,6 +7,7 @@ import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/nam
 import type { Member, TeamConfig } from '../protocol/team-config.js';
 import type { HistoryEvent } from '../protocol/team-events.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
+import { hasOnlyFields } from '../util/field-types.js';
 import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
@@ -85,7 +86,8 @@ export class TeamStore {
    * lead is dead is never found. A tie is `AMBIGUOUS_TEAM`.
    */
   async find(query: TeamQuery = {}): Promise<TeamSummary | undefined> {
-    const { cwd, sessionId, pid } = checkInput(optionsSchema(), query, 'query');
+    const isUsual: boolean = hasOnlyFields(query, { cwd: 'string' });
+    const { cwd, sessionId, pid } = isUsual ? query : checkInput(optionsSchema(), query, 'query');
     return bestTeam(await this.list(checkCall(query, ['cwd', 'sessionId', 'pid'])), { cwd, sessionId, pid });
   }
 

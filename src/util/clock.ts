@@ -17,7 +17,8 @@ export interface Clock {
 // Taken now, so that a test's fake timers cannot stop a lock's retries and hang the call.
 const { setTimeout, clearTimeout, setImmediate } = timers;
 const realNow = Date.now.bind(Date);
-const realElapsed = performance.now.bind(performance);
+// `performance` would tell the same time, but loading it takes milliseconds.
+const realUptime = process.uptime.bind(process);
 
 // Node fires a longer timer at once.
 const LONGEST_TIMER = 2 ** 31 - 1;
@@ -38,7 +39,7 @@ export function timerOn(source: () => Pick<typeof timers, 'setTimeout' | 'clearT
 
 export const systemClock: Clock = {
   now: realNow,
-  elapsed: realElapsed,
+  elapsed: () => realUptime() * 1000,
   random: Math.random,
   timer: timerOn(() => ({ setTimeout, clearTimeout })),
 };

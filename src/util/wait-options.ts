@@ -1,7 +1,7 @@
 import { TeamsError, TeamsWarning } from '../errors.js';
 import { checkDuration } from './check-input.js';
 import { nearNames } from './near-names.js';
-import { isObject } from './objects.js';
+import { isObject, type JsonObject } from './objects.js';
 import { quote } from './text.js';
 
 /** What every call that can wait takes. */
@@ -29,7 +29,7 @@ export function checkWait(options: WaitOptions): WaitOptions {
 }
 
 function unknownKeys(options: object, known: readonly string[]): string[] {
-  return Object.entries(options).flatMap(([key, value]) => (value === undefined || known.includes(key) ? [] : key));
+  return Object.keys(options).filter((key) => (options as JsonObject)[key] !== undefined && !known.includes(key));
 }
 
 /** Warns of each key that `what`, such as "TaskQueue", ignores. It is for options that a release accepted with any key. */
@@ -50,6 +50,7 @@ export function warnOfUnknownOptions(
 /** As `checkWait`, and refuses any key but the wait's own and `keys`: a misspelt `owner` would be an override. */
 export function checkCall(options: WaitOptions, keys: readonly string[] = []): WaitOptions {
   const wait = checkWait(options);
+  if (Object.keys(options).length === 0) return wait;
   const known = [...keys, 'signal', 'timeoutMs'];
   const [stray] = unknownKeys(options, known);
   if (stray === undefined) return wait;
