@@ -9,6 +9,7 @@ import { toFileName, USER } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
 import { connectionPath } from '../protocol/session/connection-record.js';
 import { counted, quote } from '../util/text.js';
+import { joined } from '../storage/content.js';
 import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
@@ -78,7 +79,7 @@ export async function checkInboxes(run: DoctorRun, place: TeamPlace, folder: str
       run.reportError(path, found.damage, cure);
       continue;
     }
-    checkBytes(run, path, found.raw);
+    checkBytes(run, path, joined(found.raw));
     for (const finding of checkEntries(path, found.snapshot)) run.report(finding);
     checkSize(run, path, found.snapshot, stem && run.command('archive', place.home, stem));
     const unread = found.snapshot.entries.filter((entry) => isMessage(entry) && !entry.read).length;

@@ -1,10 +1,11 @@
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
+import type { Content } from '../storage/content.js';
 import type { Lock, Patch, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
 /** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */
-export type CommitListener = (path: string, bytes: Buffer | undefined, at: number) => Promise<void>;
+export type CommitListener = (path: string, bytes: Content | undefined, at: number) => Promise<void>;
 
 /**
  * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit`,
@@ -40,7 +41,7 @@ export class HeldLocks {
   }
 
   /** Stages a file and commits it. `source` is as for `Storage.stage`. */
-  async replace(path: string, bytes: Buffer, source?: string): Promise<void> {
+  async replace(path: string, bytes: Content, source?: string): Promise<void> {
     const staged = await this.storage.stage(path, bytes, source);
     try {
       await this.commit(staged);
@@ -62,7 +63,7 @@ export class HeldLocks {
   }
 
   /** Every commit and every removal passes through here. */
-  private async write(path: string, bytes: Buffer | undefined, action: () => Promise<void>): Promise<void> {
+  private async write(path: string, bytes: Content | undefined, action: () => Promise<void>): Promise<void> {
     await this.checkLocks();
     // The time is taken first, so that whatever another process does about this write has a later one.
     const at = this.storage.clock.now();

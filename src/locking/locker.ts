@@ -99,7 +99,7 @@ export class Locker {
     for (let tries = 1; ; tries++) {
       options.signal?.throwIfAborted();
       const from = this.clock.elapsed();
-      const lock = await this.storage.tryLock(path);
+      const lock = await this.storage.tryLock(path, { wasTaken: tries > 1 });
       if (lock) {
         held.locks.set(path, lock);
         return;

@@ -34,7 +34,7 @@ export class StableReader {
     try {
       const value = parse(content.bytes);
       this.failedReads.delete(path);
-      return { ...content, value };
+      return { bytes: content.bytes, info: content.info, value };
     } catch (damage) {
       if (!isTeamsError(damage, 'CORRUPT_FILE')) throw damage;
       if (!(await this.isBeingWritten(path, content, locks))) return { ...content, damage };

@@ -7,9 +7,6 @@ import { belongsToAnotherUser } from './user-id.js';
 
 const isWindows = () => process.platform === 'win32';
 
-/** How to open a file for `fsync`. Windows syncs only a file open for writing; elsewhere the file may be read-only. */
-export const FILE_SYNC_FLAGS = isWindows() ? 'r+' : 'r';
-
 /** Whether a file can be replaced or removed while this process has it open. */
 export const CAN_REPLACE_OPEN_FILE = !isWindows();
 

@@ -81,17 +81,22 @@ export function isReadable(entry: unknown): entry is ReadableEntry {
   return isObject(entry) && typeof entry.from === 'string' && typeof entry.text === 'string';
 }
 
+const REQUIRED_TEXTS = ['from', 'text', 'timestamp'];
+const OPTIONAL_TEXTS = ['color', 'summary'];
+
 /** Why Claude Code 2.1.358 would erase this entry undelivered, if it would. */
 export function entryProblem(entry: unknown): string | undefined {
   if (!isObject(entry)) return 'is not an object';
-  const missing = ['from', 'text', 'timestamp'].find((key) => typeof entry[key] !== 'string');
-  if (missing) return `has no string "${missing}"`;
-  const wrong = ['color', 'summary'].find((key) => entry[key] !== undefined && typeof entry[key] !== 'string');
-  return wrong && `has a "${wrong}" that is not a string`;
+  for (const key of REQUIRED_TEXTS) if (typeof entry[key] !== 'string') return `has no string "${key}"`;
+  for (const key of OPTIONAL_TEXTS)
+    if (entry[key] !== undefined && typeof entry[key] !== 'string') return `has a "${key}" that is not a string`;
+  return undefined;
 }
 
+const asId = (id: unknown) => (typeof id === 'string' && id !== '' ? id : undefined);
+
 export function ownIdOf({ msg_id, messageId }: JsonObject): string | undefined {
-  return [msg_id, messageId].find((id): id is string => typeof id === 'string' && id !== '');
+  return asId(msg_id) ?? asId(messageId);
 }
 
 const textOf = (value: unknown) => (typeof value === 'string' ? value : undefined);
@@ -125,9 +130,21 @@ export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
 }
 
 export function toEnvelope(
-  fields: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'timestamp' | 'color' | 'replyTo'>,
+  { id, from, text, summary, replyTo }: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'replyTo'>,
+  timestamp: string,
+  color: string | undefined,
 ): Envelope {
-  const { id, from, text, summary, timestamp, color, replyTo } = fields;
-  const ids = { msg_id: id, messageId: id, ...(replyTo !== undefined && { replyTo }) };
-  return { from, text, summary, timestamp, color, msgV: 1, ...ids, type: 'message', read: false };
+  return {
+    from,
+    text,
+    summary,
+    timestamp,
+    color,
+    msgV: 1,
+    msg_id: id,
+    messageId: id,
+    replyTo,
+    type: 'message',
+    read: false,
+  };
 }

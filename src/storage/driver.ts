@@ -1,5 +1,6 @@
 import type * as NodeFs from 'node:fs';
 import type { Clock } from '../util/clock.js';
+import type { Content } from './content.js';
 
 /** The calls that `node:fs` and memfs have in common, as far as the SDK needs them. */
 export type SyncFs = Pick<
@@ -51,8 +52,8 @@ export interface Driver {
   step?: Step | undefined;
   /** Whether every write updates a file's change time (`ctime`). On memfs it does not. */
   hasChangeTimes: boolean;
-  /** Writes a new file. Without a `mode`, the umask decides. */
-  writeNew(path: string, bytes: Buffer, mode: number | undefined): Promise<void> | void;
+  /** Writes a new file. The umask can make its mode narrower than `mode`. */
+  writeNew(path: string, bytes: Content, mode: number | undefined): Promise<void> | void;
   /** Runs `cleanup` if the process exits, and returns a function that cancels it. Files in memory need none. */
   cleanUpAtExit?: ((cleanup: () => void) => () => void) | undefined;
   syncFile?: ((fd: number) => Promise<void>) | undefined;

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { errnoOf, isTeamsError, TeamsWarning } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
 import type { Clock } from '../util/clock.js';
+import type { Content } from './content.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
@@ -11,8 +12,8 @@ import { patchFile } from './patch-file.js';
 import { makeDirectory } from './permissions.js';
 import { fileHolds, readFile, readPart } from './read-file.js';
 import { rename, stage, removeLeftovers } from './staged-write.js';
-import { breakIfStale } from './stale-lock.js';
-import type { FileContent, FileInfo, ChangeListener, Lock, Patch, Staged, Storage, Watch } from './storage.js';
+import { breakIfStale, statLock } from './stale-lock.js';
+import type { Amendable, FileContent, FileInfo, ChangeListener, Lock, Patch, Storage, Watch } from './storage.js';
 import { WatchTree } from './watch-tree.js';
 import { whileInUse, type BeforeRetry } from './while-in-use.js';
 
@@ -47,6 +48,25 @@ export class FsStorage implements Storage {
     return stats && this.io.infoOf(stats, readAt);
   }
 
+  async versionsOf(paths: readonly string[]): Promise<(string | undefined)[]> {
+    const { io } = this;
+    const versions = [];
+    for (const path of paths) {
+      let version: string | undefined;
+      try {
+        const pause = io.pauseBefore('stat', path);
+        if (pause) await pause;
+        const readAt = this.clock.now();
+        const stats = io.fs.statSync(path, { throwIfNoEntry: false });
+        version = stats && io.infoOf(stats, readAt).version;
+      } catch {
+        // With no version the caller reads the file, and that read reports the failure.
+      }
+      versions.push(version);
+    }
+    return versions;
+  }
+
   read(path: string, maxBytes: number): Promise<FileContent | undefined> {
     return readFile(this.io, path, maxBytes);
   }
@@ -76,7 +96,7 @@ export class FsStorage implements Storage {
     return patchFile(this.io, path, patches);
   }
 
-  holds(path: string, bytes: Buffer, offset?: number): Promise<boolean> {
+  holds(path: string, bytes: Content, offset?: number): Promise<boolean> {
     return fileHolds(this.io, path, bytes, offset);
   }
 
@@ -98,7 +118,7 @@ export class FsStorage implements Storage {
     return this.io.run('mkdir', path, () => make(path));
   }
 
-  stage(path: string, bytes: Buffer, source?: string): Promise<Staged> {
+  stage(path: string, bytes: Content, source?: string): Promise<Amendable> {
     return stage(this.io, path, bytes, { source, warn: this.options.warn });
   }
 
@@ -150,8 +170,9 @@ export class FsStorage implements Storage {
     await removeLeftovers(this.io, folder);
   }
 
-  async tryLock(path: string): Promise<Lock | undefined> {
-    const lock = await acquire(this.io, path);
+  async tryLock(path: string, { wasTaken = false } = {}): Promise<Lock | undefined> {
+    // A look costs a tenth of a failed try, and the holder may need the processor.
+    const lock = wasTaken && (await statLock(this.io, path)) ? undefined : await acquire(this.io, path);
     if (lock || !(await breakIfStale(this.io, path))) return lock;
     this.options.warn(new TeamsWarning('STALE_LOCK', `Removed the stale lock ${path}: its holder is gone.`, { path }));
     return acquire(this.io, path);

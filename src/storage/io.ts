@@ -69,7 +69,7 @@ export class Io {
     let deadline: number | undefined;
     for (let tries = 1; ; tries++) {
       try {
-        const pause = this.driver.step?.(operation, path) ?? this.yieldIfDue();
+        const pause = this.pauseBefore(operation, path);
         if (pause) await pause;
         return await action();
       } catch (cause) {
@@ -94,6 +94,11 @@ export class Io {
 
   stat(path: string): Promise<Stats | undefined> {
     return this.runIfThere('stat', path, () => this.fs.statSync(path, { throwIfNoEntry: false }));
+  }
+
+  /** What to wait for before an operation, if anything. It throws where a test makes the operation fail. */
+  pauseBefore(operation: Operation, path: string): Promise<void> | undefined {
+    return this.driver.step?.(operation, path) ?? this.yieldIfDue();
   }
 
   yieldIfDue(): Promise<void> | undefined {

@@ -1,5 +1,6 @@
 import type ProperLockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
+import { lazy } from '../util/lazy.js';
 import type { Io } from './io.js';
 import { makeDirectory } from './permissions.js';
 import { loadPrivateCopy } from './private-copy.js';
@@ -11,7 +12,7 @@ type Callback<T = never> = (error: unknown, value?: T) => void;
 const KEEP_ALIVE_MS = 1000;
 const systemError = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
-let loaded: { lockfile: typeof ProperLockfile | undefined } | undefined;
+export const loadLockfile = lazy(() => loadPrivateCopy('proper-lockfile', 4) as typeof ProperLockfile | undefined);
 
 /**
  * The file system that proper-lockfile is given for one acquisition. It touches the lock directory only while that is
@@ -136,9 +137,9 @@ async function holdWithTimer(directory: LockDirectory): Promise<Release | undefi
 
 /** Tries once to make a lock directory, and then refreshes its time until it is released or the process exits. */
 export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
-  loaded ??= { lockfile: loadPrivateCopy('proper-lockfile', 4) as typeof ProperLockfile | undefined };
+  const lockfile = loadLockfile();
   const directory = new LockDirectory(io, path);
-  const release = await (loaded.lockfile ? holdWithLockfile(loaded.lockfile, directory) : holdWithTimer(directory));
+  const release = await (lockfile ? holdWithLockfile(lockfile, directory) : holdWithTimer(directory));
   if (!release) return undefined;
   io.locksHeld++;
   return {

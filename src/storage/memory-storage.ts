@@ -1,5 +1,6 @@
 import type * as NodeFs from 'node:fs';
 import { systemClock, type Clock } from '../util/clock.js';
+import { joined } from './content.js';
 import type { Step, SyncFs } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
 import type { Storage } from './storage.js';
@@ -24,7 +25,7 @@ export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, 
       clock,
       step,
       hasChangeTimes: false,
-      writeNew: (path, bytes, mode) => fs.writeFileSync(path, bytes, mode === undefined ? undefined : { mode }),
+      writeNew: (path, bytes, mode) => fs.writeFileSync(path, joined(bytes), mode === undefined ? undefined : { mode }),
       freeInBackground: (_path, action) => action(),
       watchFolder(path, listener) {
         // memfs calls back from inside the write, when the file is not whole yet.

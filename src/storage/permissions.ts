@@ -61,14 +61,15 @@ export function permissionsFor(
 }
 
 /** Gives a file that was just written its permissions. `stats` are the file's. */
-export function applyPermissions(fs: SyncFs, path: string, stats: Stats, { widestMode, owner }: Permissions): void {
-  const isTooOpen = (stats.mode & 0o777 & ~widestMode) !== 0;
+export function applyPermissions(fs: SyncFs, path: string, stats: Stats, permissions: Permissions): void {
+  const { mode = stats.mode & permissions.widestMode, owner } = permissions;
+  const isModeWrong = (stats.mode & 0o777) !== mode;
   const isOwnerWrong = owner && (![-1, stats.uid].includes(owner.uid) || owner.gid !== stats.gid);
-  if (!HAS_FILE_PERMISSIONS || !(isTooOpen || isOwnerWrong)) return;
+  if (!HAS_FILE_PERMISSIONS || !(isModeWrong || isOwnerWrong)) return;
   // A link that someone has put in the file's place must not pass these changes on to its target.
   const fd = fs.openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW);
   try {
-    if (isTooOpen) changeIfAllowed(() => fs.fchmodSync(fd, stats.mode & widestMode));
+    if (isModeWrong) changeIfAllowed(() => fs.fchmodSync(fd, mode));
     if (isOwnerWrong) changeIfAllowed(() => fs.fchownSync(fd, owner.uid === -1 ? stats.uid : owner.uid, owner.gid));
   } finally {
     fs.closeSync(fd);

@@ -1,5 +1,6 @@
 import { constants, type Stats } from 'node:fs';
 import { TeamsError } from '../errors.js';
+import { lengthOf, partsOf, type Content } from './content.js';
 import type { Io } from './io.js';
 import type { FileContent } from './storage.js';
 
@@ -51,16 +52,25 @@ export function readPart(io: Io, path: string, offset: number, length: number): 
   });
 }
 
-export async function fileHolds(io: Io, path: string, bytes: Buffer, offset?: number): Promise<boolean> {
+async function holdsAt(io: Io, fd: number, bytes: Buffer, offset: number): Promise<boolean> {
+  const chunk = (scratch ??= Buffer.allocUnsafeSlow(COMPARE_CHUNK));
+  for (let done = 0; done < bytes.length;) {
+    if (done > 0 && done % READ_CHUNK === 0) await io.yieldIfDue();
+    const count = io.fs.readSync(fd, chunk, 0, Math.min(chunk.length, bytes.length - done), offset + done);
+    // Deno throws a RangeError for some valid offsets of `Buffer.compare`, so the ranges are cut out instead.
+    if (count === 0 || !chunk.subarray(0, count).equals(bytes.subarray(done, done + count))) return false;
+    done += count;
+  }
+  return true;
+}
+
+export async function fileHolds(io: Io, path: string, content: Content, offset?: number): Promise<boolean> {
   const holds = await withFile(io, path, async (fd, { size }) => {
-    if (offset === undefined ? size !== bytes.length : size < offset + bytes.length) return false;
-    const chunk = (scratch ??= Buffer.allocUnsafeSlow(COMPARE_CHUNK));
-    for (let done = 0; done < bytes.length;) {
-      if (done > 0 && done % READ_CHUNK === 0) await io.yieldIfDue();
-      const count = io.fs.readSync(fd, chunk, 0, Math.min(chunk.length, bytes.length - done), (offset ?? 0) + done);
-      // Deno throws a RangeError for some valid offsets of `Buffer.compare`, so the ranges are cut out instead.
-      if (count === 0 || !chunk.subarray(0, count).equals(bytes.subarray(done, done + count))) return false;
-      done += count;
+    if (offset === undefined ? size !== lengthOf(content) : size < offset + lengthOf(content)) return false;
+    let at = offset ?? 0;
+    for (const part of partsOf(content)) {
+      if (!(await holdsAt(io, fd, part, at))) return false;
+      at += part.length;
     }
     return true;
   });

@@ -1,10 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import type { Stats } from 'node:fs';
 import { join } from 'node:path';
 import { isTeamsError, TeamsWarning } from '../errors.js';
 import { isInUseOnWindows, mayBeFileInUse } from '../platform/file-system.js';
+import { lengthOf, type Content } from './content.js';
 import type { Io } from './io.js';
 import { applyPermissions, permissionsFor } from './permissions.js';
-import type { Staged } from './storage.js';
+import { rewriteEnd, shortWrite } from './rewrite-end.js';
+import type { Amendable } from './storage.js';
 import { pauseAfterRefusal, whileInUse, type BeforeRetry } from './while-in-use.js';
 
 /** Marks the temporary files that the SDK may remove. Claude Code's own, `x.json.tmp.*`, are left alone. */
@@ -35,9 +38,9 @@ function linkReplaced(path: string): TeamsWarning {
 export async function stage(
   io: Io,
   path: string,
-  bytes: Buffer,
+  bytes: Content,
   { source, warn }: { source: string | undefined; warn: (warning: TeamsWarning) => void },
-): Promise<Staged> {
+): Promise<Amendable> {
   const temporary = `${path}${TEMPORARY}${randomUUID().slice(-12)}`;
   let isThere = true;
   let replacesLink = false;
@@ -49,19 +52,18 @@ export async function stage(
     await io.run('remove', temporary, () => io.fs.unlinkSync(temporary)).catch(() => undefined);
     cancelCleanup?.();
   };
+  let stats: Stats;
   try {
-    await io.run('write', path, async () => {
+    stats = await io.run('write', path, async () => {
       const replaced = io.fs.lstatSync(path, { throwIfNoEntry: false });
       replacesLink = replaced?.isSymbolicLink() ?? false;
       const permissions = permissionsFor(io.fs, path, replaced, source);
       await io.driver.writeNew(temporary, bytes, permissions.mode);
       // write-file-atomic does not notice when only part of the bytes were written.
-      const stats = io.fs.statSync(temporary);
-      const { size } = stats;
-      if (size !== bytes.length) {
-        throw new Error(`only ${size} of ${bytes.length} bytes fit. Check the free space and the limit on file size.`);
-      }
-      applyPermissions(io.fs, temporary, stats, permissions);
+      const written = io.fs.statSync(temporary);
+      if (written.size !== lengthOf(bytes)) throw shortWrite(written.size, lengthOf(bytes));
+      applyPermissions(io.fs, temporary, written, permissions);
+      return written;
     });
   } catch (error) {
     await discard();
@@ -73,7 +75,11 @@ export async function stage(
     cancelCleanup?.();
     if (replacesLink) warn(linkReplaced(path));
   };
-  return { path, bytes, commit, discard };
+  const amend = async (next: Content) => {
+    const isAmended = await io.run('write', path, () => rewriteEnd(io, temporary, stats, bytes, next));
+    return isAmended ? { path, bytes: next, commit, discard } : undefined;
+  };
+  return { path, bytes, commit, discard, amend };
 }
 
 /** Removes the temporary files of writers that crashed. Recent files stay, since their writer may still be running. */

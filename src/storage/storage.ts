@@ -1,4 +1,5 @@
 import type { Clock } from '../util/clock.js';
+import type { Content } from './content.js';
 import type { BeforeRetry } from './while-in-use.js';
 
 export interface FileInfo {
@@ -22,11 +23,19 @@ export interface FileContent {
 /** New content that is whole on disk under a temporary name. */
 export interface Staged {
   readonly path: string;
-  readonly bytes: Buffer;
+  readonly bytes: Content;
   /** Renames the temporary file to `path`, atomically. */
   commit(beforeRetry?: BeforeRetry): Promise<void>;
   /** Removes the temporary file, unless it has been committed. It never fails. */
   discard(): Promise<void>;
+}
+
+export interface Amendable extends Staged {
+  /**
+   * Gives the temporary file other content, which is quick if that only differs near the end. Otherwise it does nothing,
+   * and gives `undefined`. Call it at most once, and then commit only what it gives.
+   */
+  amend(bytes: Content): Promise<Staged | undefined>;
 }
 
 /** Bytes to write over others in a file. */
@@ -60,6 +69,8 @@ export type ChangeListener = (name?: string) => void;
 export interface Storage {
   readonly clock: Clock;
   stat(path: string): Promise<FileInfo | undefined>;
+  /** The `version` of each file, or none for one that cannot be checked. It is quicker than a `stat` for each. */
+  versionsOf(paths: readonly string[]): Promise<(string | undefined)[]>;
   /** A file larger than `maxBytes` is not read, and fails with `TOO_LARGE`. */
   read(path: string, maxBytes: number): Promise<FileContent | undefined>;
   /** Up to `length` bytes from `offset` on. */
@@ -75,7 +86,7 @@ export interface Storage {
    */
   patch(path: string, patches: readonly Patch[]): Promise<boolean>;
   /** Whether the file contains `bytes` at `offset`. Without an offset, whether they are its whole content. */
-  holds(path: string, bytes: Buffer, offset?: number): Promise<boolean>;
+  holds(path: string, bytes: Content, offset?: number): Promise<boolean>;
   list(folder: string): Promise<string[] | undefined>;
   /**
    * Without `parents` it fails in a missing folder, which keeps a late write from bringing back a deleted team. The new
@@ -86,7 +97,7 @@ export interface Storage {
    * The file keeps the mode and owner of the one that it replaces. A new one is as private as its folder, and as
    * `source`, the file that its content is from. A file named like `a.json.copy` has `a.json` as its source.
    */
-  stage(path: string, bytes: Buffer, source?: string): Promise<Staged>;
+  stage(path: string, bytes: Content, source?: string): Promise<Amendable>;
   /** Stages a file and commits it. For a config, an inbox or a task, use `HeldLocks.replace` instead. */
   replace(path: string, bytes: Buffer): Promise<void>;
   rename(from: string, to: string): Promise<void>;
@@ -97,7 +108,7 @@ export interface Storage {
   /** Makes the renames in a folder durable, and now and then removes the temporary files that crashed writers left. */
   finishWrites(folder: string): Promise<void>;
   /** Tries once to take a lock, and gives `undefined` if someone else holds it. A stale lock is broken. */
-  tryLock(path: string): Promise<Lock | undefined>;
+  tryLock(path: string, options?: { wasTaken?: boolean }): Promise<Lock | undefined>;
   /** Watches the entries of one folder, which need not exist yet. It keeps no process alive. */
   watch(folder: string, onChange: ChangeListener): Watch;
 }

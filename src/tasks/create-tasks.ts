@@ -193,6 +193,6 @@ export async function createTasks(
     const message = `${problemOf(error)} These tasks were created before that, and stay: ${created.join(', ')}.`;
     throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path, hint: error.hint });
   } finally {
-    for (const id of created) list.index.noteWritten(id);
+    for (const id of created) list.index.readAgain(id);
   }
 }

@@ -69,7 +69,8 @@ export function writeTasks(team, { finished = 0, pending = 0 }) {
 /** Starts a job of child.js, and resolves once it is ready. */
 export async function startChild(job, options) {
   const child = fork(new URL('child.js', import.meta.url), [job, JSON.stringify(options)], {
-    execArgv: ['--expose-gc'],
+    // Any flag of V8 makes Node compile its own modules anew, so only the job that measures memory gets this one.
+    execArgv: job === 'bot' ? ['--expose-gc'] : [],
   });
   const exited = once(child, 'exit').then(([code]) => {
     if (code) throw new Error(`The job ${job} failed.`);

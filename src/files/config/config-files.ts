@@ -6,6 +6,7 @@ import { foldersOf, isFileName, toFileName } from '../../protocol/names.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
 import { isFileFault } from '../../storage/io.js';
+import type { FileInfo } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { suggestNames } from '../../util/near-names.js';
@@ -23,6 +24,8 @@ interface ConfigFile {
   bytes: Buffer;
   raw: JsonObject;
   config: TeamConfig;
+  /** The file as it was when these bytes were last read from it. */
+  info?: FileInfo;
 }
 
 /** Where one team's files are. */
@@ -120,7 +123,7 @@ export class ConfigFiles {
     this.configOf(place);
     const path = paths.config(place.home);
     const changed = locker.with(lockOf(path), options, async (held) => {
-      const found = await this.tryRead(place.home, team);
+      const found = await this.tryRead(place.home, team, { byContent: true });
       if (!found) throw await this.notFound(team);
       if (found.damage) throw found.damage;
       const next = edit(cloneJson(found.value.raw), cloneJson(found.value.config));
@@ -179,10 +182,20 @@ export class ConfigFiles {
     );
   }
 
-  private async tryRead(folder: string, team: string): Promise<FileRead<ConfigFile> | undefined> {
-    const { reader, paths } = this.context;
-    const reading = reader.tryRead(paths.config(folder), (bytes) => this.parse(folder, team, bytes));
+  private async tryRead(
+    folder: string,
+    team: string,
+    { byContent = false } = {},
+  ): Promise<FileRead<ConfigFile> | undefined> {
+    const { storage, reader, paths } = this.context;
+    const path = paths.config(folder);
+    const known = this.cache.get(folder);
+    const info = known?.info;
+    if (known && info?.version !== undefined && !byContent && (await storage.versionsOf([path]))[0] === info.version)
+      return { bytes: known.bytes, info, value: known };
+    const reading = reader.tryRead(path, (bytes) => this.parse(folder, team, bytes));
     const found = await namingTeam(team, reading);
+    if (found?.value) found.value.info = found.info;
     withSubject(found?.damage, { team });
     return found;
   }

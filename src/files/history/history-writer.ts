@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
 import { foldersOf } from '../../protocol/names.js';
 import { stemOf, type Paths } from '../../protocol/paths.js';
+import { joined, type Content } from '../../storage/content.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
@@ -66,12 +67,12 @@ export class HistoryWriter {
   }
 
   /** Notes a commit, if it is that of a config or a task. */
-  async noteFile(path: string, bytes: Buffer | undefined, at: number): Promise<void> {
+  async noteFile(path: string, bytes: Content | undefined, at: number): Promise<void> {
     const { teams, tasks } = this.context.paths;
     const [id, parent] = [stemOf(basename(path)), dirname(path)];
     if (id === undefined) return;
     const [folder, top] = [basename(parent), dirname(parent)];
-    const content = () => (bytes ? parseJson(path, bytes) : null);
+    const content = () => (bytes ? parseJson(path, joined(bytes)) : null);
     if (top === tasks) await this.note(folder, () => [{ kind: 'task', at, folder, id, file: content() }]);
     else if (top === teams && id === 'config') await this.note(folder, () => [{ kind: 'config', at, file: content() }]);
   }

@@ -1,5 +1,6 @@
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
+import { partsOf } from '../../storage/content.js';
 import { bytesBeforeBoundary } from '../../storage/patch-file.js';
 import type { FileInfo, Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
@@ -8,6 +9,7 @@ import type { FileContext } from '../file-context.js';
 import type { HistoryWriter } from '../history/history-writer.js';
 import { COMMA, findField, isSpace } from '../json/json-scan.js';
 import {
+  contentOf,
   isMessage,
   readShareOf,
   shifted,
@@ -87,7 +89,7 @@ function tryToMove(bytes: Buffer, entry: Entry, by: number): boolean {
  * its size, since a full inbox that grew past `limits.fileBytes` could no longer be read.
  */
 export function alignedForAcks(snapshot: InboxSnapshot): InboxSnapshot {
-  const bytes = Buffer.from(snapshot.bytes);
+  const bytes = Buffer.concat(partsOf(contentOf(snapshot)));
   const entries = snapshot.entries.map((entry) => {
     const field = entry.read ? -1 : bytes.subarray(entry.start, entry.end).lastIndexOf(USUAL_FIELD);
     const value = entry.start + field + USUAL_FIELD.length - UNREAD.length;

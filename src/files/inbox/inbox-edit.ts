@@ -1,6 +1,10 @@
 import type { Envelope } from '../../protocol/envelope.js';
+import { contentFrom } from '../../storage/content.js';
 import { findField, isSpace } from '../json/json-scan.js';
+import { withEscapedText } from '../json/json-text.js';
+import { extended, LEAST_GROWING_BYTES } from './growing-bytes.js';
 import {
+  contentOf,
   EMPTY_INBOX,
   entryOf,
   isMessage,
@@ -14,6 +18,8 @@ import {
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
 const CLOSING = Buffer.from('\n]');
+// A JSON string has no raw line break, so no other field can hold this.
+const TEXT_FIELD = '\n    "text": "';
 
 /** One entry's bytes and what is known of it. The entry's offsets are adjusted when the piece is appended. */
 export interface Piece {
@@ -23,11 +29,18 @@ export interface Piece {
 
 /** Serializes an envelope as an element of an array with an indent of two, which is Claude Code's layout. */
 export function pieceOf(envelope: Envelope): Piece {
-  const bytes = Buffer.from(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
+  const layout = JSON.stringify([Object.assign({}, envelope, { text: '' })], null, 2);
+  const at = layout.indexOf(TEXT_FIELD) + TEXT_FIELD.length;
+  const bytes = withEscapedText(layout.slice(OPENING.length, at), envelope.text, layout.slice(at, -CLOSING.length));
   return { bytes, entry: entryOf(envelope, 0, bytes.length) };
 }
 
-/** The most bytes by which appending this piece makes an inbox grow. */
+/** The size of an inbox after an append, without the growth by its pieces. An append writes the file's end anew. */
+export function sizeBeforeGrowth({ entries }: InboxSnapshot): number {
+  return (entries.at(-1)?.end ?? 0) + CLOSING.length;
+}
+
+/** The bytes by which appending this piece makes an inbox grow. */
 export function growthBy({ bytes }: Piece): number {
   return bytes.length + BETWEEN.length;
 }
@@ -35,7 +48,8 @@ export function growthBy({ bytes }: Piece): number {
 export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapshot {
   if (pieces.length === 0) return snapshot;
   let at = snapshot.entries.at(-1)?.end ?? 0;
-  const parts = [snapshot.bytes.subarray(0, at)];
+  const start = snapshot.bytes.subarray(0, at);
+  const parts: Buffer[] = [];
   const entries = snapshot.entries.slice();
   for (const { bytes, entry } of pieces) {
     const separator = entries.length === 0 ? OPENING : BETWEEN;
@@ -43,11 +57,10 @@ export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapsho
     entries.push(shifted(entry, at + separator.length - entry.start));
     at += separator.length + bytes.length;
   }
-  parts.push(CLOSING);
-  return {
-    bytes: Buffer.concat(parts),
-    entries: pieces.some(({ entry }) => entry.hash) ? withDerivedIds(entries) : entries,
-  };
+  const named = pieces.some(({ entry }) => entry.hash) ? withDerivedIds(entries) : entries;
+  return at < LEAST_GROWING_BYTES
+    ? { bytes: Buffer.concat([start, ...parts, CLOSING]), entries: named }
+    : { bytes: extended(start, parts), ending: CLOSING, entries: named };
 }
 
 /** Sets one field in each of the messages for which `valueFor` gives a value, and touches no other byte. */
@@ -73,7 +86,9 @@ function withField(
     shift += text.length - (end - start);
     return { ...entry, ...change[1], start: newStart, end: entry.end + shift };
   });
-  return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
+  return parts.length === 0
+    ? snapshot
+    : { bytes: Buffer.concat([...parts, ...contentFrom(contentOf(snapshot), copied)]), entries };
 }
 
 /** Marks the messages whose key is in `keys`. The key is by default the id. */

@@ -3,28 +3,33 @@ import { TeamsWarning, type TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { lockOf } from '../../protocol/paths.js';
-import type { Staged } from '../../storage/storage.js';
+import { joined, lengthOf, type Content } from '../../storage/content.js';
+import type { Amendable } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import type { HistoryWriter } from '../history/history-writer.js';
-import { decode, isBlank, keepCopy } from '../json/json-file.js';
+import { decode, isBlank, keepCopy, tooLarge } from '../json/json-file.js';
+import { LEAST_GROWING_BYTES } from './growing-bytes.js';
 import { InPlaceAcks } from './in-place-acks.js';
-import { parseInbox } from './inbox-parse.js';
+import { parseAppended, parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
-import { EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
+import { contentOf, EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 const ENTRY_BYTES = 200;
+const MOST_APPENDED_BYTES = 4 * 1024 * 1024;
 // A staged file older than this is not committed, because other writers remove temporary files by their age.
 const STAGED_MAX_AGE_MS = 5000;
-// After a prepared write turned out to be out of date, no write to that inbox is prepared for this long.
-const SKIP_PREPARING_MS = 1000;
+// After a prepared write turned out to be out of date, the next ones to that inbox make no guess for this long.
+const AFTER_MISS_MS = 1000;
+
+const sizeOf = (raw: Content | undefined) => raw && lengthOf(raw);
 
 /** The result of one read of an inbox. */
 export interface InboxRead {
   /** The bytes on disk; `undefined` if there is no file. */
-  raw: Buffer | undefined;
+  raw: Content | undefined;
   snapshot: InboxSnapshot;
   version?: string | undefined;
   /** Set if the file cannot be parsed. `snapshot` is then empty. */
@@ -44,16 +49,25 @@ export interface InboxChange<Plan extends { next: InboxSnapshot }> {
   afterWrite?(plan: Plan, held: HeldLocks): Promise<void>;
 }
 
+/** What was staged for a change before its lock was taken. */
+interface Prepared<Plan> {
+  staged: Amendable;
+  at: number;
+  /** The content that the change expects, and its plan for that. Without a guess, the file is a draft to amend. */
+  guess?: { raw: Content | undefined; snapshot: InboxSnapshot; plan: Plan };
+}
+
 /** Reads inboxes, and changes them under their locks. */
 export class InboxFiles {
   private readonly inPlace: InPlaceAcks;
   private readonly cache = new BoundedMap<string, InboxRead>(
     CACHE_BYTES,
-    ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
+    ({ raw, snapshot }) => (sizeOf(raw) ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
   );
   /** Cached snapshots that an ack in place has put out of date, although the file has kept its size. */
   private readonly outdated = new WeakSet<InboxSnapshot>();
-  private readonly mispredictedAt = new BoundedMap<string, number>(1000);
+  /** When a prepared write was last out of date, and whether it could be amended because the file had only grown. */
+  private readonly misses = new BoundedMap<string, { at: number; onlyGrew: boolean }>(1000);
 
   constructor(
     private readonly context: FileContext,
@@ -62,7 +76,7 @@ export class InboxFiles {
     this.inPlace = new InPlaceAcks(context, history, async (path) => {
       const { raw, snapshot } = await this.tryRead(path, { byContent: true });
       // Positions in a file that had to be decoded are not those on disk.
-      return raw?.length === snapshot.bytes.length ? snapshot : undefined;
+      return sizeOf(raw) === lengthOf(contentOf(snapshot)) ? snapshot : undefined;
     });
   }
 
@@ -79,9 +93,14 @@ export class InboxFiles {
     const { storage, reader } = this.context;
     const known = this.cache.get(path);
     const info = known && (await storage.stat(path));
-    if (info && info.size === known.raw?.length) {
+    if (info && known.raw && info.size === lengthOf(known.raw)) {
       if (!byContent && info.version !== undefined && info.version === known.version) return known;
       if (await storage.holds(path, known.raw)) return this.cache.set(path, { ...known, version: info.version });
+    }
+    const grown = info && (await this.readAppended(path, known.snapshot, info.size));
+    if (grown) {
+      this.warnOfProblems(path, grown, known.snapshot);
+      return this.cache.set(path, { raw: contentOf(grown), snapshot: grown, version: info.version });
     }
     const found = await reader.tryRead(path, (raw) => parseInbox(path, decode(raw), known?.snapshot));
     if (!found) return { raw: undefined, snapshot: EMPTY_INBOX };
@@ -99,48 +118,47 @@ export class InboxFiles {
 
   /**
    * Changes an inbox, and repairs it if it is damaged. The new file is staged before the lock is taken, so that the
-   * work under the lock is usually only a comparison and a rename.
+   * work under the lock is usually only a comparison and a rename. If others have appended meanwhile, only the
+   * end of the staged file is written again.
    */
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
-    const { storage, locker } = this.context;
-    let prepared:
-      { raw: Buffer | undefined; snapshot: InboxSnapshot; plan: Plan; staged: Staged; at: number } | undefined;
-    const prepare = async () => {
-      const found = await this.predictContent(path);
-      const plan = found && change.plan(found.snapshot);
-      if (!plan || plan.next === found.snapshot) return;
-      prepared = {
-        raw: found.raw,
-        snapshot: found.snapshot,
-        plan,
-        staged: await storage.stage(path, plan.next.bytes),
-        at: storage.clock.elapsed(),
-      };
-    };
+    const { storage, locker, limits } = this.context;
+    let prepared: Prepared<Plan> | undefined;
+    const prepare = async () => void (prepared = await this.prepare(path, change));
     const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
+      const size = lengthOf(contentOf(plan.next));
+      // Even an ack can add bytes, and a file over the limit could no longer be read.
+      if (size > limits.fileBytes) throw tooLarge(path, size, limits.fileBytes);
       await change.beforeWrite?.(plan, held);
       const at = storage.clock.now();
       await commit();
       await this.history.noteInbox(path, before, plan.next, at);
-      this.cache.set(path, { raw: plan.next.bytes, snapshot: plan.next });
+      this.cache.set(path, { raw: contentOf(plan.next), snapshot: plan.next });
       await change.afterWrite?.(plan, held);
       return plan;
     };
     try {
       return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
-        if (prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS) {
-          const { raw, snapshot, plan, staged } = prepared;
+        const usable = prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS ? prepared : undefined;
+        if (usable?.guess) {
+          const { raw, snapshot, plan } = usable.guess;
           const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
           if (isUnchanged && change.adopt?.(plan) !== false)
-            return write(snapshot, plan, held, () => held.commit(staged));
-          this.mispredictedAt.set(path, storage.clock.elapsed());
+            return write(snapshot, plan, held, () => held.commit(usable.staged));
         }
         const found = await this.tryRead(path, { byContent: true });
-        const snapshot = found.damage && found.raw ? await this.repair(path, found.raw, found.damage) : found.snapshot;
+        const snapshot =
+          found.damage && found.raw ? await this.repair(path, joined(found.raw), found.damage) : found.snapshot;
         const plan = change.plan(snapshot);
         change.adopt?.(plan);
         if (plan.next === snapshot && !found.damage) return plan;
-        return write(snapshot, plan, held, () => held.replace(path, plan.next.bytes));
+        return write(snapshot, plan, held, async () => {
+          const amended = await usable?.staged.amend(contentOf(plan.next));
+          // A draft of a file that no one else has changed is no miss, so a writer that is alone again soon guesses again.
+          if (usable && (!amended || snapshot.bytes !== usable.staged.bytes))
+            this.misses.set(path, { at: storage.clock.elapsed(), onlyGrew: amended !== undefined });
+          await (amended ? held.commit(amended) : held.replace(path, contentOf(plan.next)));
+        });
       });
     } finally {
       await prepared?.staged.discard();
@@ -155,12 +173,42 @@ export class InboxFiles {
     return result;
   }
 
+  /** The inbox, if it is large and others have only appended to it since `known`. Just the new part is read and parsed. */
+  private async readAppended(path: string, known: InboxSnapshot, size: number): Promise<InboxSnapshot | undefined> {
+    const { storage, limits } = this.context;
+    const start = known.entries.at(-1)?.end ?? 0;
+    const added = size - lengthOf(contentOf(known));
+    if (start < LEAST_GROWING_BYTES || added <= 0 || added > MOST_APPENDED_BYTES || size > limits.fileBytes)
+      return undefined;
+    const rest = await storage.readPart(path, start, size - start);
+    // The comparison covers `rest` too, so that both parts are known to be from one state of the file.
+    const isAppended = rest && (await storage.holds(path, [known.bytes.subarray(0, start), rest]));
+    return isAppended ? parseAppended(path, known, rest) : undefined;
+  }
+
+  /** Stages what can be known of a change before its lock is taken. */
+  private async prepare<Plan extends { next: InboxSnapshot }>(
+    path: string,
+    change: InboxChange<Plan>,
+  ): Promise<Prepared<Plan> | undefined> {
+    const { storage } = this.context;
+    const stage = async (bytes: Content) => ({ staged: await storage.stage(path, bytes), at: storage.clock.elapsed() });
+    const miss = this.misses.get(path);
+    if (miss && storage.clock.elapsed() - miss.at < AFTER_MISS_MS) {
+      const known = miss.onlyGrew ? this.cached(path) : undefined;
+      return known && stage(known.bytes);
+    }
+    const found = await this.predictContent(path);
+    const plan = found && change.plan(found.snapshot);
+    if (!plan || plan.next === found.snapshot) return undefined;
+    return { guess: { raw: found.raw, snapshot: found.snapshot, plan }, ...(await stage(contentOf(plan.next))) };
+  }
+
   /** What the inbox will probably hold once we have the lock, or `undefined` if it is busy or damaged. */
   private async predictContent(path: string): Promise<InboxRead | undefined> {
     const { storage } = this.context;
-    if (storage.clock.elapsed() - (this.mispredictedAt.get(path) ?? -Infinity) < SKIP_PREPARING_MS) return undefined;
     const known = this.cache.get(path);
-    if (known && !this.outdated.has(known.snapshot) && (await storage.stat(path))?.size === known.raw?.length)
+    if (known && !this.outdated.has(known.snapshot) && (await storage.stat(path))?.size === sizeOf(known.raw))
       return known;
     try {
       const found = await this.tryRead(path);

@@ -8,6 +8,7 @@ import {
   type InboxMessage,
   type ReadableEntry,
 } from '../../protocol/envelope.js';
+import type { Content } from '../../storage/content.js';
 import { HeapTally, mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { weighBytes } from '../json/json-weight.js';
 
@@ -35,6 +36,13 @@ export type MessageEntry = Entry & { readonly id: string };
 export interface InboxSnapshot {
   readonly bytes: Buffer;
   readonly entries: readonly Entry[];
+  /** In a large inbox that has grown, `bytes` stop after the last entry, and this is the rest. Use `contentOf`. */
+  readonly ending?: Buffer;
+}
+
+/** All of the inbox's bytes. */
+export function contentOf({ bytes, ending }: InboxSnapshot): Content {
+  return ending ? [bytes, ending] : bytes;
 }
 
 export const EMPTY_INBOX: InboxSnapshot = { bytes: Buffer.from('[]'), entries: [] };

@@ -1,9 +1,9 @@
-import { join } from 'node:path';
+import { join, sep } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { FileRead } from '../../locking/stable-reader.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
-import { compareIds, isNumericId, readTask, writeTask, type Task } from '../../protocol/task-file.js';
+import { compareIds, isNumericId, readTask, sortIds, writeTask, type Task } from '../../protocol/task-file.js';
 import { isFileFault } from '../../storage/io.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
@@ -43,7 +43,7 @@ export class TaskFolder {
   }
 
   pathOf(id: string): string {
-    return join(this.path, `${id}.json`);
+    return `${this.path}${sep}${id}.json`;
   }
 
   /** Writes the empty `.lock` file that each of Claude Code's lists has. Other tools need it to lock the list. */
@@ -55,7 +55,8 @@ export class TaskFolder {
 
   /** The ids that have a file, in order. */
   async ids(): Promise<string[]> {
-    return ((await this.context.storage.list(this.path)) ?? []).flatMap((name) => stemOf(name) ?? []).sort(compareIds);
+    const names = (await this.context.storage.list(this.path)) ?? [];
+    return sortIds(names.map(stemOf).filter((id) => id !== undefined));
   }
 
   /** Reads a task afresh. Throws `Retry` while the task, or for a new task the list, is locked for a write. */
@@ -63,18 +64,19 @@ export class TaskFolder {
     const path = this.pathOf(id);
     const parse = (bytes: Buffer) => {
       const raw = parseJson(path, bytes);
-      return { raw, ...readTask(raw, id) };
+      const { value, problem } = readTask(raw, id);
+      return { raw, value, problem };
     };
     const unreadable = (damage: TeamsError) => ({ damage: withSubject(damage, { taskId: id }) });
     try {
       const found = await this.context.reader.tryRead(path, parse, [lockOf(path), this.lock]);
       if (!found) return undefined;
-      const file = { bytes: found.bytes, version: found.info.version };
-      if (found.damage) return { ...file, ...unreadable(found.damage) };
+      const [bytes, version] = [found.bytes, found.info.version];
+      if (found.damage) return { bytes, version, ...unreadable(found.damage) };
       const { raw, value: task, problem } = found.value;
       return task
-        ? { ...file, task, raw: raw as JsonObject }
-        : { ...file, ...unreadable(corrupt(path, found.bytes, 0, problem)) };
+        ? { bytes, version, task, raw: raw as JsonObject }
+        : { bytes, version, ...unreadable(corrupt(path, bytes, 0, problem)) };
     } catch (damage) {
       if (isFileFault(damage)) return unreadable(damage);
       throw damage;
@@ -111,7 +113,7 @@ export class TaskFolder {
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
       await held.replace(this.pathOf(id), bytes);
-      this.index.noteWritten(id);
+      this.index.noteWritten(task);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
   }

@@ -70,17 +70,20 @@ export class TaskIndex {
     const ids = await this.list.ids();
     const listed = new Set(ids);
     for (const id of this.finished.keys()) if (!listed.has(id)) this.finished.delete(id);
-    for (const id of ids) {
-      if (scope === 'unfinished' && this.finished.has(id)) continue;
-      const version = this.finished.get(id) ?? this.ranks.get(id)?.version;
-      if (!(await this.isUnchanged(id, version))) await this.rank(id);
-    }
+    const wanted = scope === 'all' ? ids : ids.filter((id) => !this.finished.has(id));
+    const unchanged = await this.unchangedAmong(wanted);
+    for (const id of wanted) if (!unchanged.has(id)) await this.rank(id);
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
     if (scope === 'all') this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
   }
 
   /** Notes that this store has written a task. */
-  noteWritten(id: string): void {
+  noteWritten(task: Task): void {
+    if (this.isInUse) this.note(task.id, { task });
+  }
+
+  /** Makes the next search read a task. */
+  readAgain(id: string): void {
     if (!this.isInUse) return;
     this.finished.delete(id);
     this.unranked.add(id);
@@ -88,7 +91,7 @@ export class TaskIndex {
 
   /** Notes that a file event has named a task. If the task was finished, the next search reads it again. */
   noteEvent(id: string): void {
-    if (this.finished.has(id)) this.noteWritten(id);
+    if (this.finished.has(id)) this.readAgain(id);
   }
 
   /** The first unfinished task, in the order of claims, that `accept` takes. It gets the index's own copy. */
@@ -162,8 +165,8 @@ export class TaskIndex {
     this.note(id, await this.list.tryRead(id));
   }
 
-  /** Puts a task that was just read in its place, and forgets the earlier copy. */
-  private note(id: string, found: TaskRead | undefined): void {
+  /** Puts a task that was just read or written in its place, and forgets the earlier copy. */
+  private note(id: string, found: Pick<IndexEntry, 'task' | 'version'> | undefined): void {
     this.tally.add(-(this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
     this.open.delete(id);
     this.finished.delete(id);
@@ -177,6 +180,14 @@ export class TaskIndex {
       this.ranks.set(id, rank);
       this.order.splice(this.placeOf(rank), 0, rank);
     }
+  }
+
+  private async unchangedAmong(ids: string[]): Promise<Set<string>> {
+    const known = ids
+      .map((id) => ({ id, version: this.finished.get(id) ?? this.ranks.get(id)?.version }))
+      .filter(({ version }) => version !== undefined);
+    const current = await this.list.context.storage.versionsOf(known.map(({ id }) => this.list.pathOf(id)));
+    return new Set(known.filter(({ version }, at) => version === current[at]).map(({ id }) => id));
   }
 
   private async isUnchanged(id: string, version: string | undefined): Promise<boolean> {

@@ -1,13 +1,14 @@
 import { dirname } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
-import { appended, growthBy, pieceOf, type Piece } from '../../files/inbox/inbox-edit.js';
-import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { appended, growthBy, pieceOf, sizeBeforeGrowth, type Piece } from '../../files/inbox/inbox-edit.js';
+import { contentOf, isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { tooLarge } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { toEnvelope, type Envelope } from '../../protocol/envelope.js';
 import { parseMessage } from '../../protocol/messages/parse-message.js';
+import { contentFrom } from '../../storage/content.js';
 import { sleep } from '../../util/clock.js';
 import { quote } from '../../util/text.js';
 import type { PendingSend } from './pending-send.js';
@@ -54,7 +55,7 @@ export class InboxWriteBatcher {
     pending.onDropped = () => {
       if (this.queue.every((item) => item.pending.isSettled)) this.stopWaiting.abort();
     };
-    const envelope = toEnvelope({ ...pending.message, timestamp: pending.timestamp, color });
+    const envelope = toEnvelope(pending.message, pending.timestamp, color);
     this.queue.push({ pending, envelope, piece: pieceOf(envelope) });
     this.running ??= Promise.resolve().then(() => this.drain(makeFolder));
   }
@@ -98,7 +99,7 @@ export class InboxWriteBatcher {
     const mayRepeat = waiting.some(({ pending }) => pending.message.mayExist);
     const places = new Map(mayRepeat ? before.entries.map(({ id }, index) => [id, index]) : []);
     const pieces: Piece[] = [];
-    let size = before.bytes.length;
+    let size = sizeBeforeGrowth(before);
     const placed = waiting.map((item) => {
       const { id } = item.pending.message;
       if (!places.has(id) && size + growthBy(item.piece) <= this.files.limits.fileBytes) {
@@ -117,7 +118,7 @@ export class InboxWriteBatcher {
     if (offset === undefined) return;
     for (let tries = 1; tries <= TORN_TRIES; tries++) {
       try {
-        if (await storage.holds(this.path, next.bytes.subarray(offset), offset)) return;
+        if (await storage.holds(this.path, contentFrom(contentOf(next), offset), offset)) return;
         const { snapshot, damage } = await inboxes.tryRead(this.path, { byContent: true });
         if (damage || (await held.lost())) return;
         const ids = new Set(snapshot.entries.map(({ id }) => id));
@@ -139,7 +140,7 @@ export class InboxWriteBatcher {
       const { pending, envelope, piece } = item;
       if (index === undefined) {
         pending.reject(
-          withSubject(tooLarge(path, next.bytes.length + growthBy(piece), this.files.limits.fileBytes), {
+          withSubject(tooLarge(path, sizeBeforeGrowth(next) + growthBy(piece), this.files.limits.fileBytes), {
             member: pending.to,
           }),
         );

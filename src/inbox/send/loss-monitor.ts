@@ -120,7 +120,7 @@ export class LossMonitor {
     outgoing: OutgoingMessage,
     options: WaitOptions,
   ): Promise<Receipt> {
-    const sent = await this.untilWritten(first, to, outgoing, options);
+    const sent = await (this.options.resendLost ? this.untilWritten(first, to, outgoing, options) : first);
     this.watch(sent, 0);
     this.justWritten.add(sent.path);
     await this.check();
@@ -138,7 +138,7 @@ export class LossMonitor {
       try {
         return await sending;
       } catch (error) {
-        if (!isTeamsError(error, 'MESSAGE_LOST') || !this.options.resendLost || resends === MOST_RESENDS) throw error;
+        if (!isTeamsError(error, 'MESSAGE_LOST') || resends === MOST_RESENDS) throw error;
         sending = this.outbox.send(to, { ...outgoing, mayExist: true }, options);
       }
     }

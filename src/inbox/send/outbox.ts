@@ -23,6 +23,8 @@ interface Roster {
   names: string[];
   /** Whether the lead is a session whose hook hands it its mail. */
   isConnected: boolean;
+  /** The inbox's path for each recipient that has been checked. One reading of the roster can serve thousands of sends. */
+  inboxes: Map<string, string>;
 }
 
 /** Sends to one team's inboxes, in the order of the calls. */
@@ -30,6 +32,8 @@ export class Outbox {
   private readonly batchers = new Map<string, InboxWriteBatcher>();
   /** The readings end in the order they were asked for, which keeps the sends in order. */
   private readonly rosterReads = new SharedRun(() => this.readRoster());
+  /** The sends that wait for the next reading. */
+  private unrouted: { reading: Promise<Roster>; sends: PendingSend[] } | undefined;
 
   constructor(
     private readonly files: Files,
@@ -39,13 +43,15 @@ export class Outbox {
 
   send(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<SentMessage> {
     const pending = new PendingSend(this.files.storage.clock, this.team, to, outgoing, options);
-    this.route(to, pending);
+    this.route(pending);
     return pending.sent;
   }
 
   /** Starts a send to everyone but the sender. */
   broadcast(outgoing: OutgoingMessage, options: WaitOptions): Promise<{ to: string; sent: Promise<SentMessage> }[]> {
     let isLate = false;
+    // Later sends must not join the earlier ones, which are posted before this broadcast.
+    this.unrouted = undefined;
     const started = this.rosterReads.run().then((roster) => {
       if (isLate || options.signal?.aborted) return [];
       // Two names can share a file, which must not get the message twice.
@@ -54,7 +60,7 @@ export class Outbox {
       if (!roster.place.config) byFile.delete(USER);
       return [...byFile.values()].map((to) => {
         const pending = new PendingSend(this.files.storage.clock, this.team, to, outgoing, options);
-        this.post(roster, to, pending);
+        this.post(roster, pending);
         return { to, sent: pending.sent };
       });
     });
@@ -72,14 +78,35 @@ export class Outbox {
     return raceDeadline(this.files.storage.clock, deadline, work);
   }
 
-  private route(to: string, pending: PendingSend): void {
-    this.rosterReads
-      .run()
-      .then((roster) => this.post(roster, to, pending))
-      .catch((error: unknown) => {
-        pending.fail(error);
-        if (!pending.isSettled) this.route(to, pending);
-      });
+  /** Posts a send after a reading of the roster that starts from now on. */
+  private route(pending: PendingSend): void {
+    const reading = this.rosterReads.run();
+    if (this.unrouted?.reading !== reading) {
+      this.unrouted = { reading, sends: [] };
+      void this.postAll(reading, this.unrouted.sends);
+    }
+    this.unrouted.sends.push(pending);
+  }
+
+  private async postAll(reading: Promise<Roster>, sends: PendingSend[]): Promise<void> {
+    const fail = (pending: PendingSend, error: unknown) => {
+      pending.fail(error);
+      if (!pending.isSettled) this.route(pending);
+    };
+    let roster: Roster;
+    try {
+      roster = await reading;
+    } catch (error) {
+      for (const pending of sends.splice(0)) fail(pending, error);
+      return;
+    }
+    for (const pending of sends.splice(0)) {
+      try {
+        this.post(roster, pending);
+      } catch (error) {
+        fail(pending, error);
+      }
+    }
   }
 
   private async readRoster(): Promise<Roster> {
@@ -89,7 +116,7 @@ export class Outbox {
     const isSession = place.config !== undefined && isSessionTeam(place.config);
     // The record decides only a warning, so one that cannot be read must not fail the send.
     const connection = isSession ? await readConnection(this.files, place.home).catch(() => undefined) : undefined;
-    return { place, names, isConnected: connection !== undefined };
+    return { place, names, isConnected: connection !== undefined, inboxes: new Map() };
   }
 
   private checkName({ place, names }: Roster, to: string): void {
@@ -100,11 +127,11 @@ export class Outbox {
     throw new TeamsError('MEMBER_NOT_FOUND', message, { hint, team: this.team, member: to });
   }
 
-  private post(roster: Roster, to: string, pending: PendingSend): void {
+  /** Checks a recipient, warns if its mail will wait, and returns the path of its inbox. */
+  private admit(roster: Roster, to: string): string {
     this.checkName(roster, to);
     const { config, folders, home } = roster.place;
-    const [folder = home] = folders;
-    const path = this.files.paths.inbox(folder, to);
+    const path = this.files.paths.inbox(folders[0] ?? home, to);
     const problem = deadRecipientProblem(config, to);
     if (problem)
       this.files.warnOnce(new TeamsWarning('RECIPIENT_DEAD', problem, { path, team: this.team, member: to }));
@@ -115,12 +142,19 @@ export class Outbox {
         'Run "npx agent-teams-sdk connect" in its project, and start Claude Code again.';
       this.files.warnOnce(new TeamsWarning('LEAD_NOT_LISTENING', message, { path }));
     }
+    roster.inboxes.set(to, path);
+    return path;
+  }
+
+  private post(roster: Roster, pending: PendingSend): void {
+    const path = roster.inboxes.get(pending.to) ?? this.admit(roster, pending.to);
+    const { config, folders, home } = roster.place;
     if (this.batchers.size > BATCHERS_KEPT)
       for (const batcher of this.batchers.values()) if (batcher.isIdle) this.batchers.delete(batcher.path);
     const batcher = this.batchers.get(path) ?? new InboxWriteBatcher(this.files, path, this.minWriteIntervalMs);
     this.batchers.set(path, batcher);
     const color = config?.members.find(({ name }) => name === pending.message.from)?.color;
-    batcher.add(pending, color, () => this.makeInboxes(folder, home));
+    batcher.add(pending, color, () => this.makeInboxes(folders[0] ?? home, home));
   }
 
   private async makeInboxes(folder: string, home: string): Promise<void> {

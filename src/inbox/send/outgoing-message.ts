@@ -33,6 +33,8 @@ export function toOutgoingMessage(
     throw new TeamsError('INVALID_INPUT', `replyTo must be the id of a message, not ${quote(replyTo)}.`);
   }
   const checked = (text: string) => {
+    // No character takes more than three bytes for each of its code units.
+    if (3 * (text.length + (summary?.length ?? 0)) <= limits.messageBytes) return text;
     // Counting bytes makes V8 join a text that was built from pieces, which for a huge one would overflow the heap.
     const sizeOf = (part = '') => (part.length > limits.messageBytes ? part.length : Buffer.byteLength(part));
     const size = sizeOf(text) + sizeOf(summary);

@@ -36,6 +36,7 @@ export class PendingSend {
     this.timestamp = new Date(clock.now()).toISOString();
     this.sent = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     this.hasOwnTimer = options.timeoutMs !== undefined;
+    if (!this.hasOwnTimer && !options.signal) return;
     const timeoutError = () => {
       const problem = `Gave up after ${options.timeoutMs ?? 0} ms of waiting to write to the inbox of ${quote(to)}.`;
       return new TeamsError('LOCK_TIMEOUT', `${problem} Nothing was sent.`, { member: to });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { alignedForAcks } from '../../../src/files/inbox/in-place-acks.js';
 import { parseInbox } from '../../../src/files/inbox/inbox-parse.js';
-import { ALICE, crewWorld, entry } from '../../support/worlds.js';
+import { ALICE, crewWorld, entry, withCode } from '../../support/worlds.js';
 
 test.each([1000, 1001])('acks never take a full inbox over limits.fileBytes (texts of %i)', async (size) => {
   const entries = Array.from({ length: 600 }, (_, at) => entry('x'.repeat(size), { messageId: `m${at}` }));
@@ -36,4 +36,12 @@ test.each([0, 1, 2, 3])('laying out entries whose fields all cross a sector keep
   expect([bytes.length, JSON.parse(bytes)]).toEqual([text.length, JSON.parse(text)]);
   expect(entries).toEqual(parseInbox('inbox', bytes).entries);
   expect(placesIn(String(bytes)).filter((place) => place > 507)).toEqual([]);
+});
+
+test('an ack that would have to add its field to a full inbox is refused, and the inbox stays readable', async () => {
+  const text = JSON.stringify([entry('x'.repeat(2000), { read: undefined, messageId: 'm' })], null, 2);
+  const world = await crewWorld('memory', { limits: { fileBytes: text.length } });
+  world.write(ALICE, text);
+  await expect(world.inbox('alice').ack('m')).rejects.toThrow(withCode('TOO_LARGE', /raise limits.fileBytes/));
+  expect([world.text(ALICE), world.list('teams/crew/inboxes')]).toEqual([text, ['alice.json']]);
 });
