@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { defineConfig, type Options } from 'tsup';
 
 type Plugin = NonNullable<Options['esbuildPlugins']>[number];
@@ -33,6 +34,14 @@ const builtinsWithoutGetters: Plugin = {
   },
 };
 
+/** Makes a program use the timer and the plain write that any bundle uses, without a search for the two packages. */
+const withoutPrivateCopies: Plugin = {
+  name: 'without-private-copies',
+  setup(build) {
+    build.onLoad({ filter: /private-copy\.ts$/ }, () => ({ contents: 'export function loadPrivateCopy() {}' }));
+  },
+};
+
 const licenseOf = (name: string) =>
   `/*! Includes ${name}.\n\n${readFileSync(`node_modules/${name}/LICENSE`, 'utf8')}*/`;
 
@@ -48,13 +57,45 @@ function program(outDir: string, entry: string[], included: string[]): Options {
     target: 'node20',
     // What the program imports only when it needs it stays in a file of its own.
     splitting: true,
-    clean: true,
     noExternal: [...included, WITH_GETTERS],
     removeNodeProtocol: false,
     esbuildPlugins: [usedPartsOfZod, builtinsWithoutGetters],
     footer: { js: included.map(licenseOf).join('\n') },
   };
 }
+
+const IN_COMMAND = ['zod', 'eventemitter3'];
+const commandEntry = (name: string) => `src/cli/programs/${name}.ts`;
+
+/** Makes the short commands load zod.cjs at their first use of `z`, and leaves zod's translations out of that file. */
+const zodOnFirstUse: Plugin = {
+  name: 'zod-on-first-use',
+  setup(build) {
+    build.onResolve({ filter: /^zod$/ }, ({ path, importer }) =>
+      basename(importer) === 'zod.ts' ? undefined : { path, namespace: 'lazy' },
+    );
+    build.onResolve({ filter: /^\.\/zod\.cjs$/ }, () => ({ external: true }));
+    build.onLoad({ filter: /./, namespace: 'lazy' }, () => ({
+      contents: "module.exports = { get z() { return require('./zod.cjs').z; } };",
+    }));
+    build.onLoad({ filter: /zod.v4.locales.index\.js$/ }, () => ({ contents: 'export {};' }));
+  },
+};
+
+/** The commands that run for a few milliseconds, in a form that is quick to parse. */
+const shortCommands: Options = {
+  ...program('dist/cli', ['start', 'short-commands', 'zod'].map(commandEntry), IN_COMMAND),
+  format: 'cjs',
+  splitting: false,
+  minify: true,
+  noExternal: IN_COMMAND,
+  external: ['./bin.js'],
+  esbuildPlugins: [withoutPrivateCopies, zodOnFirstUse],
+  esbuildOptions(options) {
+    // V8 builds the character sets of such a literal when it parses the file, whether or not the pattern is ever used.
+    options.supported = { 'regexp-unicode-property-escapes': false };
+  },
+};
 
 // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
 const ENTRIES = ['src/index.ts', 'src/hooks/index.ts', 'src/runtimes/index.ts', 'src/testing/index.ts'];
@@ -68,15 +109,14 @@ const library: Options = {
   splitting: true,
   // Gives the CommonJS build an `import.meta.url`, from which storage/private-copy.ts finds the dependencies.
   shims: true,
-  // The programs are built at the same time, and clean their own folders.
-  clean: ['!cli/**', '!session/**'],
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
   dts: { entry: ENTRIES, compilerOptions: { ignoreDeprecations: '6.0' } },
 };
 
 export default defineConfig([
   library,
-  program('dist/cli', ['src/cli/bin.ts'], ['zod', 'eventemitter3']),
+  program('dist/cli', [commandEntry('bin')], IN_COMMAND),
+  shortCommands,
   // The hook loads no package at all until it has found work to do.
   program('dist/session', ['src/session/hook.ts', 'src/session/bots/keeper.ts'], []),
 ]);

@@ -5,42 +5,10 @@ import { suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { Args, UsageError } from './args.js';
 import type { Command } from './command.js';
-import { claimCommands } from './commands/claim-commands.js';
-import { connectCommands } from './commands/connect-commands.js';
-import { doctorCommand } from './commands/doctor-command.js';
-import { graphCommands } from './commands/graph-commands.js';
-import { historyCommands } from './commands/history-commands.js';
-import { archive, inbox, send } from './commands/mail-commands.js';
-import { mcp } from './commands/mcp-command.js';
-import { pruneCommands } from './commands/prune-command.js';
-import { run } from './commands/run-command.js';
-import { status } from './commands/status-command.js';
-import { taskCommands } from './commands/task-commands.js';
-import { list, teamCommands } from './commands/team-commands.js';
-import { watch } from './commands/watch-command.js';
 import { COMMON } from './flags.js';
 import { helpFor, overview, usageOf } from './help.js';
 import { Output, type Host } from './output.js';
 import { Input } from './text-input.js';
-
-export const COMMANDS = [
-  ...connectCommands,
-  run,
-  list,
-  status,
-  watch,
-  send,
-  inbox,
-  archive,
-  ...taskCommands,
-  ...graphCommands,
-  ...claimCommands,
-  ...teamCommands,
-  mcp,
-  ...historyCommands,
-  ...pruneCommands,
-  doctorCommand,
-];
 
 const wordsOf = ({ name }: Command) => name.split(' ');
 
@@ -65,13 +33,13 @@ function unknownCommand(word: string | undefined, names: string[]): UsageError {
 }
 
 /** Runs one command line, and resolves to its exit code. */
-export async function main(argv: string[], host: Host): Promise<number> {
+export async function main(commands: Command[], argv: string[], host: Host): Promise<number> {
   const args = new Args(argv);
   const out = new Output(host, args.has('json'));
   const wantsHelp = args.has('help') || args.words[0] === 'help' || argv.length === 0;
   const words = args.words.slice(args.words[0] === 'help' ? 1 : 0);
-  const command = COMMANDS.find((each) => wordsOf(each).every((word, at) => word === words[at]));
-  const group = COMMANDS.filter((each) => wordsOf(each)[0] === words[0]);
+  const command = commands.find((each) => wordsOf(each).every((word, at) => word === words[at]));
+  const group = commands.filter((each) => wordsOf(each)[0] === words[0]);
   const width = Math.min(host.stdout.columns ?? 100, 100) || 100;
   try {
     if (args.problem) throw new UsageError(args.problem);
@@ -86,7 +54,7 @@ export async function main(argv: string[], host: Host): Promise<number> {
       const context = { args, store, me: args.get('as') ?? USER, input: new Input(host, out), out, host };
       if ((await command.run(context, ...operands)) === 'failed') return 1;
     } else {
-      const [candidates, depth] = group.length > 0 ? [group, 1] : [COMMANDS, 0];
+      const [candidates, depth] = group.length > 0 ? [group, 1] : [commands, 0];
       if (!wantsHelp || words.length > depth) {
         throw unknownCommand(
           words[depth],

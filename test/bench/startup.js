@@ -5,6 +5,7 @@ import { atMost, inTurns, newTeam, printTable, root, timed } from './support.js'
 
 const ROUNDS = 15;
 const cwd = fileURLToPath(new URL('../..', import.meta.url));
+const { bin } = JSON.parse(readFileSync(`${cwd}/package.json`, 'utf8'));
 // A variable such as NODE_EXTRA_CA_CERTS adds the same time to every process, and so would flatter the ratios.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
 const node = (args) => () => timed(() => execFileSync(process.execPath, args, { cwd, env }));
@@ -14,7 +15,7 @@ export async function startup() {
   const { team, path, remove } = await newTeam();
   const { bare, send, zod, sdk } = await inTurns(ROUNDS, {
     bare: node(['-e', '0']),
-    send: node(['dist/cli/bin.js', 'send', 'alice', 'Hello', '--root', root, '--team', team]),
+    send: node([bin['agent-teams'], 'send', 'alice', 'Hello', '--root', root, '--team', team]),
     zod: importing('zod'),
     sdk: importing('agent-teams-sdk'),
   });

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { Readable, Writable } from 'node:stream';
+import { COMMANDS } from '../../src/cli/all-commands.js';
 import { main } from '../../src/cli/main.js';
 import { InboxClient, TaskQueue, TeamStore } from '../../src/index.js';
 import { scratchFolder } from '../support/scratch.js';
@@ -33,7 +34,7 @@ export function emptyRoot() {
     let listener;
     const host = { stdin: Readable.from([Buffer.from(stdin)]), stdout, stderr, env, cwd: () => cwd };
     const words = typeof argv === 'string' ? argv.split(' ') : argv;
-    const ended = main(['--root', root, ...words], { ...host, onInterrupt: (given) => (listener = given) });
+    const ended = main(COMMANDS, ['--root', root, ...words], { ...host, onInterrupt: (given) => (listener = given) });
     return {
       stdout,
       stderr,

@@ -31,15 +31,15 @@ async function replaySession(bin) {
   }
 }
 
-it('every command and flag of 0.1.0 still does what it did', () => replaySession('dist/cli/bin.js'));
+it('every command and flag of 0.1.0 still does what it did', () => replaySession('dist/cli/start.cjs'));
 
 it('the replay fails on a build that has dropped a flag', async () => {
   const copy = scratchFolder();
   for (const name of ['package.json', 'dist']) cpSync(name, join(copy, name), { recursive: true });
   symlinkSync(resolve('node_modules'), join(copy, 'node_modules'), 'junction');
-  for (const name of readdirSync('dist', { recursive: true }).filter((each) => each.endsWith('.js'))) {
+  for (const name of readdirSync('dist', { recursive: true }).filter((each) => /\.c?js$/.test(each))) {
     const file = join(copy, 'dist', name);
     writeFileSync(file, readFileSync(file, 'utf8').replaceAll('agent-type', 'agent-kind'));
   }
-  await expect(replaySession(join(copy, 'dist/cli/bin.js'))).rejects.toThrow(/Unknown option.*--agent-type/);
+  await expect(replaySession(join(copy, 'dist/cli/start.cjs'))).rejects.toThrow(/Unknown option.*--agent-type/);
 });

@@ -1,0 +1,33 @@
+import { readFileSync, realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { handleStopSignals } from '../../platform/stop-signals.js';
+import type { Command } from '../command.js';
+import { main } from '../main.js';
+
+// npm starts the command through a link; the file itself is in dist/cli/.
+const packageFolder = () => join(realpathSync(process.argv[1] ?? ''), '..', '..', '..');
+
+function version(): string {
+  const path = join(packageFolder(), 'package.json');
+  return (JSON.parse(readFileSync(path, 'utf8')) as { version: string }).version;
+}
+
+/** Runs this process's command line, and sets its exit code. */
+export function runAsProcess(commands: Command[]): void {
+  void main(commands, process.argv.slice(2), {
+    // This is a getter, because opening stdin changes its mode for every process that shares it.
+    get stdin() {
+      return process.stdin;
+    },
+    stdout: process.stdout,
+    stderr: process.stderr,
+    env: process.env,
+    cwd: () => process.cwd(),
+    version,
+    packageFolder,
+    onInterrupt: handleStopSignals(),
+  }).then((code) => {
+    // `process.exit` would cut off what a pipe has not taken yet.
+    process.exitCode = code;
+  });
+}
