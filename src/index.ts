@@ -23,7 +23,7 @@ export type { Receipt, Witness } from './inbox/send/receipt.js';
 export type { WaitOptions } from './util/wait-options.js';
 
 export type { TeamQuery, TeamSummary } from './teams/find-teams.js';
-export type { Liveness } from './platform/process-identity.js';
+export type { Liveness } from './platform/identity/process-identity.js';
 export type { TeamStoreOptions } from './teams/store-options.js';
 export type { MemberPatch, NewMember } from './teams/roster-edits.js';
 export { TeamStore } from './teams/team-store.js';
@@ -89,8 +89,8 @@ export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
 export type { RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './agents/lead/control/hosted-teammates.js';
 export { TeamLead } from './agents/lead/team-lead.js';
-export type { AttemptContext } from './agents/teammate/task-context.js';
-export type { TaskContext } from './agents/teammate/task-context.js';
+export type { AttemptContext } from './agents/teammate/tasks/task-context.js';
+export type { TaskContext } from './agents/teammate/tasks/task-context.js';
 export type { TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
 export type {

@@ -1,6 +1,6 @@
 import type { TeamPlace } from '../files/config/config-files.js';
 import { decode, parseJson } from '../files/json/json-file.js';
-import { livenessOf } from '../platform/process-identity.js';
+import { livenessOf } from '../platform/identity/process-identity.js';
 import { toFileName } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../protocol/team-config.js';

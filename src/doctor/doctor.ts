@@ -10,7 +10,7 @@ import { teamsIn } from '../teams/find-teams.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { checkInput } from '../util/check-input.js';
-import { sleep } from '../util/clock.js';
+import { sleep } from '../util/async/clock.js';
 import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { checkHealth } from './check-health.js';
 import { checkHooks } from './check-hooks.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { messageOf, TeamsWarning } from '../errors.js';
-import { livenessOf } from '../platform/process-identity.js';
+import { livenessOf } from '../platform/identity/process-identity.js';
 import { stemOf } from '../protocol/paths.js';
 import { processIdentitySchema } from '../protocol/team-config.js';
 import { lazy } from '../util/lazy.js';

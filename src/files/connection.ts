@@ -1,5 +1,5 @@
 import { isTeamsError } from '../errors.js';
-import { livenessOf } from '../platform/process-identity.js';
+import { livenessOf } from '../platform/identity/process-identity.js';
 import { connectionPath, readConnectionRecord, type ConnectionRecord } from '../protocol/session/connection-record.js';
 import type { FileContext } from './file-context.js';
 import { parseJson } from './json/json-file.js';

@@ -5,7 +5,7 @@ import { LogUpdater } from '../files/history/log-updater.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
-import { ChangeSignal } from '../storage/change-signal.js';
+import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 

@@ -3,7 +3,7 @@ import { appendFile, lstat, mkdir, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { TeamsError } from '../errors.js';
-import { belongsToAnotherUser, currentUserId } from '../platform/user-id.js';
+import { belongsToAnotherUser, currentUserId } from '../platform/identity/user-id.js';
 import type { HookPayload } from '../protocol/hook-payload.js';
 
 /**

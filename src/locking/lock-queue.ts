@@ -1,5 +1,5 @@
-import { onAbort } from '../util/abort-listener.js';
-import type { Clock } from '../util/clock.js';
+import { onAbort } from '../util/async/abort-listener.js';
+import type { Clock } from '../util/async/clock.js';
 import { lockTimeout } from './retry.js';
 
 /** Queues this store's callers for each lock, so that they go in order and only the first of them polls the disk. */

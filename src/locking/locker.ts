@@ -3,7 +3,7 @@ import { messageOf, TeamsError, TeamsWarning } from '../errors.js';
 import { isMissing } from '../storage/io.js';
 import type { Storage } from '../storage/storage.js';
 import { BoundedMap } from '../util/bounded-map.js';
-import { sleep, type Clock } from '../util/clock.js';
+import { sleep, type Clock } from '../util/async/clock.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { HeldLocks, type CommitListener } from './held-locks.js';
 import { LockQueue } from './lock-queue.js';

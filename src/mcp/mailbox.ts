@@ -2,7 +2,7 @@ import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-mess
 import { trackUnread, type InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
-import { SharedRun } from '../util/shared-run.js';
+import { SharedRun } from '../util/async/shared-run.js';
 
 /** Whether a lead's `ask` waits on this message. It would take an ack with no reply for an empty answer. */
 export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PREFIX);

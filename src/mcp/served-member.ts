@@ -15,7 +15,7 @@ import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { foldersOf, LEAD } from '../protocol/names.js';
 import type { Member, ProcessIdentity, TeamConfig } from '../protocol/team-config.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { onDeadline } from '../util/deadline.js';
+import { onDeadline } from '../util/async/deadline.js';
 import { Claims } from './claims.js';
 import { Mailbox } from './mailbox.js';
 

@@ -3,7 +3,7 @@ import type { Stats } from 'node:fs';
 import { resolve } from 'node:path';
 import { errnoOf, TeamsError } from '../errors.js';
 import { quote } from '../util/text.js';
-import { belongsToAnotherUser } from './user-id.js';
+import { belongsToAnotherUser } from './identity/user-id.js';
 
 const isWindows = () => process.platform === 'win32';
 

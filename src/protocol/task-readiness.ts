@@ -1,6 +1,6 @@
 // The one rule for whether a task can start. Claims, bots and the command all ask here, so that they cannot disagree.
 // It has two parts: what the task itself says (`obstacleTo`), and what its blockers say (`isOpenBlocker`).
-import { systemClock } from '../util/clock.js';
+import { systemClock } from '../util/async/clock.js';
 import { compareIds, isInternal, type Task } from './task-file.js';
 
 /** How far ahead of this clock another writer's may be before its times count as lying in the future. */

@@ -1,7 +1,7 @@
 // The seam between a lead and the way in which its teammates run. A launcher starts a teammate and hands back a
 // `TeammateProcess`, and the lead supervises the teammate through that interface alone.
 
-import type { Liveness } from '../platform/process-identity.js';
+import type { Liveness } from '../platform/identity/process-identity.js';
 import type { Member } from '../protocol/team-config.js';
 import type { MemberPatch, NewMember } from '../teams/roster-edits.js';
 import type { LaunchOptions } from './claude/launch-command.js';

@@ -1,11 +1,11 @@
 import { isTeamsError, messageOf } from '../errors.js';
 import type { Files } from '../files/open-files.js';
-import { livenessOf } from '../platform/process-identity.js';
+import { livenessOf } from '../platform/identity/process-identity.js';
 import { LEAD } from '../protocol/names.js';
 import { escapeLine } from '../protocol/session/escape-mail.js';
-import { ChangeSignal } from '../storage/change-signal.js';
+import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { filesFor } from '../teams/store-options.js';
-import { sleep } from '../util/clock.js';
+import { sleep } from '../util/async/clock.js';
 import type { Session } from './find-session.js';
 import { PollingGuard } from './polling-guard.js';
 import { takeMail, tellPerson } from './take-mail.js';

@@ -1,6 +1,6 @@
 import { readConnection } from '../files/connection.js';
 import type { Files } from '../files/open-files.js';
-import { livenessOf, thisProcess } from '../platform/process-identity.js';
+import { livenessOf, thisProcess } from '../platform/identity/process-identity.js';
 import { lockOf } from '../protocol/paths.js';
 import { connectionPath, type ConnectionRecord } from '../protocol/session/connection-record.js';
 import type { Session } from './find-session.js';

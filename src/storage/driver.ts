@@ -1,5 +1,5 @@
 import type * as NodeFs from 'node:fs';
-import type { Clock } from '../util/clock.js';
+import type { Clock } from '../util/async/clock.js';
 import type { Content } from './content.js';
 
 /** The calls that `node:fs` and memfs have in common, as far as the SDK needs them. */

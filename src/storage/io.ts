@@ -1,7 +1,7 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
-import { nextTurn, type Clock } from '../util/clock.js';
+import { nextTurn, type Clock } from '../util/async/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
 import type { FileInfo } from './storage.js';
 import { CHANGE_PATIENCE_MS, pauseAfterRefusal } from './while-in-use.js';

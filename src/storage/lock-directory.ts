@@ -2,7 +2,7 @@ import type ProperLockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
 import { lazy } from '../util/lazy.js';
 import type { Io } from './io.js';
-import { makeDirectory } from './permissions.js';
+import { makeDirectory } from './write/permissions.js';
 import { loadPrivateCopy } from './private-copy.js';
 import { lockFingerprint } from './stale-lock.js';
 import type { Lock } from './storage.js';

@@ -1,5 +1,5 @@
 import type * as NodeFs from 'node:fs';
-import { systemClock, type Clock } from '../util/clock.js';
+import { systemClock, type Clock } from '../util/async/clock.js';
 import { joined } from './content.js';
 import type { Step, SyncFs } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';

@@ -2,8 +2,8 @@ import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, TeamsError } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
 import { identityOf, type Io } from './io.js';
-import { makeDirectory } from './permissions.js';
-import { TEMPORARY } from './staged-write.js';
+import { makeDirectory } from './write/permissions.js';
+import { TEMPORARY } from './write/staged-write.js';
 
 /** The age at which Claude Code treats a lock as stale. A lower value would break locks that it still relies on. */
 export const STALE_MS = 10_000;

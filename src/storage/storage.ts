@@ -1,4 +1,4 @@
-import type { Clock } from '../util/clock.js';
+import type { Clock } from '../util/async/clock.js';
 import type { Content } from './content.js';
 import type { BeforeRetry } from './while-in-use.js';
 

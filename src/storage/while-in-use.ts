@@ -1,6 +1,6 @@
 import { isTeamsError } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
-import { sleep, type Clock } from '../util/clock.js';
+import { sleep, type Clock } from '../util/async/clock.js';
 
 /** How long a change waits for a file that is in use. It may hold a lock meanwhile, which others are waiting for. */
 export const CHANGE_PATIENCE_MS = 2000;

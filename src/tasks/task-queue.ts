@@ -10,18 +10,18 @@ import { readyAmong } from '../protocol/task-readiness.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
 import { internalsIn } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { CallTracker } from '../util/call-tracker.js';
+import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { warnIfBlocked } from './blocker-warnings.js';
 import { cancelTasks } from './cancel-tasks.js';
-import { claimNextTask, claimTask } from './claim-task.js';
+import { claimNextTask, claimTask } from './claims/claim-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
 import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';
-import { takeTask } from './take-task.js';
+import { takeTask } from './claims/take-task.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
   checkId,

@@ -6,7 +6,7 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
-import { ChangeSignal } from '../storage/change-signal.js';
+import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { tasksInTurns } from '../teams/tasks-in-turns.js';
 import { blockedByFailure } from './task-graph.js';
 import { isId } from './task-input.js';

@@ -3,7 +3,7 @@ import type { TeamPlace } from '../files/config/config-files.js';
 import { ensureRecordPath } from '../files/ensured/ensure-record.js';
 import { endHistory } from '../files/history/keep-history.js';
 import type { Files } from '../files/open-files.js';
-import { isThisProcess, livenessOf } from '../platform/process-identity.js';
+import { isThisProcess, livenessOf } from '../platform/identity/process-identity.js';
 import { stateOf } from '../protocol/members.js';
 import { toFileName, USER } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';

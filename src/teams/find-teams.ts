@@ -3,7 +3,7 @@ import type { TeamPlace } from '../files/config/config-files.js';
 import { cloneJson } from '../files/json/json-file.js';
 import type { Files } from '../files/open-files.js';
 import { comparablePath } from '../platform/file-system.js';
-import { livenessOf, type Liveness } from '../platform/process-identity.js';
+import { livenessOf, type Liveness } from '../platform/identity/process-identity.js';
 import { leadOf, type TeamConfig } from '../protocol/team-config.js';
 import { isFileFault } from '../storage/io.js';
 import { quote } from '../util/text.js';

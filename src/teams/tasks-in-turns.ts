@@ -1,4 +1,4 @@
-import { livenessOf } from '../platform/process-identity.js';
+import { livenessOf } from '../platform/identity/process-identity.js';
 import { stateOf } from '../protocol/members.js';
 import type { TeamConfig } from '../protocol/team-config.js';
 

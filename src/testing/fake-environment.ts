@@ -7,7 +7,7 @@ import type { Step } from '../storage/driver.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import { memoryClock, memoryStorage } from '../storage/memory-storage.js';
 import type { Storage } from '../storage/storage.js';
-import { systemClock, timerOn, type Clock } from '../util/clock.js';
+import { systemClock, timerOn, type Clock } from '../util/async/clock.js';
 import type { Scheduler } from './scheduler.js';
 
 /** `node:fs`, or a memfs `fs` in its shape. */

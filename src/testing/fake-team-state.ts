@@ -1,6 +1,6 @@
 import { messageOf, TeamsError } from '../errors.js';
 import { checkDuration } from '../util/check-input.js';
-import { sleep } from '../util/clock.js';
+import { sleep } from '../util/async/clock.js';
 import { quote } from '../util/text.js';
 import { ArrivalLog } from './arrival-log.js';
 import { POLL_MS, type Generation } from './fake-team-options.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import { thisProcess } from '../platform/process-identity.js';
+import { thisProcess } from '../platform/identity/process-identity.js';
 import { suggestMembers } from '../protocol/members.js';
 import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
 import { connectionPath, type ConnectionRecord } from '../protocol/session/connection-record.js';

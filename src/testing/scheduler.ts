@@ -1,5 +1,5 @@
 import { PERIOD_MS } from '../locking/lock-throttle.js';
-import { nextTurn, systemClock, type Clock } from '../util/clock.js';
+import { nextTurn, systemClock, type Clock } from '../util/async/clock.js';
 import { seededRandom } from './seeded-random.js';
 
 interface ScheduledEvent {

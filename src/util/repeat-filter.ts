@@ -1,5 +1,5 @@
 import { BoundedMap } from './bounded-map.js';
-import type { Clock } from './clock.js';
+import type { Clock } from './async/clock.js';
 
 /** Lets a lasting fault be reported once, although every read or poll finds it again. */
 export class RepeatFilter {

@@ -1,9 +1,9 @@
 import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
-import { ChangeSignal } from '../storage/change-signal.js';
-import { sleep } from '../util/clock.js';
+import { ChangeSignal } from '../storage/watch/change-signal.js';
+import { sleep } from '../util/async/clock.js';
 import { RepeatFilter } from '../util/repeat-filter.js';
-import { SharedRun } from '../util/shared-run.js';
+import { SharedRun } from '../util/async/shared-run.js';
 import type { TeamEvent } from '../protocol/team-events.js';
 import { WatchedState } from './watched-state.js';
 

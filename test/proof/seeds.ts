@@ -4,7 +4,7 @@ import { fakeTeamIn } from '../../src/testing/create-fake-team.js';
 import { memoryEnvironment } from '../../src/testing/fake-environment.js';
 import { checkOptions } from '../../src/testing/fake-team-options.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
-import { sleep } from '../../src/util/clock.js';
+import { sleep } from '../../src/util/async/clock.js';
 
 // `PROOF_SEED=17` replays one schedule, and `PROOF_SCALE=10` runs ten times as many.
 const only = process.env.PROOF_SEED;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { availableAt } from '../../src/agents/teammate/task-choice.js';
+import { availableAt } from '../../src/agents/teammate/tasks/task-choice.js';
 import { isOpenTo, isReady, obstacleAt, openBlockers, readyAmong } from '../../src/protocol/task-readiness.js';
 import { ids } from '../support/worlds.js';
 import { GIVEN_UP, heldBy, listOf, task } from '../tasks/support.js';

@@ -6,7 +6,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, InboxClient, TeamStore } from '../../src/index.js';
-import { identityOfProcess } from '../../src/platform/process-identity.js';
+import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
 import { readSessionHook, sessionHooks } from '../../src/protocol/session/session-hooks.js';
 import { scratchFolder } from '../support/scratch.js';
 

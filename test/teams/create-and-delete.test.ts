@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { thisProcess } from '../../src/platform/process-identity.js';
+import { thisProcess } from '../../src/platform/identity/process-identity.js';
 import { crewWorld, emptyWorld, entry, taskFile, withCode } from '../support/worlds.js';
 
 const BEFORE = {

@@ -4,7 +4,7 @@ import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { doctor, Teammate, TeamStore } from '../../src/index.js';
-import { thisProcess } from '../../src/platform/process-identity.js';
+import { thisProcess } from '../../src/platform/identity/process-identity.js';
 import { SDK_KEY } from '../../src/protocol/names.js';
 import { reviewTeam } from '../cli/support.js';
 import { entry, taskFile, withCode } from '../support/worlds.js';

@@ -2,7 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { InboxClient, teamConfigSchema, TeamStore } from '../../src/index.js';
-import { identityOfProcess, livenessOf, thisProcess } from '../../src/platform/process-identity.js';
+import { identityOfProcess, livenessOf, thisProcess } from '../../src/platform/identity/process-identity.js';
 import { crewWorld, emptyWorld, ENCODINGS, KINDS, withCode } from '../support/worlds.js';
 
 const CONFIG = 'teams/crew/config.json';

@@ -1,7 +1,7 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { InboxClient, TaskQueue } from '../../src/index.js';
 import { createFakeTeam, FailedTurn } from '../../src/testing/index.js';
-import { sleep } from '../../src/util/clock.js';
+import { sleep } from '../../src/util/async/clock.js';
 import { simulatedTeam } from '../proof/seeds.js';
 import { fakeTeam } from './support.js';
 

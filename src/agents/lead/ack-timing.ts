@@ -3,7 +3,7 @@ import { memberKind } from '../../protocol/member-kind.js';
 import { isSameMember, predates } from '../../protocol/members.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
-import type { Clock } from '../../util/clock.js';
+import type { Clock } from '../../util/async/clock.js';
 
 // Claude Code 2.1.47 drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
 // and then an idle notice. So an ack that waits is made when the inbox has been quiet for a moment, and at the latest

@@ -1,5 +1,5 @@
 import { isTeamsError, TeamsError } from '../../errors.js';
-import { livenessOf, thisProcess } from '../../platform/process-identity.js';
+import { livenessOf, thisProcess } from '../../platform/identity/process-identity.js';
 import { NO_CLAUDE_CODE_BACKEND, runsInLeadProcess } from '../../protocol/member-kind.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { leadOf, type ProcessIdentity, type TeamConfig } from '../../protocol/team-config.js';

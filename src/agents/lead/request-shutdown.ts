@@ -1,7 +1,7 @@
 import { build } from '../../protocol/messages/build-message.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
-import { unlessAborted } from '../../util/deadline.js';
+import { unlessAborted } from '../../util/async/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { getTeammate, type WaitContext } from './wait-context.js';
 

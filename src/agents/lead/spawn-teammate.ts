@@ -5,7 +5,7 @@ import type { Member } from '../../protocol/team-config.js';
 import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { checkWait, type WaitOptions } from '../../util/wait-options.js';

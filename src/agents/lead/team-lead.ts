@@ -9,7 +9,7 @@ import type { PermissionMode } from '../../protocol/verdict.js';
 import type { Usage } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
-import { atMost, unlessAborted } from '../../util/deadline.js';
+import { atMost, unlessAborted } from '../../util/async/deadline.js';
 import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';

@@ -1,6 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
-import { livenessOf } from '../../platform/process-identity.js';
+import { livenessOf } from '../../platform/identity/process-identity.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, predates, requireTeammate, stateOf } from '../../protocol/members.js';

@@ -4,7 +4,7 @@ import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
 import { backoff, retryWriteBriefly } from './retry-write.js';

@@ -1,7 +1,7 @@
 import { isBot } from '../../protocol/member-kind.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import type { AgentContext } from './agent-context.js';
 
 const LARGEST_MARKER = 1024 * 1024;

@@ -1,6 +1,6 @@
-import { ChangeSignal } from '../../storage/change-signal.js';
-import { unlessAborted } from '../../util/deadline.js';
-import { SharedRun } from '../../util/shared-run.js';
+import { ChangeSignal } from '../../storage/watch/change-signal.js';
+import { unlessAborted } from '../../util/async/deadline.js';
+import { SharedRun } from '../../util/async/shared-run.js';
 import type { AgentContext } from './agent-context.js';
 
 const matters = (name: string) => /\.json$|^\.interrupt-[^.]+$/.test(name);

@@ -1,5 +1,5 @@
 import { isTeamsError } from '../../errors.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import type { AgentContext } from './agent-context.js';
 
 export const WRITE_AGAIN_MS = 1000;

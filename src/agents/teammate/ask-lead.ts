@@ -4,7 +4,7 @@ import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import type { Verdict } from '../../protocol/verdict.js';
 import { internalsOf } from '../../teams/store-internals.js';
-import { unlessAborted } from '../../util/deadline.js';
+import { unlessAborted } from '../../util/async/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';

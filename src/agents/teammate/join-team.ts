@@ -1,6 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
-import { livenessOf, thisProcess } from '../../platform/process-identity.js';
+import { livenessOf, thisProcess } from '../../platform/identity/process-identity.js';
 import { consumerOf } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, stateOf } from '../../protocol/members.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';

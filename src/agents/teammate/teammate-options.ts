@@ -13,7 +13,7 @@ import { isObject } from '../../util/objects.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import { checkGates } from '../shared/run-gate.js';
-import type { AttemptContext } from './task-context.js';
+import type { AttemptContext } from './tasks/task-context.js';
 
 /** Options of {@link Teammate}. */
 export interface TeammateOptions {

@@ -1,4 +1,4 @@
-import type { Clock } from '../../util/clock.js';
+import type { Clock } from '../../util/async/clock.js';
 
 /** An agent reads the clock at least once a second, so a longer gap means that it was not running. */
 const LONGEST_GAP_MS = 3000;

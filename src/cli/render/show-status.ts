@@ -6,7 +6,7 @@ import {
   type Participant,
   type TeamStatus,
 } from '../../operations/team-status.js';
-import type { Liveness } from '../../platform/process-identity.js';
+import type { Liveness } from '../../platform/identity/process-identity.js';
 import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
 import { shortDuration } from '../../util/text.js';
 import { idList, taskTable } from './show-task.js';

@@ -1,7 +1,7 @@
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
 import { partsOf } from '../../storage/content.js';
-import { bytesBeforeBoundary } from '../../storage/patch-file.js';
+import { bytesBeforeBoundary } from '../../storage/write/patch-file.js';
 import type { FileInfo, Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { Retry } from '../../locking/retry.js';
-import { livenessOf, thisProcessBriefly } from '../../platform/process-identity.js';
+import { livenessOf, thisProcessBriefly } from '../../platform/identity/process-identity.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { processIdentitySchema } from '../../protocol/team-config.js';
 import { lazy } from '../../util/lazy.js';

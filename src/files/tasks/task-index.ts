@@ -3,7 +3,7 @@ import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js'
 import { compareForClaim } from '../../protocol/task-readiness.js';
 import type { FileInfo } from '../../storage/storage.js';
 import { HeapTally } from '../../util/heap-limits.js';
-import { SharedRun } from '../../util/shared-run.js';
+import { SharedRun } from '../../util/async/shared-run.js';
 import type { FileContext } from '../file-context.js';
 import { weighBytes } from '../json/json-weight.js';
 import { ScanSchedule, type ScanScope } from './scan-schedule.js';

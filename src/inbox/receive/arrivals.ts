@@ -2,8 +2,8 @@ import { arrivalKey, isMessage, messageAt, type MessageEntry } from '../../files
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { toFileName } from '../../protocol/names.js';
-import { ChangeSignal } from '../../storage/change-signal.js';
-import { onAbort } from '../../util/abort-listener.js';
+import { ChangeSignal } from '../../storage/watch/change-signal.js';
+import { onAbort } from '../../util/async/abort-listener.js';
 import type { MemberInbox } from './member-inbox.js';
 import type { Matcher } from './message-filter.js';
 import { UnreadTracker } from './unread-tracker.js';

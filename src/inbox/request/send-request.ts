@@ -7,7 +7,7 @@ import { toPayload, typedReplyOf } from '../../protocol/messages/typed-message.j
 import { USER } from '../../protocol/names.js';
 import { leadOf } from '../../protocol/team-config.js';
 import type { ClientHooks } from '../../teams/client-hooks.js';
-import { unlessAborted } from '../../util/deadline.js';
+import { unlessAborted } from '../../util/async/deadline.js';
 import { quote } from '../../util/text.js';
 import type { MemberInbox } from '../receive/member-inbox.js';
 import { replyTitle, toCheckedJson, valueTitle, type MessageDefinition } from './define-message.js';

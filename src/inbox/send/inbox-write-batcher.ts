@@ -9,7 +9,7 @@ import { isRetry } from '../../locking/retry.js';
 import { toEnvelope, type Envelope } from '../../protocol/envelope.js';
 import { parseMessage } from '../../protocol/messages/parse-message.js';
 import { contentFrom } from '../../storage/content.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import { quote } from '../../util/text.js';
 import type { PendingSend } from './pending-send.js';
 import { isTakenOutOfTurn, witnessesBefore, type Witness } from './receipt.js';

@@ -4,7 +4,7 @@ import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { withoutEmpty } from '../../util/objects.js';
-import { SharedRun } from '../../util/shared-run.js';
+import { SharedRun } from '../../util/async/shared-run.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { Outbox } from './outbox.js';

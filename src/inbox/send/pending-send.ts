@@ -1,7 +1,7 @@
 import { isTeamsError, TeamsError } from '../../errors.js';
 import type { Envelope } from '../../protocol/envelope.js';
-import type { Clock } from '../../util/clock.js';
-import { lockDeadline, onDeadline } from '../../util/deadline.js';
+import type { Clock } from '../../util/async/clock.js';
+import { lockDeadline, onDeadline } from '../../util/async/deadline.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { OutgoingMessage } from './outgoing-message.js';

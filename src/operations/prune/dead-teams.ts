@@ -1,6 +1,6 @@
 import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
-import { livenessOf } from '../../platform/process-identity.js';
+import { livenessOf } from '../../platform/identity/process-identity.js';
 import { endProcesses, isIdentified, processTreeOf } from '../../platform/processes/process-tree.js';
 import { runsInLeadProcess } from '../../protocol/member-kind.js';
 import { stateOf, type MemberState } from '../../protocol/members.js';

@@ -1,7 +1,7 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { once } from 'node:events';
-import { systemClock } from '../../util/clock.js';
-import { atMost } from '../../util/deadline.js';
+import { systemClock } from '../../util/async/clock.js';
+import { atMost } from '../../util/async/deadline.js';
 import { holdGuard, reportToGuard } from './guard.js';
 import { endFamily, newFamily, processesOf } from './process-family.js';
 import { identifyChild } from './process-tree.js';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
-import { readProcStat } from '../process-identity.js';
+import { readProcStat } from '../identity/process-identity.js';
 import type { KnownProcess } from './process-tree.js';
 import { runProgram } from './run-program.js';
 

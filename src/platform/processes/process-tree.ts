@@ -1,9 +1,9 @@
 import type { ChildProcess } from 'node:child_process';
 import { readdir, readFile } from 'node:fs/promises';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
-import { sleep, systemClock } from '../../util/clock.js';
-import { macIdentityOf } from '../mac-identity.js';
-import { identityOfProcess, livenessOf } from '../process-identity.js';
+import { sleep, systemClock } from '../../util/async/clock.js';
+import { macIdentityOf } from '../identity/mac-identity.js';
+import { identityOfProcess, livenessOf } from '../identity/process-identity.js';
 import type { KnownProcess } from './known-process.js';
 import { runProgram } from './run-program.js';
 import { isIdentifiedOnWindows, rememberChild, treesOnWindows } from './windows-processes.js';

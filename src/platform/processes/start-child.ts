@@ -1,7 +1,7 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
-import { systemClock } from '../../util/clock.js';
+import { systemClock } from '../../util/async/clock.js';
 import { identifyChild, type KnownProcess } from './process-tree.js';
 import { spawnArguments } from './spawn-arguments.js';
 

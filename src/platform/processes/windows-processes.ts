@@ -2,8 +2,8 @@
 // found by their parents' ids and their start times. `taskkill /T` is not used, since it would end processes that were
 // never identified.
 import type { ChildProcess } from 'node:child_process';
-import { systemClock } from '../../util/clock.js';
-import { startMatches } from '../windows-identity.js';
+import { systemClock } from '../../util/async/clock.js';
+import { startMatches } from '../identity/windows-identity.js';
 import { listCommand, processesIn, startOf, type WindowsProcess } from '../windows-system.js';
 import type { KnownProcess } from './known-process.js';
 import { runProgram } from './run-program.js';

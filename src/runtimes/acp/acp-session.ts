@@ -10,9 +10,9 @@ import type {
   SessionNotification,
 } from '@agentclientprotocol/sdk';
 import { TeamsError } from '../../errors.js';
-import { onAbort } from '../../util/abort-listener.js';
-import { systemClock } from '../../util/clock.js';
-import { raceDeadline, unlessAborted } from '../../util/deadline.js';
+import { onAbort } from '../../util/async/abort-listener.js';
+import { systemClock } from '../../util/async/clock.js';
+import { raceDeadline, unlessAborted } from '../../util/async/deadline.js';
 import { few, quote } from '../../util/text.js';
 import { VERSION } from '../../util/version.js';
 import type { ChildCommand } from '../child/find-command.js';

@@ -8,8 +8,8 @@ import {
   type TeamsErrorDetails,
 } from '../../errors.js';
 import { startGuardedChild, type GuardedChild } from '../../platform/processes/guarded-child.js';
-import { systemClock } from '../../util/clock.js';
-import { raceDeadline } from '../../util/deadline.js';
+import { systemClock } from '../../util/async/clock.js';
+import { raceDeadline } from '../../util/async/deadline.js';
 import { quote } from '../../util/text.js';
 import { findCommand, type ChildCommand } from './find-command.js';
 import { LineSplitter } from './line-splitter.js';

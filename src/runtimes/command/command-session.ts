@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { TeamsError } from '../../errors.js';
-import { onAbort } from '../../util/abort-listener.js';
+import { onAbort } from '../../util/async/abort-listener.js';
 import { roundedInteger } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { messageOf, TeamsError } from '../../errors.js';
-import { systemClock } from '../../util/clock.js';
-import { atMost, raceDeadline, unlessAborted } from '../../util/deadline.js';
+import { systemClock } from '../../util/async/clock.js';
+import { atMost, raceDeadline, unlessAborted } from '../../util/async/deadline.js';
 import { cutText, quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';

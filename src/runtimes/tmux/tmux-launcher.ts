@@ -1,4 +1,4 @@
-import { livenessOf } from '../../platform/process-identity.js';
+import { livenessOf } from '../../platform/identity/process-identity.js';
 import { stateOf } from '../../protocol/members.js';
 import { SDK_KEY } from '../../protocol/names.js';
 import { internalsOf } from '../../teams/store-internals.js';

@@ -3,7 +3,7 @@ import { devNull } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { findProgram } from '../../platform/find-program.js';
-import { identityOfProcess, livenessOf } from '../../platform/process-identity.js';
+import { identityOfProcess, livenessOf } from '../../platform/identity/process-identity.js';
 import {
   endProcesses,
   identify,

@@ -2,10 +2,10 @@
 // ends them when the session is over, which Claude Code cannot do once it has been killed.
 import { ignoreGone } from '../../agents/shared/agent-roster.js';
 import { messageOf, type TeamsWarning } from '../../errors.js';
-import { livenessOf } from '../../platform/process-identity.js';
+import { livenessOf } from '../../platform/identity/process-identity.js';
 import { handleStopSignals } from '../../platform/stop-signals.js';
 import { TeamStore } from '../../teams/team-store.js';
-import { sleep, systemClock } from '../../util/clock.js';
+import { sleep, systemClock } from '../../util/async/clock.js';
 import { RepeatFilter } from '../../util/repeat-filter.js';
 import { KeptBot, type KeeperOrders } from './kept-bot.js';
 

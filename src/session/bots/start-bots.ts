@@ -11,7 +11,7 @@ import {
   type BotRecord,
 } from '../../files/bot-records.js';
 import type { Files } from '../../files/open-files.js';
-import { livenessOf } from '../../platform/process-identity.js';
+import { livenessOf } from '../../platform/identity/process-identity.js';
 import { startDetached } from '../../platform/processes/start-detached.js';
 import { isBot } from '../../protocol/member-kind.js';
 import { stateOf } from '../../protocol/members.js';
@@ -19,7 +19,7 @@ import { lockOf } from '../../protocol/paths.js';
 import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
 import { withoutSessionMarks } from '../../runtimes/claude/member-environment.js';
 import { filesFor } from '../../teams/store-options.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import type { Session } from '../find-session.js';
 import { appendToLog, botLogFile } from './bot-log.js';
 import { describeBots, describeFailure } from './bot-news.js';

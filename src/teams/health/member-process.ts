@@ -1,4 +1,4 @@
-import { livenessOf, type Liveness } from '../../platform/process-identity.js';
+import { livenessOf, type Liveness } from '../../platform/identity/process-identity.js';
 import { runsInLeadProcess } from '../../protocol/member-kind.js';
 import { stateOf } from '../../protocol/members.js';
 import { leadOf, type Member, type TeamConfig } from '../../protocol/team-config.js';

@@ -1,4 +1,4 @@
-import type { Liveness } from '../../platform/process-identity.js';
+import type { Liveness } from '../../platform/identity/process-identity.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { TaskStage } from '../../protocol/task-readiness.js';
 import type { WaitOptions } from '../../util/wait-options.js';

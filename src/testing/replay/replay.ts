@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import { isSignal } from '../../util/wait-options.js';
 import type { FakeTeamState } from '../fake-team-state.js';
 import { ClaudeProcess } from '../stand-ins/claude-process.js';

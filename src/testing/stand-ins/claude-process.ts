@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { errnoOf, TeamsError } from '../../errors.js';
 import { lockOf } from '../../protocol/paths.js';
-import { sleep } from '../../util/clock.js';
+import { sleep } from '../../util/async/clock.js';
 import type { ArrivalLog } from '../arrival-log.js';
 import type { FileSystem } from '../fake-environment.js';
 import type { Generation } from '../fake-team-options.js';

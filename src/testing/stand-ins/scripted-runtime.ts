@@ -3,7 +3,7 @@ import { callback } from '../../agents/shared/decision.js';
 import { TeamsError } from '../../errors.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../runtimes/runtime.js';
 import { checkInput } from '../../util/check-input.js';
-import { unlessAborted } from '../../util/deadline.js';
+import { unlessAborted } from '../../util/async/deadline.js';
 import { isObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { idFrom } from '../../../src/agents/shared/handle-message.js';
 import { build, InboxClient } from '../../../src/index.js';
-import { systemClock } from '../../../src/util/clock.js';
+import { systemClock } from '../../../src/util/async/clock.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
 
 const failed = (reason, member) => ({ code: 'TURN_FAILED', member, message: expect.stringContaining(reason) });

@@ -4,7 +4,7 @@ import { Worker } from 'node:worker_threads';
 import { build as bundle } from 'tsup';
 import { expect, onTestFinished, test } from 'vitest';
 import { build, TeamWatcher } from '../../../src/index.js';
-import { hasThreadEnded } from '../../../src/platform/thread-identity.js';
+import { hasThreadEnded } from '../../../src/platform/identity/thread-identity.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { createTeam, eventually } from '../support/team.js';
 
@@ -98,7 +98,13 @@ test.each([
 
 test('without /proc, the end of a thread shows in the file that it held open', async () => {
   const outDir = scratchFolder();
-  await bundle({ entry: ['src/platform/thread-identity.ts'], format: 'cjs', outDir, config: false, silent: true });
+  await bundle({
+    entry: ['src/platform/identity/thread-identity.ts'],
+    format: 'cjs',
+    outDir,
+    config: false,
+    silent: true,
+  });
   const text = `const { holdThreadToken } = require(${JSON.stringify(join(outDir, 'thread-identity.cjs'))});
     require('node:worker_threads').parentPort.postMessage(holdThreadToken());
     setInterval(() => {}, 1000);`;

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TaskQueue, TeamLead } from '../../../src/index.js';
 import { findLeftovers, removeLeftovers } from '../../../src/operations/prune/prune.js';
-import { identityOfProcess, livenessOf, thisProcess } from '../../../src/platform/process-identity.js';
+import { identityOfProcess, livenessOf, thisProcess } from '../../../src/platform/identity/process-identity.js';
 import { SDK_KEY } from '../../../src/protocol/names.js';
 import { emptyRoot } from '../support.js';
 

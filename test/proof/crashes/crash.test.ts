@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { isTeamsError } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { simulatedTeam } from '../seeds.js';
 import { historyWrites } from './history-writes.js';
 import { taskControlWrites } from './task-control-writes.js';

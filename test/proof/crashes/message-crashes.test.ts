@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { InboxClient, Teammate } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { configPath, readJson } from '../../testing/support.js';
 import { simulatedTeam } from '../seeds.js';
 

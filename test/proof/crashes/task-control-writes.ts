@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { expectCancelledWorkHeldBack, startableByFirstRelease } from '../invariants.js';
 import { clientsOf } from './writes.js';
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TaskQueue } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { generations } from '../../testing/support.js';
 import { runs, simulatedTeam } from '../seeds.js';
 

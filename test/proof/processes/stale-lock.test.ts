@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { memoryEnvironment } from '../../../src/testing/fake-environment.js';
 import { Scheduler } from '../../../src/testing/scheduler.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { compile, start } from './processes.js';
 import { forSeeds } from '../seeds.js';

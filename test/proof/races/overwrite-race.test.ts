@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { InboxClient } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { bodies, entriesOf, generations, inboxPath, textsOf } from '../../testing/support.js';
 import { forSeeds, isReplay, simulatedTeam } from '../seeds.js';
 

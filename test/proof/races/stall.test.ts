@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { InboxClient } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { textsOf } from '../../testing/support.js';
 import { simulatedTeam } from '../seeds.js';
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { TaskQueue } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { generations } from '../../testing/support.js';
 import { expectCancelledWorkHeldBack } from '../invariants.js';
 import { dawdle, forSeeds, isReplay, simulatedTeam, unless } from '../seeds.js';

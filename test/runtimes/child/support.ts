@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
-import { livenessOf } from '../../../src/platform/process-identity.js';
+import { livenessOf } from '../../../src/platform/identity/process-identity.js';
 import { endProcesses, identify } from '../../../src/platform/processes/process-tree.js';
 import { scratchFolder } from '../../support/scratch.js';
 

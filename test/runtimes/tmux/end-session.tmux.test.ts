@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { identityOfProcess } from '../../../src/platform/process-identity.js';
+import { identityOfProcess } from '../../../src/platform/identity/process-identity.js';
 import { endSession, startSession } from '../../../src/runtimes/tmux/tmux-session.js';
 import { eventually, isRunning } from '../../agents/support/team.js';
 import { scratchFolder } from '../../support/scratch.js';

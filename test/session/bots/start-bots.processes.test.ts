@@ -8,7 +8,7 @@ import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
 import { readBotRecords } from '../../../src/files/bot-records.js';
 import { InboxClient, TeamLead, Teammate, TeamStore } from '../../../src/index.js';
-import { identityOfProcess } from '../../../src/platform/process-identity.js';
+import { identityOfProcess } from '../../../src/platform/identity/process-identity.js';
 import { appendToLog } from '../../../src/session/bots/bot-log.js';
 import { describeBots } from '../../../src/session/bots/bot-news.js';
 import { internalsOf } from '../../../src/teams/store-internals.js';

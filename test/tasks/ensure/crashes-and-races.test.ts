@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { TaskQueue } from '../../../src/index.js';
-import { sleep } from '../../../src/util/clock.js';
+import { sleep } from '../../../src/util/async/clock.js';
 import { forSeeds, simulatedTeam } from '../../proof/seeds.js';
 
 const chain = (length) =>

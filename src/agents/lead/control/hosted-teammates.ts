@@ -6,7 +6,7 @@ import type { Member } from '../../../protocol/team-config.js';
 import type { Runtime } from '../../../runtimes/runtime.js';
 import { withMember } from '../../../teams/roster-edits.js';
 import { checkInput } from '../../../util/check-input.js';
-import { unlessAborted } from '../../../util/deadline.js';
+import { unlessAborted } from '../../../util/async/deadline.js';
 import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
 import { checkWait, type WaitOptions } from '../../../util/wait-options.js';

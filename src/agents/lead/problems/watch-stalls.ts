@@ -1,4 +1,4 @@
-import { sleep } from '../../../util/clock.js';
+import { sleep } from '../../../util/async/clock.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import type { ReportProblem } from './teammate-problem.js';
 

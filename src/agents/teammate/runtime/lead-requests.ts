@@ -1,12 +1,12 @@
 import { isTeamsError, messageOf } from '../../../errors.js';
 import { readConnection } from '../../../files/connection.js';
-import { livenessOf } from '../../../platform/process-identity.js';
+import { livenessOf } from '../../../platform/identity/process-identity.js';
 import { isLeadNotPolling, memberKind } from '../../../protocol/member-kind.js';
 import type { Verdict } from '../../../protocol/verdict.js';
 import { sessionFile } from '../../../runtimes/claude/marker-files.js';
 import { internalsOf } from '../../../teams/store-internals.js';
-import { sleep } from '../../../util/clock.js';
-import { onDeadline } from '../../../util/deadline.js';
+import { sleep } from '../../../util/async/clock.js';
+import { onDeadline } from '../../../util/async/deadline.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { readMarker } from '../../shared/interrupts.js';

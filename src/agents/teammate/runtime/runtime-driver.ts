@@ -11,7 +11,7 @@ import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
 import { retryWrite } from '../../shared/retry-write.js';
 import type { IdleReporter } from '../idle-reporter.js';
-import type { AttemptContext } from '../task-context.js';
+import type { AttemptContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
 import { askLeadOrRefuse } from './lead-requests.js';
 import { patchState } from './member-state.js';

@@ -1,7 +1,7 @@
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { USER } from '../../../protocol/names.js';
-import { SharedRun } from '../../../util/shared-run.js';
+import { SharedRun } from '../../../util/async/shared-run.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { isConversation, REPORT_ID_PREFIX } from '../../shared/handle-message.js';
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { TeamsError } from '../../../errors.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { checkInput } from '../../../util/check-input.js';
-import { atMost, unlessAborted } from '../../../util/deadline.js';
+import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
 import { HANDLER_GRACE_MS, type AgentContext } from '../../shared/agent-context.js';

@@ -2,7 +2,7 @@ import { usageSchema } from '../../../protocol/members.js';
 import type { Member } from '../../../protocol/team-config.js';
 import type { Usage } from '../../../runtimes/runtime.js';
 import { checkInput } from '../../../util/check-input.js';
-import { SharedRun } from '../../../util/shared-run.js';
+import { SharedRun } from '../../../util/async/shared-run.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { patchState } from './member-state.js';
 

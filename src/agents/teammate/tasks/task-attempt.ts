@@ -1,0 +1,162 @@
+import { messageOf, TeamsError } from '../../../errors.js';
+import type { Task } from '../../../protocol/task-file.js';
+import { readBlockerResults } from '../../../tasks/blocker-results.js';
+import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
+import { isPermanentError } from '../../../tasks/permanent-error.js';
+import { internalsOf } from '../../../teams/store-internals.js';
+import { cutText, preview } from '../../../util/text.js';
+import { backoff, retryWrite } from '../../shared/retry-write.js';
+import { askGate } from '../../shared/run-gate.js';
+import { rethrowUnlessLost } from './keep-lease.js';
+import { ProgressWriter } from './task-progress.js';
+import type { TeammateContext } from '../teammate-context.js';
+
+/** One run of the handler on a task. */
+export interface Attempt {
+  controller: AbortController;
+  /** Set once the bot writes the outcome. Its own write must then not be taken for the loss of the task. */
+  isRecording: boolean;
+  /** The claim under which it writes. Opening a task again that its agent has completed leaves it with none. */
+  claimId: string | undefined;
+  /** The task as the bot's own failed attempt left it, whether the bot or its runtime's agent recorded that. */
+  failed?: Task | undefined;
+}
+
+export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
+  return new TeamsError('CLAIM_LOST', `Task ${id} ${what}.`, { taskId: id });
+}
+
+/** Whether a task has this status under this attempt's claim. */
+export function isUnderClaim(
+  task: Task | undefined,
+  status: Task['status'],
+  name: string,
+  { claimId }: Attempt,
+): boolean {
+  return task?.status === status && task.owner === name && task.claimId === claimId;
+}
+
+/** The task, if `name` has failed it since it was `claimed`. */
+export function failedSince(claimed: Task, task: Task | undefined, name: string): Task | undefined {
+  return task && task.attempts > claimed.attempts && task.failure?.by === name && !task.cancelled ? task : undefined;
+}
+
+/** The task, if a runtime's agent has completed it with its own tools. */
+async function completedByAgent(
+  { agent, tasks, driver }: TeammateContext,
+  id: string,
+  attempt: Attempt,
+): Promise<Task | undefined> {
+  const task = driver && (await tasks.get(id).catch(rethrowUnlessLost));
+  return isUnderClaim(task, 'completed', agent.name, attempt) ? task : undefined;
+}
+
+/** An agent's own word that it is done does not overrule a gate, or make a success of a turn that failed or was stopped. */
+export async function undoOwnCompletion(context: TeammateContext, id: string, attempt: Attempt): Promise<void> {
+  if (!(await completedByAgent(context, id, attempt))) return;
+  attempt.claimId = (await context.tasks.update(id, { status: 'in_progress' })).claimId;
+}
+
+/** Work that is done must not be done again because a lock was busy or a disk full. */
+async function record(
+  { agent }: TeammateContext,
+  id: string,
+  attempt: Attempt,
+  write: () => Promise<Task>,
+): Promise<Task | undefined> {
+  const { controller } = attempt;
+  attempt.isRecording = true;
+  const task = await retryWrite(agent, 'record the end of a task', write, controller.signal).catch(rethrowUnlessLost);
+  if (!task) controller.abort(claimLost(id));
+  return task;
+}
+
+async function complete(context: TeammateContext, task: Task, attempt: Attempt): Promise<void> {
+  const { signal } = attempt.controller;
+  const { agent, settings, tasks, idleReporter, driver } = context;
+  const { onTask = driver?.doTask.bind(driver) } = settings;
+  const { id, subject, description } = task;
+  const { list } = await internalsOf(agent.store).taskFolders.open(agent.team, { signal });
+  const inputs = await readBlockerResults(list, task, { signal });
+  const progress = new ProgressWriter(context, task);
+  let result: unknown;
+  try {
+    result = await handlerClaim.run(attempt.claimId, () =>
+      onTask?.(task, { signal, attempt: task.attempts + 1, inputs, progress: progress.report }),
+    );
+  } finally {
+    await progress.settled();
+  }
+  signal.throwIfAborted();
+  const block = await agent.attempt('run its TaskCompleted gate', () =>
+    askGate(settings.gates, {
+      hook_event_name: 'TaskCompleted',
+      task_id: id,
+      task_subject: subject,
+      task_description: description,
+      teammate_name: agent.name,
+      team_name: agent.team,
+      cwd: process.cwd(),
+    }),
+  );
+  signal.throwIfAborted();
+  if (block !== undefined) throw new Error(block);
+  const write = async () => {
+    // A result that the agent gave itself stays, since others may have read it already.
+    const own = await completedByAgent(context, id, attempt);
+    return own?.result === undefined
+      ? tasks.complete(id, { owner: agent.name, claimId: attempt.claimId, result })
+      : own;
+  };
+  if (await record(context, id, attempt, write)) {
+    idleReporter.note(
+      `Completed task ${id} (${preview(subject)})${typeof result === 'string' ? `: ${preview(result)}` : ''}`,
+    );
+  }
+}
+
+/** A failing command can throw megabytes of output, which would go into the task's file and the lead's context. */
+const describe = (error: unknown) => cutText(messageOf(error), 4000) || 'Failed with no message.';
+
+/** Counts a failed attempt, and sets the pause before the next. */
+export async function failAttempt(
+  context: TeammateContext,
+  task: Task,
+  cause: unknown,
+  attempt: Attempt,
+): Promise<void> {
+  const { agent, settings, tasks } = context;
+  const failure = {
+    error: describe(cause),
+    retry: !isPermanentError(cause),
+    retryDelayMs: backoff(settings.retryDelayMs, task.attempts + 1),
+  };
+  const failed = await record(context, task.id, attempt, async () => {
+    await undoOwnCompletion(context, task.id, attempt);
+    return tasks.fail(task.id, { owner: agent.name, claimId: attempt.claimId, ...failure });
+  });
+  attempt.failed ??= failed;
+}
+
+/** Tells the lead if an attempt that has ended has failed. A runtime's agent can fail its task with its own tools. */
+export async function reportFailure(context: TeammateContext, claimed: Task, attempt: Attempt): Promise<void> {
+  const { agent, tasks, idleReporter, driver } = context;
+  const { id } = claimed;
+  const task =
+    attempt.failed ?? (driver && failedSince(claimed, await tasks.get(id).catch(rethrowUnlessLost), agent.name));
+  if (!task) return;
+  const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
+  const count = `attempt ${task.attempts} of ${task.maxAttempts}`;
+  await idleReporter.report(`${summary} (${task.subject}), ${count}: ${describe(task.failure?.error)}`, summary);
+}
+
+/** One attempt at a claimed task. Once the signal has aborted it records nothing, whatever the handler does. */
+export async function attemptTask(context: TeammateContext, task: Task, attempt: Attempt): Promise<void> {
+  const { signal } = attempt.controller;
+  try {
+    signal.throwIfAborted();
+    await complete(context, task, attempt);
+  } catch (error) {
+    if (!signal.aborted) await failAttempt(context, task, error, attempt);
+  }
+}

@@ -1,0 +1,284 @@
+import { messageOf, TeamsError } from '../../../errors.js';
+import { cloneJson } from '../../../files/json/json-file.js';
+import type { TaskFolder } from '../../../files/tasks/task-folder.js';
+import { memberKind } from '../../../protocol/member-kind.js';
+import { stemOf } from '../../../protocol/paths.js';
+import type { Task } from '../../../protocol/task-file.js';
+import { compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
+import type { TeamConfig } from '../../../protocol/team-config.js';
+import { isAnyUnblocked } from '../../../tasks/claims/claim-task.js';
+import { internalsOf } from '../../../teams/store-internals.js';
+import { tasksInTurns } from '../../../teams/tasks-in-turns.js';
+import { BoundedMap } from '../../../util/bounded-map.js';
+import { checkAnswer } from '../../../util/check-input.js';
+import { sleep } from '../../../util/async/clock.js';
+import { atMost, unlessAborted } from '../../../util/async/deadline.js';
+import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
+import type { RefreshLoop } from '../../shared/refresh-loop.js';
+import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
+import {
+  attemptTask,
+  claimLost,
+  failAttempt,
+  failedSince,
+  isUnderClaim,
+  reportFailure,
+  undoOwnCompletion,
+  type Attempt,
+} from './task-attempt.js';
+import { availableAt, isLeaseAhead } from './task-choice.js';
+import { TaskCrashes } from './task-crashes.js';
+import type { TeammateContext } from '../teammate-context.js';
+import { WakeDetector } from '../wake-detector.js';
+
+const FULL_SCAN_EVERY_MS = 1000;
+const REMEMBERED_TASKS = 1000;
+
+interface Job extends Attempt {
+  /** The task as it was claimed. */
+  task: Task;
+  lease: KeptLease;
+  done?: Promise<void>;
+  isCompleted?: boolean;
+}
+
+/** The tasks that a bot is working on, and the choice of the next. */
+export class TaskWorker {
+  readonly #jobs = new Map<string, Job>();
+  /** The bot takes up a task that it was told to stop only if the task was assigned to it again after that. */
+  readonly #interruptedAt = new Map<string, number>();
+  readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
+  /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
+  readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
+  readonly #wake: WakeDetector;
+  readonly #crashes: TaskCrashes;
+  #config: TeamConfig | undefined;
+  #list: TaskFolder | undefined;
+  #inTurns = new Set<string>();
+  #nextFullScanAt = 0;
+
+  constructor(
+    private readonly context: TeammateContext,
+    private readonly loop: RefreshLoop,
+    private readonly hasMail: () => boolean,
+  ) {
+    this.#wake = new WakeDetector(context.agent.clock);
+    this.#crashes = new TaskCrashes(context);
+  }
+
+  get isBusy(): boolean {
+    return this.#jobs.size > 0;
+  }
+
+  /** Drops work that is no longer the bot's, and starts what there is room for. */
+  async update(config: TeamConfig | undefined): Promise<void> {
+    const { agent, settings, tasks, driver } = this.context;
+    if (!settings.onTask && !driver) return;
+    this.#config = config;
+    this.#inTurns = tasksInTurns(config);
+    this.#wake.wokeAt();
+    const { taskFolders, locker } = internalsOf(agent.store);
+    const { list } = await taskFolders.open(agent.team, {});
+    this.#list = list;
+    for (const [id, job] of [...this.#jobs]) {
+      const found = await locker.settle({}, () => list.tryRead(id));
+      // An agent can complete its task with its own tools, and Claude Code may then wipe the finished list.
+      if (driver && found) job.isCompleted = isUnderClaim(found.task, 'completed', agent.name, job);
+      if (job.isRecording || job.isCompleted || isUnderClaim(found?.task, 'in_progress', agent.name, job)) continue;
+      // It is noted now, since another member's failure may replace it before the turn has stopped.
+      if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
+      job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
+    }
+    const claimNext = () => this.#claimNext();
+    // While there is work, a scan of the whole list after each task would make a long list quadratic.
+    if (agent.clock.elapsed() < this.#nextFullScanAt) await this.#fill(claimNext);
+    if (!this.#hasRoom()) return;
+
+    const open = await locker.settle({}, () => list.index.unfinished());
+    this.#crashes.noteTasks(open);
+    const now = agent.clock.now();
+    // Renewing such a lease for its owner dates it by the clock as it is now.
+    for (const { id, owner } of open.filter((task) => isLeaseAhead(task, now)))
+      await tasks.renew(id, { owner }).catch(rethrowUnlessLost);
+    const times = open.map((task) => this.#availableAt(task));
+    this.loop.refreshIn(
+      times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
+    );
+    // Tasks that are in progress in the bot's name go first: it began them before a crash, or a lead set them so.
+    // `claimNext` passes over such tasks.
+    const begun = open
+      .filter((task) => isHeldBy(task, agent.name) && this.#availableAt(task) <= now)
+      .sort(compareForClaim);
+    const hasNothingToResume = begun.length === 0;
+    const next = async () => {
+      for (let resumed; (resumed = begun.shift());) {
+        if (this.#mustWaitForOthers(resumed)) return undefined;
+        const task = await this.#crashes.resume(resumed);
+        if (task) return task;
+      }
+      return claimNext();
+    };
+    // A claim that finds nothing checks every finished task, which a bot that waits for a blocker would do at each poll.
+    const available = open.filter((_, place) => (times[place] ?? Infinity) <= now);
+    if (!hasNothingToResume || (await locker.settle({}, () => isAnyUnblocked(list, available)))) await this.#fill(next);
+    this.#nextFullScanAt = hasNothingToResume && !this.#hasRoom() ? agent.clock.elapsed() + FULL_SCAN_EVERY_MS : 0;
+  }
+
+  noteFileEvent(name: string): void {
+    const id = stemOf(name);
+    if (id !== undefined) this.#list?.index.noteEvent(id);
+  }
+
+  noteAssignment(id: string, at: number): void {
+    this.#assignedAt.set(id, at);
+  }
+
+  interrupt(reason: Error, at: number): void {
+    for (const [id, { controller }] of this.#jobs) {
+      if (!controller.signal.aborted) this.#interruptedAt.set(id, at);
+      controller.abort(reason);
+    }
+  }
+
+  /** Aborts all work, and resolves once the handlers have ended. */
+  async stop(): Promise<void> {
+    const jobs = [...this.#jobs.values()];
+    for (const { controller, lease } of jobs) {
+      controller.abort(this.context.agent.signal.reason);
+      lease.stop();
+    }
+    await Promise.all(jobs.map(async ({ done }) => done));
+  }
+
+  #hasRoom(): boolean {
+    const { agent, settings, driver } = this.context;
+    // A task that waited for a runtime's turn would be kept from other members, and use up its time limit.
+    if (driver && (driver.isInTurn || this.hasMail())) return false;
+    if ([...this.#jobs.values()].some(({ task }) => task.crashes)) return false;
+    return this.#jobs.size < settings.concurrency && !agent.signal.aborted;
+  }
+
+  #mustWaitForOthers(task: Task): boolean {
+    return this.isBusy && this.#crashes.mustRunAlone(task);
+  }
+
+  #claimNext(): Promise<Task | undefined> {
+    const { agent, settings, tasks } = this.context;
+    // Once the next task waits for the bot to empty, no later one starts, or a long list would keep it waiting.
+    let isEmptying = false;
+    const filter = (task: Task) => {
+      if (isEmptying || this.#availableAt(task) > agent.clock.now()) return false;
+      isEmptying = this.#mustWaitForOthers(task);
+      return !isEmptying;
+    };
+    return tasks.claimNext(agent.name, { filter, leaseMs: settings.leaseMs });
+  }
+
+  async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
+    for (let task; this.#hasRoom() && (task = await claim());) {
+      const job: Job = {
+        task,
+        claimId: task.claimId,
+        controller: new AbortController(),
+        isRecording: false,
+        lease: keepLease(this.context, task),
+      };
+      this.#jobs.set(task.id, job);
+      this.#interruptedAt.delete(task.id);
+      await this.context.idleReporter.begin();
+      job.done = this.#run(task, job);
+    }
+  }
+
+  async #run(task: Task, job: Job): Promise<void> {
+    const { controller, lease } = job;
+    const { agent, settings, tasks, idleReporter, driver } = this.context;
+    const { signal } = controller;
+    if (driver) await driver.recordTask(task.id);
+    if (agent.signal.aborted) controller.abort(agent.signal.reason);
+    const { id: taskId, timeLimitMs } = task;
+    const timeout = new TeamsError(
+      'TIMEOUT',
+      `Task ${taskId} ran for longer than its limit of ${timeLimitMs ?? 0} ms.`,
+      { taskId },
+    );
+    const cancelLimit =
+      timeLimitMs === undefined
+        ? undefined
+        : agent.clock.timer(timeLimitMs, () => job.isRecording || controller.abort(timeout));
+    try {
+      const attempt = attemptTask(this.context, task, job);
+      // A handler that ignores its signal must not keep the task, or the bot, for ever.
+      await unlessAborted(attempt, signal).catch((error: unknown) => {
+        if (!signal.aborted) throw error;
+        return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
+      });
+      if (signal.reason === timeout && !agent.signal.aborted) {
+        // The attempt's own signal has aborted, and would end the retries of the write.
+        job.controller = new AbortController();
+        await failAttempt(this.context, task, timeout, job);
+      }
+      await reportFailure(this.context, task, job);
+      const lapse = lease.lapse();
+      if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
+      if (this.#interruptedAt.has(task.id) && !job.isRecording) await undoOwnCompletion(this.context, task.id, job);
+      if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
+        const released = await tasks
+          .release(task.id, { owner: agent.name, claimId: job.claimId })
+          .catch(rethrowUnlessLost);
+        if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
+      }
+    } catch (error) {
+      if (error !== signal.reason)
+        agent.warn(`could not record the end of task ${task.id}: ${messageOf(error)}`, error, { taskId: task.id });
+      // The task is still the bot's own, so it would be taken up again at once.
+      await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
+    }
+    cancelLimit?.();
+    lease.stop();
+    if (driver) await driver.recordTask(null);
+    this.#jobs.delete(task.id);
+    void this.loop.refresh();
+  }
+
+  #isAssignedAgain(id: string): boolean {
+    return (this.#assignedAt.get(id) ?? -Infinity) >= (this.#interruptedAt.get(id) ?? Infinity);
+  }
+
+  async #warnIfLostByStalling(id: string, lapse: 'blocked' | 'suspended'): Promise<void> {
+    const { agent, tasks } = this.context;
+    const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
+    if (owner === undefined || owner === agent.name) return;
+    this.#lostByStalling.set(id, true);
+    const why =
+      lapse === 'blocked'
+        ? 'it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.'
+        : 'its lease ran out while the machine slept, the process was stopped or the clock jumped.';
+    agent.warn(`lost task ${id} to ${owner}: ${why}`, undefined, { taskId: id });
+  }
+
+  #availableAt(task: Task): number {
+    const { agent, settings } = this.context;
+    const isOwn = task.owner === agent.name;
+    const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
+    const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
+    if (this.#jobs.has(task.id) || (!isOwn && (isStopped || wasLostByStalling))) return Infinity;
+    if (task.blockedBy.some((id) => this.#inTurns.has(id))) return Infinity;
+    const bot = {
+      name: agent.name,
+      retryDelayMs: settings.retryDelayMs,
+      now: agent.clock.now(),
+      wokeAt: this.#wake.wokeAt(),
+      isBot: (owner: string) => memberKind(this.#config, owner) === 'bot',
+    };
+    return availableAt(task, bot, () => {
+      if (this.#isAssignedAgain(task.id)) return true;
+      try {
+        return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
+      } catch (error) {
+        agent.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
+        return false;
+      }
+    });
+  }
+}

@@ -1,0 +1,33 @@
+import { realpathSync, watch } from 'node:fs';
+import { basename, resolve } from 'node:path';
+import type { FolderListener } from '../driver.js';
+
+/** Watches the entries of one folder, and resolves to a function that stops watching. */
+export async function watchOnDisk(folder: string, listener: FolderListener): Promise<() => Promise<void> | void> {
+  // chokidar is loaded on first use, so that a program that only sends does not spend time loading it.
+  // CHOKIDAR_USEPOLLING, which is set for other tools, overrides chokidar's options and ends its raw events.
+  const isOverridden = process.env.CHOKIDAR_USEPOLLING !== undefined;
+  const chokidar = isOverridden ? undefined : await import('chokidar').catch(() => undefined);
+  const path = realpathSync(folder);
+  const onEvent = (event: string, name: string | null) =>
+    listener(name ? basename(name) : undefined, event === 'rename');
+  if (!chokidar) {
+    // Jest also comes here: chokidar is ESM only, which Jest cannot load from CommonJS.
+    const plain = watch(path, { persistent: false }, onEvent).on('error', () => undefined);
+    return () => plain.close();
+  }
+  // Only the raw events are used: chokidar's own are throttled by 50 ms and more, and need a stat of every entry.
+  const watcher = chokidar.watch(path, {
+    depth: 0,
+    ignoreInitial: true,
+    persistent: false,
+    ignored: (candidate) => resolve(candidate) !== path,
+  });
+  watcher.on('raw', onEvent);
+  await new Promise<void>((done) => {
+    watcher.once('ready', done);
+    // The system may have run out of watches, for example. Polling still finds every change.
+    watcher.on('error', () => done());
+  });
+  return () => watcher.close();
+}
