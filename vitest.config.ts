@@ -22,8 +22,8 @@ function suite(name, options) {
 }
 
 // Loading the source anew for each file would be a third of `npm test`, so its files share their worker's modules. A
-// file that replaces a module, the platform or the date gets fresh ones, since modules remember what they have seen.
-const REPLACES_SOMETHING = /vi\.(mock|useFakeTimers|setSystemTime|spyOn\(Date)|defineProperty\(process/;
+// file that replaces a module or the platform gets fresh ones, since modules remember what they have seen.
+const REPLACES_SOMETHING = /vi\.mock|defineProperty\(process/;
 const isolated = readdirSync(new URL('test', import.meta.url), { recursive: true })
   .filter((name) => name.endsWith('.test.ts'))
   .map((name) => `test/${name.replaceAll('\\', '/')}`)
@@ -31,7 +31,7 @@ const isolated = readdirSync(new URL('test', import.meta.url), { recursive: true
 
 const notQuick = [...NEVER, ...Object.values(SUITES)];
 // These tests spend half of their time waiting for polls and locks.
-const quickWorkers = { maxWorkers: Math.min(2 * availableParallelism(), 8), sequence: { groupOrder: 1 } };
+const quickWorkers = { maxWorkers: Math.min(3 * availableParallelism(), 8), sequence: { groupOrder: 1 } };
 const bySuffix = [SUITES.processes, SUITES.tmux, SUITES.python];
 
 export default defineConfig({

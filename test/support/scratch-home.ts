@@ -14,5 +14,6 @@ for (const name of Object.keys(process.env)) {
 afterAll(() => {
   // The next file may run in this process.
   vi.unstubAllEnvs();
+  vi.useRealTimers();
   rmSync(home, { recursive: true, force: true });
 });

@@ -3,9 +3,9 @@ import { dirname, join } from 'node:path';
 import { ESLint, Linter } from 'eslint';
 import tseslint from 'typescript-eslint';
 import { expect, it } from 'vitest';
-import { layerRule } from '../.ci/layer-rule.js';
-import { LAYERS } from '../eslint.config.js';
-import { scratchFolder } from './support/scratch.js';
+import { layerRule } from '../../.ci/layer-rule.js';
+import { LAYERS } from '../../eslint.config.js';
+import { scratchFolder } from '../support/scratch.js';
 
 /** What the rule says about the first of these files, which lie in src/ of a scratch package. */
 function lint(files) {

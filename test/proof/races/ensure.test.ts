@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { TaskQueue } from '../../../src/index.js';
 import { sleep } from '../../../src/util/async/clock.js';
-import { forSeeds, simulatedTeam } from '../../proof/seeds.js';
+import { forSeeds, simulatedTeam } from '../seeds.js';
 
 const chain = (length) =>
   Array.from({ length }, (_, at) => ({ key: `k${at}`, subject: `Step ${at}`, blockedBy: at ? [`k${at - 1}`] : [] }));
