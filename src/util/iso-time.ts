@@ -1,10 +1,9 @@
-import { z } from 'zod';
-import { lazy } from './lazy.js';
-
-// `Date.parse` alone would guess at "01/02/2030", and take 30 February for a day in March.
-const isoSchema = lazy(() => z.union([z.iso.datetime({ offset: true, local: true }), z.iso.date()]));
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?$/;
 
 /** The milliseconds since the epoch of a date in ISO 8601, if the text is one. A date with no zone is in local time. */
 export function parseIsoTime(text: string): number | undefined {
-  return isoSchema().safeParse(text).success ? Date.parse(text.includes('T') ? text : `${text}T00:00`) : undefined;
+  // `Date.parse` alone would guess at "01/02/2030", and take 30 February for a day in March.
+  const [, day, time = 'T00:00'] = ISO_TIME.exec(text) ?? [];
+  const parsed = day === undefined ? NaN : Date.parse(day + time);
+  return Number.isNaN(parsed) || new Date(day ?? NaN).toISOString().slice(0, 10) !== day ? undefined : parsed;
 }

@@ -1,7 +1,7 @@
 import { getEventListeners } from 'node:events';
 import { expect, it } from 'vitest';
-import { systemClock } from '../../src/util/async/clock.js';
-import { raceDeadline } from '../../src/util/async/deadline.js';
+import { systemClock } from '../../../src/util/async/clock.js';
+import { raceDeadline } from '../../../src/util/async/deadline.js';
 
 const never = new Promise(() => {});
 

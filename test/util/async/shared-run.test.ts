@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { SharedRun } from '../../src/util/async/shared-run.js';
+import { SharedRun } from '../../../src/util/async/shared-run.js';
 
 it('one run serves all who ask before it starts, and a later caller gets a run of its own', async () => {
   let [runs, late] = [0, undefined];
