@@ -66,8 +66,8 @@ export class InboxFiles {
   );
   /** Cached snapshots that an ack in place has put out of date, although the file has kept its size. */
   private readonly outdated = new WeakSet<InboxSnapshot>();
-  /** When a prepared write was last out of date, and whether it could be amended because the file had only grown. */
-  private readonly misses = new BoundedMap<string, { at: number; onlyGrew: boolean }>(1000);
+  /** When a prepared write was last out of date, and whether it could be amended all the same. */
+  private readonly misses = new BoundedMap<string, { at: number; wasAmended: boolean }>(1000);
 
   constructor(
     private readonly context: FileContext,
@@ -124,6 +124,7 @@ export class InboxFiles {
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
     const { storage, locker, limits } = this.context;
     let prepared: Prepared<Plan> | undefined;
+    let isFirstTry = true;
     const prepare = async () => void (prepared = await this.prepare(path, change));
     const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
       const size = lengthOf(contentOf(plan.next));
@@ -139,7 +140,10 @@ export class InboxFiles {
     };
     try {
       return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
-        const usable = prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS ? prepared : undefined;
+        const isFresh = prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS;
+        // An earlier try may have amended the staged file, which then no longer holds what was prepared.
+        const usable = isFirstTry && isFresh ? prepared : undefined;
+        isFirstTry = false;
         if (usable?.guess) {
           const { raw, snapshot, plan } = usable.guess;
           const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
@@ -156,7 +160,7 @@ export class InboxFiles {
           const amended = await usable?.staged.amend(contentOf(plan.next));
           // A draft of a file that no one else has changed is no miss, so a writer that is alone again soon guesses again.
           if (usable && (!amended || snapshot.bytes !== usable.staged.bytes))
-            this.misses.set(path, { at: storage.clock.elapsed(), onlyGrew: amended !== undefined });
+            this.misses.set(path, { at: storage.clock.elapsed(), wasAmended: amended !== undefined });
           await (amended ? held.commit(amended) : held.replace(path, contentOf(plan.next)));
         });
       });
@@ -195,7 +199,7 @@ export class InboxFiles {
     const stage = async (bytes: Content) => ({ staged: await storage.stage(path, bytes), at: storage.clock.elapsed() });
     const miss = this.misses.get(path);
     if (miss && storage.clock.elapsed() - miss.at < AFTER_MISS_MS) {
-      const known = miss.onlyGrew ? this.cached(path) : undefined;
+      const known = miss.wasAmended ? this.cached(path) : undefined;
       return known && stage(known.bytes);
     }
     const found = await this.predictContent(path);

@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { Retry } from '../../locking/retry.js';
-import { livenessOf, thisProcessBriefly } from '../../platform/identity/process-identity.js';
+import { livenessOf, basicIdentityOfThisProcess } from '../../platform/identity/process-identity.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { processIdentitySchema } from '../../protocol/team-config.js';
 import { lazy } from '../../util/lazy.js';
@@ -32,7 +32,7 @@ const recordSchema = lazy(() =>
 /** The ids that one call has reserved, as its writer keeps track of them. */
 export class OwnReservation {
   readonly path: string;
-  private readonly process = thisProcessBriefly();
+  private readonly process = basicIdentityOfThisProcess();
   private readonly isWritten: boolean[];
 
   constructor(

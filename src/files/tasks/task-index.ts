@@ -191,7 +191,7 @@ export class TaskIndex {
   }
 
   private async isUnchanged(id: string, version: string | undefined): Promise<boolean> {
-    return version !== undefined && version === (await this.stat(id))?.version;
+    return version !== undefined && version === (await this.list.context.storage.versionsOf([this.list.pathOf(id)]))[0];
   }
 
   /** A failure can be ignored here: the caller then reads the file, and that read reports it. */

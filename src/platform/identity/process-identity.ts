@@ -63,7 +63,7 @@ export function identityOfProcess(pid: number): ProcessIdentity {
 }
 
 /** For a record that soon expires anyway. Neither making nor checking it runs a program, so it can miss a reused id. */
-export function thisProcessBriefly(): ProcessIdentity {
+export function basicIdentityOfThisProcess(): ProcessIdentity {
   return withoutEmpty({ ...basicIdentityOf(process.pid), thread: thisThread() });
 }
 

@@ -100,6 +100,7 @@ function trySignal({ pid }: KnownProcess, signal: string): boolean {
 export async function endProcesses(processes: KnownProcess[], graceMs = TERM_GRACE_MS): Promise<void> {
   if (process.platform === 'win32') {
     // Any signal ends a process at once there, and what it has started since it was found could not be found later.
+    // A descendant is known only from the listing, since Node can hold no handle to it.
     const ended = (await treesOnWindows(stillAlive(processes))).filter((known) => trySignal(known, 'SIGKILL'));
     await waitForExit(ended, graceMs);
     return;

@@ -110,6 +110,24 @@ describe('a send whose inbox changes between its staging and its lock', () => {
     expect(names).toEqual(['alice.json']);
   });
 
+  test('does not commit an amended file after losing its lock', async () => {
+    let interfere;
+    const world = await crewWorld('memory', { step: (operation) => void (operation === 'lock' && interfere?.()) });
+    world.write(ALICE, FILLER);
+    interfere = () => ((interfere = undefined), world.write(ALICE, [...FILLER, entry('taken')]));
+    const { writeSync } = world.fs;
+    // While the new end is written, another process breaks the lock and takes its message out again.
+    world.fs.writeSync = (...args) => {
+      world.fs.writeSync = writeSync;
+      world.remove(`${ALICE}.lock`);
+      world.write(ALICE, FILLER);
+      return writeSync(...args);
+    };
+    await world.inbox('bob').send('alice', 'mine');
+    expect(world.json(ALICE).slice(FILLER.length)).toMatchObject([{ text: 'mine' }]);
+    expect([world.fs.writeSync, world.list('teams/crew/inboxes')]).toEqual([writeSync, ['alice.json']]);
+  });
+
   test.each([
     ['taken the first message', FILLER.slice(1)],
     ['taken the last message', FILLER.slice(0, -1)],
