@@ -14,7 +14,7 @@ const LONGEST_BACKOFF_MS = 24;
 const THROTTLES_KEPT = 1000;
 
 export interface LockOptions extends WaitOptions {
-  /** Runs when it is this caller's turn, just before the first try at the lock. It is for work that needs no lock. */
+  /** Runs when it is this caller's turn, before the first try at the lock. It is for work that needs no lock. */
   prepare?: () => Promise<void>;
 }
 
@@ -94,11 +94,15 @@ export class Locker {
       const ms = throttle.quietFor(this.clock.elapsed(), this.clock.now());
       if (ms > 0 && ms < timeLeft()) await sleep(this.clock, ms, options.signal);
     };
-    await pauseIfBusy();
+    const start = this.clock.elapsed();
     await options.prepare?.();
+    const preparingMs = this.clock.elapsed() - start;
     for (let tries = 1; ; tries++) {
+      // This comes last before each try, since a pause can begin during any earlier work.
+      await pauseIfBusy();
       options.signal?.throwIfAborted();
-      const from = this.clock.elapsed();
+      // Preparing for a lock that turns out to be taken was time spent waiting for it.
+      const from = this.clock.elapsed() - (tries === 1 ? preparingMs : 0);
       const lock = await this.storage.tryLock(path, { wasTaken: tries > 1 });
       if (lock) {
         held.locks.set(path, lock);
@@ -107,7 +111,6 @@ export class Locker {
       if (timeLeft() <= 0) throw lockTimeout(path);
       await this.backOff(tries, options.signal);
       throttle.record(from, this.clock.elapsed());
-      await pauseIfBusy();
     }
   }
 

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { LockThrottle } from '../../src/locking/lock-throttle.js';
+import { Locker } from '../../src/locking/locker.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { ALICE, bodies, crewWorld, emptyWorld, entry, KINDS, withCode } from '../support/worlds.js';
 
@@ -87,4 +88,16 @@ it('keeps the quiet window only while the lock is crowded', () => {
   }
   expect([idle.quietFor(1000, 6530), busy.quietFor(1000, 6530), busy.quietFor(1000, 6700)]).toEqual([0, 100, 0]);
   expect(busy.quietFor(2000, 6530)).toBe(0);
+});
+
+it('keeps a quiet window that begins while a write is being prepared', async () => {
+  let time = 200;
+  const timer = (ms, callback) => (queueMicrotask(() => ((time += ms), callback())), () => undefined);
+  const clock = { now: () => time, elapsed: () => time, random: () => 0, timer };
+  const triedAt = [];
+  const tryLock = async () => (triedAt.push(time), { release: async () => undefined });
+  const locker = new Locker({ clock, tryLock }, 15_000, () => undefined);
+  await locker.with('lock', {}, async () => void (time = 640));
+  await locker.with('lock', { prepare: async () => void (time = 660) }, async () => undefined);
+  expect(triedAt).toEqual([200, 780]);
 });
