@@ -2,14 +2,14 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { TeamPlace } from '../files/config/config-files.js';
 import { readConnection } from '../files/connection.js';
-import { contentOf, isMessage, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
+import { inboxSize, isMessage, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import { decode, isBlank } from '../files/json/json-file.js';
 import { isLeadNotPolling } from '../protocol/member-kind.js';
 import { toFileName, USER } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
 import { connectionPath } from '../protocol/session/connection-record.js';
 import { counted, quote } from '../util/text.js';
-import { joined, lengthOf } from '../storage/content.js';
+import { joined } from '../storage/content.js';
 import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
@@ -33,7 +33,7 @@ function checkBytes(run: DoctorRun, path: string, raw: Buffer): void {
 }
 
 function checkSize(run: DoctorRun, path: string, snapshot: InboxSnapshot, command: string | undefined): void {
-  const [{ entries }, bytes] = [snapshot, lengthOf(contentOf(snapshot))];
+  const [{ entries }, bytes] = [snapshot, inboxSize(snapshot)];
   if (entries.length <= MOST_ENTRIES && bytes <= MOST_BYTES) return;
   const size = `${counted(entries.length, 'message')} in ${(bytes / 1024 ** 2).toFixed(1)} MiB`;
   const problem = `It holds ${size}, and every send and every poll goes through all of it.`;

@@ -171,7 +171,7 @@ export class FsStorage implements Storage {
   }
 
   async tryLock(path: string, { wasTaken = false } = {}): Promise<Lock | undefined> {
-    // A look costs a tenth of a failed try, and the holder may need the processor.
+    // A look costs less than a failed try, and the holder may need the processor.
     const lock = wasTaken && (await statLock(this.io, path)) ? undefined : await acquire(this.io, path);
     if (lock || !(await breakIfStale(this.io, path))) return lock;
     this.options.warn(new TeamsWarning('STALE_LOCK', `Removed the stale lock ${path}: its holder is gone.`, { path }));

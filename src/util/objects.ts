@@ -22,7 +22,7 @@ export function withoutEmpty<T extends object>(value: T): T {
   return copy as T;
 }
 
-/** The same as `{ ...base, ...fields }`, for code that runs often. V8 is ten times slower at a spread that adds keys. */
+/** The same as `{ ...base, ...fields }`, for code that runs often. V8 is slow at a spread that adds keys. */
 export function withFields<Base extends object, const Fields extends object>(
   base: Base,
   fields: Fields,

@@ -1,16 +1,12 @@
-import { readFileSync, realpathSync } from 'node:fs';
+import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { handleStopSignals } from '../../platform/stop-signals.js';
+import { VERSION } from '../../util/version.js';
 import type { Command } from '../command.js';
 import { main } from '../main.js';
 
 // npm starts the command through a link; the file itself is in dist/cli/.
 const packageFolder = () => join(realpathSync(process.argv[1] ?? ''), '..', '..', '..');
-
-function version(): string {
-  const path = join(packageFolder(), 'package.json');
-  return (JSON.parse(readFileSync(path, 'utf8')) as { version: string }).version;
-}
 
 /** Runs this process's command line, and sets its exit code. */
 export function runAsProcess(commands: Command[]): void {
@@ -23,7 +19,7 @@ export function runAsProcess(commands: Command[]): void {
     stderr: process.stderr,
     env: process.env,
     cwd: () => process.cwd(),
-    version,
+    version: () => VERSION,
     packageFolder,
     onInterrupt: handleStopSignals(),
   }).then((code) => {

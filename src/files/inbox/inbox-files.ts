@@ -14,7 +14,7 @@ import { LEAST_GROWING_BYTES } from './growing-bytes.js';
 import { InPlaceAcks } from './in-place-acks.js';
 import { parseAppended, parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
-import { contentOf, EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
+import { contentOf, inboxSize, EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 const ENTRY_BYTES = 200;
@@ -76,7 +76,7 @@ export class InboxFiles {
     this.inPlace = new InPlaceAcks(context, history, async (path) => {
       const { raw, snapshot } = await this.tryRead(path, { byContent: true });
       // Positions in a file that had to be decoded are not those on disk.
-      return sizeOf(raw) === lengthOf(contentOf(snapshot)) ? snapshot : undefined;
+      return sizeOf(raw) === inboxSize(snapshot) ? snapshot : undefined;
     });
   }
 
@@ -127,7 +127,7 @@ export class InboxFiles {
     let isFirstTry = true;
     const prepare = async () => void (prepared = await this.prepare(path, change));
     const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
-      const size = lengthOf(contentOf(plan.next));
+      const size = inboxSize(plan.next);
       // Even an ack can add bytes, and a file over the limit could no longer be read.
       if (size > limits.fileBytes) throw tooLarge(path, size, limits.fileBytes);
       await change.beforeWrite?.(plan, held);
@@ -181,7 +181,7 @@ export class InboxFiles {
   private async readAppended(path: string, known: InboxSnapshot, size: number): Promise<InboxSnapshot | undefined> {
     const { storage, limits } = this.context;
     const start = known.entries.at(-1)?.end ?? 0;
-    const added = size - lengthOf(contentOf(known));
+    const added = size - inboxSize(known);
     if (start < LEAST_GROWING_BYTES || added <= 0 || added > MOST_APPENDED_BYTES || size > limits.fileBytes)
       return undefined;
     const rest = await storage.readPart(path, start, size - start);

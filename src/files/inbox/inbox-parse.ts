@@ -1,10 +1,9 @@
-import { lengthOf } from '../../storage/content.js';
 import { corrupt } from '../json/json-file.js';
 import { CLOSE_ARRAY, COMMA, findBreak, OPEN_ARRAY, scanValue, skipSpace } from '../json/json-scan.js';
 import { checkParsable, isParsable } from '../json/json-weight.js';
 import { extended } from './growing-bytes.js';
 import {
-  contentOf,
+  inboxSize,
   entryCounter,
   entryOf,
   withDerivedIds,
@@ -41,7 +40,7 @@ function unchanged(bytes: Buffer, previous: InboxSnapshot): { head: number; tail
   const startOf = (count: number) => entries[entries.length - count]?.start ?? previousBytes.length;
   const head = longestRun(entries.length, (known, count) => isSame(endOf(known), endOf(count), 0));
   if (ending && !bytes.subarray(-ending.length).equals(ending)) return { head, tail: 0 };
-  const shift = bytes.length - lengthOf(contentOf(previous));
+  const shift = bytes.length - inboxSize(previous);
   const tail = longestRun(entries.length - head, (known, count) => isSame(startOf(count), startOf(known), shift));
   return { head, tail };
 }
@@ -57,7 +56,7 @@ function entryBetween(bytes: Buffer, start: number, end: number): Entry | undefi
 function parseEntries(path: string, bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
   const { head, tail } = previous ? unchanged(bytes, previous) : { head: 0, tail: 0 };
   const previousEntries = previous?.entries ?? [];
-  const shift = bytes.length - (previous ? lengthOf(contentOf(previous)) : 0);
+  const shift = bytes.length - (previous ? inboxSize(previous) : 0);
   const entries = previousEntries.slice(0, head);
   const count = entryCounter(path);
   entries.forEach(count);

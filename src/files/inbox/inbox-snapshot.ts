@@ -8,7 +8,7 @@ import {
   type InboxMessage,
   type ReadableEntry,
 } from '../../protocol/envelope.js';
-import type { Content } from '../../storage/content.js';
+import { lengthOf, type Content } from '../../storage/content.js';
 import { HeapTally, mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { weighBytes } from '../json/json-weight.js';
 
@@ -43,6 +43,10 @@ export interface InboxSnapshot {
 /** All of the inbox's bytes. */
 export function contentOf({ bytes, ending }: InboxSnapshot): Content {
   return ending ? [bytes, ending] : bytes;
+}
+
+export function inboxSize(snapshot: InboxSnapshot): number {
+  return lengthOf(contentOf(snapshot));
 }
 
 export const EMPTY_INBOX: InboxSnapshot = { bytes: Buffer.from('[]'), entries: [] };

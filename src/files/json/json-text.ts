@@ -1,5 +1,5 @@
-// `JSON.stringify` leaves several copies of a text on the heap, and in a burst of sends collecting those takes longer
-// than all the rest. So a message's text is escaped as bytes, to the same result.
+// `JSON.stringify` leaves several copies of a text on the heap, and in a burst of sends collecting those is a large
+// part of the work. So a message's text is escaped as bytes, to the same result.
 
 const LONGEST_TEXT = 16 * 1024;
 const MOST_BYTES_PER_UNIT = 3;
