@@ -8,6 +8,7 @@ import {
   type InboxMessage,
   type ReadableEntry,
 } from '../../protocol/envelope.js';
+import { claimedTypeOf } from '../../protocol/messages/parse-message.js';
 import { lengthOf, type Content } from '../../storage/content.js';
 import { HeapTally, mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { weighBytes } from '../json/json-weight.js';
@@ -133,10 +134,22 @@ export function withDerivedIds(entries: Entry[]): Entry[] {
 /** What has been made into messages since the last `await`, which is all that one read of an inbox returns. */
 let tally: HeapTally | undefined;
 
+function payloadWeightOf(text: string): number {
+  return text.length > LARGE_TEXT && /^\s*\{/.test(text) ? weighBytes(Buffer.from(text)) : 0;
+}
+
+const rawAt = ({ bytes }: InboxSnapshot, { start, end }: MessageEntry) =>
+  JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry;
+
+/** As `claimedTypeOf`, for an entry. Text that is too large to parse claims none. */
+export function claimedTypeAt(snapshot: InboxSnapshot, entry: MessageEntry): string | undefined {
+  const { text } = rawAt(snapshot, entry);
+  return payloadWeightOf(text) <= mostWeight('read') ? claimedTypeOf(text) : undefined;
+}
+
 /** A message from an entry of `size` bytes. If its text is JSON that is too large to parse, it reads as plain text. */
 export function weighedMessage(id: string, raw: ReadableEntry, size: number): InboxMessage {
-  const isLargeJson = raw.text.length > LARGE_TEXT && /^\s*\{/.test(raw.text);
-  const payloadWeight = isLargeJson ? weighBytes(Buffer.from(raw.text)) : 0;
+  const payloadWeight = payloadWeightOf(raw.text);
   const isParsed = payloadWeight <= mostWeight('read');
   if (!tally) void Promise.resolve().then(() => (tally = undefined));
   (tally ??= new HeapTally()).add(
@@ -149,9 +162,10 @@ export function weighedMessage(id: string, raw: ReadableEntry, size: number): In
   return { ...toMessage(id, { ...raw, text: '' }), text, body: text, payload: { type: 'text', text }, raw };
 }
 
-export function messageAt({ bytes }: InboxSnapshot, { id, start, end }: MessageEntry): InboxMessage {
-  const raw = JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry;
+export function messageAt(snapshot: InboxSnapshot, entry: MessageEntry): InboxMessage {
+  const { id, start, end } = entry;
+  const raw = rawAt(snapshot, entry);
   // Most of an entry is its text. If not, the rest may be many small values, which weigh far more than their bytes.
   const isMostlyText = end - start < 2 * raw.text.length + LARGE_TEXT;
-  return weighedMessage(id, raw, isMostlyText ? end - start : weighBytes(bytes, start, end));
+  return weighedMessage(id, raw, isMostlyText ? end - start : weighBytes(snapshot.bytes, start, end));
 }

@@ -7,7 +7,7 @@ import type { Files } from '../../files/open-files.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { toEnvelope, type Envelope } from '../../protocol/envelope.js';
-import { parseMessage } from '../../protocol/messages/parse-message.js';
+import { claimedTypeOf } from '../../protocol/messages/parse-message.js';
 import { contentFrom } from '../../storage/content.js';
 import { sleep } from '../../util/async/clock.js';
 import { quote } from '../../util/text.js';
@@ -155,7 +155,7 @@ export class InboxWriteBatcher {
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
         witnesses.set(older, found);
-        const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(parseMessage(envelope.text));
+        const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(claimedTypeOf(envelope.text));
         const receipt = {
           id: pending.message.id,
           to: pending.to,

@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import { isMessage, messageAt, type Entry, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
-import type { Payload } from '../../protocol/messages/message-types.js';
+import { claimedTypeAt, isMessage, type Entry, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { lazy } from '../../util/lazy.js';
 
 /** An entry that was in the inbox before a message. */
@@ -28,15 +27,15 @@ export interface Receipt {
 // An in-process teammate picks a shutdown request out from behind older mail; answers that it awaits may go likewise.
 const TAKEN_OUT_OF_TURN = ['shutdown_request', 'plan_approval_response', 'permission_response', 'mode_set_request'];
 
-export function isTakenOutOfTurn(payload: Payload): boolean {
-  const type = payload.type === 'unknown' && 'type' in payload.value ? payload.value.type : payload.type;
-  return TAKEN_OUT_OF_TURN.some((each) => each === type);
+/** `type` is the one that the message claims. */
+export function isTakenOutOfTurn(type: string | undefined): boolean {
+  return type !== undefined && TAKEN_OUT_OF_TURN.includes(type);
 }
 
 /** The first and the last entry before `index` that Claude Code delivers in turn. */
 export function witnessesBefore(snapshot: InboxSnapshot, index: number): Witness[] {
   const isWitness = (entry: Entry, at: number) =>
-    at < index && isMessage(entry) && !entry.problem && !isTakenOutOfTurn(messageAt(snapshot, entry).payload);
+    at < index && isMessage(entry) && !entry.problem && !isTakenOutOfTurn(claimedTypeAt(snapshot, entry));
   const entries = new Set([snapshot.entries.find(isWitness), snapshot.entries.findLast(isWitness)]);
   return [...entries].flatMap((entry) =>
     entry && isMessage(entry) ? { id: entry.id, timestamp: entry.timestamp } : [],

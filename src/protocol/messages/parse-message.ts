@@ -15,6 +15,12 @@ function parseObject(text: string): unknown {
   }
 }
 
+/** The `type` that a structured message claims, whether or not its body fits. It needs no schema. */
+export function claimedTypeOf(text: string): string | undefined {
+  const value = parseObject(text);
+  return isObject(value) && typeof value.type === 'string' ? value.type : undefined;
+}
+
 /**
  * Says what a message's `text` means. It never throws: whatever is not a JSON object with a `type` is `text`, and a
  * new type, or a known one with a broken body, is `unknown`.
@@ -41,7 +47,7 @@ export function parseMessage(text: string): Payload {
  */
 export function encodeMessage(message: unknown, maxDepth: number): string {
   if (typeof message === 'string') {
-    return parseMessage(message).type === 'text' ? message : JSON.stringify({ type: 'message', content: message });
+    return claimedTypeOf(message) === undefined ? message : JSON.stringify({ type: 'message', content: message });
   }
   if (!isObject(message)) {
     throw new TeamsError('INVALID_INPUT', `A message must be a string or a payload, not ${quote(message)}.`);
