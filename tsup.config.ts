@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, relative } from 'node:path';
 import { defineConfig, type Options } from 'tsup';
 
 type Plugin = NonNullable<Options['esbuildPlugins']>[number];
@@ -49,7 +49,7 @@ const licenseOf = (name: string) =>
  * A program that is started often, and that nobody imports. It holds its own copy of the library and of the packages in
  * `included`, because finding and linking modules is most of a start: the installed zod alone is about a hundred.
  */
-function program(outDir: string, entry: string[], included: string[]): Options {
+function program(outDir: string, entry: Options['entry'], included: string[]): Options {
   return {
     entry,
     outDir,
@@ -64,6 +64,7 @@ function program(outDir: string, entry: string[], included: string[]): Options {
   };
 }
 
+const IMPORTED_ZOD = 'src/util/zod/imported.ts';
 const IN_COMMAND = ['zod', 'eventemitter3'];
 const commandEntry = (name: string) => `src/cli/programs/${name}.ts`;
 
@@ -72,7 +73,7 @@ const zodOnFirstUse: Plugin = {
   name: 'zod-on-first-use',
   setup(build) {
     build.onResolve({ filter: /^zod$/ }, ({ path, importer }) =>
-      basename(importer) === 'zod.ts' ? undefined : { path, namespace: 'lazy' },
+      basename(importer) === 'imported.ts' ? undefined : { path, namespace: 'lazy' },
     );
     build.onResolve({ filter: /^\.\/zod\.cjs$/ }, () => ({ external: true }));
     build.onLoad({ filter: /./, namespace: 'lazy' }, () => ({
@@ -84,7 +85,11 @@ const zodOnFirstUse: Plugin = {
 
 /** The commands that run for a few milliseconds, in a form that is quick to parse. */
 const shortCommands: Options = {
-  ...program('dist/cli', ['start', 'short-commands', 'zod'].map(commandEntry), IN_COMMAND),
+  ...program(
+    'dist/cli',
+    { start: commandEntry('start'), 'short-commands': commandEntry('short-commands'), zod: IMPORTED_ZOD },
+    IN_COMMAND,
+  ),
   format: 'cjs',
   splitting: false,
   minify: true,
@@ -100,6 +105,30 @@ const shortCommands: Options = {
 // The main entry, and each folder's own: dist/hooks/index.js is `agent-teams-sdk/hooks`.
 const ENTRIES = ['src/index.ts', 'src/hooks/index.ts', 'src/runtimes/index.ts', 'src/testing/index.ts'];
 
+// This code builds its schemas as it loads, and only the entries `/runtimes` and `/testing` hold it.
+const NEEDS_ZOD_AT_ONCE = /^src.(testing|runtimes.(acp|command|headless))[\\/]/;
+
+/**
+ * Sends the ES modules' imports of zod to `#zod`, which package.json maps to one of two files. A bundler gets a plain
+ * import, so that a bundle holds zod once. All others get the file that loads zod on first use. The CommonJS build loads
+ * zod at once, because Jest can reset or end its module registry before a first use.
+ */
+const zodThroughPackageImports: Plugin = {
+  name: 'zod-through-package-imports',
+  setup(build) {
+    const isCommonJs = build.initialOptions.outExtension?.['.js'] === '.cjs';
+    build.onResolve({ filter: /^zod$/ }, ({ importer }) => ({
+      path: isCommonJs || NEEDS_ZOD_AT_ONCE.test(relative('.', importer)) ? 'zod' : '#zod',
+      external: true,
+    }));
+  },
+};
+
+const zodFiles: Options[] = [
+  { entry: [IMPORTED_ZOD], format: 'esm' },
+  { entry: ['src/util/zod/on-first-use.ts'], format: 'cjs', external: ['./imported.js'] },
+].map((file) => ({ ...file, outDir: 'dist/zod', target: 'node20' }) as Options);
+
 /** The library uses the installed zod, since it exports schemas that a program combines with its own. */
 const library: Options = {
   entry: ENTRIES,
@@ -109,12 +138,15 @@ const library: Options = {
   splitting: true,
   // Gives the CommonJS build an `import.meta.url`, from which storage/private-copy.ts finds the dependencies.
   shims: true,
+  noExternal: ['zod'],
+  esbuildPlugins: [zodThroughPackageImports],
   // tsup sets `baseUrl`, which TypeScript 6 deprecates.
   dts: { entry: ENTRIES, compilerOptions: { ignoreDeprecations: '6.0' } },
 };
 
 export default defineConfig([
   library,
+  ...zodFiles,
   program('dist/cli', [commandEntry('bin')], IN_COMMAND),
   shortCommands,
   // The hook loads no package at all until it has found work to do.

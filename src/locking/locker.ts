@@ -5,6 +5,7 @@ import type { Storage } from '../storage/storage.js';
 import { BoundedMap } from '../util/bounded-map.js';
 import { sleep, type Clock } from '../util/async/clock.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { loadZod } from '../util/zod/load-zod.js';
 import { HeldLocks, type CommitListener } from './held-locks.js';
 import { LockQueue } from './lock-queue.js';
 import { LockThrottle } from './lock-throttle.js';
@@ -16,6 +17,8 @@ const THROTTLES_KEPT = 1000;
 export interface LockOptions extends WaitOptions {
   /** Runs when it is this caller's turn, before the first try at the lock. It is for work that needs no lock. */
   prepare?: () => Promise<void>;
+  /** Whether the work uses no schema. Otherwise zod is loaded first, since that takes too long to do under a lock. */
+  needsNoSchema?: boolean;
 }
 
 /** Runs work under Claude Code's own locks. */
@@ -55,7 +58,8 @@ export class Locker {
 
   /** Runs `work` under the lock at `path`. If `work` throws `Retry` before its first write, it is run again. */
   async with<T>(path: string, options: LockOptions, work: (held: HeldLocks) => Promise<T>): Promise<T> {
-    const { signal, timeoutMs, prepare } = options;
+    const { signal, timeoutMs, prepare, needsNoSchema } = options;
+    if (!needsNoSchema) loadZod();
     const throttle = this.throttles.set(path, this.throttles.get(path) ?? new LockThrottle());
     const start = this.clock.elapsed();
     let deadline = timeoutMs === undefined ? undefined : start + timeoutMs;

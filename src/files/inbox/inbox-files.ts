@@ -139,7 +139,7 @@ export class InboxFiles {
       return plan;
     };
     try {
-      return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
+      return await locker.with(lockOf(path), { ...options, prepare, needsNoSchema: true }, async (held) => {
         const isFresh = prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS;
         // An earlier try may have amended the staged file, which then no longer holds what was prepared.
         const usable = isFirstTry && isFresh ? prepared : undefined;
