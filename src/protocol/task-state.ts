@@ -4,6 +4,7 @@ import { lazy } from '../util/lazy.js';
 import { isObject, withFields, withoutEmpty } from '../util/objects.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
+import { isUsualTaskState } from './usual-values.js';
 
 export const DEFAULT_MAX_ATTEMPTS = 3;
 export const DEFAULT_MAX_CRASHES = 3;
@@ -83,7 +84,7 @@ export interface TaskState {
 
 const count = lazy(() => z.int().nonnegative());
 const time = lazy(() => z.number().optional());
-const storedSchema = lazy(() =>
+export const storedSchema = lazy(() =>
   z.object({
     v: z.literal(VERSION),
     key: z.string().optional(),
@@ -122,7 +123,7 @@ function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner 
 }
 
 export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
-  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
+  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored, isUsualTaskState).value;
   const state: StoredState = known ?? {};
   const { lease, attempts = 0, attemptsMade, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state;
   const { priority = 0, startAfter, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, createdAt, startedAt } = state;

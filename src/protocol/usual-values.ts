@@ -1,7 +1,7 @@
 // Each check here passes only what its schema would pass. See util/field-types.ts for why they exist.
 
 import { hasFieldTypes, type FieldTypes } from '../util/field-types.js';
-import type { JsonObject } from '../util/objects.js';
+import { isObject, type JsonObject } from '../util/objects.js';
 
 const PROCESS: FieldTypes = { pidSpace: 'string', procStart: 'string', claimedAt: 'number' };
 const CONFIG: FieldTypes = {
@@ -25,6 +25,24 @@ const MEMBER: FieldTypes = {
   isActive: 'boolean',
 };
 const TASK: FieldTypes = { activeForm: 'string', owner: 'string' };
+const STATE: FieldTypes = {
+  key: 'string',
+  priority: 'number',
+  startAfter: 'number',
+  createdAt: 'number',
+  startedAt: 'number',
+  finishedAt: 'number',
+};
+const RARE_STATE = [
+  'timeLimitMs',
+  'attempts',
+  'maxAttempts',
+  'attemptsMade',
+  'failure',
+  'crashes',
+  'maxCrashes',
+  'cancelled',
+];
 
 const isText = (value: unknown) => typeof value === 'string';
 const isListOf = (isItem: (item: unknown) => boolean, value: unknown) => Array.isArray(value) && value.every(isItem);
@@ -55,5 +73,22 @@ export function isUsualTask(task: JsonObject): boolean {
     (task.status === 'pending' || task.status === 'in_progress' || task.status === 'completed') &&
     isListOf(isText, task.blocks) &&
     isListOf(isText, task.blockedBy)
+  );
+}
+
+const isUsualClaim = (claim: unknown) =>
+  hasFieldTypes(claim, { expiresAt: 'number' }) && isText(claim.id) && isText(claim.owner) && claim.attempts === 0;
+
+const isUsualLease = (lease: unknown) =>
+  isObject(lease) && isText(lease.owner) && Number.isFinite(lease.expiresAt) && Number.isFinite(lease.durationMs);
+
+/** The SDK's state in a task that has no limits of its own, and to which nothing but a claim has happened. */
+export function isUsualTaskState(state: JsonObject): boolean {
+  return (
+    state.v === 1 &&
+    hasFieldTypes(state, STATE) &&
+    RARE_STATE.every((key) => state[key] === undefined) &&
+    (state.claim === undefined || isUsualClaim(state.claim)) &&
+    (state.lease === undefined || isUsualLease(state.lease))
   );
 }

@@ -3,6 +3,7 @@ import { TeamsError } from '../errors.js';
 import { isFileName, SDK_KEY } from '../protocol/names.js';
 import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
 import { checkInput, copyJson } from '../util/check-input.js';
+import { hasOnlyFields } from '../util/field-types.js';
 import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
@@ -188,7 +189,8 @@ const optionsSchema = lazy(() =>
 );
 
 export function checkOptions(options: unknown): void {
-  checkInput(optionsSchema(), options, 'options');
+  const isUsual = hasOnlyFields(options, { owner: 'string' }) && String(options.owner).trim() !== '';
+  if (!isUsual) checkInput(optionsSchema(), options, 'options');
 }
 
 /** The same fields, with `metadata` as JSON will hold it. */
