@@ -32,7 +32,8 @@ export function isFileName(name: string): boolean {
 
 /** The one or two folders that a team of this name can use. The folder of its inboxes comes first. */
 export function foldersOf(team: string): string[] {
-  return [...new Set([toFileName(team), toSlug(team)])];
+  const [named, slug] = [toFileName(team), toSlug(team)];
+  return named === slug ? [named] : [named, slug];
 }
 
 /**

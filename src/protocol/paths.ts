@@ -2,6 +2,9 @@ import { join, relative, sep } from 'node:path';
 import type { ErrorSubject } from '../errors.js';
 import { isFileName, toFileName } from './names.js';
 
+/** As `join`, for a plain name in a folder whose path is normalized. It is much quicker, and every call builds paths. */
+export const inFolder = (folder: string, name: string) => `${folder}${sep}${name}`;
+
 /** Where the files lie under one root. Every name passes a naming rule here, so none can leave its folder. */
 export class Paths {
   readonly teams: string;
@@ -13,7 +16,7 @@ export class Paths {
   }
 
   team(folder: string): string {
-    return join(this.teams, toFileName(folder));
+    return inFolder(this.teams, toFileName(folder));
   }
 
   /** The logs of sessions' bots lie outside `teams/`, where Claude Code deletes a session's folder at its end. */
@@ -22,7 +25,7 @@ export class Paths {
   }
 
   config(folder: string): string {
-    return join(this.team(folder), 'config.json');
+    return inFolder(this.team(folder), 'config.json');
   }
 
   inboxes(folder: string): string {

@@ -50,13 +50,13 @@ export class FsStorage implements Storage {
 
   async versionsOf(paths: readonly string[]): Promise<(string | undefined)[]> {
     const { io } = this;
+    const readAt = this.clock.now();
     const versions = [];
     for (const path of paths) {
       let version: string | undefined;
       try {
         const pause = io.pauseBefore('stat', path);
         if (pause) await pause;
-        const readAt = this.clock.now();
         const stats = io.fs.statSync(path, { throwIfNoEntry: false });
         version = stats && io.infoOf(stats, readAt).version;
       } catch {

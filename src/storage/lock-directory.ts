@@ -107,8 +107,8 @@ async function holdWithLockfile(
 ): Promise<Release | undefined> {
   const { path } = directory;
   try {
-    // proper-lockfile keeps one table by key, in which two memory volumes would collide.
-    return await lockfile.lock(`${path}#${++acquisitions}`, {
+    // proper-lockfile keeps one table by key, in which two memory volumes would collide. It takes the key for a path.
+    return await lockfile.lock(`/${++acquisitions}`, {
       fs: directory,
       lockfilePath: path,
       realpath: false,

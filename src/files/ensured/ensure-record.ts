@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { SDK_KEY, toFileName } from '../../protocol/names.js';
-import type { Paths } from '../../protocol/paths.js';
+import { inFolder, type Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { lazy } from '../../util/lazy.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
@@ -56,15 +56,19 @@ export function markedJson(ensured: EnsureMark): JsonObject {
 }
 
 export class EnsureRecord {
-  readonly path: string;
-  readonly keysPath: string;
   /** A file in the list, which says that the record's ids are this list's and not an earlier one's of the same name. */
   readonly linkPath: string;
 
   constructor(private readonly list: RecordedList) {
-    this.path = ensureRecordPath(list.context.paths, list.folder);
-    this.keysPath = join(this.path, 'keys.json');
-    this.linkPath = join(list.path, '.ensured');
+    this.linkPath = inFolder(list.path, '.ensured');
+  }
+
+  get path(): string {
+    return ensureRecordPath(this.list.context.paths, this.list.folder);
+  }
+
+  get keysPath(): string {
+    return join(this.path, 'keys.json');
   }
 
   async isLinked(): Promise<boolean> {

@@ -1,7 +1,7 @@
 import { basename, dirname, join } from 'node:path';
 import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
 import { foldersOf } from '../../protocol/names.js';
-import { stemOf, type Paths } from '../../protocol/paths.js';
+import { inFolder, stemOf, type Paths } from '../../protocol/paths.js';
 import { joined, type Content } from '../../storage/content.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { hasFieldTypes } from '../../util/field-types.js';
@@ -35,7 +35,7 @@ function isMarker(json: unknown): json is Marker {
 
 /** The file that turns a history on. It lies in the team's folder, so that whoever deletes the team deletes it too. */
 export function markerPath(paths: Paths, folder: string): string {
-  return join(paths.team(folder), 'history.json');
+  return inFolder(paths.team(folder), 'history.json');
 }
 
 type Versioned<T> = BoundedMap<string, { version: string; value: T }>;
