@@ -41,7 +41,7 @@ export function tooHeavy(what: string, use: Use, path?: string): TeamsError {
 
 /** Adds up what one call reads, and refuses to go on before that fills the heap. */
 export class HeapTally {
-  private total = 0;
+  total = 0;
 
   /** A negative weight takes back what is no longer kept. */
   add(weight: number, what: string, path?: string): void {

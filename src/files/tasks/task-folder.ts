@@ -1,8 +1,8 @@
-import { join, sep } from 'node:path';
+import { join } from 'node:path';
 import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { FileRead } from '../../locking/stable-reader.js';
-import { lockOf, stemOf } from '../../protocol/paths.js';
+import { inFolder, lockOf, stemOf } from '../../protocol/paths.js';
 import { compareIds, isNumericId, readTask, sortIds, writeTask, type Task } from '../../protocol/task-file.js';
 import { isFileFault } from '../../storage/io.js';
 import { HeapTally } from '../../util/heap-limits.js';
@@ -43,7 +43,7 @@ export class TaskFolder {
   }
 
   pathOf(id: string): string {
-    return `${this.path}${sep}${id}.json`;
+    return inFolder(this.path, `${id}.json`);
   }
 
   /** Writes the empty `.lock` file that each of Claude Code's lists has. Other tools need it to lock the list. */
@@ -113,7 +113,7 @@ export class TaskFolder {
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
       await held.replace(this.pathOf(id), bytes);
-      this.index.noteWritten(task);
+      this.index.noteWritten(task, bytes);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
   }

@@ -2,6 +2,7 @@ import type { TeamsError } from '../../errors.js';
 import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import { compareForClaim } from '../../protocol/task-readiness.js';
 import type { FileInfo } from '../../storage/storage.js';
+import { BoundedMap } from '../../util/bounded-map.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import { SharedRun } from '../../util/async/shared-run.js';
 import type { FileContext } from '../file-context.js';
@@ -12,6 +13,9 @@ import type { TaskRead } from './task-read.js';
 // A full scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
 // however long the list is.
 const READS_PER_CLAIM = 32;
+// A scan keeps the unfinished tasks that it reads up to this weight, so that a claim need not read them again.
+const KEPT_BY_SCAN = 256 * 1024;
+const JUST_FINISHED_BYTES = 256 * 1024;
 
 /** What the index uses of its `TaskFolder`. */
 interface IndexedFolder {
@@ -45,6 +49,8 @@ interface Rank {
 export class TaskIndex {
   private readonly open = new Map<string, IndexEntry>();
   private readonly finished = new Map<string, string | undefined>();
+  /** What this store wrote to the tasks that it completed, until their files are old enough to have a version. */
+  private readonly justFinished = new BoundedMap<string, Buffer>(JUST_FINISHED_BYTES, (bytes) => bytes.length + 256);
   private readonly ranks = new Map<string, Rank>();
   private order: Rank[] = [];
   /** The tasks whose priority has to be read before the next search. */
@@ -72,14 +78,16 @@ export class TaskIndex {
     for (const id of this.finished.keys()) if (!listed.has(id)) this.finished.delete(id);
     const wanted = scope === 'all' ? ids : ids.filter((id) => !this.finished.has(id));
     const unchanged = await this.unchangedAmong(wanted);
-    for (const id of wanted) if (!unchanged.has(id)) await this.rank(id);
+    for (const id of wanted) if (!unchanged.has(id) && !(await this.isAsFinishedHere(id))) await this.rank(id);
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
     if (scope === 'all') this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
   }
 
   /** Notes that this store has written a task. */
-  noteWritten(task: Task): void {
-    if (this.isInUse) this.note(task.id, { task });
+  noteWritten(task: Task, bytes: Buffer): void {
+    if (!this.isInUse) return;
+    this.note(task.id, { task });
+    if (task.status === 'completed') this.justFinished.set(task.id, bytes);
   }
 
   /** Makes the next search read a task. */
@@ -139,9 +147,12 @@ export class TaskIndex {
   async read(id: string): Promise<IndexEntry | undefined> {
     const found = await this.list.tryRead(id);
     if (found?.damage) this.list.warnOfSkipped(id, found.damage);
-    const isOpen = found && found.task?.status !== 'completed';
     this.note(id, found);
-    if (!isOpen) return undefined;
+    return found && this.keep(id, found);
+  }
+
+  private keep(id: string, found: TaskRead): IndexEntry | undefined {
+    if (found.task?.status === 'completed') return undefined;
     const weight = found.task && found.bytes ? weighBytes(found.bytes) : 0;
     const entry = { task: found.task, version: found.version, weight };
     this.tally.add(weight, 'The unfinished tasks');
@@ -160,9 +171,11 @@ export class TaskIndex {
     this.schedule.noteScan(state, scope);
   }
 
-  /** Reads a task only for its place. The task is not kept, so the far end of a long list takes up little memory. */
+  /** Reads a task for its place. Few tasks are kept, so the far end of a long list takes up little memory. */
   private async rank(id: string): Promise<void> {
-    this.note(id, await this.list.tryRead(id));
+    const found = await this.list.tryRead(id);
+    this.note(id, found);
+    if (found?.task && this.tally.total + (found.bytes?.length ?? 0) < KEPT_BY_SCAN) this.keep(id, found);
   }
 
   /** Puts a task that was just read or written in its place, and forgets the earlier copy. */
@@ -170,6 +183,7 @@ export class TaskIndex {
     this.tally.add(-(this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
     this.open.delete(id);
     this.finished.delete(id);
+    this.justFinished.delete(id);
     this.unranked.delete(id);
     const before = this.ranks.get(id);
     if (before) this.order.splice(this.placeOf(before), 1);
@@ -180,6 +194,18 @@ export class TaskIndex {
       this.ranks.set(id, rank);
       this.order.splice(this.placeOf(rank), 0, rank);
     }
+  }
+
+  /** Whether a task that this store completed still holds the same bytes. That is quicker to tell than to parse it. */
+  private async isAsFinishedHere(id: string): Promise<boolean> {
+    const bytes = this.justFinished.get(id);
+    if (!bytes) return false;
+    // After a failure the caller reads the file, and that read reports it.
+    const found = await this.list.context.storage.read(this.list.pathOf(id), bytes.length).catch(() => undefined);
+    if (!found?.bytes.equals(bytes) || !this.finished.has(id)) return false;
+    this.finished.set(id, found.info.version);
+    if (found.info.version !== undefined) this.justFinished.delete(id);
+    return true;
   }
 
   private async unchangedAmong(ids: string[]): Promise<Set<string>> {
