@@ -34,14 +34,13 @@ export function isMissing(error: unknown): boolean {
 }
 
 /**
- * Whether a failure concerns one file and not the whole disk: the file is too large, is not a regular file, or may not
- * be read by this user.
+ * Whether a failure concerns one file and not the whole disk: the file is damaged, is too large, is not a regular file,
+ * or may not be read by this user.
  */
 export function isFileFault(error: unknown): error is TeamsError {
-  return (
-    isTeamsError(error) &&
-    (error.cause === undefined || ['EACCES', 'EPERM', 'ELOOP'].includes(errnoOf(error.cause) ?? ''))
-  );
+  if (!isTeamsError(error)) return false;
+  if (error.code === 'CORRUPT_FILE' || error.code === 'TOO_LARGE') return true;
+  return error.cause === undefined || ['EACCES', 'EPERM', 'ELOOP'].includes(errnoOf(error.cause) ?? '');
 }
 
 export function identityOf(stats: Stats): string {
