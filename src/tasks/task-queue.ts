@@ -17,7 +17,8 @@ import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js'
 import { assignTask } from './assign-task.js';
 import { warnIfBlocked } from './blocker-warnings.js';
 import { cancelTasks } from './cancel-tasks.js';
-import { claimNextTask, claimTask } from './claims/claim-task.js';
+import { claimNextTask } from './claims/claim-next.js';
+import { claimTask } from './claims/claim-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
 import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';

@@ -4,7 +4,7 @@ import type { Task } from '../../protocol/task-file.js';
 import { isHeldBy, obstacleAt } from '../../protocol/task-readiness.js';
 import { ChangeSignal } from '../../storage/watch/change-signal.js';
 import { onDeadline } from '../../util/async/deadline.js';
-import { claimNextTask } from './claim-task.js';
+import { claimNextTask } from './claim-next.js';
 import type { ClaimNextOptions } from '../task-input.js';
 
 /** When the clock alone next opens a task to `owner`: at the end of a schedule, a pause or a lease. */

@@ -1,0 +1,148 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isTeamsError } from '../../errors.js';
+import { cloneJson } from '../../files/json/json-file.js';
+import type { TaskFolder } from '../../files/tasks/task-folder.js';
+import type { StoredTask } from '../../files/tasks/task-read.js';
+import type { HeldLocks } from '../../locking/held-locks.js';
+import { isRetry, type Retry } from '../../locking/retry.js';
+import { lockOf } from '../../protocol/paths.js';
+import type { Task } from '../../protocol/task-file.js';
+import { isOpenTo } from '../../protocol/task-readiness.js';
+import { isFileFault } from '../../storage/io.js';
+import { checkAnswer } from '../../util/check-input.js';
+import type { WaitOptions } from '../../util/wait-options.js';
+import type { ClaimNextOptions } from '../task-input.js';
+import { firstOpenBlocker, writeClaim } from './claim-task.js';
+
+/** Asks the caller's filter once about each state of a task, and gives it a copy. */
+function cachedFilter(filter: ClaimNextOptions['filter']): (task: Task) => boolean {
+  if (!filter) return () => true;
+  const answers = new Map<string, { task: Task; answer: boolean }>();
+  return (task) => {
+    const known = answers.get(task.id);
+    if (known && isDeepStrictEqual(known.task, task)) return known.answer;
+    const answer = checkAnswer(filter(cloneJson(task)), 'filter');
+    answers.set(task.id, { task, answer });
+    return answer;
+  };
+}
+
+/** Locks and reads a task, and fails if the outcome of working on it could not be written. */
+async function lockForWork(list: TaskFolder, held: HeldLocks, id: string): Promise<StoredTask | undefined> {
+  await list.lockTasks(held, [id]);
+  const found = await list.tryRead(id);
+  if (found?.damage) throw found.damage;
+  if (found) list.encode({ ...found.task, attempts: 1 }, found.raw);
+  return found;
+}
+
+/** Whether this task's own file is all that decides a claim of it. */
+const standsAlone = ({ status, blockedBy }: Task) => status === 'pending' && blockedBy.length === 0;
+
+/** One call's search for the next task. */
+class NextClaim {
+  private readonly isWanted: (task: Task) => boolean;
+  private readonly unusable = new Set<string>();
+
+  constructor(
+    private readonly list: TaskFolder,
+    private readonly owner: string,
+    private readonly options: ClaimNextOptions,
+  ) {
+    this.isWanted = cachedFilter(options.filter);
+  }
+
+  /**
+   * This search takes no lock, so idle workers never hold up Claude Code. It also fills the index, which leaves little
+   * to read under a lock.
+   */
+  async findCandidate(): Promise<Task | undefined> {
+    const { index } = this.list;
+    const find = () => index.find((task) => this.isCandidate(task));
+    const found = index.isScanDue() ? undefined : await find();
+    if (found) return found;
+    await index.scan();
+    return find();
+  }
+
+  /**
+   * Tries once to claim a task that stands alone, under its own lock only. That is enough, since the SDK locks each
+   * task that it changes under the list's lock. Whatever is in the way is left to `claimInList`.
+   */
+  async claimAlone(id: string, signal: AbortSignal | undefined): Promise<Task | undefined> {
+    const { list } = this;
+    const { storage, locker } = list.context;
+    const claim = async (held: HeldLocks) => {
+      // Claude Code may be wiping the list, for which it takes no task's lock.
+      if (await storage.stat(list.lock)) return undefined;
+      const stored = await lockForWork(list, held, id);
+      const isReady = stored && standsAlone(stored.task) && (await this.isClaimable(stored.task, 'read'));
+      return isReady ? this.write(held, stored) : undefined;
+    };
+    try {
+      return await locker.with(lockOf(list.pathOf(id)), { signal, timeoutMs: 0 }, claim);
+    } catch (error) {
+      if (isTeamsError(error, 'LOCK_TIMEOUT') || isTeamsError(error, 'TEAM_NOT_FOUND') || isFileFault(error))
+        return undefined;
+      throw error;
+    }
+  }
+
+  /** Needs the list's lock. One task that is locked, or that cannot be written, must not hold up the others. */
+  async claimInList(held: HeldLocks): Promise<Task | undefined> {
+    const { list } = this;
+    const attempt: { task?: Task; busy?: Retry } = {};
+    await list.index.find(async (candidate) => {
+      if (!(await this.isCandidate(candidate))) return false;
+      const stored = await lockForWork(list, held, candidate.id).catch((error: unknown) => {
+        if (isRetry(error)) attempt.busy = error;
+        else if (!isFileFault(error)) throw error;
+        else {
+          this.unusable.add(candidate.id);
+          list.warnOfSkipped(candidate.id, error);
+        }
+      });
+      if (stored && (await this.isClaimable(stored.task, 'read'))) {
+        const written = await this.write(held, stored);
+        if (!written.failed) attempt.task = written;
+      } else if (stored) await list.index.read(candidate.id);
+      return stored !== undefined;
+    });
+    if (!attempt.task && attempt.busy) throw attempt.busy;
+    return attempt.task;
+  }
+
+  private async isCandidate(task: Task): Promise<boolean> {
+    return !this.unusable.has(task.id) && this.isClaimable(task, 'refresh');
+  }
+
+  private async isClaimable(task: Task, how: 'read' | 'refresh'): Promise<boolean> {
+    return (
+      isOpenTo(task, this.owner, this.list.context.storage.clock.now()) &&
+      (await firstOpenBlocker(this.list, task, how)) === undefined &&
+      this.isWanted(task)
+    );
+  }
+
+  private write(held: HeldLocks, stored: StoredTask): Promise<Task> {
+    const hasCrashed = stored.task.status === 'in_progress';
+    return writeClaim(this.list, held, stored, { owner: this.owner, leaseMs: this.options.leaseMs, hasCrashed });
+  }
+}
+
+export async function claimNextTask(list: TaskFolder, owner: string, options: ClaimNextOptions, wait: WaitOptions) {
+  const { locker } = list.context;
+  const next = new NextClaim(list, owner, options);
+  for (;;) {
+    const candidate = await locker.settle(wait, () => next.findCandidate());
+    if (!candidate) return undefined;
+    const alone = standsAlone(candidate) ? await next.claimAlone(candidate.id, wait.signal) : undefined;
+    if (alone) return alone;
+    const task = await locker
+      .with(list.lock, wait, (held) => next.claimInList(held))
+      .catch((error: unknown) => {
+        if (!isTeamsError(error, 'TEAM_NOT_FOUND')) throw error;
+      });
+    if (task) return task;
+  }
+}
