@@ -76,10 +76,14 @@ export async function claims() {
 }
 
 export async function claimFloor() {
-  const { floor, sdk } = await inTurns(7, {
+  const measures = {
     floor: () => msPerTask({ pending: 200, work: byReplacing }),
     sdk: () => msPerTask({ pending: 200, fsync: false }),
-  });
+  };
+  // V8 takes about 1,000 tasks to optimize the SDK's code. Without these turns, the result would depend on whether
+  // another section had run before.
+  await inTurns(5, measures);
+  const { floor, sdk } = await inTurns(7, measures);
   printTable('Claim and complete with no fsync, ms a task', [
     { 'Two locked replacements': floor, SDK: sdk, Ratio: atMost(sdk / floor, 2) },
   ]);
