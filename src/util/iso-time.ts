@@ -7,3 +7,11 @@ export function parseIsoTime(text: string): number | undefined {
   const parsed = day === undefined ? NaN : Date.parse(day + time);
   return Number.isNaN(parsed) || new Date(day ?? NaN).toISOString().slice(0, 10) !== day ? undefined : parsed;
 }
+
+let latest = { ms: NaN, text: '' };
+
+/** A time in ISO 8601. The latest answer is kept, since a burst of sends asks many times within a millisecond. */
+export function toIsoTime(ms: number): string {
+  if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
+  return latest.text;
+}

@@ -1,7 +1,6 @@
 import type { Envelope } from '../../protocol/envelope.js';
 import { contentFrom } from '../../storage/content.js';
 import { findField, isSpace } from '../json/json-scan.js';
-import { withEscapedText } from '../json/json-text.js';
 import { extended, LEAST_GROWING_BYTES } from './growing-bytes.js';
 import {
   contentOf,
@@ -14,12 +13,11 @@ import {
   type InboxSnapshot,
   type MessageEntry,
 } from './inbox-snapshot.js';
+import { toSharedBytes } from './shared-bytes.js';
 
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
 const CLOSING = Buffer.from('\n]');
-// A JSON string has no raw line break, so no other field can hold this.
-const TEXT_FIELD = '\n    "text": "';
 
 /** One entry's bytes and what is known of it. The entry's offsets are adjusted when the piece is appended. */
 export interface Piece {
@@ -29,9 +27,7 @@ export interface Piece {
 
 /** Serializes an envelope as an element of an array with an indent of two, which is Claude Code's layout. */
 export function pieceOf(envelope: Envelope): Piece {
-  const layout = JSON.stringify([Object.assign({}, envelope, { text: '' })], null, 2);
-  const at = layout.indexOf(TEXT_FIELD) + TEXT_FIELD.length;
-  const bytes = withEscapedText(layout.slice(OPENING.length, at), envelope.text, layout.slice(at, -CLOSING.length));
+  const bytes = toSharedBytes(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
   return { bytes, entry: entryOf(envelope, 0, bytes.length) };
 }
 

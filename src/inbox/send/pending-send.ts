@@ -2,6 +2,7 @@ import { isTeamsError, TeamsError } from '../../errors.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import type { Clock } from '../../util/async/clock.js';
 import { lockDeadline, onDeadline } from '../../util/async/deadline.js';
+import { toIsoTime } from '../../util/iso-time.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { OutgoingMessage } from './outgoing-message.js';
@@ -33,7 +34,7 @@ export class PendingSend {
     readonly message: OutgoingMessage,
     options: WaitOptions,
   ) {
-    this.timestamp = new Date(clock.now()).toISOString();
+    this.timestamp = toIsoTime(clock.now());
     this.sent = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     this.hasOwnTimer = options.timeoutMs !== undefined;
     if (!this.hasOwnTimer && !options.signal) return;
