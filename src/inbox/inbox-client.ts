@@ -115,13 +115,14 @@ export class InboxClient {
   }
 
   /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
-  async send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
+  send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
     const send = (wait: WaitOptions) =>
       this.#lossMonitor.send(checkName(to, 'The recipient'), this.#outgoing(message, options), wait);
     const receipt = this.#hooks.withRepair(() => this.#calls.call(options, send, SEND_KEYS));
-    this.#hooks.onSend?.({ to, message, options, receipt: receipt.catch(() => undefined) });
+    if (!this.#hooks.onSend) return receipt;
+    this.#hooks.onSend({ to, message, options, receipt: receipt.catch(() => undefined) });
     // The caller gets a promise of its own, so that a failure which it ignores is still an unhandled rejection.
-    return await receipt;
+    return receipt.then();
   }
 
   /**

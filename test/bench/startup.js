@@ -9,15 +9,17 @@ const { bin } = JSON.parse(readFileSync(`${cwd}/package.json`, 'utf8'));
 // A variable such as NODE_EXTRA_CA_CERTS adds the same time to every process, and so would flatter the ratios.
 const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !name.startsWith('NODE_')));
 const node = (args) => () => timed(() => execFileSync(process.execPath, args, { cwd, env }));
-const importing = (name) => node(['--input-type=module', '-e', `import '${name}';`]);
+const evaluating = (code) => node(['--input-type=module', '-e', code]);
 
 export async function startup() {
   const { team, path, remove } = await newTeam();
-  const { bare, send, zod, sdk } = await inTurns(ROUNDS, {
+  const { bare, send, zod, sdk, schema } = await inTurns(ROUNDS, {
     bare: node(['-e', '0']),
     send: node([bin['agent-teams'], 'send', 'alice', 'Hello', '--root', root, '--team', team]),
-    zod: importing('zod'),
-    sdk: importing('agent-teams-sdk'),
+    zod: evaluating("import 'zod';"),
+    sdk: evaluating("import 'agent-teams-sdk';"),
+    // The package loads zod on first use, so an import alone does not show what most programs pay in the end.
+    schema: evaluating("import { taskSchema } from 'agent-teams-sdk'; taskSchema.safeParse({});"),
   });
   const arrived = JSON.parse(readFileSync(path, 'utf8')).length;
   if (arrived !== ROUNDS) throw new Error(`${arrived} of the command's ${ROUNDS} messages arrived.`);
@@ -25,5 +27,6 @@ export async function startup() {
   printTable('A process from its start to its exit, median ms', [
     { Process: 'agent-teams send', Time: send, Against: 'node -e 0', 'Its time': bare, Ratio: atMost(send / bare, 3) },
     { Process: 'An import', Time: sdk, Against: 'zod alone', 'Its time': zod, Ratio: atMost(sdk / zod, 1.15) },
+    { Process: 'An import and a schema', Time: schema, Against: 'zod alone', 'Its time': zod, Ratio: schema / zod },
   ]);
 }

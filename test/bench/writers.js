@@ -50,7 +50,7 @@ export async function burst() {
 export async function coldBurst() {
   const rows = [];
   for (const kind of Object.keys(TEXTS)) {
-    const { peer, sdk } = await race(3, 500, async (who, team) => {
+    const { peer, sdk } = await race(5, 500, async (who, team) => {
       const child = await startChild(who === 'sdk' ? 'burst' : 'send', { who, team, kind, count: 500 });
       const { ms } = await child.ask('go');
       await child.stop();

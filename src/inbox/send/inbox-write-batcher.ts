@@ -52,13 +52,15 @@ export class InboxWriteBatcher {
 
   /** `makeFolder` is called if the inbox's folder turns out to be missing. */
   add(pending: PendingSend, color: string | undefined, makeFolder: () => Promise<void>): void {
-    pending.onDropped = () => {
-      if (this.queue.every((item) => item.pending.isSettled)) this.stopWaiting.abort();
-    };
+    pending.onDropped = this.stopIfAllDropped;
     const envelope = toEnvelope(pending.message, pending.timestamp, color);
     this.queue.push({ pending, envelope, piece: pieceOf(envelope) });
     this.running ??= Promise.resolve().then(() => this.drain(makeFolder));
   }
+
+  private readonly stopIfAllDropped = () => {
+    if (this.queue.every((item) => item.pending.isSettled)) this.stopWaiting.abort();
+  };
 
   private async drain(makeFolder: () => Promise<void>): Promise<void> {
     const { storage, inboxes } = this.files;

@@ -114,19 +114,24 @@ export class LossMonitor {
     }
   }
 
-  private async follow(
+  /** This is not async, since each of the thousands of sends that can wait at once would keep a frame of it. */
+  private follow(
     first: Promise<SentMessage>,
     to: string,
     outgoing: OutgoingMessage,
     options: WaitOptions,
   ): Promise<Receipt> {
-    const sent = await (this.options.resendLost ? this.untilWritten(first, to, outgoing, options) : first);
+    const written = this.options.resendLost ? this.untilWritten(first, to, outgoing, options) : first;
+    return written.then(this.receiptAfterCheck);
+  }
+
+  private readonly receiptAfterCheck = async (sent: SentMessage): Promise<Receipt> => {
     this.watch(sent, 0);
     this.justWritten.add(sent.path);
     await this.check();
     this.justWritten.delete(sent.path);
     return { ...sent.receipt, witnesses: sent.receipt.witnesses.map((witness) => ({ ...witness })) };
-  }
+  };
 
   private async untilWritten(
     first: Promise<SentMessage>,
