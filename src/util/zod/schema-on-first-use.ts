@@ -7,7 +7,8 @@ import type { z } from 'zod';
 export function schemaOnFirstUse<T extends z.ZodType>(make: () => T): T {
   const target = {};
   let isBuilt = false;
-  const build = () => {
+  const buildOnce = (): undefined => {
+    if (isBuilt) return;
     const { constr, def } = make()._zod;
     isBuilt = true;
     Object.setPrototypeOf(target, constr.prototype as object);
@@ -15,7 +16,7 @@ export function schemaOnFirstUse<T extends z.ZodType>(make: () => T): T {
     Reflect.apply(constr, schema, [def]);
   };
   // Each operation on a proxy first asks the handler for a trap. This handler has none, so the operation goes ahead.
-  const handler = new Proxy({}, { get: () => void (isBuilt || build()) });
+  const handler = new Proxy({}, { get: buildOnce });
   const schema = new Proxy(target, handler) as T;
   return schema;
 }

@@ -6,9 +6,9 @@ test('each text is whole, and later texts leave the bytes of earlier ones as the
   const piece = fc.constantFrom('\0', 'a', 'é', '→', '😀');
   const text = fc.tuple(fc.array(piece), fc.nat(10_000)).map(([pieces, times]) => pieces.join('').repeat(times));
   fc.assert(
-    fc.property(fc.array(text, { minLength: 20, maxLength: 40 }), (texts) =>
-      texts.map(toSharedBytes).every((bytes, at) => bytes.equals(Buffer.from(texts[at]))),
-    ),
+    fc.property(fc.array(text, { minLength: 20, maxLength: 40 }), (texts) => {
+      expect(texts.map(toSharedBytes).findIndex((bytes, at) => !bytes.equals(Buffer.from(texts[at])))).toBe(-1);
+    }),
     { numRuns: 20 },
   );
 });
