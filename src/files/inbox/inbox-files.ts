@@ -4,7 +4,6 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { lockOf } from '../../protocol/paths.js';
 import { joined, lengthOf, type Content } from '../../storage/content.js';
-import type { Amendable } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
@@ -15,14 +14,11 @@ import { InPlaceAcks } from './in-place-acks.js';
 import { parseAppended, parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
 import { contentOf, inboxSize, EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
+import { WritePreparer, type PreparedWrite } from './prepared-write.js';
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 const ENTRY_BYTES = 200;
 const MOST_APPENDED_BYTES = 4 * 1024 * 1024;
-// A staged file older than this is not committed, because other writers remove temporary files by their age.
-const STAGED_MAX_AGE_MS = 5000;
-// After a prepared write turned out to be out of date, the next ones to that inbox make no guess for this long.
-const AFTER_MISS_MS = 1000;
 
 const sizeOf = (raw: Content | undefined) => raw && lengthOf(raw);
 
@@ -49,30 +45,22 @@ export interface InboxChange<Plan extends { next: InboxSnapshot }> {
   afterWrite?(plan: Plan, held: HeldLocks): Promise<void>;
 }
 
-/** What was staged for a change before its lock was taken. */
-interface Prepared<Plan> {
-  staged: Amendable;
-  at: number;
-  /** The content that the change expects, and its plan for that. Without a guess, the file is a draft to amend. */
-  guess?: { raw: Content | undefined; snapshot: InboxSnapshot; plan: Plan };
-}
-
 /** Reads inboxes, and changes them under their locks. */
 export class InboxFiles {
   private readonly inPlace: InPlaceAcks;
+  private readonly preparer: WritePreparer;
   private readonly cache = new BoundedMap<string, InboxRead>(
     CACHE_BYTES,
     ({ raw, snapshot }) => (sizeOf(raw) ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
   );
   /** Cached snapshots that an ack in place has put out of date, although the file has kept its size. */
   private readonly outdated = new WeakSet<InboxSnapshot>();
-  /** When a prepared write was last out of date, and whether it could be amended all the same. */
-  private readonly misses = new BoundedMap<string, { at: number; wasAmended: boolean }>(1000);
 
   constructor(
     private readonly context: FileContext,
     private readonly history: HistoryWriter,
   ) {
+    this.preparer = new WritePreparer(context.storage, this);
     this.inPlace = new InPlaceAcks(context, history, async (path) => {
       const { raw, snapshot } = await this.tryRead(path, { byContent: true });
       // Positions in a file that had to be decoded are not those on disk.
@@ -116,16 +104,11 @@ export class InboxFiles {
     return snapshot;
   }
 
-  /**
-   * Changes an inbox, and repairs it if it is damaged. The new file is staged before the lock is taken, so that the
-   * work under the lock is usually only a comparison and a rename. If others have appended meanwhile, only the
-   * end of the staged file is written again.
-   */
+  /** Changes an inbox, and repairs it if it is damaged. The new file is staged first: see prepared-write.ts. */
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
     const { storage, locker, limits } = this.context;
-    let prepared: Prepared<Plan> | undefined;
-    let isFirstTry = true;
-    const prepare = async () => void (prepared = await this.prepare(path, change));
+    let prepared: PreparedWrite<Plan> | undefined;
+    const prepare = async () => void (prepared = await this.preparer.prepare(path, (found) => change.plan(found)));
     const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
       const size = inboxSize(plan.next);
       // Even an ack can add bytes, and a file over the limit could no longer be read.
@@ -140,16 +123,10 @@ export class InboxFiles {
     };
     try {
       return await locker.with(lockOf(path), { ...options, prepare, needsNoSchema: true }, async (held) => {
-        const isFresh = prepared && storage.clock.elapsed() - prepared.at < STAGED_MAX_AGE_MS;
-        // An earlier try may have amended the staged file, which then no longer holds what was prepared.
-        const usable = isFirstTry && isFresh ? prepared : undefined;
-        isFirstTry = false;
-        if (usable?.guess) {
-          const { raw, snapshot, plan } = usable.guess;
-          const isUnchanged = raw ? await storage.holds(path, raw) : !(await storage.stat(path));
-          if (isUnchanged && change.adopt?.(plan) !== false)
-            return write(snapshot, plan, held, () => held.commit(usable.staged));
-        }
+        const usable = prepared?.take();
+        const guess = await usable?.confirmedGuess();
+        if (usable && guess && change.adopt?.(guess.plan) !== false)
+          return write(guess.snapshot, guess.plan, held, () => held.commit(usable.staged));
         const found = await this.tryRead(path, { byContent: true });
         const snapshot =
           found.damage && found.raw ? await this.repair(path, joined(found.raw), found.damage) : found.snapshot;
@@ -157,10 +134,7 @@ export class InboxFiles {
         change.adopt?.(plan);
         if (plan.next === snapshot && !found.damage) return plan;
         return write(snapshot, plan, held, async () => {
-          const amended = await usable?.staged.amend(contentOf(plan.next));
-          // A draft of a file that no one else has changed is no miss, so a writer that is alone again soon guesses again.
-          if (usable && (!amended || snapshot.bytes !== usable.staged.bytes))
-            this.misses.set(path, { at: storage.clock.elapsed(), wasAmended: amended !== undefined });
+          const amended = await usable?.amend(snapshot, plan.next);
           await (amended ? held.commit(amended) : held.replace(path, contentOf(plan.next)));
         });
       });
@@ -190,26 +164,8 @@ export class InboxFiles {
     return isAppended ? parseAppended(path, known, rest) : undefined;
   }
 
-  /** Stages what can be known of a change before its lock is taken. */
-  private async prepare<Plan extends { next: InboxSnapshot }>(
-    path: string,
-    change: InboxChange<Plan>,
-  ): Promise<Prepared<Plan> | undefined> {
-    const { storage } = this.context;
-    const stage = async (bytes: Content) => ({ staged: await storage.stage(path, bytes), at: storage.clock.elapsed() });
-    const miss = this.misses.get(path);
-    if (miss && storage.clock.elapsed() - miss.at < AFTER_MISS_MS) {
-      const known = miss.wasAmended ? this.cached(path) : undefined;
-      return known && stage(known.bytes);
-    }
-    const found = await this.predictContent(path);
-    const plan = found && change.plan(found.snapshot);
-    if (!plan || plan.next === found.snapshot) return undefined;
-    return { guess: { raw: found.raw, snapshot: found.snapshot, plan }, ...(await stage(contentOf(plan.next))) };
-  }
-
   /** What the inbox will probably hold once we have the lock, or `undefined` if it is busy or damaged. */
-  private async predictContent(path: string): Promise<InboxRead | undefined> {
+  async predictContent(path: string): Promise<InboxRead | undefined> {
     const { storage } = this.context;
     const known = this.cache.get(path);
     if (known && !this.outdated.has(known.snapshot) && (await storage.stat(path))?.size === sizeOf(known.raw))
