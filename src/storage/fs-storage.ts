@@ -172,8 +172,9 @@ export class FsStorage implements Storage {
 
   async tryLock(path: string, { wasTaken = false } = {}): Promise<Lock | undefined> {
     // A look costs less than a failed try, and the holder may need the processor.
-    const lock = wasTaken && (await statLock(this.io, path)) ? undefined : await acquire(this.io, path);
-    if (lock || !(await breakIfStale(this.io, path))) return lock;
+    const seen = wasTaken ? await statLock(this.io, path) : undefined;
+    const lock = seen ? undefined : await acquire(this.io, path);
+    if (lock || !(await breakIfStale(this.io, path, seen ?? (await statLock(this.io, path))))) return lock;
     this.options.warn(new TeamsWarning('STALE_LOCK', `Removed the stale lock ${path}: its holder is gone.`, { path }));
     return acquire(this.io, path);
   }

@@ -51,9 +51,9 @@ async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] |
 /**
  * Removes a lock whose holder is gone, and returns whether it did. proper-lockfile's own way has a race: two waiters
  * can both find the lock stale, and the slower one then removes the lock that the faster one has just taken.
+ * `seen` is the caller's latest `statLock` of it.
  */
-export async function breakIfStale(io: Io, path: string): Promise<boolean> {
-  const seen = await statLock(io, path);
+export async function breakIfStale(io: Io, path: string, seen: Stats | undefined): Promise<boolean> {
   if (!seen) return false;
   const age = io.clock.now() - seen.mtimeMs;
   if (!seen.isDirectory()) {
