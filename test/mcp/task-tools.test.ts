@@ -108,6 +108,15 @@ test('every claimer keeps the pause of retry_delay_ms, and can see when it ends'
   expect((await lead('get_task', { id: 1 })).task).toMatchObject({ state: 'scheduled', retry_at });
 });
 
+test('cancel_task names the first 50 of many tasks, and counts the rest', async () => {
+  const { lead, tasks } = await servedWorld();
+  const waiting = Array.from({ length: 52 }, (_, n) => ({ key: `part ${n}`, subject: 'Work', blockedBy: ['plan'] }));
+  await tasks.createMany([{ key: 'plan', subject: 'Plan' }, ...waiting]);
+  const cancelled = Array.from({ length: 50 }, (_, n) => String(n + 1));
+  expect(await lead('cancel_task', { id: 1 })).toEqual({ cancelled, remaining: 3 });
+  expect((await tasks.list()).filter((task) => task.cancelled)).toHaveLength(53);
+});
+
 test('cancel_task takes all that waits, keeps its reason, and is for the lead alone', async () => {
   const { lead, worker } = await servedWorld();
   for (const blocked_by of [[], [1], [2], []]) await lead('create_task', { subject: 'Work', blocked_by });

@@ -5,7 +5,7 @@ import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
 import { taskId, tool, type Caller, type Tool } from './tool.js';
-import { taskSummary } from './views.js';
+import { idsView, taskSummary } from './views.js';
 
 /** What only the lead may do. */
 export function leadTools({ store, team, name, inbox }: Caller): Tool[] {
@@ -22,9 +22,8 @@ export function leadTools({ store, team, name, inbox }: Caller): Tool[] {
       name: 'cancel_task',
       description: 'Cancels a task and all that waits for it. Whoever is working on one loses the claim.',
       input: { id: taskId, reason: z.string().optional() },
-      run: async ({ id, reason }) => ({
-        cancelled: (await new TaskQueue({ store, team }).cancel(String(id), { reason })).map((task) => task.id),
-      }),
+      run: async ({ id, reason }) =>
+        idsView('cancelled', await new TaskQueue({ store, team }).cancel(String(id), { reason })),
     }),
     tool({
       name: 'request_shutdown',

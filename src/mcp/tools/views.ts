@@ -49,6 +49,12 @@ export function messageView(message: InboxMessage): JsonObject {
   };
 }
 
+/** The ids of the first tasks under `key`, and how many more there are. */
+export function idsView(key: string, tasks: Task[]): JsonObject {
+  const remaining = tasks.length > MOST_IDS ? tasks.length - MOST_IDS : undefined;
+  return { [key]: tasks.slice(0, MOST_IDS).map(({ id }) => id), remaining };
+}
+
 export function taskSummary({ id, subject, status, owner, attempts, failed, blockedBy }: Task): JsonObject {
   return { id, subject: preview(subject), status, owner, attempts, failed, blocked_by: blockedBy.slice(0, MOST_IDS) };
 }
