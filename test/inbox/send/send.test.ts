@@ -151,6 +151,21 @@ describe.each(KINDS)('sending on %s', (kind) => {
     expect(bodies(await inbox('alice').read())).toEqual(['fits']);
   });
 
+  it.each([0, 1])(
+    'fills an inbox of %i messages to the last byte of limits.fileBytes, and no further',
+    async (count) => {
+      const { inbox, newStore, write, text } = await crewWorld(kind);
+      const sendWithin = (fileBytes) => {
+        write(ALICE, Array(count).fill(entry('older')));
+        return inbox('bob', { store: newStore({ limits: { fileBytes } }) }).send('alice', '→'.repeat(1000));
+      };
+      await sendWithin(10_000);
+      const size = Buffer.byteLength(text(ALICE));
+      await sendWithin(size);
+      await expect(sendWithin(size - 1)).rejects.toEqual(withCode('TOO_LARGE', new RegExp(`${size} bytes`)));
+    },
+  );
+
   it('finishes what is under way on close, and refuses more', async () => {
     const { inbox, json } = await crewWorld(kind);
     const bob = inbox('bob');
