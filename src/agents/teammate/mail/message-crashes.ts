@@ -75,9 +75,9 @@ export class MessageCrashes {
     return this.#written ?? this.#write();
   }
 
-  /** Runs `handle`, which says whether the suspect is dealt with. */
-  async runSuspect({ id }: InboxMessage, handle: () => Promise<boolean>): Promise<void> {
-    this.#running = id;
+  /** Runs `handle`, which says whether the suspect is dealt with. Only a suspect that runs alone is blamed for a crash. */
+  async runSuspect({ id }: InboxMessage, isAlone: boolean, handle: () => Promise<boolean>): Promise<void> {
+    this.#running = isAlone ? id : undefined;
     await this.#write();
     if (await handle()) this.#crashes.delete(id);
     this.#running = undefined;
