@@ -45,11 +45,17 @@ describe('a task that waits for no other', () => {
     expect(await queue.claimNext('alice')).toMatchObject({ id: '1', owner: 'alice' });
   });
 
-  it('is not claimed while its list is locked, as for a wipe', async () => {
-    const { queue, json, list } = await twoTasks((world) => world.mkdir(LIST_LOCK));
+  it('is not claimed while its list is locked', async () => {
+    const { queue, json, mkdir, locked } = await twoTasks();
+    mkdir(LIST_LOCK);
     await expect(queue.claimNext('alice', { timeoutMs: 30 })).rejects.toEqual(withCode('LOCK_TIMEOUT'));
     expect(json('tasks/crew/1.json').status).toBe('pending');
-    expect(list('tasks/crew').filter((name) => name.endsWith('.json.lock'))).toEqual([]);
+    expect(locked).not.toContain('1.json.lock');
+  });
+
+  it("is still claimed if the list's lock is taken meanwhile, since its holder passes a locked task over", async () => {
+    const { queue } = await twoTasks((world) => world.mkdir(LIST_LOCK));
+    expect(await queue.claimNext('alice', { timeoutMs: 0 })).toMatchObject({ id: '1', owner: 'alice' });
   });
 
   it('gives no claim if its list is removed just before', async () => {
@@ -90,4 +96,18 @@ it('a task that nests too deep to be written holds up no other', async () => {
 it.each(['', ' \n', 7])('the owner %j is refused', async (owner) => {
   const { queue } = await twoTasks();
   await expect(queue.complete('1', { owner })).rejects.toEqual(withCode('INVALID_INPUT', /owner/));
+});
+
+it.each([
+  ['claimNext', (queue) => expect(queue.claimNext('alice')).resolves.toBeUndefined()],
+  ['complete', (queue) => expect(queue.complete('1')).rejects.toEqual(withCode('TASK_NOT_FOUND'))],
+  ['update', (queue) => expect(queue.update('1', { subject: 'New' })).rejects.toEqual(withCode('TASK_NOT_FOUND'))],
+])('%s does not bring back a task that is wiped while its new file is written', async (_, check) => {
+  const world = await crewWorld('memory', {
+    step: (operation, path) =>
+      void (operation === 'write' && path.endsWith('1.json') && world.remove('tasks/crew/1.json')),
+  });
+  world.write('tasks/crew/1.json', taskFile('1'));
+  await check(world.tasks());
+  expect(world.list('tasks/crew').filter((name) => name.startsWith('1.json'))).toEqual([]);
 });

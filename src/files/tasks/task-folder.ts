@@ -112,7 +112,7 @@ export class TaskFolder {
     const files = tasks.map(({ task, raw }) => ({ id: task.id, task, raw, bytes: this.encode(task, raw) }));
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
-      await held.replace(this.pathOf(id), bytes);
+      await this.replace(held, id, bytes);
       this.index.noteWritten(task, bytes);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
@@ -174,6 +174,18 @@ export class TaskFolder {
     this.context.warnOnce(
       new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path, team: this.folder, taskId }),
     );
+  }
+
+  private async replace(held: HeldLocks, id: string, bytes: Buffer): Promise<void> {
+    const { storage } = this.context;
+    const staged = await storage.stage(this.pathOf(id), bytes);
+    try {
+      // Claude Code wipes a list under the list's lock alone, and the write would bring the task back.
+      if (!held.locks.has(this.lock) && !(await storage.stat(staged.path))) throw this.notFound(id);
+      await held.commit(staged);
+    } finally {
+      await staged.discard();
+    }
   }
 
   private async readHighWater(repair: boolean): Promise<bigint> {

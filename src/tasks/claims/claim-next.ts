@@ -73,13 +73,13 @@ class NextClaim {
     const { list } = this;
     const { storage, locker } = list.context;
     const claim = async (held: HeldLocks) => {
-      // Claude Code may be wiping the list, for which it takes no task's lock.
-      if (await storage.stat(list.lock)) return undefined;
       const stored = await lockForWork(list, held, id);
       const isReady = stored && standsAlone(stored.task) && (await this.isClaimable(stored.task, 'read'));
       return isReady ? this.write(held, stored) : undefined;
     };
     try {
+      // This comes first. If the claim gave way while it held the task's lock, a claim in the list would pass the task over.
+      if (await storage.stat(list.lock)) return undefined;
       return await locker.with(lockOf(list.pathOf(id)), { signal, timeoutMs: 0 }, claim);
     } catch (error) {
       if (isTeamsError(error, 'LOCK_TIMEOUT') || isTeamsError(error, 'TEAM_NOT_FOUND') || isFileFault(error))
