@@ -1,4 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { cpSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, it } from 'vitest';
 import { build, InboxClient, TaskQueue } from '../../src/index.js';
@@ -54,4 +56,35 @@ it.each([0, 1, 3, 10])('a first use disturbs no import of zod that began %i turn
     const { error } = z.array(taskSchema).safeParse([7]);
     console.log(JSON.stringify([isValid, error instanceof z.ZodError, z.toJSONSchema(taskSchema).type]));`;
   expect(evaluate(program)).toEqual([false, true, 'object']);
+});
+
+const PARSE = `parseMessage('{"type": "message", "content": "Hello"}').type`;
+
+it.each(['', "import 'zod';"])(
+  "a test's stubs of fs and path neither disturb the first use, nor see it: %j",
+  (first) => {
+    const program = `${first}
+    import fs from 'node:fs';
+    import path from 'node:path';
+    import { parseMessage } from 'agent-teams-sdk';
+    let calls = 0;
+    const stub = (fs.readFileSync = fs.realpathSync = path.resolve = () => (calls++, '{"from": "bob"}'));
+    console.log(JSON.stringify([${PARSE}, calls, fs.readFileSync === stub]));`;
+    expect(evaluate(program)).toEqual(['message', 0, true]);
+  },
+);
+
+it('schemas work where the installed zod is out of reach at their first use', () => {
+  const project = scratchFolder();
+  const modules = join(project, 'node_modules');
+  for (const name of ['dist', 'package.json'])
+    cpSync(name, join(modules, 'agent-teams-sdk', name), { recursive: true });
+  for (const name of ['eventemitter3', 'zod']) symlinkSync(resolve('node_modules', name), join(modules, name));
+  const program = `
+    import { rmSync } from 'node:fs';
+    import { parseMessage, taskSchema } from 'agent-teams-sdk';
+    rmSync(${JSON.stringify(modules)}, { recursive: true });
+    console.log(JSON.stringify([${PARSE}, taskSchema.partial().safeParse({ id: 1 }).error.issues[0].message]));`;
+  writeFileSync(join(project, 'program.mjs'), program);
+  expect(run(join(project, 'program.mjs'))).toEqual(['message', expect.stringContaining('expected string')]);
 });

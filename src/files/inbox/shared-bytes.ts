@@ -5,8 +5,8 @@ let shared = Buffer.alloc(0);
 let used = 0;
 
 /**
- * As `Buffer.from`, for bytes that are soon dropped. They are cut from one buffer, which spares a burst of sends a pass
- * to measure each text and a call into the system for every third.
+ * As `Buffer.from`, for bytes that are soon dropped. They are cut from one buffer, so a burst of sends need not
+ * measure each text first, and asks the system for memory less often.
  */
 export function toSharedBytes(text: string): Buffer {
   const most = MOST_BYTES_PER_UNIT * text.length;

@@ -1,11 +1,13 @@
-// What the built library gets for `import { z } from 'zod'`. Loading zod takes longer than loading all of this package,
-// and a program that only sends text never needs it. This file is built as CommonJS, because
-// only `require` can load a package in the middle of a synchronous call.
+// What the built ES modules get for `import { z } from 'zod'`. Loading zod takes longer than loading all of this
+// package, and a program that only sends text never needs it. This file is built as CommonJS, because only `require`
+// can load a package in the middle of a synchronous call.
 
 /* eslint-disable @typescript-eslint/no-require-imports */
 
 import type * as Zod from 'zod';
 import { lazy } from '../lazy.js';
+import { readSpareZod } from './spare.js';
+import { withoutStubs } from './without-stubs.js';
 
 /** The zod that the program has loaded with `import`, if it has. `require('zod')` would load a second copy beside it. */
 function importedZod(): typeof Zod | undefined {
@@ -18,6 +20,16 @@ function importedZod(): typeof Zod | undefined {
   }
 }
 
-const zod = lazy(() => (importedZod() ?? (require('zod') as typeof Zod)).z);
+const runSpareZod = readSpareZod();
+
+const zod = lazy(() => {
+  try {
+    return withoutStubs(() => importedZod() ?? (require('zod') as typeof Zod)).z;
+  } catch (error) {
+    // By now node_modules may be half reinstalled or hidden by a test, or the process may be out of file descriptors.
+    if (!runSpareZod) throw error;
+    return runSpareZod().z;
+  }
+});
 
 export const z = new Proxy({}, { get: (_, name): unknown => Reflect.get(zod(), name) });

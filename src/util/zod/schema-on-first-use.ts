@@ -5,7 +5,8 @@ import type { z } from 'zod';
  * copy of the schema that `make` gives.
  */
 export function schemaOnFirstUse<T extends z.ZodType>(make: () => T): T {
-  const target = {};
+  // `console.log` looks past a proxy, at its target.
+  const target = Object.create({ [Symbol.for('nodejs.util.inspect.custom')]: () => (buildOnce(), target) }) as object;
   let isBuilt = false;
   const buildOnce = (): undefined => {
     if (isBuilt) return;

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
 import { schemaOnFirstUse } from '../../../src/util/zod/schema-on-first-use.js';
@@ -14,6 +15,7 @@ const USES = {
   parse: (schema) => [outcome(schema, { type: 'a', more: 1 }), outcome(schema, { type: 'a', note: 1 })],
   'a detached method': ({ parse }) => parse({ type: 'a' }),
   instanceof: (schema) => [z.ZodType, z.ZodObject, z.ZodUnion].map((type) => schema instanceof type),
+  'console.log': (schema) => inspect(schema, { depth: 0 }),
   keys: (schema) => Object.keys(schema),
   in: (schema) => ['_zod' in schema, 'shape' in schema],
   'a part of another': (schema) => outcome(z.object({ all: z.array(schema) }), { all: [{ type: 'a' }, {}] }),
