@@ -17,7 +17,7 @@ async function msPerMessage(unread) {
 }
 
 export async function backlog() {
-  const { short, long } = await inTurns(1, { short: () => msPerMessage(1000), long: () => msPerMessage(10_000) });
+  const { short, long } = await inTurns(3, { short: () => msPerMessage(1000), long: () => msPerMessage(10_000) });
   printTable('A bot with a backlog, ms for each of its first 1,000 messages', [
     { '1,000 unread': short, '10,000 unread': long, Ratio: atMost(long / short, 1.5) },
   ]);
