@@ -6,7 +6,7 @@ import { lazyEnvelopeSchema, type Envelope } from './envelope.js';
 import { lazyStructuredMessageSchema } from './messages/message-schema.js';
 import type { StructuredMessage } from './messages/message-types.js';
 import { lazyTaskSchema, type TaskFile } from './task-file.js';
-import { lazyMemberSchema, lazyTeamConfigSchema, type Member, type TeamConfig } from './team-config.js';
+import { lazyTeamConfigSchema, type TeamConfig } from './team-config.js';
 
 /** Validates an inbox entry, and keeps fields that it does not know. */
 export const envelopeSchema: z.ZodType<Envelope> = schemaOnFirstUse(lazyEnvelopeSchema);
@@ -17,8 +17,7 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = schemaOnFir
 /** Validates a task's file as strictly as Claude Code does, and keeps fields that it does not know. */
 export const taskSchema: z.ZodType<TaskFile> = schemaOnFirstUse(lazyTaskSchema);
 
-/** Validates a roster entry, and keeps fields that it does not know. */
-export const memberSchema: z.ZodType<Member> = schemaOnFirstUse(lazyMemberSchema);
+export { memberSchema } from './team-config.js';
 
 /** Validates a team's config, and keeps fields that it does not know. */
 export const teamConfigSchema: z.ZodType<TeamConfig> = schemaOnFirstUse(lazyTeamConfigSchema);

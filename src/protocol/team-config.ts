@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { lazy } from '../util/lazy.js';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { schemaOnFirstUse } from '../util/zod/schema-on-first-use.js';
 import { LEAD } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { isUsualConfig, isUsualMember, isUsualProcess } from './usual-values.js';
@@ -91,13 +92,16 @@ export const memberFields = lazy(() => ({
   isActive: z.boolean().optional(),
 }));
 
-export const lazyMemberSchema = lazy((): z.ZodType<Member> =>
+const lazyMemberSchema = lazy((): z.ZodType<Member> =>
   z.looseObject({
     name: z.string().min(1),
     agentId: z.string(),
     ...memberFields(),
   }),
 );
+
+/** Validates a roster entry, and keeps fields that it does not know. */
+export const memberSchema: z.ZodType<Member> = schemaOnFirstUse(lazyMemberSchema);
 
 export const processIdentitySchema = lazy((): z.ZodType<ProcessIdentity> =>
   z.looseObject({
@@ -116,7 +120,8 @@ export const lazyTeamConfigSchema = lazy((): z.ZodType<TeamConfig> =>
     leadAgentId: maybe(),
     leadSessionId: maybe(),
     leadProcess: processIdentitySchema().optional(),
-    members: z.array(lazyMemberSchema()),
+    // The exported object itself, so that what a program has registered about it holds here too.
+    members: z.array(memberSchema),
   }),
 );
 

@@ -1,6 +1,7 @@
 import { inspect } from 'node:util';
 import { expect, it, vi } from 'vitest';
 import { z } from 'zod';
+import { memberSchema, teamConfigSchema } from '../../../src/index.js';
 import { schemaOnFirstUse } from '../../../src/util/zod/schema-on-first-use.js';
 
 const kind = (type) => z.looseObject({ type: z.literal(type), note: z.string().optional() });
@@ -41,4 +42,9 @@ it('it is built once, not before its first use, and again after a failure', () =
   expect(() => schema.shape).toThrow('zod is missing');
   expect([schema.parse({ type: 'a' }), schema.parse({ type: 'a' })]).toHaveLength(2);
   expect(make).toHaveBeenCalledTimes(2);
+});
+
+it("a config's schema holds the exported schema of a member, with what is registered about that", () => {
+  const metadata = z.registry().add(memberSchema, { id: 'Member' });
+  expect(z.toJSONSchema(teamConfigSchema, { metadata }).properties.members.items).toEqual({ $ref: '#/$defs/Member' });
 });
