@@ -13,6 +13,8 @@ import { becomeWaiter, markConnected } from './waiter-record.js';
 
 /** No file event says that held mail has become old enough to take. */
 const HOLDING_MS = 100;
+/** Claude Code allows about ten wakings in quick succession, and one burst of messages must not use them up. */
+const BETWEEN_HAND_OVERS_MS = 1000;
 
 function filesOf({ root }: Session): Files {
   // A warning on stderr would become part of the next hand-over. `doctor` finds the same faults.
@@ -31,6 +33,10 @@ export async function waitForMail(session: Session, signal: AbortSignal): Promis
   const files = filesOf(session);
   const record = await becomeWaiter(files, session);
   if (!record) return undefined;
+  // The last waiter left the time of its last look, which came just before its hand-over.
+  const sinceHandOver = files.storage.clock.now() - (record.polling?.lookedAt ?? 0);
+  if (sinceHandOver >= 0 && sinceHandOver < BETWEEN_HAND_OVERS_MS)
+    await sleep(files.storage.clock, BETWEEN_HAND_OVERS_MS - sinceHandOver);
   const guard = new PollingGuard(record.polling);
   const changes = new ChangeSignal(files.storage, (name) => ['config.json', `${LEAD}.json`].includes(name));
   const folders = [session.folder, files.paths.inboxes(session.team)];

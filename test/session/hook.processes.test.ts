@@ -64,6 +64,18 @@ test('the hooks wait for far longer than a day, within what a timer holds, and a
   expect(readSessionHook({ command: 'node', args: ['/app/hook.js', 'wait'] })).toBeUndefined();
 });
 
+test("a hand-over waits for a second after the last, so that a burst does not use up Claude Code's wakings", async () => {
+  const { hook, send, folder } = session();
+  for (const message of ['first', 'second']) {
+    await send(message);
+    expect(await hook('wait')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
+  }
+  const saved = readdirSync(join(folder, 'hand-overs')).filter((name) => name.endsWith('.txt'));
+  const [first, second] = saved.sort().map((name) => parseInt(name, 10));
+  // A timer can fire a little early by the wall clock.
+  expect(second - first).toBeGreaterThan(990);
+});
+
 test('of several hooks that start at once, one hands the mail over and saves it, and one shows it', async () => {
   const { hook, send, unread, folder } = session();
   await send('hello');
