@@ -7,6 +7,13 @@ import { lockTimeout, Retry } from './retry.js';
 /** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */
 export type CommitListener = (path: string, bytes: Content | undefined, at: number) => Promise<void>;
 
+interface ReplaceOptions {
+  /** As for `Storage.stage`. */
+  source?: string | undefined;
+  /** Runs once the file is staged, and throws to stop the write. */
+  beforeCommit?: () => Promise<void>;
+}
+
 /**
  * The locks that one piece of work holds. Every write of a config, an inbox or a task goes through `commit`,
  * `patch` or `remove`, which first check that no other process has broken one of the locks.
@@ -40,10 +47,11 @@ export class HeldLocks {
     return this.write(staged.path, staged.bytes, () => staged.commit(() => this.checkLocks()));
   }
 
-  /** Stages a file and commits it. `source` is as for `Storage.stage`. */
-  async replace(path: string, bytes: Content, source?: string): Promise<void> {
+  /** Stages a file and commits it. */
+  async replace(path: string, bytes: Content, { source, beforeCommit }: ReplaceOptions = {}): Promise<void> {
     const staged = await this.storage.stage(path, bytes, source);
     try {
+      if (beforeCommit) await beforeCommit();
       await this.commit(staged);
     } finally {
       await staged.discard();

@@ -93,7 +93,7 @@ export class EnsureRecord {
     const { storage } = this.list.context;
     const path = this.endPath(token);
     if (!(await storage.stat(this.path))) return;
-    await held.replace(path, this.encode(path, { task }), this.list.pathOf(id));
+    await held.replace(path, this.encode(path, { task }), { source: this.list.pathOf(id) });
   }
 
   async removeEnd(held: HeldLocks, token: string): Promise<void> {

@@ -55,10 +55,10 @@ async function startLog(files: Files, held: HeldLocks, place: TeamPlace, config:
     const last = basename((await logsOf(files, name)).at(-1) ?? '0');
     path = join(folder, `${String(parseInt(last, 10) + 1).padStart(6, '0')}.jsonl`);
     const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
-    await held.replace(path, Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), source);
+    await held.replace(path, Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), { source });
   }
   const marker: Marker = { ...header, log: basename(path) };
-  await held.replace(markerPath(paths, home), Buffer.from(JSON.stringify(marker, null, 2)), source);
+  await held.replace(markerPath(paths, home), Buffer.from(JSON.stringify(marker, null, 2)), { source });
   return path;
 }
 

@@ -84,7 +84,8 @@ export class Archives {
         for (const name of names) if (name.endsWith('.pending')) await this.recover(join(archive, name), snapshot);
         // A number that `recover` has just freed is not used again, so that a reader sees the listing change.
         segment = join(archive, String(parseInt(names.at(-1) ?? '0', 10) + 1).padStart(6, '0'));
-        await held.replace(`${segment}.pending`, Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry))), path);
+        const lines = Buffer.concat(leaving.map((entry) => lineOf(snapshot, entry)));
+        await held.replace(`${segment}.pending`, lines, { source: path });
         for (const folder of [archive, dirname(archive), dirname(dirname(archive))]) await storage.finishWrites(folder);
       },
       afterWrite: async () => {

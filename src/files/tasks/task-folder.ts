@@ -112,7 +112,7 @@ export class TaskFolder {
     const files = tasks.map(({ task, raw }) => ({ id: task.id, task, raw, bytes: this.encode(task, raw) }));
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
-      await this.replace(held, id, bytes);
+      await held.replace(this.pathOf(id), bytes, { beforeCommit: () => this.refuseIfWiped(held, id) });
       this.index.noteWritten(task, bytes);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
@@ -176,16 +176,9 @@ export class TaskFolder {
     );
   }
 
-  private async replace(held: HeldLocks, id: string, bytes: Buffer): Promise<void> {
-    const { storage } = this.context;
-    const staged = await storage.stage(this.pathOf(id), bytes);
-    try {
-      // Claude Code wipes a list under the list's lock alone, and the write would bring the task back.
-      if (!held.locks.has(this.lock) && !(await storage.stat(staged.path))) throw this.notFound(id);
-      await held.commit(staged);
-    } finally {
-      await staged.discard();
-    }
+  /** Claude Code wipes a list under the list's lock alone, and a write without that lock would bring the task back. */
+  private async refuseIfWiped(held: HeldLocks, id: string): Promise<void> {
+    if (!held.locks.has(this.lock) && !(await this.context.storage.stat(this.pathOf(id)))) throw this.notFound(id);
   }
 
   private async readHighWater(repair: boolean): Promise<bigint> {
