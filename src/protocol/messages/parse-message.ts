@@ -1,15 +1,20 @@
 import { TeamsError } from '../../errors.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
-import { isObject, withoutEmpty } from '../../util/objects.js';
+import { isObject, withoutEmpty, type JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { lazyStructuredMessageSchema } from './message-schema.js';
 import type { Payload, StructuredMessage } from './message-types.js';
 
-function parseObject(text: string): unknown {
+type Structured = JsonObject & { type: string };
+
+const isStructured = (value: unknown): value is Structured => isObject(value) && typeof value.type === 'string';
+
+function parseStructured(text: string): Structured | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
   try {
     // `trim` also removes a BOM and Unicode spaces, so that no other reader finds JSON in what is taken for text here.
-    return JSON.parse(text.trim());
+    const value: unknown = JSON.parse(text.trim());
+    return isStructured(value) ? value : undefined;
   } catch {
     return undefined;
   }
@@ -17,8 +22,7 @@ function parseObject(text: string): unknown {
 
 /** The `type` that a structured message claims, whether or not its body fits. It needs no schema. */
 export function claimedTypeOf(text: string): string | undefined {
-  const value = parseObject(text);
-  return isObject(value) && typeof value.type === 'string' ? value.type : undefined;
+  return parseStructured(text)?.type;
 }
 
 /**
@@ -32,8 +36,8 @@ export function claimedTypeOf(text: string): string | undefined {
  * ```
  */
 export function parseMessage(text: string): Payload {
-  const value = typeof text === 'string' ? parseObject(text) : undefined;
-  if (!isObject(value) || typeof value.type !== 'string') return { type: 'text', text };
+  const value = typeof text === 'string' ? parseStructured(text) : undefined;
+  if (!value) return { type: 'text', text };
   const body = withoutEmpty(value);
   if (body.type === 'permission_response' && isObject(body.response)) body.response = withoutEmpty(body.response);
   return lazyStructuredMessageSchema().safeParse(body).success
