@@ -4,8 +4,9 @@ const ISO_TIME = /^(\d{4}-\d\d-\d\d)(T\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d
 export function parseIsoTime(text: string): number | undefined {
   // `Date.parse` alone would guess at "01/02/2030", and take 30 February for a day in March.
   const [, day, time = 'T00:00'] = ISO_TIME.exec(text) ?? [];
-  const parsed = day === undefined ? NaN : Date.parse(day + time);
-  return Number.isNaN(parsed) || new Date(day ?? NaN).toISOString().slice(0, 10) !== day ? undefined : parsed;
+  if (day === undefined) return undefined;
+  const parsed = Date.parse(day + time);
+  return Number.isNaN(parsed) || new Date(day).toISOString().slice(0, 10) !== day ? undefined : parsed;
 }
 
 let latest = { ms: NaN, text: '' };
