@@ -1,4 +1,4 @@
-// A program that uses the built package, and reports when zod was loaded, and which copy.
+// A program that uses the built package, and reports which locks were held when zod was loaded.
 import { readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
