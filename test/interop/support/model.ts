@@ -5,7 +5,14 @@ import { until } from './until.js';
 
 export const say = (text) => ({ type: 'text', text });
 export const use = (name, input) => ({ type: 'tool_use', name, input });
-export const refuse = (message) => ({ type: 'error', error: { type: 'invalid_request_error', message } });
+/** A tool call with words before it. */
+export const sayAndUse = (text, name, input) => ({ ...use(name, input), words: say(text) });
+export const refuse = (message, { status = 400, type = 'invalid_request_error', headers = {} } = {}) => ({
+  type: 'error',
+  error: { type, message },
+  status,
+  headers,
+});
 
 function textOf(content) {
   if (typeof content === 'string') return content;
@@ -18,8 +25,7 @@ export const inputOf = (messages) =>
     .map(({ content }) => textOf(content))
     .join('\n');
 
-function stream(response, message) {
-  const [block] = message.content;
+function eventsOf(block, index) {
   const [empty, delta] =
     block.type === 'text'
       ? [say(''), { type: 'text_delta', text: block.text }]
@@ -27,12 +33,18 @@ function stream(response, message) {
           { ...block, input: {} },
           { type: 'input_json_delta', partial_json: JSON.stringify(block.input) },
         ];
+  return [
+    { type: 'content_block_start', index, content_block: empty },
+    { type: 'content_block_delta', index, delta },
+    { type: 'content_block_stop', index },
+  ];
+}
+
+function stream(response, message) {
   response.writeHead(200, { 'content-type': 'text/event-stream' });
   for (const event of [
     { type: 'message_start', message: { ...message, content: [], stop_reason: null } },
-    { type: 'content_block_start', index: 0, content_block: empty },
-    { type: 'content_block_delta', index: 0, delta },
-    { type: 'content_block_stop', index: 0 },
+    ...message.content.flatMap(eventsOf),
     { type: 'message_delta', delta: { stop_reason: message.stop_reason }, usage: message.usage },
     { type: 'message_stop' },
   ]) {
@@ -43,7 +55,7 @@ function stream(response, message) {
 
 /**
  * A Messages API that answers from a script. `on(cue, ...steps)` plays its steps, one for each request, from the first
- * time that new input holds the cue. A step is `say(…)`, `use(…)`, `refuse(…)`, which answers 400, or a function of
+ * time that new input holds the cue. A step is `say(…)`, `use(…)`, `refuse(…)`, which answers with an error, or a function of
  * the new input that gives one.
  */
 export async function startModel(socket) {
@@ -80,15 +92,15 @@ export async function startModel(socket) {
     // A client that is stopped at the end of a test can leave half a request.
     const body = await json(request).catch(() => undefined);
     if (!body) return response.destroy();
-    const block = await answer(body);
+    const { words, status, headers: more, ...block } = await answer(body);
     const headers = { 'content-type': 'application/json' };
-    if (block.type === 'error') return response.writeHead(400, headers).end(JSON.stringify(block));
+    if (block.type === 'error') return response.writeHead(status, { ...headers, ...more }).end(JSON.stringify(block));
     const message = {
       id: `msg_${++calls}`,
       type: 'message',
       role: 'assistant',
       model: body.model,
-      content: [block],
+      content: words ? [words, block] : [block],
       stop_reason: block.type === 'text' ? 'end_turn' : 'tool_use',
       usage: { input_tokens: 10, output_tokens: 10 },
     };
