@@ -47,8 +47,15 @@ export class TaskWait {
     const { storage, locker } = list.context;
     const changes = new ChangeSignal(storage, (name) => stemOf(name) !== undefined);
     try {
-      for (;;) {
-        await locker.settle({ signal, timeoutMs: Infinity }, () => this.updateOutcomes(list));
+      const update = () => locker.settle({ signal, timeoutMs: Infinity }, () => this.updateOutcomes(list));
+      for (let isFirst = true; ; isFirst = false) {
+        await update();
+        if (this.pending.length === 0 && !isFirst) {
+          // A task may have been retried or reopened while the wait went on for the others. Only a removal is final.
+          for (const [id, { outcome }] of this.outcomes) if (outcome !== 'removed') this.outcomes.delete(id);
+          this.reads.clear();
+          await update();
+        }
         if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
         const changed = await changes.next(this.teamFolder ? [list.path, this.teamFolder] : [list.path], signal);
         for (const name of changed ?? []) this.reads.delete(stemOf(name) ?? '');
