@@ -87,6 +87,8 @@ export function readTask(raw: unknown, id: string): Reading<Task> {
   const file = withoutEmpty({ id, subject, description, activeForm, status, blocks, blockedBy, owner, metadata });
   const task: Task = Object.assign(file, readTaskState(state, file));
   if (owner === CANCELLED_OWNER && (task.cancelled || status === 'completed')) delete task.owner;
+  // Claude Code's tool cannot create a task with an owner.
+  if (task.isDraft && task.createdBy) task.owner = task.createdBy;
   // An agent that has not heard of the cancel yet can still mark the task as in progress.
   if (task.cancelled) task.status = 'pending';
   return { value: task };
@@ -110,7 +112,7 @@ export function isInternal(task: Task): boolean {
 
 /** A copy of the task that is pending and has no owner or lease, so that anyone can claim it. */
 export function freed(task: Task): Task {
-  return { ...task, status: 'pending', owner: undefined, lease: undefined, claimId: undefined };
+  return { ...task, status: 'pending', owner: undefined, lease: undefined, claimId: undefined, result: undefined };
 }
 
 /** Frees a task whose owner died or let its lease run out, and gives it up at `maxCrashes`. */

@@ -54,7 +54,7 @@ export interface TaskState {
   failed: boolean;
   /** The latest failure. */
   failure?: TaskFailure;
-  /** The result that was passed to `complete`. */
+  /** The result that was passed to `complete`. A task in progress has one if its agent has given it ahead of the turn's end. */
   result?: unknown;
   /** The key that it had in `createMany`. */
   key?: string;
@@ -74,6 +74,10 @@ export interface TaskState {
   cancelled?: Cancellation;
   /** The latest value that was passed to `setProgress`. */
   progress?: unknown;
+  /** The teammate whose runtime's agent created the task with its own tools. */
+  createdBy?: string;
+  /** Present while the turn in which an agent created the task keeps it from other members. */
+  isDraft?: true;
   /** When the SDK created the task, in milliseconds since the epoch. */
   createdAt?: number;
   /** When the SDK last claimed the task, in milliseconds since the epoch. */
@@ -103,6 +107,8 @@ export const storedSchema = lazy(() =>
     maxCrashes: z.int().positive().optional(),
     claim: z.looseObject({ id: z.string(), owner: z.string(), attempts: count(), expiresAt: time() }).optional(),
     cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
+    createdBy: z.string().optional(),
+    isDraft: z.literal(true).optional(),
     createdAt: time(),
     startedAt: time(),
     finishedAt: time(),
@@ -120,6 +126,11 @@ function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner 
   if (!claim || status === 'pending') return undefined;
   const isIntact = claim.owner === owner && claim.attempts === attempts && claim.expiresAt === lease?.expiresAt;
   return isIntact ? claim.id : undefined;
+}
+
+/** The stored state of a task that an agent creates with Claude Code's tool. */
+export function draftState(createdBy: string): StoredState {
+  return { v: VERSION, createdBy, isDraft: true };
 }
 
 export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
@@ -149,6 +160,8 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     maxCrashes,
     claimId: claimIdIn(state, { status, owner }),
     cancelled,
+    createdBy: state.createdBy,
+    isDraft: status !== 'completed' && (owner ?? state.createdBy) === state.createdBy ? state.isDraft : undefined,
     createdAt,
     startedAt,
     finishedAt: failed || status === 'completed' ? state.finishedAt : undefined,
@@ -178,6 +191,8 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     maxCrashes: task.maxCrashes === DEFAULT_MAX_CRASHES ? undefined : task.maxCrashes,
     cancelled: task.cancelled,
     progress: task.progress,
+    createdBy: task.createdBy,
+    isDraft: owner === task.createdBy ? task.isDraft : undefined,
   };
   const claim = claimId && owner ? { id: claimId, owner, attempts, expiresAt: task.lease?.expiresAt } : undefined;
   const previous = stored ?? { v: VERSION };

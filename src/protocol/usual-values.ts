@@ -42,6 +42,8 @@ const RARE_STATE = [
   'crashes',
   'maxCrashes',
   'cancelled',
+  'createdBy',
+  'isDraft',
 ];
 
 const isText = (value: unknown) => typeof value === 'string';

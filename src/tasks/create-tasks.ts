@@ -72,7 +72,7 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
 /** The key that `create` gives its one task, and that is not stored. It does not look like an id, so no edge can refer to it. */
 export const SINGLE_TASK_KEY = 'the new task';
 
-export function newTask(id: string, key: string, spec: NewTask, createdAt?: number): Task {
+export function newTask(id: string, key: string, spec: NewTask & { draftOf?: string }, createdAt?: number): Task {
   const { subject, description = '', activeForm, maxAttempts = DEFAULT_MAX_ATTEMPTS } = spec;
   const metadata = spec.metadata && patched({}, spec.metadata);
   const state = {
@@ -85,6 +85,7 @@ export function newTask(id: string, key: string, spec: NewTask, createdAt?: numb
     startAfter: spec.startAfter,
     maxCrashes: spec.maxCrashes,
     createdAt,
+    ...(spec.draftOf !== undefined && { owner: spec.draftOf, createdBy: spec.draftOf, isDraft: true as const }),
   };
   return { id, subject, description, activeForm, status: 'pending', blocks: [], blockedBy: [], metadata, ...state };
 }

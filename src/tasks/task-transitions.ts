@@ -74,7 +74,7 @@ function leaseFor(task: Task, owner: string, leaseMs: number | undefined, now: n
 export function claimed(task: Task, owner: string, leaseMs: number | undefined, now: number, claimId?: string): Task {
   const lease = leaseFor(task, owner, leaseMs, now);
   const failure = task.failure && { ...task.failure, retryAt: undefined };
-  return withFields(task, { status: 'in_progress', owner, lease, claimId, failure, startedAt: now });
+  return withFields(task, { status: 'in_progress', owner, lease, claimId, failure, startedAt: now, result: undefined });
 }
 
 export function renewed(task: Task, caller: Caller, leaseMs: number | undefined, now: number): Task {
@@ -169,6 +169,6 @@ export function updated(task: Task, patch: TaskPatch, now: number): Task {
     finishedAt: status === task.status ? task.finishedAt : finishedAt,
     metadata: Object.keys(metadata).length > 0 ? metadata : undefined,
     lease: status === 'in_progress' && owner === task.owner ? task.lease : undefined,
-    result: status === 'completed' ? task.result : undefined,
+    result: status === 'completed' || isSameClaim ? task.result : undefined,
   };
 }

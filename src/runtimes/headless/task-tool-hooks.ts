@@ -1,0 +1,76 @@
+// Keeps Claude Code's own task tools to what the agent of a runtime may do. The hooks are callbacks, which Claude Code
+// calls over stdout.
+import { z } from 'zod';
+import { messageOf } from '../../errors.js';
+import { SDK_KEY } from '../../protocol/names.js';
+import { draftState } from '../../protocol/task-state.js';
+import { checkAgentMayChange, isTaskOfTurn } from '../../tasks/agent-tasks.js';
+import { TaskQueue } from '../../tasks/task-queue.js';
+import { TeamStore } from '../../teams/team-store.js';
+import { checkInput } from '../../util/check-input.js';
+import type { JsonObject } from '../../util/objects.js';
+import type { RuntimeHost } from '../runtime.js';
+
+/** The `hooks` of the `initialize` request. */
+export const TASK_TOOL_HOOKS = {
+  PreToolUse: [{ matcher: 'TaskCreate|TaskUpdate', hookCallbackIds: ['before-task-tool'] }],
+  PostToolUse: [{ matcher: 'TaskCreate', hookCallbackIds: ['after-task-tool'] }],
+};
+
+const RESERVED_KEYS = [SDK_KEY, '_internal'];
+const metadata = z
+  .record(z.string(), z.unknown())
+  .refine((given) => !RESERVED_KEYS.some((key) => key in given), `the keys ${RESERVED_KEYS.join(' and ')} are reserved`)
+  .optional();
+const createInput = z.looseObject({ metadata });
+const updateInput = z.looseObject({
+  taskId: z.string(),
+  status: z.string().optional(),
+  owner: z.string().optional(),
+  addBlocks: z.array(z.string()).optional(),
+  metadata,
+});
+const createResponse = z.object({ task: z.object({ id: z.string() }) });
+
+async function beforeUpdate(tasks: TaskQueue, name: string, input: z.infer<typeof updateInput>): Promise<object> {
+  const { status, ...rest } = input;
+  const task = await tasks.get(input.taskId);
+  checkAgentMayChange(task, name);
+  // A new edge changes the task that waits, and so does the deletion of its blocker.
+  for (const id of [...(input.addBlocks ?? []), ...(status === 'deleted' ? task.blocks : [])])
+    checkAgentMayChange(await tasks.get(id), name);
+  if (!isTaskOfTurn(task, name)) {
+    const open = status === 'completed' && (await tasks.list()).filter((other) => other.status !== 'completed');
+    const blocker = open && open.find(({ id }) => task.blockedBy.includes(id));
+    if (blocker) throw new Error(`Task ${task.id} waits for task ${blocker.id}, so it cannot be completed yet.`);
+    return {};
+  }
+  const ending = `Task ${task.id} stays yours and in progress until your turn ends. It is completed then, with your last words as its result.`;
+  if ((input.owner ?? name) !== name || status === 'pending' || status === 'deleted') throw new Error(ending);
+  return status === 'completed' ? { updatedInput: rest, additionalContext: ending } : {};
+}
+
+async function beforeCall(tasks: TaskQueue, name: string, { tool_name, tool_input }: JsonObject): Promise<object> {
+  if (tool_name === 'TaskUpdate') return beforeUpdate(tasks, name, checkInput(updateInput, tool_input, 'input'));
+  const input = checkInput(createInput, tool_input, 'input');
+  return {
+    updatedInput: { ...input, metadata: { ...input.metadata, [SDK_KEY]: draftState(name) } },
+    additionalContext: 'The new task is yours until your turn ends. If it is unfinished then, any member may take it.',
+  };
+}
+
+/** Answers a call of one of these hooks. It never allows a tool call, so the user's own rules still decide. */
+export async function answerTaskToolHook(payload: JsonObject, { root, team, name }: RuntimeHost): Promise<object> {
+  const tasks = new TaskQueue({ store: new TeamStore({ root }), team });
+  if (payload.hook_event_name === 'PostToolUse') {
+    // TaskCreate takes no owner. The SDK reads one from the draft's state, and this write shows it to Claude Code too.
+    await tasks.update(createResponse.parse(payload.tool_response).task.id, {});
+    return {};
+  }
+  // Claude Code runs the tool if its hook fails, so every error becomes a denial.
+  const output = await beforeCall(tasks, name, payload).catch((error: unknown) => ({
+    permissionDecision: 'deny',
+    permissionDecisionReason: messageOf(error),
+  }));
+  return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...output } };
+}
