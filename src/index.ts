@@ -84,7 +84,7 @@ export { launchCommand } from './runtimes/claude/launch-command.js';
 export type { ClaudeOptions } from './runtimes/claude/launch-command.js';
 export type { LaunchCommand } from './runtimes/claude/launch-command.js';
 export type { LaunchOptions } from './runtimes/claude/launch-command.js';
-export type { PermissionMode } from './protocol/verdict.js';
+export type { AskReason, PermissionMode } from './protocol/verdict.js';
 export type { TeamLeadOptions } from './agents/lead/lead-options.js';
 export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';

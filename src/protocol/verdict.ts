@@ -8,6 +8,20 @@ export interface Verdict {
   updatedInput?: Record<string, unknown>;
   /** For a plan that is approved: the mode in which to carry it out. */
   permissionMode?: PermissionMode;
+  /** Set by the SDK on a no that no one chose, as when the lead has no handler or its handler fails. */
+  unanswered?: boolean;
+}
+
+/** Why an agent asks about a tool call. */
+export interface AskReason {
+  /** Claude Code's name for the cause, such as `safetyCheck`, or `rule` for an `ask` rule in the user's settings. */
+  type?: string;
+  /** The cause in words. */
+  text?: string;
+  /** The path that the call may not touch unasked. */
+  blockedPath?: string;
+  /** The user's `ask` rule that matches the call, where `type` names another cause. */
+  rule?: string;
 }
 
 /** What a bot asks its lead to allow. */
@@ -18,6 +32,8 @@ export interface ToolCall {
   input?: Record<string, unknown>;
   /** One line for whoever decides. */
   description?: string;
+  /** Why it asks. */
+  reason?: AskReason;
 }
 
 /** Claude Code's permission modes. Any other name is passed on as it is. */

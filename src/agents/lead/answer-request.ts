@@ -46,23 +46,24 @@ function noteOn(what: string, { approved, reason }: CheckedVerdict): string | un
   return reason?.trim() ? `The lead ${approved ? 'approved' : 'declined'} ${what}, and said: ${reason}` : undefined;
 }
 
-function askHandler<Request>(
+async function askHandler<Request>(
   name: string,
   handler: RequestHandler<Request> | undefined,
   request: Request,
   { member, signal }: Asking,
-) {
-  const unhandled: CheckedVerdict = {
+): Promise<CheckedVerdict> {
+  if (handler) return decide(name, () => handler(request, { from: member.name, signal }));
+  return {
     approved: false,
     reason: `The lead has no ${name} handler, so it declines all such requests.`,
+    unanswered: true,
   };
-  return decide(name, () => (handler ? handler(request, { from: member.name, signal }) : unhandled));
 }
 
 async function answerPermission(request: PermissionRequest, asking: Asking): Promise<Answer> {
   const requestId = request.request_id;
   const verdict = await askHandler('onPermission', asking.settings.onPermission, request, asking);
-  if (!verdict.approved) return { response: build.permissionDenied({ requestId, reason: verdict.reason }) };
+  if (!verdict.approved) return { response: build.permissionDenied({ requestId, ...verdict }) };
   const input = verdict.updatedInput ?? request.input;
   return {
     response: build.permissionAllowed({ requestId, input, reason: verdict.reason }),
@@ -73,12 +74,18 @@ async function answerPermission(request: PermissionRequest, asking: Asking): Pro
 async function answerPlan(request: PlanApprovalRequest, asking: Asking): Promise<Answer> {
   const { member, settings } = asking;
   const verdict = await askHandler('onPlan', settings.onPlan, request, asking);
-  const { approved, reason: feedback } = verdict;
+  const { approved, reason: feedback, unanswered } = verdict;
   // An approved plan that left the teammate in plan mode could never be carried out.
   const usualMode = [member.mode, settings.permissionMode].find((mode) => mode !== undefined && mode !== 'plan');
   const permissionMode = approved ? (verdict.permissionMode ?? usualMode ?? 'default') : undefined;
   return {
-    response: build.planApprovalResponse({ requestId: request.requestId, approved, feedback, permissionMode }),
+    response: build.planApprovalResponse({
+      requestId: request.requestId,
+      approved,
+      feedback,
+      permissionMode,
+      unanswered,
+    }),
     note: approved ? noteOn('your plan', verdict) : undefined,
   };
 }
@@ -99,8 +106,13 @@ function refuse(request: Payload, problem: string): Answer {
   if (requestId === undefined || type === undefined || type === 'mode_set_request') return { problem };
   const reason = `The lead declines this request: ${problem}`;
   const responses = {
-    permission_request: build.permissionDenied({ requestId, reason }),
-    plan_approval_request: build.planApprovalResponse({ requestId, approved: false, feedback: reason }),
+    permission_request: build.permissionDenied({ requestId, reason, unanswered: true }),
+    plan_approval_request: build.planApprovalResponse({
+      requestId,
+      approved: false,
+      feedback: reason,
+      unanswered: true,
+    }),
     sandbox_permission_request: build.sandboxPermissionResponse({ requestId, host: '', allow: false }),
     shutdown_request: build.shutdownRejected({ requestId, from: LEAD, reason }),
   };

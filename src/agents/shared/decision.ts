@@ -48,6 +48,6 @@ export async function decide(
     if (verdict.approved) return { ...verdict, approved: true };
     return { approved: false, reason: verdict.reason?.trim() ? verdict.reason : 'Declined, with no reason given.' };
   } catch (error) {
-    return { approved: false, reason: `${handlerName} failed: ${messageOf(error)}` };
+    return { approved: false, reason: `${handlerName} failed: ${messageOf(error)}`, unanswered: true };
   }
 }

@@ -1,13 +1,33 @@
+import { z } from 'zod';
 import { readConnection } from '../../files/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
+import { build } from '../../protocol/messages/build-message.js';
+import { askReasonSchema } from '../../protocol/messages/message-schema.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
-import type { Verdict } from '../../protocol/verdict.js';
+import type { ToolCall, Verdict } from '../../protocol/verdict.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { unlessAborted } from '../../util/async/deadline.js';
+import { checkInput } from '../../util/check-input.js';
+import { lazy } from '../../util/lazy.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
+
+// The schema is strict, because with a misspelt `input` the lead would approve a call that it has not seen.
+const toolCallSchema = lazy(() =>
+  z.strictObject({
+    toolName: z.string().min(1),
+    input: z.record(z.string(), z.unknown()).optional(),
+    description: z.string().optional(),
+    toolUseId: z.string().optional(),
+    reason: askReasonSchema().optional(),
+  }),
+);
+
+export function permissionRequestFor(from: string, call: ToolCall): PermissionRequest {
+  return build.permissionRequest({ ...checkInput(toolCallSchema(), call, 'tool call { toolName, input }'), from });
+}
 
 /** A connected session's hook leaves permission requests unread, since only Claude Code may ask its user. */
 async function warnIfUnanswered(agent: AgentContext, { tool_name }: PermissionRequest): Promise<void> {
@@ -37,10 +57,11 @@ export async function askLead(
     }
     const { payload } = await inbox.waitFor({ type, requestId, from: agent.lead, signal });
     if (payload.type === 'plan_approval_response') {
-      const { approved, feedback: reason, permissionMode } = payload;
-      return withoutEmpty({ approved, reason, permissionMode });
+      const { approved, feedback: reason, permissionMode, unanswered } = payload;
+      return withoutEmpty({ approved, reason, permissionMode, unanswered });
     }
-    if (payload.subtype === 'error') return { approved: false, reason: payload.error };
+    if (payload.subtype === 'error')
+      return withoutEmpty({ approved: false, reason: payload.error, unanswered: payload.unanswered });
     return withoutEmpty({ approved: true, reason: payload.reason, updatedInput: payload.response?.updated_input });
   } finally {
     awaited.delete(requestId);

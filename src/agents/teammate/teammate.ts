@@ -17,7 +17,7 @@ import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agen
 import { ignoreGone } from '../shared/agent-roster.js';
 import { takeInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
-import { askLead } from './ask-lead.js';
+import { askLead, permissionRequestFor } from './ask-lead.js';
 import { IdleReporter } from './idle-reporter.js';
 import { joinTeam, undoJoin } from './join-team.js';
 import { MessageWorker } from './mail/message-worker.js';
@@ -141,8 +141,7 @@ export class Teammate implements AsyncDisposable {
 
   /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. */
   requestPermission(call: ToolCall, options: WaitOptions = {}): Promise<Verdict> {
-    this.#agent.warnOfUnknownOptions(call, ['toolName', 'input', 'description', 'toolUseId']);
-    return this.#ask(() => build.permissionRequest({ ...call, from: this.name }), options);
+    return this.#ask(() => permissionRequestFor(this.name, call), options);
   }
 
   /**

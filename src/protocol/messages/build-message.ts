@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { withoutEmpty } from '../../util/objects.js';
+import type { AskReason } from '../verdict.js';
 import type {
   IdleNotification,
   ModeSetRequest,
@@ -102,8 +103,9 @@ export const build = {
     input?: Record<string, unknown>;
     description?: string;
     toolUseId?: string;
+    reason?: AskReason;
   }): PermissionRequest {
-    return {
+    return withoutEmpty({
       type: 'permission_request',
       request_id: `perm-${uniqueTime()}-${randomUUID().slice(0, 8)}`,
       agent_id: fields.from,
@@ -112,7 +114,8 @@ export const build = {
       description: fields.description ?? '',
       input: fields.input ?? {},
       permission_suggestions: [],
-    };
+      reason: fields.reason,
+    });
   },
 
   /**
@@ -125,8 +128,9 @@ export const build = {
   },
 
   /** Denies a tool call. The teammate's model sees the reason. */
-  permissionDenied({ requestId, reason }: { requestId: string; reason: string }): PermissionDenied {
-    return { type: 'permission_response', request_id: requestId, subtype: 'error', error: reason };
+  permissionDenied(fields: { requestId: string; reason: string; unanswered?: boolean }): PermissionDenied {
+    const { requestId, reason: error, unanswered } = fields;
+    return withoutEmpty({ type: 'permission_response', request_id: requestId, subtype: 'error', error, unanswered });
   },
 
   /** Allows or denies a sandboxed teammate's access to a host. */

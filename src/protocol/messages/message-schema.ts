@@ -8,6 +8,10 @@ const record = lazy(() => z.record(text(), z.unknown()));
 const list = lazy(() => z.array(z.unknown()));
 const answer = lazy(() => ({ requestId: text(), from: optionalText(), timestamp: optionalText() }));
 
+export const askReasonSchema = lazy(() =>
+  z.looseObject({ type: optionalText(), text: optionalText(), blockedPath: optionalText(), rule: optionalText() }),
+);
+
 function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
   return z.looseObject({ type: z.literal(type), ...shape });
 }
@@ -45,6 +49,7 @@ export const lazyStructuredMessageSchema = lazy((): z.ZodType<StructuredMessage>
       approved: z.boolean(),
       feedback: optionalText(),
       permissionMode: optionalText(),
+      unanswered: z.boolean().optional(),
       timestamp: optionalText(),
     }),
     message('permission_request', {
@@ -55,6 +60,7 @@ export const lazyStructuredMessageSchema = lazy((): z.ZodType<StructuredMessage>
       description: optionalText(),
       input: record(),
       permission_suggestions: list().optional(),
+      reason: askReasonSchema().optional(),
     }),
     z.discriminatedUnion('subtype', [
       message('permission_response', {
@@ -65,7 +71,12 @@ export const lazyStructuredMessageSchema = lazy((): z.ZodType<StructuredMessage>
           .optional(),
         reason: optionalText(),
       }),
-      message('permission_response', { request_id: text(), subtype: z.literal('error'), error: text() }),
+      message('permission_response', {
+        request_id: text(),
+        subtype: z.literal('error'),
+        error: text(),
+        unanswered: z.boolean().optional(),
+      }),
     ]),
     message('mode_set_request', { mode: text(), from: optionalText() }),
     message('message', { content: text(), summary: optionalText() }),

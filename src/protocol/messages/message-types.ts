@@ -1,3 +1,5 @@
+import type { AskReason } from '../verdict.js';
+
 // A field is required here only if the message means nothing without it. Claude Code writes most of the others too.
 
 /**
@@ -127,6 +129,8 @@ export interface PlanApprovalResponse {
   feedback?: string;
   /** The mode in which the teammate goes on. */
   permissionMode?: string;
+  /** Whether no handler chose the rejection. Only the SDK writes and reads it. */
+  unanswered?: boolean;
   /** When it was sent, in ISO 8601, by the sender's clock. */
   timestamp?: string;
 }
@@ -149,6 +153,8 @@ export interface PermissionRequest {
   input: Record<string, unknown>;
   /** Rules that would allow such calls from now on. */
   permission_suggestions?: unknown[];
+  /** Why the teammate asks. Only the SDK writes it, as for `headlessClaude()`. */
+  reason?: AskReason;
 }
 
 /** The lead allows a tool call. */
@@ -180,6 +186,8 @@ export interface PermissionDenied {
   subtype: 'error';
   /** The reason for a refusal. The teammate's model sees it. */
   error: string;
+  /** Whether no handler chose the denial. Only the SDK writes and reads it. */
+  unanswered?: boolean;
 }
 
 /** The lead's answer to a permission request, told apart by `subtype`. */

@@ -38,6 +38,10 @@ const controlRequest = z.object({
     subtype: z.string(),
     tool_name: text,
     description: text,
+    decision_reason_type: text,
+    decision_reason: text,
+    blocked_path: text,
+    matched_ask_rule: z.object({ tool_name: z.string(), rule_content: text }).optional().catch(undefined),
     input: z.record(z.string(), z.unknown()).default({}),
   }),
 });

@@ -1,3 +1,5 @@
+import type { AskReason } from '../../protocol/verdict.js';
+import { withoutEmpty } from '../../util/objects.js';
 import type { RuntimeHost } from '../runtime.js';
 import type { ControlRequest } from './stream-json.js';
 
@@ -24,6 +26,18 @@ async function decidePlan(input: Record<string, unknown>, { host, modeAfterPlan,
   return { behavior: 'allow', updatedInput: input, updatedPermissions };
 }
 
+function reasonOf(request: ControlRequest['request']): AskReason | undefined {
+  const {
+    decision_reason_type: type,
+    decision_reason: text,
+    blocked_path: blockedPath,
+    matched_ask_rule: asked,
+  } = request;
+  const rule = asked?.rule_content === undefined ? asked?.tool_name : `${asked.tool_name}(${asked.rule_content})`;
+  const reason = withoutEmpty({ type, text, blockedPath, rule });
+  return Object.keys(reason).length > 0 ? reason : undefined;
+}
+
 /** Puts a tool call that Claude Code asks about to the lead, and gives the answer in Claude Code's form. */
 export async function decideToolCall(request: ControlRequest['request'], approval: Approval): Promise<object> {
   const { tool_name: toolName, input, description } = request;
@@ -32,7 +46,8 @@ export async function decideToolCall(request: ControlRequest['request'], approva
   // A yes from the lead would give the model an empty set of answers.
   if (toolName === 'AskUserQuestion') return deny('No person is at this session. Ask your lead with SendMessage.');
   const { host, signal } = approval;
-  const { approved, reason, updatedInput } = await host.requestPermission({ toolName, input, description }, { signal });
+  const call = { toolName, input, description, reason: reasonOf(request) };
+  const { approved, reason, updatedInput } = await host.requestPermission(call, { signal });
   if (!approved) return deny(reason ?? 'The lead did not allow this call.');
   return { behavior: 'allow', updatedInput: updatedInput ?? input };
 }
