@@ -4,7 +4,6 @@ import { claimWork, failWork, releaseWork, renewWork, type TaskAction } from '..
 import type { Task } from '../protocol/task-file.js';
 import { isHeldBy } from '../protocol/task-readiness.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
-import { tasksInTurns } from '../teams/tasks-in-turns.js';
 import { BoundedMap } from '../util/bounded-map.js';
 
 const CLAIM_IDS_KEPT = 1000;
@@ -43,9 +42,7 @@ export class Claims {
   /** Claims the task `id`, or else the next one that is ready and that the client does not hold already. */
   async claim(id: string | undefined): Promise<Task | undefined> {
     const { store, team, name: owner, clock } = this.agent;
-    const inTurns = tasksInTurns(await this.agent.roster.get());
-    const filter = (task: Task) =>
-      !(this.has(task.id) && isHeldBy(task, owner)) && !task.blockedBy.some((blocker) => inTurns.has(blocker));
+    const filter = (task: Task) => !(this.has(task.id) && isHeldBy(task, owner));
     const task = await claimWork(store, { team, id, owner, leaseMs: this.leaseMs, filter });
     if (!task) return undefined;
     const now = clock.now();

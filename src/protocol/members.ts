@@ -24,8 +24,6 @@ const stateSchema = lazy(() =>
     tmux: z.object({ socket: z.string(), server: processIdentitySchema() }).optional(),
     /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
     usage: usageSchema().optional().catch(undefined),
-    /** The task of the runtime's turn. Its agent can mark it completed before its result is stored and its gate has run. */
-    turnTask: z.string().optional().catch(undefined),
   }),
 );
 

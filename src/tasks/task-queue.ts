@@ -284,9 +284,7 @@ export class TaskQueue {
   /** Waits for an outcome for each id, in order. Call it before the work starts: Claude Code wipes a finished list. */
   waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
     return this.#naming({}, options, async () => {
-      const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId), () =>
-        this.#files.configs.tryFind(this.team),
-      );
+      const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
       const wait = this.#calls.wait(
         options,
         () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`,

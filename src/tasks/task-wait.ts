@@ -1,4 +1,3 @@
-import type { TeamPlace } from '../files/config/config-files.js';
 import { RecordedReader } from '../files/ensured/task-ends.js';
 import { cloneJson } from '../files/json/json-file.js';
 import { neverCreated, readReservations, reservationOf } from '../files/tasks/reservations.js';
@@ -7,7 +6,6 @@ import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
-import { tasksInTurns } from '../teams/tasks-in-turns.js';
 import { blockedByFailure } from './task-graph.js';
 import { isId } from './task-input.js';
 
@@ -31,13 +29,7 @@ export class TaskWait {
   private readonly lastSeen = new Map<string, Task>();
   private readonly outcomes = new Map<string, TaskOutcome>();
 
-  /** The team's folder, once a task has been held back for a turn whose end shows in the roster. */
-  private teamFolder: string | undefined;
-
-  constructor(
-    private readonly ids: string[],
-    private readonly findTeam: () => Promise<TeamPlace | undefined>,
-  ) {}
+  constructor(private readonly ids: string[]) {}
 
   get pending(): string[] {
     return this.ids.filter((id) => !this.outcomes.has(id));
@@ -57,7 +49,7 @@ export class TaskWait {
           await update();
         }
         if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
-        const changed = await changes.next(this.teamFolder ? [list.path, this.teamFolder] : [list.path], signal);
+        const changed = await changes.next([list.path], signal);
         for (const name of changed ?? []) this.reads.delete(stemOf(name) ?? '');
         for (const [id, found] of changed ? [] : this.reads) {
           if (!found?.version || found.version !== (await storage.stat(list.pathOf(id)))?.version)
@@ -95,19 +87,6 @@ export class TaskWait {
     return unwritten;
   }
 
-  /** The completed tasks whose agents' turns still run. The result and the gate's verdict come at the end of the turn. */
-  private async findInTurns(list: TaskFolder, ids: string[]): Promise<Set<string>> {
-    const completed = ids.filter((id) => this.reads.get(id)?.task?.status === 'completed');
-    const team = completed.length > 0 ? await this.findTeam() : undefined;
-    const inTurns = tasksInTurns(team?.config);
-    for (const id of completed) {
-      // The turn may have ended since the task was read.
-      if (!inTurns.has(id)) this.reads.set(id, (await this.recorded.tryRead(list, id)) ?? this.reads.get(id));
-      else if (team) this.teamFolder = list.context.paths.team(team.home);
-    }
-    return new Set(completed.filter((id) => inTurns.has(id)));
-  }
-
   private async updateOutcomes(list: TaskFolder): Promise<void> {
     const { reads } = this;
     const unwritten = await this.findUnwritten(list);
@@ -119,15 +98,13 @@ export class TaskWait {
       if (damage) list.warnOfSkipped(id, damage);
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
     }
-    const inTurns = await this.findInTurns(list, pending);
     const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
     for (const id of pending) {
       const { task, damage } = reads.get(id) ?? {};
       if (damage) throw damage;
       if (task) this.lastSeen.set(id, task);
       const last = this.lastSeen.get(id);
-      // A task that was wiped during its agent's turn was completed all the same.
-      const outcome = inTurns.has(id) ? undefined : outcomeOf(last?.status === 'completed' ? last : task, blocked);
+      const outcome = outcomeOf(task, blocked);
       if (outcome) this.outcomes.set(id, { id, outcome, ...(last && { task: cloneJson(last) }) });
     }
   }

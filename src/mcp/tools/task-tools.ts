@@ -3,6 +3,7 @@ import { TeamsError } from '../../errors.js';
 import { getTask, listTasks } from '../../operations/task-board.js';
 import { completeWork, failWork, inputsOf, releaseWork, type TaskAction } from '../../operations/task-work.js';
 import { taskStatusSchema } from '../../protocol/task-file.js';
+import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../../tasks/agent-tasks.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
 import type { ServedMember } from '../served-member.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
@@ -11,7 +12,13 @@ import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskVie
 /** A task that is only assigned has not started, and one that is completed has a result that must stay. */
 async function actionOnClaim({ store, team, name, member }: Caller, given: string | number): Promise<TaskAction> {
   const id = String(given);
-  const { status, cancelled } = await new TaskQueue({ store, team }).get(id);
+  const task = await new TaskQueue({ store, team }).get(id);
+  const { status, cancelled } = task;
+  if (!member && !cancelled && status !== 'completed') {
+    checkAgentMayChange(task, name);
+    // A hosted agent cannot claim, so it ends a task that it made as a person would, with or without an owner.
+    return { team, id, actor: { name, isAnonymous: task.owner === undefined } };
+  }
   // The change itself refuses a cancelled task, and gives the reason.
   if (status === 'in_progress' || cancelled)
     return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
@@ -21,7 +28,8 @@ async function actionOnClaim({ store, team, name, member }: Caller, given: strin
 
 /** Reading and adding tasks, and ending those that are claimed in the caller's name. */
 export function taskTools(caller: Caller): Tool[] {
-  const { store, team } = caller;
+  const { store, team, name, member } = caller;
+  const queue = new TaskQueue({ store, team });
   return [
     tool({
       name: 'list_tasks',
@@ -54,7 +62,7 @@ export function taskTools(caller: Caller): Tool[] {
     }),
     tool({
       name: 'create_task',
-      description: 'Adds a task that any member may claim.',
+      description: `Adds a task that any member may claim${member ? '' : ' once your turn has ended'}.`,
       input: {
         subject: z.string().describe('A short title'),
         description: z.string().optional(),
@@ -73,16 +81,21 @@ export function taskTools(caller: Caller): Tool[] {
         ...fields
       }) {
         const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs, startAfter };
-        return { task: taskSummary(await new TaskQueue({ store, team }).create(task)) };
+        return { task: taskSummary(await (member ? queue.create(task) : createDraft(caller, task))) };
       },
     }),
     tool({
       name: 'complete_task',
       description: 'Completes a task that you are working on.',
       input: { id: taskId, result: z.unknown().optional().describe('The result, as text or any JSON') },
-      run: async ({ id, result }) => ({
-        task: taskSummary(await completeWork(store, await actionOnClaim(caller, id), result)),
-      }),
+      async run({ id, result }) {
+        const action = await actionOnClaim(caller, id);
+        if (member || !isTaskOfTurn(await queue.get(action.id), name))
+          return { task: taskSummary(await completeWork(store, action, result)) };
+        const note =
+          'The task is completed when your turn ends, with the result that you gave, or else your last words.';
+        return { task: taskSummary(await keepResult(caller, action.id, result)), note };
+      },
     }),
     tool({
       name: 'fail_task',

@@ -17,6 +17,7 @@ import {
   type OutputLine,
   type ResultLine,
 } from './stream-json.js';
+import { answerTaskToolHook, TASK_TOOL_HOOKS } from './task-tool-hooks.js';
 import { decideToolCall } from './tool-approval.js';
 
 /** How long Claude Code has to end an interrupted turn, before its process is ended instead. */
@@ -62,10 +63,12 @@ export class HeadlessSession implements RuntimeSession {
     const child = await RuntimeChild.start({ ...command, onJson: (value) => session.#read(parseLine(value)) });
     session.#child = child;
     void child.failure.then(() => session.#withdrawRequests());
-    const greeting = session.#request({ subtype: 'initialize' }).then(({ subtype, error, response }) => {
-      if (subtype !== 'success') throw child.error('SPAWN_FAILED', `refused to start: ${error ?? subtype}`);
-      if (isSignedOut(response)) throw child.error('SPAWN_FAILED', 'is not signed in', { hint: SIGN_IN_HINT });
-    });
+    const greeting = session
+      .#request({ subtype: 'initialize', hooks: TASK_TOOL_HOOKS })
+      .then(({ subtype, error, response }) => {
+        if (subtype !== 'success') throw child.error('SPAWN_FAILED', `refused to start: ${error ?? subtype}`);
+        if (isSignedOut(response)) throw child.error('SPAWN_FAILED', 'is not signed in', { hint: SIGN_IN_HINT });
+      });
     await child.whileStarting(greeting, { signal: host.signal });
     return session;
   }
@@ -193,6 +196,8 @@ export class HeadlessSession implements RuntimeSession {
     const respond = (fields: object) => this.#write({ type: 'control_response', response: { request_id, ...fields } });
     this.#received.set(request_id, waiting);
     try {
+      if (request.subtype === 'hook_callback')
+        return respond({ subtype: 'success', response: await answerTaskToolHook(request.input, this.host) });
       if (request.subtype !== 'can_use_tool') throw new Error(`The host takes no ${quote(request.subtype)} request.`);
       const { host, modeAfterPlan } = this;
       const response = await decideToolCall(request, { host, modeAfterPlan, signal: waiting.signal });

@@ -5,16 +5,16 @@ import type { Task } from '../../../protocol/task-file.js';
 import type { Member } from '../../../protocol/team-config.js';
 import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
+import type { TaskQueue } from '../../../tasks/task-queue.js';
 import { cutText, quote } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
-import { retryWrite } from '../../shared/retry-write.js';
 import type { IdleReporter } from '../idle-reporter.js';
 import type { AttemptContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
+import { Drafts } from './drafts.js';
 import { askLeadOrRefuse } from './lead-requests.js';
-import { patchState } from './member-state.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
 import { SentMail } from './sent-mail.js';
 import { SessionKeeper } from './session-keeper.js';
@@ -33,17 +33,24 @@ export interface DriverOwner {
 export class RuntimeDriver {
   readonly #sessions: SessionKeeper;
   readonly #usage: UsageRecorder;
+  readonly #drafts: Drafts;
   /** The members who have not written since the agent wrote to them, and whether it did so with its own tools. */
   readonly #awaitedReplies = new Map<string, 'own' | 'automatic'>();
   #turn: { mail: SentMail; ended: AbortController } | undefined;
 
   constructor(
-    private readonly context: { agent: AgentContext; settings: BotSettings; idleReporter: IdleReporter },
+    private readonly context: {
+      agent: AgentContext;
+      settings: BotSettings;
+      tasks: TaskQueue;
+      idleReporter: IdleReporter;
+    },
     private readonly owner: DriverOwner,
     runtime: Runtime,
-    private readonly entry: Member,
+    entry: Member,
   ) {
     this.#usage = new UsageRecorder(context.agent, entry);
+    this.#drafts = new Drafts(context.agent);
     this.#sessions = new SessionKeeper(context.agent, runtime, this.#hostFor(entry));
   }
 
@@ -54,6 +61,8 @@ export class RuntimeDriver {
 
   async start(): Promise<void> {
     await this.#sessions.open();
+    // The last holder of the name may have died in a turn.
+    await this.#drafts.release();
   }
 
   /** Call it whenever the team's files may have changed. */
@@ -61,19 +70,12 @@ export class RuntimeDriver {
     void this.#turn?.mail.look();
   }
 
-  /** Tells other teammates which task is under way, or with `null` that none is. */
-  async recordTask(turnTask: string | null): Promise<void> {
-    const { agent } = this.context;
-    const what = 'record its task';
-    await agent.attempt(what, () =>
-      retryWrite(agent, what, () => patchState(agent, this.entry, { turnTask }), agent.signal),
-    );
-  }
-
   async doTask(task: Task, { inputs, signal }: AttemptContext): Promise<unknown> {
     const prompt = taskPrompt(this.context.agent.name, task, inputs);
     const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal)).output;
-    return result;
+    // An agent that gave its result with the team's tools has left it on the task.
+    const { result: given = result } = await this.context.tasks.get(task.id);
+    return given;
   }
 
   async answer(message: InboxMessage, { reply, signal }: MessageContext): Promise<void> {
@@ -139,7 +141,7 @@ export class RuntimeDriver {
       return { output: await this.#sessions.runTurn(turn, signal), mail };
     } finally {
       ended.abort(new Error('the turn has ended'));
-      await Promise.all([mail.look(), this.#usage.settled()]);
+      await Promise.all([mail.look(), this.#usage.settled(), this.#drafts.release()]);
       for (const name of mail.recipients) this.#awaitedReplies.set(name, 'own');
       this.#turn = undefined;
       this.owner.refresh();

@@ -8,7 +8,6 @@ import { compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
 import type { TeamConfig } from '../../../protocol/team-config.js';
 import { isAnyUnblocked } from '../../../tasks/claims/claim-task.js';
 import { internalsOf } from '../../../teams/store-internals.js';
-import { tasksInTurns } from '../../../teams/tasks-in-turns.js';
 import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
 import { sleep } from '../../../util/async/clock.js';
@@ -23,7 +22,6 @@ import {
   failedSince,
   isUnderClaim,
   reportFailure,
-  undoOwnCompletion,
   type Attempt,
 } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
@@ -39,7 +37,6 @@ interface Job extends Attempt {
   task: Task;
   lease: KeptLease;
   done?: Promise<void>;
-  isCompleted?: boolean;
 }
 
 /** The tasks that a bot is working on, and the choice of the next. */
@@ -54,7 +51,6 @@ export class TaskWorker {
   readonly #crashes: TaskCrashes;
   #config: TeamConfig | undefined;
   #list: TaskFolder | undefined;
-  #inTurns = new Set<string>();
   #nextFullScanAt = 0;
 
   constructor(
@@ -75,16 +71,13 @@ export class TaskWorker {
     const { agent, settings, tasks, driver } = this.context;
     if (!settings.onTask && !driver) return;
     this.#config = config;
-    this.#inTurns = tasksInTurns(config);
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
     this.#list = list;
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
-      // An agent can complete its task with its own tools, and Claude Code may then wipe the finished list.
-      if (driver && found) job.isCompleted = isUnderClaim(found.task, 'completed', agent.name, job);
-      if (job.isRecording || job.isCompleted || isUnderClaim(found?.task, 'in_progress', agent.name, job)) continue;
+      if (job.isRecording || isUnderClaim(found?.task, 'in_progress', agent.name, job)) continue;
       // It is noted now, since another member's failure may replace it before the turn has stopped.
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
       job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
@@ -192,9 +185,8 @@ export class TaskWorker {
 
   async #run(task: Task, job: Job): Promise<void> {
     const { controller, lease } = job;
-    const { agent, settings, tasks, idleReporter, driver } = this.context;
+    const { agent, settings, tasks, idleReporter } = this.context;
     const { signal } = controller;
-    if (driver) await driver.recordTask(task.id);
     if (agent.signal.aborted) controller.abort(agent.signal.reason);
     const { id: taskId, timeLimitMs } = task;
     const timeout = new TeamsError(
@@ -221,7 +213,6 @@ export class TaskWorker {
       await reportFailure(this.context, task, job);
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
-      if (this.#interruptedAt.has(task.id) && !job.isRecording) await undoOwnCompletion(this.context, task.id, job);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks
           .release(task.id, { owner: agent.name, claimId: job.claimId })
@@ -236,7 +227,6 @@ export class TaskWorker {
     }
     cancelLimit?.();
     lease.stop();
-    if (driver) await driver.recordTask(null);
     this.#jobs.delete(task.id);
     void this.loop.refresh();
   }
@@ -263,7 +253,6 @@ export class TaskWorker {
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
     const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
     if (this.#jobs.has(task.id) || (!isOwn && (isStopped || wasLostByStalling))) return Infinity;
-    if (task.blockedBy.some((id) => this.#inTurns.has(id))) return Infinity;
     const bot = {
       name: agent.name,
       retryDelayMs: settings.retryDelayMs,
