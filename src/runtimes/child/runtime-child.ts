@@ -20,7 +20,7 @@ const START_TIMEOUT_MS = 60_000;
 
 /** Who reads a child's stdout. If a reader throws, the child is ended, and the error's message follows its name. */
 export interface ChildReaders {
-  /** Gets each line as a JSON object. Any other line but a blank one, or too long a line, ends the child as a failure. */
+  /** Gets each line as a JSON object. Other lines, such as a banner, are passed over, and an error quotes the last. */
   onJson?: (value: Record<string, unknown>) => void;
   /** Gets each line that is not blank, in place of `onJson`. */
   onLine?: (line: string) => void;
@@ -28,13 +28,12 @@ export interface ChildReaders {
   onBytes?: (bytes: Buffer) => void;
 }
 
-function parseObject(line: string): Record<string, unknown> {
+function parseObject(line: string): Record<string, unknown> | undefined {
   try {
-    if (line.trimStart().startsWith('{')) return JSON.parse(line) as Record<string, unknown>;
+    return line.trimStart().startsWith('{') ? (JSON.parse(line) as Record<string, unknown>) : undefined;
   } catch {
-    // The line itself says more than the parser's message does.
+    return undefined;
   }
-  throw new Error(`printed ${quote(line)} where a JSON object was expected`);
 }
 
 /** A runtime's child process. All that it started ends when it exits, when it is ended and when the host is killed. */
@@ -45,6 +44,7 @@ export class RuntimeChild {
   #process!: GuardedChild;
   #failure!: Promise<string | undefined>;
   #problem: string | undefined;
+  #strayLine: string | undefined;
   #isEnding = false;
   #isGone = false;
 
@@ -65,7 +65,12 @@ export class RuntimeChild {
   }
 
   async #start(options: ChildCommand & ChildReaders): Promise<void> {
-    const { args = [], cwd, env, onJson, onBytes, onLine = (line: string) => onJson?.(parseObject(line)) } = options;
+    const readJson = (line: string) => {
+      const value = parseObject(line);
+      if (value) options.onJson?.(value);
+      else this.#strayLine = line;
+    };
+    const { args = [], cwd, env, onBytes, onLine = readJson } = options;
     const lines = new LineSplitter(MOST_LINE_MIB * 2 ** 20, onLine);
     const read = (work: () => void) => {
       try {
@@ -124,8 +129,10 @@ export class RuntimeChild {
   /** An error that names the program and quotes its stderr. `problem` follows the name, as "is not signed in" would. */
   error(code: TeamsErrorCode, problem: string, details?: TeamsErrorDetails): TeamsError {
     const { text } = this.#stderr;
+    // What a program prints in place of its first answer is often the cause, such as a request to sign in.
+    const stray = code === 'SPAWN_FAILED' && this.#strayLine ? `, after it printed ${quote(this.#strayLine)}` : '';
     const stderr = text ? `Its stderr ends with:\n${text}${details?.hint ? '\n' : ''}` : 'It wrote nothing to stderr.';
-    return new TeamsError(code, `${this.#name} ${problem.replace(/\.$/, '')}. ${stderr}`, details);
+    return new TeamsError(code, `${this.#name} ${problem.replace(/\.$/, '')}${stray}. ${stderr}`, details);
   }
 
   /** Waits for `work`, but rejects with the cause if the program ends first. */

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { isPath } from '../../platform/find-program.js';
 import { lazy } from '../../util/lazy.js';
-import { memberEnvironment, withoutUnset } from './member-environment.js';
+import { memberEnvironment, teamVariablesIn, withoutUnset } from './member-environment.js';
 
 const text = lazy(() => z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character'));
 const word = lazy(() => text().min(1).optional());
@@ -24,7 +24,11 @@ export const claudeOptionsSchema = lazy(() =>
     planModeRequired: z.boolean().optional(),
     executable: word(),
     args: z
-      .array(text().refine((arg) => !/^--settings(=|$)/.test(arg), "would replace the SDK's hooks and settings"))
+      .array(
+        text()
+          .refine((arg) => !/^--settings(=|$)/.test(arg), "would replace the SDK's hooks and settings")
+          .refine((arg) => arg !== '--bare', `"--bare" would take away the team's tools and hooks`),
+      )
       .optional(),
     env: z.record(z.string().regex(/^[^=\0]+$/), text().optional()).optional(),
   }),
@@ -37,7 +41,7 @@ interface MemberStart extends z.infer<ReturnType<typeof claudeOptionsSchema>> {
   color?: string | undefined;
   agentType?: string | undefined;
   /** The value of `--settings`. */
-  settings: object;
+  settings: { env?: Record<string, string>; [key: string]: unknown };
 }
 
 function environmentOf({ root, team, planModeRequired, env }: MemberStart): Record<string, string> {
@@ -54,6 +58,7 @@ function environmentOf({ root, team, planModeRequired, env }: MemberStart): Reco
 /** The program, arguments, environment and folder of a member, from options that have been checked. */
 export function memberCommand(start: MemberStart) {
   const { team, name, executable = 'claude', cwd = '.', args = [] } = start;
+  const env = environmentOf(start);
   const flags = Object.entries({
     '--agent-id': `${name}@${team}`,
     '--agent-name': name,
@@ -62,13 +67,13 @@ export function memberCommand(start: MemberStart) {
     '--agent-type': start.agentType,
     '--model': start.model,
     '--permission-mode': start.permissionMode,
-    '--settings': JSON.stringify(start.settings),
+    '--settings': JSON.stringify({ ...start.settings, env: { ...start.settings.env, ...teamVariablesIn(env) } }),
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
   return {
     // A relative path is resolved from the caller's working directory, and not from that of the new process.
     command: isPath(executable) ? resolve(executable) : executable,
     args: [...flags, ...(start.planModeRequired ? ['--plan-mode-required'] : []), ...args],
-    env: environmentOf(start),
+    env,
     cwd: resolve(cwd),
   };
 }

@@ -66,5 +66,21 @@ export function memberEnvironment(team: string, inherited: Variables, overrides?
     ...overrides,
     CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS: '1',
     CLAUDE_CODE_TEAM_NAME: team,
+    // This is `--bare` as a variable, which takes the team's tools and hooks away.
+    CLAUDE_CODE_SIMPLE: undefined,
   });
+}
+
+const TEAM_VARIABLES = [
+  'CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS',
+  'CLAUDE_CODE_TEAM_NAME',
+  'CLAUDE_CODE_TASK_LIST_ID',
+  'CLAUDE_CODE_ENABLE_TODO_TOOLS',
+  'CLAUDE_CODE_ENABLE_TASKS',
+  'CLAUDE_CODE_SIMPLE',
+];
+
+/** The `env` of `--settings`. A settings file wins over a member's environment, and only that flag wins over the file. */
+export function teamVariablesIn(environment: Variables): Record<string, string> {
+  return Object.fromEntries(TEAM_VARIABLES.map((name) => [name, environment[name] ?? '']));
 }

@@ -56,9 +56,9 @@ test('a killed host takes its children and its guard with it, also as one minifi
   await expect.poll(() => aliveOf([...processes, ...tree]), PATIENT).toEqual([]);
 });
 
-test('lines arrive whole, however their bytes are cut', async () => {
+test('lines arrive whole, however their bytes are cut and whatever is printed between them', async () => {
   const values = [];
-  const source = `const bytes = Buffer.from('{"a":"é"}\\r\\n\\n{"b":2}');
+  const source = `const bytes = Buffer.from('{"a":"é"}\\r\\n\\nA banner\\n{ debug: 1 }\\n{"b":2}');
     process.stdout.write(bytes.subarray(0, 7)); setTimeout(() => process.stdout.write(bytes.subarray(7)), 50);`;
   const child = await start(source, { onJson: (value) => values.push(value) });
   expect(await child.failure).toBeUndefined();
@@ -68,7 +68,7 @@ test('lines arrive whole, however their bytes are cut', async () => {
 test.each([
   ['dies', 'process.exitCode = 3', 'exited with code 3'],
   ['exits', '', 'exited before it answered'],
-  ['prints rubbish', `console.log('Welcome!'); ${STAY}`, 'printed "Welcome!" where a JSON object was expected'],
+  ['prints only words', `console.log('Welcome!')`, 'exited before it answered, after it printed "Welcome!"'],
   ['prints an endless line', `process.stdout.write('x'.repeat(4e7)); ${STAY}`, 'printed a line of more than 32 MiB'],
 ])('a program that %s at its start is named, with its stderr', async (_, source, problem) => {
   const child = await start(`console.error('\\x1b[31mPlease sign in\\x07'); ${source}`, { onJson: () => undefined });

@@ -26,6 +26,7 @@ test.each([
   ['CLAUDE_CODE_MESSAGING_TOKEN', 'made-up'],
   ['CLAUDE_CODE_TASK_LIST_ID', 'other'],
   ['CLAUDE_CODE_PLAN_MODE_REQUIRED', 'true'],
+  ['CLAUDE_CODE_SIMPLE', '1'],
   ['CLAUDE_PID', '4153'],
   ['CLAUDE_PROJECT_DIR', '/home/ada/other'],
   ['CLAUDE_EFFORT', 'low'],

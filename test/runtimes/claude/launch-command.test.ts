@@ -31,6 +31,7 @@ test.each([
   [{ name: '' }, /must be a name/],
   [{ name: '--help' }, /cannot start with "-"/],
   [{ model: 'a\0b' }, /NUL/],
+  [{ args: ['--bare'] }, /--bare.*the team's tools/],
   [{ args: ['--settings={}'] }, /replace the SDK's hooks/],
   [{ env: { 'A=B': 'c' } }, /env/],
 ])('refuses %o', (options, message) => {

@@ -8,8 +8,8 @@ const die = () => (console.error('Out of luck'), process.exit(3));
 const start = process.env.FAKE_START;
 writeFileSync('started', JSON.stringify({ pid: process.pid, args: process.argv.slice(2) }));
 if (start === 'die') die();
-if (start === 'rubbish') console.log('Welcome to something else');
-if (start === 'other JSON') print({ hello: 'there' });
+console.log('Welcome to something else');
+if (start === 'rubbish') process.exit();
 
 const turns = {
   die,

@@ -23,6 +23,7 @@ const failure = (code, message) => ({ code, message: expect.stringMatching(messa
 test.each([
   [{ planModeRequierd: true }, /planModeRequierd/],
   [{ args: ['--output-format=text'] }, /--output-format/],
+  [{ args: ['--bare'] }, /--bare/],
   [{ args: ['--settings', '{}'] }, /settings/],
   [{ planModeRequired: true, permissionMode: 'bypassPermissions' }, /cannot follow a required plan/],
   [{ model: '--help' }, /model/],
@@ -38,7 +39,6 @@ test('a missing program is named, with the cure', async () => {
 test.each([
   ['die', /fake\.mjs.*code 3[^]*Out of luck/],
   ['rubbish', /fake\.mjs.*Welcome to something else/],
-  ['other JSON', /fake\.mjs.*not stream-json/],
 ])('a start that goes wrong (%s) gives the cause and leaves no process', async (FAKE_START, message) => {
   const { start, started } = fakeClaude({ env: { FAKE_START } });
   await expect(start()).rejects.toMatchObject(failure('SPAWN_FAILED', message));
