@@ -58,14 +58,19 @@ export type HookPayload = TeammateIdlePayload | TaskCreatedPayload | TaskComplet
 
 /** A gate's refusal. */
 export interface GateBlock {
-  /** Why the gate refuses, and what to do about it. The model reads this. */
-  block: string;
+  /** Why the gate refuses, and what to do about it. The model reads this. `true` refuses with no reason. */
+  block: string | boolean;
 }
 
-/** A quality gate: it returns `{ block: reason }` to refuse, and nothing to allow. */
+/**
+ * A quality gate: it returns `{ block: reason }` or `false` to refuse, and nothing or `true` to allow. A `TaskCompleted`
+ * gate also refuses by throwing.
+ */
 // `void`, because a gate that only logs has no `return`.
-// eslint-disable-next-line @typescript-eslint/no-invalid-void-type
-export type Gate<Payload> = (payload: Payload) => GateBlock | undefined | void | Promise<GateBlock | undefined | void>;
+export type Gate<Payload> = (
+  payload: Payload,
+  // eslint-disable-next-line @typescript-eslint/no-invalid-void-type
+) => GateBlock | boolean | undefined | void | Promise<GateBlock | boolean | undefined | void>;
 
 /** Gates by event, for `runHook` and for a `Teammate`. */
 export interface Gates {

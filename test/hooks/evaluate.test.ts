@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { evaluateHook } from '../../src/hooks/index.js';
@@ -28,13 +29,42 @@ test('a block with an empty reason still blocks, and says so', async () => {
 
 test.each([
   ['a broken payload', '{', { TaskCompleted: refuse }, {}, /not JSON/],
-  ['a gate that throws', payload(), { TaskCompleted: () => Promise.reject(new Error('boom')) }, {}, /boom/],
-  ['a bare false', payload(), { TaskCompleted: () => false }, {}, /Return \{ block/],
-  ['a block with no reason', payload(), { TaskCompleted: () => ({ block: true }) }, {}, /no reason/],
   ['a misspelt event', payload(), { taskCompleted: refuse }, {}, /"taskCompleted" is not a gate/],
   ['a cap of zero', payload(), { TaskCompleted: refuse }, { maxBlocks: 0 }, /maxBlocks/],
 ])('%s is an error that does not block', async (_, input, gates, options, message) => {
   expect(await evaluateHook(input, gates, options)).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
+});
+
+const exitCodes = (gate) =>
+  Promise.all(
+    ['TaskCompleted', 'TaskCreated', 'TeammateIdle'].map(async (event) => {
+      const input = payload({ hook_event_name: event, teammate_name: 'alice' });
+      return (await evaluateHook(input, { [event]: gate })).exitCode;
+    }),
+  );
+
+test.each([
+  [false, [2, 2, 2]],
+  [{ block: true }, [2, 2, 2]],
+  [true, [0, 0, 0]],
+  [{ block: false }, [0, 0, 0]],
+  ['The tests fail', [2, 1, 1]],
+  [{ blocked: 'no' }, [2, 1, 1]],
+])('a gate that returns %j gives the exit codes %j', async (verdict, codes) => {
+  expect(await exitCodes(() => verdict)).toEqual(codes);
+});
+
+test('a throw blocks a completion, and is an error for the other events', async () => {
+  expect(await exitCodes(() => Promise.reject(new Error('boom')))).toEqual([2, 1, 1]);
+});
+
+test('a gate that only runs a command follows its exit code, and shows what a failing one printed', async () => {
+  const outcomeOf = (code) => {
+    const args = ['-e', `console.log(1 + 2, 'tests fail'); process.exitCode = ${code}`];
+    return evaluateHook(payload(), { TaskCompleted: () => execFileSync(process.execPath, args) });
+  };
+  expect(await outcomeOf(0)).toEqual({ exitCode: 0, stderr: '' });
+  expect(await outcomeOf(1)).toEqual({ exitCode: 2, stderr: expect.stringMatching(/gate failed[^]*\n3 tests fail$/) });
 });
 
 function capped() {

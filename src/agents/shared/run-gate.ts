@@ -1,5 +1,9 @@
-import { TeamsError } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
 import { hookEvents, type Gates, type HookPayload } from '../../protocol/hook-payload.js';
+import { isObject } from '../../util/objects.js';
+import { cutStart, cutText } from '../../util/text.js';
+
+const LONGEST_PART = 1900;
 
 /** Refuses a misspelt event, whose gate would otherwise never run and never be missed. */
 export function checkGates(gates: unknown): void {
@@ -24,15 +28,35 @@ async function call(gates: Gates, payload: HookPayload): Promise<unknown> {
   }
 }
 
-/** Runs the gate for a payload's event, and gives its reason if it blocks. */
-export async function askGate(gates: Gates, payload: HookPayload): Promise<string | undefined> {
-  const verdict = await call(gates, payload);
-  if (verdict === undefined || verdict === null) return undefined;
-  const gate = `The ${payload.hook_event_name} gate`;
-  if (typeof verdict !== 'object' || !('block' in verdict) || typeof verdict.block !== 'string') {
+function reasonIn(verdict: unknown, gate: string): string | undefined {
+  // A gate such as `() => execSync('npm test')` returns the bytes that the command printed when it passes.
+  if (verdict === undefined || verdict === null || verdict === true || Buffer.isBuffer(verdict)) return undefined;
+  const block = verdict === false || (isObject(verdict) ? verdict.block : undefined);
+  if (block === false) return undefined;
+  if (block === true) return `${gate} blocked this and gave no reason.`;
+  if (typeof block !== 'string') {
     const ways = 'Return { block: "the reason" } to block, or nothing to allow.';
-    throw new TeamsError('INVALID_INPUT', `${gate} returned a value of type ${typeof verdict} with no reason. ${ways}`);
+    throw new TeamsError('INVALID_INPUT', `It returned a value of type ${typeof verdict} that is no verdict. ${ways}`);
   }
   // A failing command can print nothing. The gate still meant no.
-  return verdict.block.trim() === '' ? `${gate} blocked this and gave an empty reason.` : verdict.block;
+  return block.trim() === '' ? `${gate} blocked this and gave an empty reason.` : block;
+}
+
+/** Test runners explain a failure at the end of stdout, which the message of a command's error leaves out. */
+function explain(error: unknown): string {
+  const stdout = isObject(error) ? error.stdout : undefined;
+  const printed = typeof stdout === 'string' || Buffer.isBuffer(stdout) ? stdout.toString() : '';
+  return `${cutText(messageOf(error), LONGEST_PART)}\n${cutStart(printed, LONGEST_PART)}`.trim();
+}
+
+/** Runs the gate for a payload's event, and gives its reason if it blocks. */
+export async function askGate(gates: Gates, payload: HookPayload): Promise<string | undefined> {
+  const gate = `The ${payload.hook_event_name} gate`;
+  try {
+    return reasonIn(await call(gates, payload), gate);
+  } catch (error) {
+    // For the other events, a typo in the gate would keep a teammate working for ever, or delete every new task.
+    if (payload.hook_event_name !== 'TaskCompleted') throw error;
+    return `${gate} failed: ${explain(error)}`;
+  }
 }

@@ -3,6 +3,7 @@ import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
+import type { Task } from '../../protocol/task-file.js';
 import type { Sending } from '../../teams/client-hooks.js';
 import { preview } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
@@ -10,9 +11,9 @@ import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX } from '../shared/handle-message.j
 import { retryWrite, warnIfPassing, WRITE_AGAIN_MS } from '../shared/retry-write.js';
 import { askGate } from '../shared/run-gate.js';
 import type { BotSettings } from './teammate-options.js';
+import { TurnResults } from './turn-results.js';
 
 const MOST_IDLE_BLOCKS = 3;
-const MOST_RESULT_LINES = 20;
 const WRITE_TO_LEAD = 'write to the lead';
 
 /** Its id is fixed, so that a second try adds nothing if the first was written after all. */
@@ -26,7 +27,7 @@ function reportOf(text: string, summary: string, replyTo?: string): LeadMail {
 }
 
 interface Notes {
-  lines: string[];
+  results: TurnResults;
   summary?: string;
   idleReason?: string;
 }
@@ -51,14 +52,19 @@ export class IdleReporter {
   ) {}
 
   async begin(): Promise<void> {
-    this.#notes ??= { lines: [] };
+    this.#notes ??= { results: new TurnResults(this.agent) };
     this.#gate = undefined;
     await this.#setActive(true);
   }
 
   /** Adds a line to the `result` of the turn's idle notice. */
   note(line: string): void {
-    if (this.#notes) this.#notes.lines = [...this.#notes.lines, line].slice(-MOST_RESULT_LINES);
+    if (this.settings.idleNotices) this.#notes?.results.add(line);
+  }
+
+  noteCompleted({ id, subject, result }: Task): void {
+    const text = typeof result === 'string' ? result : JSON.stringify(result);
+    this.note(`Completed task ${id} (${preview(subject)})${result === undefined ? '' : `: ${text}`}`);
   }
 
   noteInterrupt(): void {
@@ -76,9 +82,9 @@ export class IdleReporter {
   async end(): Promise<void> {
     if (this.#notes) {
       if (await this.#isBlocked()) return;
-      const { lines, ...notes } = this.#notes;
+      const { results, ...notes } = this.#notes;
       this.#notes = undefined;
-      const notice = build.idleNotification({ from: this.agent.name, ...notes, result: lines.join('\n') || undefined });
+      const notice = build.idleNotification({ from: this.agent.name, ...notes, result: await results.text() });
       if (this.settings.idleNotices) this.#unsent.push({ message: notice, options: { id: randomUUID() } });
     }
     if (await this.#sendUnsent()) await this.#setActive(false);

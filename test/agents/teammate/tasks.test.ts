@@ -13,7 +13,7 @@ test('takes only assigned tasks without `claim`, and stores what onTask returns'
   await idle();
 
   expect(await tasks.list()).toMatchObject([{ status: 'pending' }, { status: 'completed', result: { did: 'mine' } }]);
-  expect((await leadInbox.read())[0].payload.result).toBe('Completed task 2 (mine)');
+  expect((await leadInbox.read())[0].payload.result).toBe('Completed task 2 (mine): {"did":"mine"}');
 });
 
 test('takes the free tasks that `claim` accepts, in the order of their dependencies', async () => {
@@ -87,19 +87,13 @@ test.each([
     { onTask: any, gates: { TaskCompleted: (task) => ({ block: `No: ${task.task_subject}` }) } },
     /^No: a$/,
   ],
+  ['a gate that throws', { onTask: any, gates: { TaskCompleted: () => Promise.reject(new Error('oops')) } }, /oops/],
+  ['a gate that returns false', { onTask: any, gates: { TaskCompleted: () => false } }, /gate blocked/],
 ])('%s fails the attempt', async (_, options, error) => {
   const { tasks, startBot } = await createTeam();
   await tasks.create({ subject: 'a', maxAttempts: 1 });
   await startBot({ claim: any, ...options });
   expect((await tasks.waitFor('1')).task.failure.error).toMatch(error);
-});
-
-test('a gate that throws is a warning and does not block', async () => {
-  const { tasks, startBot, warnings } = await createTeam();
-  await tasks.create({ subject: 'a' });
-  await startBot({ claim: any, onTask: any, gates: { TaskCompleted: () => Promise.reject(new Error('oops')) } });
-  expect((await tasks.waitFor('1')).outcome).toBe('completed');
-  expect(warnings).toMatchObject([{ message: expect.stringContaining('TaskCompleted gate: oops') }]);
 });
 
 test('trusts the task file over a replayed assignment', async () => {

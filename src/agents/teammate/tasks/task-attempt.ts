@@ -4,7 +4,7 @@ import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
 import { isPermanentError } from '../../../tasks/permanent-error.js';
 import { internalsOf } from '../../../teams/store-internals.js';
-import { cutText, preview } from '../../../util/text.js';
+import { cutText } from '../../../util/text.js';
 import { backoff, retryWrite } from '../../shared/retry-write.js';
 import { askGate } from '../../shared/run-gate.js';
 import { rethrowUnlessLost } from './keep-lease.js';
@@ -88,17 +88,15 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
     await progress.settled();
   }
   signal.throwIfAborted();
-  const block = await agent.attempt('run its TaskCompleted gate', () =>
-    askGate(settings.gates, {
-      hook_event_name: 'TaskCompleted',
-      task_id: id,
-      task_subject: subject,
-      task_description: description,
-      teammate_name: agent.name,
-      team_name: agent.team,
-      cwd: process.cwd(),
-    }),
-  );
+  const block = await askGate(settings.gates, {
+    hook_event_name: 'TaskCompleted',
+    task_id: id,
+    task_subject: subject,
+    task_description: description,
+    teammate_name: agent.name,
+    team_name: agent.team,
+    cwd: process.cwd(),
+  });
   signal.throwIfAborted();
   if (block !== undefined) throw new Error(block);
   const write = async () => {
@@ -108,11 +106,8 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
       ? tasks.complete(id, { owner: agent.name, claimId: attempt.claimId, result })
       : own;
   };
-  if (await record(context, id, attempt, write)) {
-    idleReporter.note(
-      `Completed task ${id} (${preview(subject)})${typeof result === 'string' ? `: ${preview(result)}` : ''}`,
-    );
-  }
+  const completed = await record(context, id, attempt, write);
+  if (completed) idleReporter.noteCompleted(completed);
 }
 
 /** A failing command can throw megabytes of output, which would go into the task's file and the lead's context. */
