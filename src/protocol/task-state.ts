@@ -34,6 +34,16 @@ export interface TaskFailure {
   retryAt?: number;
 }
 
+/** A tool call or a plan that the lead denied to a task's agent. Each text is cut to 500 characters. */
+export interface Denial {
+  /** The tool, or `plan`. */
+  toolName: string;
+  /** The call's arguments as JSON, or the plan. */
+  input: string;
+  /** The reason that the lead gave. */
+  reason: string;
+}
+
 /** When and why a task was cancelled. */
 export interface Cancellation {
   /** In milliseconds since the epoch. */
@@ -78,6 +88,8 @@ export interface TaskState {
   createdBy?: string;
   /** Present while the turn in which an agent created the task keeps it from other members. */
   isDraft?: true;
+  /** The last 20 denials, over all attempts. The work may have been done without what they would have allowed. */
+  denials?: Denial[];
   /** When the SDK created the task, in milliseconds since the epoch. */
   createdAt?: number;
   /** When the SDK last claimed the task, in milliseconds since the epoch. */
@@ -109,6 +121,7 @@ export const storedSchema = lazy(() =>
     cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
     createdBy: z.string().optional(),
     isDraft: z.literal(true).optional(),
+    denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
     createdAt: time(),
     startedAt: time(),
     finishedAt: time(),
@@ -160,6 +173,7 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     maxCrashes,
     claimId: claimIdIn(state, { status, owner }),
     cancelled,
+    denials: state.denials,
     createdBy: state.createdBy,
     isDraft: status !== 'completed' && (owner ?? state.createdBy) === state.createdBy ? state.isDraft : undefined,
     createdAt,
@@ -191,6 +205,7 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     maxCrashes: task.maxCrashes === DEFAULT_MAX_CRASHES ? undefined : task.maxCrashes,
     cancelled: task.cancelled,
     progress: task.progress,
+    denials: task.denials,
     createdBy: task.createdBy,
     isDraft: owner === task.createdBy ? task.isDraft : undefined,
   };

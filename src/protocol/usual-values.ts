@@ -42,6 +42,7 @@ const RARE_STATE = [
   'crashes',
   'maxCrashes',
   'cancelled',
+  'denials',
   'createdBy',
   'isDraft',
 ];

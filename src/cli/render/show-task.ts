@@ -85,6 +85,7 @@ export function taskDetails(task: Task, board: TaskBoard, width: number): Line[]
     ...part('Description', description),
     ...part('Metadata', metadata && JSON.stringify(metadata)),
     ...part('Progress', task.progress === undefined ? undefined : JSON.stringify(task.progress)),
+    ...part('Denied', task.denials?.map(({ toolName, input, reason }) => `${toolName} ${input}: ${reason}`).join('\n')),
     ...part('Cancelled because', task.cancelled?.reason),
     ...part(status === 'completed' ? 'Result' : 'Last failure', outcomeOf(task)),
   ];

@@ -66,13 +66,23 @@ export const TASK_FIELDS = [
   'result',
   'error',
   'cancel_reason',
+  'denials',
   'metadata',
 ] as const;
 
 /** The parts of a task that can be of any length. */
 export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TASK_FIELDS)[number], unknown> {
-  const { subject, description, result, failure, cancelled, metadata } = task;
-  return { subject, description, inputs, result, error: failure?.error, cancel_reason: cancelled?.reason, metadata };
+  const { subject, description, result, failure, cancelled, denials, metadata } = task;
+  return {
+    subject,
+    description,
+    inputs,
+    result,
+    error: failure?.error,
+    cancel_reason: cancelled?.reason,
+    denials,
+    metadata,
+  };
 }
 
 function controlsOf({ priority, maxAttempts, timeLimitMs, startAfter, failure }: Task): JsonObject {

@@ -62,10 +62,7 @@ export async function askLeadOrRefuse(agent: AgentContext, request: LeadRequest)
     const reason = isLate
       ? `The lead did not answer within ${timeoutMs} ms.`
       : `The lead cannot answer: ${messageOf(error)}`;
-    // A request that the agent has withdrawn, or whose turn has ended, needed no answer.
-    return signals.some((given) => given?.aborted) || agent.signal.aborted
-      ? { approved: false, reason }
-      : { approved: false, reason, unanswered: true };
+    return { approved: false, reason, unanswered: true };
   } finally {
     cancel();
     controller.abort();

@@ -6,6 +6,7 @@ import type { Member } from '../../../protocol/team-config.js';
 import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import type { TaskQueue } from '../../../tasks/task-queue.js';
+import { onDeadline } from '../../../util/async/deadline.js';
 import { cutText, quote } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
@@ -13,6 +14,7 @@ import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../..
 import type { IdleReporter } from '../idle-reporter.js';
 import type { AttemptContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
+import { recordDenial, unansweredError, type Asked } from './denials.js';
 import { Drafts } from './drafts.js';
 import { askLeadOrRefuse } from './lead-requests.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
@@ -36,7 +38,7 @@ export class RuntimeDriver {
   readonly #drafts: Drafts;
   /** The members who have not written since the agent wrote to them, and whether it did so with its own tools. */
   readonly #awaitedReplies = new Map<string, 'own' | 'automatic'>();
-  #turn: { mail: SentMail; ended: AbortController } | undefined;
+  #turn: { mail: SentMail; ended: AbortController; stop: AbortController; taskId: string | undefined } | undefined;
 
   constructor(
     private readonly context: {
@@ -135,11 +137,14 @@ export class RuntimeDriver {
   async #run(turn: Turn, signal: AbortSignal): Promise<{ output: TurnOutput; mail: SentMail }> {
     const mail = new SentMail(this.context.agent);
     const ended = new AbortController();
-    this.#turn = { mail, ended };
+    const stop = new AbortController();
+    const unlink = onDeadline(this.context.agent.clock, { signals: [signal] }, (reason) => stop.abort(reason));
+    this.#turn = { mail, ended, stop, taskId: turn.type === 'task' ? turn.task.id : undefined };
     try {
       await mail.look();
-      return { output: await this.#sessions.runTurn(turn, signal), mail };
+      return { output: await this.#sessions.runTurn(turn, stop.signal), mail };
     } finally {
+      unlink();
       ended.abort(new Error('the turn has ended'));
       await Promise.all([mail.look(), this.#usage.settled(), this.#drafts.release()]);
       for (const name of mail.recipients) this.#awaitedReplies.set(name, 'own');
@@ -151,13 +156,20 @@ export class RuntimeDriver {
   #hostFor({ color }: Member): RuntimeHost {
     const { agent, settings } = this.context;
     const { team, name, signal } = agent;
-    const ask = (
-      kind: 'permission' | 'plan',
+    const ask = async (
+      asked: Asked,
       given: AbortSignal | undefined,
       send: (options: WaitOptions) => Promise<Verdict>,
     ) => {
-      const signals = [given, this.#turn?.ended.signal];
-      return askLeadOrRefuse(agent, { kind, timeoutMs: settings.permissionTimeoutMs, signals, send });
+      const turn = this.#turn;
+      const signals = [given, turn?.ended.signal];
+      const kind = typeof asked === 'string' ? 'plan' : 'permission';
+      const verdict = await askLeadOrRefuse(agent, { kind, timeoutMs: settings.permissionTimeoutMs, signals, send });
+      // A request that the agent has withdrawn, or whose turn has ended, needed no answer.
+      if (verdict.approved || !turn || signals.some((each) => each?.aborted)) return verdict;
+      if (verdict.unanswered) turn.stop.abort(unansweredError(asked, verdict));
+      else if (turn.taskId !== undefined) await recordDenial(agent, turn.taskId, asked, verdict);
+      return verdict;
     };
     return {
       root: agent.store.root,
@@ -166,9 +178,9 @@ export class RuntimeDriver {
       color,
       signal,
       requestPermission: (call, options) =>
-        ask('permission', options?.signal, (wait) => this.owner.requestPermission(call, wait)),
+        ask(call, options?.signal, (wait) => this.owner.requestPermission(call, wait)),
       requestPlanApproval: (plan, options) =>
-        ask('plan', options?.signal, (wait) => this.owner.requestPlanApproval(plan, wait)),
+        ask(plan, options?.signal, (wait) => this.owner.requestPlanApproval(plan, wait)),
       reportUsage: (usage) => this.#usage.add(usage),
     };
   }

@@ -1,4 +1,4 @@
-import { InboxClient, Teammate } from '../../../../src/index.js';
+import { TaskQueue, Teammate } from '../../../../src/index.js';
 import { expect, test } from 'vitest';
 import { runtimeOf } from '../../support/runtime.js';
 import { aborted, createTeam, eventually } from '../../support/team.js';
@@ -10,6 +10,15 @@ async function verdictFor({ store, team, inboxOf }) {
   await store.addMember(team, { name: 'peer' });
   await inboxOf('peer').send('bot', 'Go.');
   return JSON.parse((await inboxOf('peer').waitFor({ type: 'text' })).body);
+}
+
+async function failureFor({ store, team }) {
+  const tasks = new TaskQueue({ store, team });
+  const { id } = await tasks.create({ subject: 'Go' });
+  await tasks.update(id, { owner: 'bot' });
+  const { outcome, task } = await tasks.waitFor(id);
+  expect([outcome, task.attempts]).toEqual(['failed', 1]);
+  return task.failure.error;
 }
 
 test.each([{ onTask: () => 1 }, { onMessage: () => 1 }, { concurrency: 2 }, { runtime: () => 1 }])(
@@ -91,36 +100,35 @@ test('the lead decides a request for permission', async () => {
   expect(await verdictFor(world)).toMatchObject({ approved: true });
 });
 
-test('the answer is no after permissionTimeoutMs', async () => {
+test('a task that needs a permission fails after permissionTimeoutMs', async () => {
   const world = await createTeam();
   await world.startLead({ onPermission: (_, { signal }) => aborted(signal) });
   await world.startBot({ runtime: asking(), permissionTimeoutMs: 100 });
-  expect(await verdictFor(world)).toEqual({ approved: false, reason: 'The lead did not answer within 100 ms.' });
+  expect(await failureFor(world)).toContain('The lead did not answer within 100 ms.');
 });
 
-test('the answer is no at once if no lead runs', async () => {
+test('a task that needs a permission fails at once if no lead runs', async () => {
   const world = await createTeam();
   await world.startBot({ runtime: asking() });
-  expect(await verdictFor(world)).toEqual({ approved: false, reason: 'The lead cannot answer: no lead is running' });
+  expect(await failureFor(world)).toContain('The lead cannot answer: no lead is running');
 });
 
-test('the answer is no when the lead dies before it has answered', async () => {
+test('a task that needs a permission fails when the lead dies before it has answered', async () => {
   const world = await createTeam();
   const lead = await world.startProcess('lead');
   process.kill(lead.pid, 'SIGSTOP');
   await world.startBot({ runtime: asking() });
-  const verdict = verdictFor(world);
+  const failure = failureFor(world);
   await world.leadInbox.waitFor({ type: 'permission_request' });
   await lead.crash();
-  expect(await verdict).toEqual({ approved: false, reason: 'The lead cannot answer: its process has ended' });
+  expect(await failure).toContain('The lead cannot answer: its process has ended');
 });
 
-test('the answer is no at once if the lead is a Claude Code session that does not poll', async () => {
+test('a task that needs a permission fails at once if the lead is a Claude Code session that does not poll', async () => {
   const { store, startBot } = await createTeam();
   const team = 'session-1234';
   await store.create(team);
   await store.updateMember(team, 'team-lead', { backendType: 'in-process' });
   await startBot({ team, runtime: asking() });
-  const verdict = await verdictFor({ store, team, inboxOf: (name) => new InboxClient({ store, team, name }) });
-  expect(verdict).toEqual({ approved: false, reason: expect.stringContaining('a teammate of its own') });
+  expect(await failureFor({ store, team })).toContain('a teammate of its own');
 });
