@@ -31,7 +31,7 @@ export const OPTIONS = {
   result: { value: 'TEXT', help: 'The result; - reads it from stdin' },
   'result-json': { value: 'JSON', help: 'The result as any JSON; - reads it from stdin' },
   error: { value: 'TEXT', help: 'What went wrong; - reads it from stdin' },
-  force: { help: 'Do it even if someone else is using it' },
+  force: { help: 'Do it even if it would be refused as unsafe' },
   priority: { value: 'N', help: 'Higher goes first. Default: 0' },
   'start-after': { value: 'WHEN', help: 'Not before a time from now, such as 10m, or a date in ISO 8601' },
   'time-limit': { value: 'TIME', help: 'How long one attempt by a bot may take' },

@@ -1,4 +1,4 @@
-import { isNumericId } from '../protocol/task-file.js';
+import { isNumericId, wasGivenOut } from '../protocol/task-file.js';
 import type { TasksById } from '../protocol/task-readiness.js';
 import { searchBlockers } from '../tasks/task-graph.js';
 import { few, quote } from '../util/text.js';
@@ -16,7 +16,8 @@ export function brokenEdges(
   pathOf: (id: string) => string,
 ): TentativeFinding[] {
   const findings: TentativeFinding[] = [];
-  const wasRemoved = (id: string) => isNumericId(id) && (highWater === undefined || BigInt(id) <= highWater);
+  const wasRemoved = (id: string) => (highWater === undefined ? isNumericId(id) : wasGivenOut(id, highWater));
+  const highest = BigInt([...tasks.keys()].findLast(isNumericId) ?? 0);
   for (const [id, task] of tasks) {
     for (const [side, opposite] of SIDES) {
       for (const otherId of new Set(task?.[side])) {
@@ -28,7 +29,8 @@ export function brokenEdges(
           findings.push({ code: 'BROKEN_EDGE', severity, path: pathOf(id), problem, cure, fingerprint: problem });
         };
         if (!tasks.has(otherId) && !wasRemoved(otherId)) {
-          const harm = side === 'blockedBy' ? ' It blocks nothing now, and will block if a task gets that id.' : '';
+          const effect = wasGivenOut(otherId, highest) ? ' It counts as deleted.' : ' So this task cannot start.';
+          const harm = side === 'blockedBy' ? effect : '';
           report(
             side === 'blockedBy',
             `${edge}, which does not exist.${harm}`,

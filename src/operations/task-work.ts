@@ -11,7 +11,7 @@ export interface Actor {
   name: string;
   /** Whether the user gave no name and `name` is the default one. That is most likely a person, and not a worker. */
   isAnonymous?: boolean | undefined;
-  /** Whether to change the task whoever owns it, as the lead may. */
+  /** Whether to change the task whoever owns it, and to complete it whatever blocks it, as the lead may. */
   force?: boolean | undefined;
   /** The claim that must still hold the task. */
   claimId?: string | undefined;
@@ -67,7 +67,9 @@ export function renewWork(store: TeamStore, action: TaskAction, leaseMs?: number
 }
 
 export function completeWork(store: TeamStore, action: TaskAction, result?: unknown): Promise<Task> {
-  return asOwner(store, action, (queue, caller) => queue.complete(action.id, { ...caller, result }));
+  return asOwner(store, action, (queue, caller) =>
+    queue.complete(action.id, { ...caller, result, force: action.actor.force }),
+  );
 }
 
 export function failWork(

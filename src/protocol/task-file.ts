@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { lazy } from '../util/lazy.js';
 import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { CANCELLED_OWNER, DEFAULT_MAX_CRASHES, readTaskState, writeTaskState, type TaskState } from './task-state.js';
@@ -52,15 +53,20 @@ export const lazyTaskSchema = lazy((): z.ZodType<TaskFile> =>
 
 function readIds(ids: unknown): unknown {
   if (!Array.isArray(ids)) return ids ?? [];
-  const read = ids.map((id: unknown) => (typeof id === 'number' ? String(id) : id));
+  // People copy an id as lists show it, such as "#1".
+  const read = ids.map((id: unknown) =>
+    typeof id === 'number' || typeof id === 'string' ? String(id).replace(/^\s*#?(\d+)\s*$/, '$1') : id,
+  );
   // The schema makes a large record of each wrong id, and the first is enough to refuse the list.
   const wrong = read.findIndex((id) => typeof id !== 'string');
   return wrong < 0 ? read : read.slice(0, wrong + 1);
 }
 
 /** Reads a task leniently. The id is taken from the file's name, since that is how every reader finds the task. */
-export function readTask(raw: unknown, id: string): Reading<Task> {
-  if (!isObject(raw)) return { problem: 'it is not an object' };
+export function readTask(json: unknown, id: string): Reading<Task> {
+  if (!isObject(json)) return { problem: 'it is not an object' };
+  const { value: raw, problem: unclear } = fieldsAsMeant(json);
+  if (!raw) return { problem: unclear };
   // Treating a bad `owner` as absent would hand out a task that is taken. Treating bad `metadata` as absent would drop
   // it at the next write.
   if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
@@ -102,7 +108,17 @@ export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
   const owner = task.cancelled ? CANCELLED_OWNER : task.owner;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
   const metadata = state === undefined ? task.metadata : withFields(task.metadata ?? {}, { [SDK_KEY]: state });
-  return withFields(previous, { id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner });
+  return withFields(withoutRespellings(previous), {
+    id,
+    subject,
+    description,
+    activeForm,
+    status,
+    blocks,
+    blockedBy,
+    metadata,
+    owner,
+  });
 }
 
 /** Whether this is one of Claude Code's bookkeeping tasks, which its own list hides. */
@@ -126,6 +142,11 @@ export function crashed(task: Task, now: number): Task {
 
 export function isNumericId(id: string): boolean {
   return /^\d+$/.test(id);
+}
+
+/** Whether a list whose ids have reached `highest` has given out this one. */
+export function wasGivenOut(id: string, highest: bigint): boolean {
+  return /^[1-9]\d*$/.test(id) && BigInt(id) <= highest;
 }
 
 /** Sorts numeric ids by value, ahead of any other ids, which are sorted as text. */

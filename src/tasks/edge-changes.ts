@@ -2,7 +2,7 @@ import { refuseUnwritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { StoredTask } from '../files/tasks/task-read.js';
 import type { HeldLocks } from '../locking/held-locks.js';
-import { isNumericId, type Task } from '../protocol/task-file.js';
+import { wasGivenOut, type Task } from '../protocol/task-file.js';
 import { cycleError, cycleThrough } from './task-graph.js';
 import { isId } from './task-input.js';
 
@@ -51,7 +51,7 @@ export class EdgeChanges {
 
   /** Adds edges. A blocker with no file and an id up to `highest` was wiped or deleted, so it gets no edge. */
   add(edges: Edge[], highest: bigint): void {
-    const isWiped = (id: string) => !this.tasks.has(id) && isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest;
+    const isWiped = (id: string) => !this.tasks.has(id) && wasGivenOut(id, highest);
     for (const { dependent, blocker } of edges.filter((edge) => !isWiped(edge.blocker))) {
       this.link(blocker, 'blocks', dependent);
       this.link(dependent, 'blockedBy', blocker);

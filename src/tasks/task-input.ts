@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
+import { isInSeconds } from '../protocol/hand-written-task.js';
 import { isFileName, SDK_KEY } from '../protocol/names.js';
 import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
 import { checkInput, copyJson } from '../util/check-input.js';
@@ -115,6 +116,12 @@ export interface FailOptions extends OwnerOptions {
   retryDelayMs?: number | undefined;
 }
 
+/** What `complete`, `update` and `delete` take. */
+export interface ForceOptions extends WaitOptions {
+  /** `true` completes a task that is blocked, or deletes an unfinished one that others wait for. Those may then start. */
+  force?: boolean | undefined;
+}
+
 /** What `cancel` takes. */
 export interface CancelOptions extends WaitOptions {
   /** Why. It is stored on each task that is cancelled. */
@@ -127,7 +134,13 @@ const refs = lazy(() => z.array(z.union([z.string(), z.int().transform(String)],
 const maxAttempts = lazy(() => z.int().positive().optional());
 const priority = lazy(() => z.number().optional());
 // The upper limit is that of `Date`.
-const time = lazy(() => z.number().nonnegative().max(8.64e15));
+const time = lazy(() =>
+  z
+    .number()
+    .nonnegative()
+    .max(8.64e15)
+    .refine((ms) => !isInSeconds(ms), 'looks like seconds, but must be milliseconds since 1970'),
+);
 const metadata = lazy(() =>
   z
     .custom<Record<string, unknown>>(isObject, 'expected an object')
@@ -181,6 +194,7 @@ const optionsSchema = lazy(() =>
     filter: z.function().optional(),
     claimId: name().optional(),
     crashed: z.boolean().optional(),
+    force: z.boolean().optional(),
     redoUnknown: z.boolean().optional(),
     retry: z.boolean().optional(),
     retryDelayMs: z.number().nonnegative().max(1e15).optional(),

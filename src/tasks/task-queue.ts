@@ -15,7 +15,7 @@ import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
-import { warnIfBlocked } from './blocker-warnings.js';
+import { FORCE_COMPLETION, refuseIfBlocked } from './blocker-checks.js';
 import { cancelTasks } from './cancel-tasks.js';
 import { claimNextTask } from './claims/claim-next.js';
 import { claimTask } from './claims/claim-task.js';
@@ -36,6 +36,7 @@ import {
   type ClaimNextOptions,
   type ClaimOptions,
   type FailOptions,
+  type ForceOptions,
   type NewTask,
   type OwnerOptions,
   type TaskFilter,
@@ -62,11 +63,6 @@ const CALLER_KEYS = ['owner', 'claimId'];
 
 const ownerIn = (options: unknown) => (isObject(options) ? options.owner : undefined);
 const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
-
-async function afterCompletion(list: TaskFolder, task: Task): Promise<void> {
-  await warnIfBlocked(list, task);
-  await recordFinishedList(list, task);
-}
 
 /**
  * A team's tasks, shared safely with Claude Code and with other processes.
@@ -161,13 +157,13 @@ export class TaskQueue {
     );
   }
 
-  /** Changes a task, whoever owns it. Edges are written on both their ends. */
-  update(id: string, patch: TaskPatch, options: WaitOptions = {}): Promise<Task> {
+  /** Changes a task, whoever owns it. Edges are written on both their ends. Completing a blocked task needs `force`. */
+  update(id: string, patch: TaskPatch, options: ForceOptions = {}): Promise<Task> {
     return this.#naming({ id }, options, () => {
       const checked = withOwnMetadata(checkInput(patchSchema(), patch, 'patch'), this.#files.limits.depth);
-      return this.#call({ id }, options, [], async (list, wait) => {
-        const task = await updateTask(list, checkId(id), checked, wait);
-        if (checked.status === 'completed') await afterCompletion(list, task);
+      return this.#call({ id }, options, ['force'], async (list, wait) => {
+        const task = await updateTask(list, checkId(id), checked, { ...wait, force: options.force });
+        if (checked.status === 'completed') await recordFinishedList(list, task);
         return task;
       });
     });
@@ -225,18 +221,25 @@ export class TaskQueue {
     });
   }
 
-  /** Completes a task, with any JSON as its result. */
-  complete(id: string, options: OwnerOptions & { result?: unknown } = {}): Promise<Task> {
+  /** Completes a task, with any JSON as its result. A blocked task is `TASK_BLOCKED`, unless `force` is given. */
+  complete(id: string, options: OwnerOptions & ForceOptions & { result?: unknown } = {}): Promise<Task> {
     return this.#naming({ id, member: ownerIn(options) }, options, () => {
       checkOptions(options);
       const result = copyJson(options.result, 'result', this.#files.limits.depth);
-      return this.#call({ id, member: options.owner }, options, [...CALLER_KEYS, 'result'], async (list, wait) => {
-        const task = await changeTask(list, checkId(id), wait, (old) =>
-          transitions.completed(old, options, result, this.#files.storage.clock.now()),
-        );
-        await afterCompletion(list, task);
-        return task;
-      });
+      return this.#call(
+        { id, member: options.owner },
+        options,
+        [...CALLER_KEYS, 'result', 'force'],
+        async (list, wait) => {
+          const task = await changeTask(list, checkId(id), wait, async (old) => {
+            const next = transitions.completed(old, options, result, this.#files.storage.clock.now());
+            if (!options.force) await refuseIfBlocked(list, old, FORCE_COMPLETION);
+            return next;
+          });
+          await recordFinishedList(list, task);
+          return task;
+        },
+      );
     });
   }
 
@@ -271,9 +274,11 @@ export class TaskQueue {
     );
   }
 
-  /** Deletes a task and its edges. Its id is never used again. */
-  delete(id: string, options: WaitOptions = {}): Promise<void> {
-    return this.#call({ id }, options, [], (list, wait) => deleteTask(list, checkId(id), wait));
+  /** Deletes a task and its edges. Its id is never used again. An unfinished task that others wait for needs `force`. */
+  delete(id: string, options: ForceOptions = {}): Promise<void> {
+    return this.#call({ id }, options, ['force'], (list, wait) =>
+      deleteTask(list, checkId(id), { ...wait, force: options.force }),
+    );
   }
 
   /** Waits until a task is completed, or can no longer be completed without help. */

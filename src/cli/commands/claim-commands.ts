@@ -13,7 +13,7 @@ import type { Task } from '../../protocol/task-file.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { quoted } from '../render/styled-text.js';
-import { queueOf, report, taskListOf } from './task-commands.js';
+import { queueOf, report, rethrowWithForceFlag, taskListOf } from './task-commands.js';
 import { idOf } from './task-fields.js';
 
 const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
@@ -89,7 +89,7 @@ const done: Command = {
   operands: ['ID'],
   options: ['result', 'result-json', 'claim-id', 'force'],
   summary: 'Complete your task',
-  details: OWNER_ONLY,
+  details: `${OWNER_ONLY} A blocked task needs --force too.`,
   examples: [
     'agent-teams task done 3 --as bot --result "No errors"',
     `agent-teams task done 3 --as bot --result-json '{"errors":0}'`,
@@ -103,7 +103,7 @@ const done: Command = {
     await report(
       context,
       'Completed',
-      await withOwnerHint(context, action, completeWork(context.store, action, result)),
+      await withOwnerHint(context, action, completeWork(context.store, action, result)).catch(rethrowWithForceFlag),
     );
   },
 };

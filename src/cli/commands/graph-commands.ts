@@ -3,7 +3,7 @@ import { TeamsError } from '../../errors.js';
 import type { NewTask } from '../../tasks/task-input.js';
 import { UsageError } from '../args.js';
 import type { Command } from '../command.js';
-import { queueOf, report } from './task-commands.js';
+import { queueOf, report, rethrowWithForceFlag } from './task-commands.js';
 import { contentFrom, FIELD_OPTIONS, idOf, idsIn, limitsFrom } from './task-fields.js';
 
 const importGraph: Command = {
@@ -39,9 +39,10 @@ const UPDATE_OPTIONS = ['subject', 'status', 'owner', 'not-blocked-by', ...FIELD
 const update: Command = {
   name: 'task update',
   operands: ['ID'],
-  options: [...UPDATE_OPTIONS],
+  options: [...UPDATE_OPTIONS, 'force'],
   summary: 'Change a task, whoever owns it',
-  details: '--blocked-by adds to its blockers, and --metadata is merged into what is there.',
+  details:
+    '--blocked-by adds to its blockers, and --metadata is merged into what is there. Completing a blocked task needs --force.',
   examples: ['agent-teams task update 3 --priority 10', 'agent-teams task update 3 --blocked-by 2 --not-blocked-by 1'],
   async run(context, id) {
     const { args, input } = context;
@@ -56,7 +57,11 @@ const update: Command = {
     };
     const queue = await queueOf(context);
     const content = { ...(await contentFrom(context)), subject: await input.text(args.get('subject')) };
-    await report(context, 'Updated', await queue.update(idOf(id), { ...patch, ...content }));
+    await report(
+      context,
+      'Updated',
+      await queue.update(idOf(id), { ...patch, ...content }, { force: args.has('force') }).catch(rethrowWithForceFlag),
+    );
   },
 };
 
@@ -95,11 +100,13 @@ const cancel: Command = {
 const remove: Command = {
   name: 'task delete',
   operands: ['ID'],
-  summary: 'Delete a task, which lets those that wait for it start',
-  details: 'To stop them too, use "task cancel".',
+  options: ['force'],
+  summary: 'Delete a task',
+  details:
+    'An unfinished task that others wait for needs --force, which lets them start. "task cancel" stops them too.',
   examples: ['agent-teams task delete 3'],
   async run(context, id) {
-    await (await queueOf(context)).delete(idOf(id));
+    await (await queueOf(context)).delete(idOf(id), { force: context.args.has('force') }).catch(rethrowWithForceFlag);
     await context.out.print(null, () => [[`Deleted #${idOf(id)}.`]]);
   },
 };

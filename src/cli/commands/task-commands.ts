@@ -1,4 +1,6 @@
+import { isTeamsError } from '../../errors.js';
 import { pickTaskList } from '../../operations/pick-team.js';
+import { replaceHint } from '../../operations/replace-hint.js';
 import { getTask, listTasks } from '../../operations/task-board.js';
 import type { Task } from '../../protocol/task-file.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
@@ -12,6 +14,12 @@ export const taskListOf = (context: Context) => pickTaskList(context.store, team
 
 export async function queueOf(context: Context): Promise<TaskQueue> {
   return new TaskQueue({ store: context.store, team: await taskListOf(context) });
+}
+
+/** The library's advice names the option `force`, which the command has as a flag. */
+export function rethrowWithForceFlag(error: unknown): never {
+  if (!isTeamsError(error, 'TASK_BLOCKED') || !error.hint) throw error;
+  throw replaceHint(error, error.hint.replace('use force', 'use --force'));
 }
 
 /** Prints a task that has changed. */

@@ -5,11 +5,16 @@ import type { WaitOptions } from '../../util/wait-options.js';
 import type { TaskFolder } from './task-folder.js';
 
 /** Changes one task under its lock. `edit` returns the new task, or the one it got to leave the file alone. */
-export async function changeTask(list: TaskFolder, id: string, options: WaitOptions, edit: (task: Task) => Task) {
+export async function changeTask(
+  list: TaskFolder,
+  id: string,
+  options: WaitOptions,
+  edit: (task: Task) => Task | Promise<Task>,
+) {
   const attempt = async (held: HeldLocks) => {
     await list.lockTasks(held, [id]);
     const { task, raw } = await list.require(id);
-    const next = edit(task);
+    const next = await edit(task);
     if (next === task) return task;
     // Claude Code wipes completed tasks under the list's lock alone, and a write during the wipe would bring a task
     // back. So a change to a completed task starts again under the list's lock.

@@ -3,7 +3,15 @@ import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../error
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { FileRead } from '../../locking/stable-reader.js';
 import { inFolder, lockOf, stemOf } from '../../protocol/paths.js';
-import { compareIds, isNumericId, readTask, sortIds, writeTask, type Task } from '../../protocol/task-file.js';
+import {
+  compareIds,
+  isNumericId,
+  readTask,
+  sortIds,
+  wasGivenOut,
+  writeTask,
+  type Task,
+} from '../../protocol/task-file.js';
 import { isFileFault } from '../../storage/io.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
@@ -90,7 +98,7 @@ export class TaskFolder {
     return found;
   }
 
-  /** Every task, by id. A task that cannot be read has no value, and causes a warning. */
+  /** Every task, by id. A task that cannot be read, or a blocker that never existed, has no value and causes a warning. */
   async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
     const tasks = new Map<string, Task | undefined>();
     const tally = new HeapTally();
@@ -100,6 +108,16 @@ export class TaskFolder {
       if (found?.task && found.bytes) tally.add(weighBytes(found.bytes), `The tasks in ${this.path}`, this.path);
       if (found) tasks.set(id, found.task);
     }
+    const unknown = [];
+    for (const task of tasks.values()) {
+      if (!task || task.status === 'completed') continue;
+      for (const id of task.blockedBy) {
+        if (tasks.has(id) || (await this.context.locker.settle(options, () => this.wasRemoved(id)))) continue;
+        this.warnOfUnknownBlocker(task, id);
+        unknown.push(id);
+      }
+    }
+    for (const id of unknown) tasks.set(id, undefined);
     return tasks;
   }
 
@@ -153,6 +171,12 @@ export class TaskFolder {
     return mark > highest ? mark : highest;
   }
 
+  /** Whether the list once had a task of this id, and has it no more. Such a task was wiped or deleted. */
+  async wasRemoved(id: string): Promise<boolean> {
+    // The file is checked last, so that a task that is being created is not taken for a removed one.
+    return wasGivenOut(id, await this.highestId()) && !(await this.context.storage.stat(this.pathOf(id)));
+  }
+
   /** Keeps every id up to `id` from being given out again. Needs the list's lock. */
   async reserve(held: HeldLocks, id: bigint): Promise<void> {
     if (id > (await this.readHighWater(true))) await held.replace(this.highWaterPath, Buffer.from(String(id)));
@@ -173,6 +197,14 @@ export class TaskFolder {
     const message = `Skipped a task. ${cause.message}`;
     this.context.warnOnce(
       new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path, team: this.folder, taskId }),
+    );
+  }
+
+  warnOfUnknownBlocker({ id: taskId }: Task, blocker: string): void {
+    const message = `Task ${taskId} cannot start: it waits for task ${quote(blocker)}, which this list has never had.`;
+    const hint = 'Correct or remove the id in "blockedBy".';
+    this.context.warnOnce(
+      new TeamsWarning('INVALID_TASK', message, { path: this.pathOf(taskId), team: this.folder, taskId, hint }),
     );
   }
 

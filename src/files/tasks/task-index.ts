@@ -90,6 +90,11 @@ export class TaskIndex {
     if (task.status === 'completed') this.justFinished.set(task.id, bytes);
   }
 
+  /** Whether a task was completed when it was last read. */
+  isFinished(id: string): boolean {
+    return this.finished.has(id);
+  }
+
   /** Makes the next search read a task. */
   readAgain(id: string): void {
     if (!this.isInUse) return;

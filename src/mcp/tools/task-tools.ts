@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { TeamsError } from '../../errors.js';
+import { isTeamsError, TeamsError } from '../../errors.js';
+import { replaceHint } from '../../operations/replace-hint.js';
 import { getTask, listTasks } from '../../operations/task-board.js';
 import { completeWork, failWork, inputsOf, releaseWork, type TaskAction } from '../../operations/task-work.js';
 import { taskStatusSchema } from '../../protocol/task-file.js';
@@ -24,6 +25,11 @@ async function actionOnClaim({ store, team, name, member }: Caller, given: strin
     return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
   const hint = member && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
   throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
+}
+
+/** A model may not force its way past a blocker, so the advice to do so is left out. */
+function rethrowBlocked(error: unknown): never {
+  throw isTeamsError(error, 'TASK_BLOCKED') ? replaceHint(error, 'Wait until that task is completed.') : error;
 }
 
 /** Reading and adding tasks, and ending those that are claimed in the caller's name. */
@@ -91,7 +97,7 @@ export function taskTools(caller: Caller): Tool[] {
       async run({ id, result }) {
         const action = await actionOnClaim(caller, id);
         if (member || !isTaskOfTurn(await queue.get(action.id), name))
-          return { task: taskSummary(await completeWork(store, action, result)) };
+          return { task: taskSummary(await completeWork(store, action, result).catch(rethrowBlocked)) };
         const note =
           'The task is completed when your turn ends, with the result that you gave, or else your last words.';
         return { task: taskSummary(await keepResult(caller, action.id, result)), note };

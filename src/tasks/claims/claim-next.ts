@@ -12,7 +12,8 @@ import { isFileFault } from '../../storage/io.js';
 import { checkAnswer } from '../../util/check-input.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { ClaimNextOptions } from '../task-input.js';
-import { firstOpenBlocker, writeClaim } from './claim-task.js';
+import { firstOpenBlocker } from '../blocker-checks.js';
+import { writeClaim } from './claim-task.js';
 
 /** Asks the caller's filter once about each state of a task, and gives it a copy. */
 function cachedFilter(filter: ClaimNextOptions['filter']): (task: Task) => boolean {

@@ -1,20 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { TeamsError } from '../../errors.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { StoredTask } from '../../files/tasks/task-read.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
-import { crashed, type Task } from '../../protocol/task-file.js';
-import { isHeldBy, isOpenBlocker } from '../../protocol/task-readiness.js';
+import { crashed, freed, type Task } from '../../protocol/task-file.js';
+import { isHeldBy } from '../../protocol/task-readiness.js';
 import type { WaitOptions } from '../../util/wait-options.js';
+import { firstOpenBlocker, refuseIfBlocked } from '../blocker-checks.js';
 import { handlerClaim } from './handler-claim.js';
-import { isId, type ClaimByIdOptions } from '../task-input.js';
+import type { ClaimByIdOptions } from '../task-input.js';
 import { checkClaim, claimed } from '../task-transitions.js';
-
-/** The first blocker that holds a task back. `read` reads every blocker's file, and `refresh` trusts the index. */
-export async function firstOpenBlocker({ index }: TaskFolder, { blockedBy }: Task, how: 'read' | 'refresh') {
-  for (const id of blockedBy.filter(isId)) if (isOpenBlocker(await index[how](id))) return id;
-  return undefined;
-}
 
 /** Whether one of these tasks has no blocker that holds it back. It takes no lock, and scans nothing. */
 export async function isAnyUnblocked(list: TaskFolder, tasks: Task[]): Promise<boolean> {
@@ -53,13 +47,8 @@ export function claimTask(
     const stored = await list.require(id);
     const { task } = stored;
     checkClaim(task, owner, list.context.storage.clock.now());
-    // A member who resumes a task has started it already, so a blocker that was added since does not count.
-    const blocker = isHeldBy(task, owner) ? undefined : await firstOpenBlocker(list, task, 'read');
-    if (blocker !== undefined) {
-      throw new TeamsError('TASK_BLOCKED', `Task ${id} waits for task ${blocker}.`, {
-        hint: 'Complete that first, or remove the edge.',
-      });
-    }
+    const hint = 'Complete that first, or remove the edge.';
+    await refuseIfBlocked(list, isHeldBy(task, owner) ? task : freed(task), hint);
     // A task that someone else is working on got this far only because its lease has run out.
     const hasCrashed = isHeldBy(task, owner) ? hasDied : task.status === 'in_progress';
     const written = await writeClaim(list, held, stored, { owner, leaseMs, hasCrashed });
