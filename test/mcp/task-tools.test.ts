@@ -46,6 +46,17 @@ async function servedWorld() {
   return { world, tasks: world.tasks(), lead: await serve(world, 'team-lead'), worker: await serve(world, 'alice') };
 }
 
+test('a blocked task that its lead has set in progress can be neither claimed nor completed', async () => {
+  const { worker, tasks } = await servedWorld();
+  await tasks.create({ subject: 'Back up' });
+  await tasks.create({ subject: 'Drop', blockedBy: ['1'] });
+  await tasks.update('2', { status: 'in_progress', owner: 'alice' });
+  expect((await worker('claim_task', { id: 2 })).error.code).toBe('TASK_BLOCKED');
+  const { error } = await worker('complete_task', { id: 2 });
+  expect(error.code).toBe('TASK_BLOCKED');
+  expect(JSON.stringify(error)).not.toContain('force');
+});
+
 test('claims go by priority, and then by id', async () => {
   const { lead, worker } = await servedWorld();
   for (const priority of [-1, undefined, 2.5, 2.5]) await lead('create_task', { subject: 'Work', priority });

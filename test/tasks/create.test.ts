@@ -39,7 +39,7 @@ describe.each(KINDS)('creating and changing tasks on %s', (kind) => {
     expect(edges(await queue.list())).toEqual(['2,3>1>', '>2>1,3', '2>3>1']);
     await queue.update('1', { removeBlockedBy: ['3'], addBlocks: ['3'] });
     expect(edges(await queue.list())).toEqual(['2>1>3', '>2>1,3', '2,1>3>']);
-    await queue.delete('2');
+    await queue.delete('2', { force: true });
     expect(edges(await queue.list())).toEqual(['>1>3', '1>3>']);
   });
 
@@ -148,7 +148,7 @@ describe.each(KINDS)('creating and changing tasks on %s', (kind) => {
       code: 'CORRUPT_FILE',
       path: path('tasks/crew/1.json'),
     });
-    await tasks().delete('1');
+    await tasks().delete('1', { force: true });
     expect(text(`tasks/crew/${list('tasks/crew').find((name) => name.includes('corrupt'))}`)).toBe('{"id": "1",');
     expect((await tasks().claimNext('bob')).id).toBe('2');
   });

@@ -13,32 +13,6 @@ async function chain() {
 
 const warning = (code, message) => expect.objectContaining({ code, message: expect.stringMatching(message) });
 
-test.each([
-  ['complete', (tasks) => tasks.complete('2')],
-  ['update', (tasks) => tasks.update('2', { status: 'completed' })],
-])('%s finishes a blocked task, and warns', async (_, finish) => {
-  const { world, tasks } = await chain();
-  expect((await finish(tasks)).status).toBe('completed');
-  expect(world.warnings).toEqual([warning('BLOCKED_TASK_COMPLETED', /Task 2 .* task 1\./)]);
-});
-
-test.each(['unfinished', 'unreadable'])('deleting an %s blocker warns of the tasks that waited', async (state) => {
-  const { world, tasks } = await chain();
-  if (state === 'unreadable') world.write('tasks/crew/1.json', '{');
-  await tasks.delete('1');
-  expect(world.warnings).toEqual([warning('BLOCKER_DELETED', /Task 1 .* task 2\./)]);
-});
-
-test('work in the order of the edges gives no warning', async () => {
-  const { world, tasks } = await chain();
-  await tasks.create({ subject: 'spare', blockedBy: ['2'] });
-  await tasks.delete('3');
-  await tasks.complete('1');
-  await tasks.delete('1');
-  await tasks.complete('2');
-  expect(world.warnings).toEqual([]);
-});
-
 test.each(['crw', 'crews', 'cr-ew'])('a queue named %s works, and warns once of the team crew', async (team) => {
   const world = await crewWorld('memory');
   const tasks = world.tasks({ team });

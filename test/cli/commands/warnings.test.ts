@@ -1,16 +1,6 @@
 import { expect, test } from 'vitest';
 import { reviewTeam } from '../support.js';
 
-test('the command warns when it completes a blocked task, in text and as JSON', async () => {
-  const { run, tasks } = await reviewTeam();
-  await tasks.create({ subject: 'build' });
-  for (const subject of ['test', 'deploy']) await tasks.create({ subject, blockedBy: ['1'] });
-  const text = await run('task done 2 --team review');
-  expect(text).toMatchObject({ code: 0, stderr: expect.stringContaining('warning: Task 2 was completed while') });
-  const { stderr } = await run('task done 3 --team review --json');
-  expect(JSON.parse(stderr).warning.code).toBe('BLOCKED_TASK_COMPLETED');
-});
-
 test("the command warns of a task list whose name is nearly a team's", async () => {
   const { run, put } = await reviewTeam();
   put('tasks/reveiw/.lock', '');

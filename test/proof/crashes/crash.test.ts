@@ -33,7 +33,7 @@ async function carryOn(fake) {
 }
 
 /** Runs a write that `trouble` hits before its operation number `at`, and checks the team. False if it has fewer. */
-async function survives({ prepare, write, look, check, checkAtEnd, states, again, warns = [] }, at, trouble, seen) {
+async function survives({ prepare, write, look, check, checkAtEnd, states, again }, at, trouble, seen) {
   await using fake = await simulatedTeam(1, startingTeam);
   await prepare?.(fake);
   let count = 0;
@@ -65,7 +65,7 @@ async function survives({ prepare, write, look, check, checkAtEnd, states, again
   await carryOn(fake);
   await checkAtEnd?.(fake);
   expect(pathsIn(fake).filter((path) => /\.tmp\.|\.pending$/.test(path))).toEqual([]);
-  const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR', ...warns];
+  const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR'];
   expect(fake.warnings.filter(({ code }) => !expected.includes(code))).toEqual([]);
   return count > at;
 }

@@ -49,7 +49,6 @@ const readyTasks = async ({ tasks }) => (await tasks.ready()).map(({ subject }) 
 /**
  * Every kind of write. `look` sums up what the write is about, and `states` lists all that it may ever show: first the
  * state before, last the state after. `again` says that the write can be repeated, and must then reach the last state.
- * `warns` lists the warnings that the write itself gives.
  */
 export const writes = {
   send: {
@@ -171,10 +170,9 @@ export const writes = {
     again: true,
   },
   'delete a task': {
-    write: ({ tasks }) => tasks.delete('1'),
+    write: ({ tasks }) => tasks.delete('1', { force: true }),
     look: readyTasks,
     states: ['first,free', 'second,free'],
-    warns: ['BLOCKER_DELETED'],
   },
   'delete the last task': {
     write: ({ tasks }) => tasks.delete('4'),

@@ -11,7 +11,6 @@ const LEASE_MS = 600_000;
 class Model {
   tasks = new Map();
   highest = 0;
-  warnings = [];
 
   all = () => [...this.tasks.values()];
   isBlocked = ({ blockedBy }) =>
@@ -111,7 +110,7 @@ const steps = {
   complete({ queue, model, a, owner, flag }) {
     const call = queue.complete(a.id, { owner: flag ? owner : undefined });
     if (a.isCancelled || (flag && a.owner !== owner)) return [call, 'CLAIM_LOST'];
-    if (model.isBlocked(a)) model.warnings.push(['BLOCKED_TASK_COMPLETED', a.id]);
+    if (a.status === 'pending' && model.isBlocked(a)) return [call, 'TASK_BLOCKED'];
     Object.assign(a, { status: 'completed', lease: undefined });
     return [call];
   },
@@ -123,10 +122,10 @@ const steps = {
   ],
   cancel: ({ queue, model, a }) => [queue.cancel(a.id), model.cancel(a)],
   prioritize: ({ queue, a, flag }) => [queue.update(a.id, { priority: (a.priority = flag ? 1 : -1) })],
-  delete({ queue, model, a }) {
+  delete({ queue, model, a, flag }) {
     const isAwaited = model.all().some(({ status, blockedBy }) => status !== 'completed' && blockedBy.includes(a.id));
-    if (a.status !== 'completed' && isAwaited) model.warnings.push(['BLOCKER_DELETED', a.id]);
-    return [queue.delete(a.id), model.delete(a)];
+    const isRefused = !flag && a.status !== 'completed' && isAwaited;
+    return [queue.delete(a.id, { force: flag }), isRefused ? 'TASK_BLOCKED' : model.delete(a)];
   },
   leasesRunOut({ fake, model }) {
     for (const task of model.all()) task.lease &&= 'over';
@@ -203,7 +202,7 @@ test.each(generations)(
           refusals.add(refusal);
           await compare({ ...world, queue: queues[first % 2] });
         }
-        expect(fake.warnings.map(({ code, taskId }) => [code, taskId])).toEqual(model.warnings);
+        expect(fake.warnings).toEqual([]);
       }),
       runs(80),
     );

@@ -100,7 +100,7 @@ test('a task that was reopened and deleted does not pass for completed, and is c
   await tasks.ensure([BUILD, SHIP]);
   await tasks.complete('1', { result: 'old' });
   await tasks.update('1', { status: 'pending' });
-  await tasks.delete('1');
+  await tasks.delete('1', { force: true });
   expect((await tasks.waitFor('1')).outcome).toBe('removed');
   expect(await tasks.ensure([BUILD, SHIP])).toMatchObject({
     build: { id: '3', status: 'pending' },
