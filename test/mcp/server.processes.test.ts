@@ -137,7 +137,8 @@ test('a name that a live process holds is refused, and a hosted server acts only
   for (const owner of ['host', 'other'])
     await lead.tasks.claim((await lead.tasks.create({ subject: owner })).id, owner);
   expect((await call('fail_task', { id: '2', error: 'No' })).error.code).toBe('CLAIM_LOST');
-  expect((await call('complete_task', { id: '1', result: 'Done' })).task.status).toBe('completed');
+  expect((await call('complete_task', { id: '1', result: 'Done' })).task.status).toBe('in_progress');
+  await lead.tasks.complete('1');
   expect((await call('complete_task', { id: '1', result: 'Again' })).error.code).toBe('CLAIM_LOST');
   await client.close();
   expect(await names()).toEqual(['team-lead', 'host']);

@@ -43,47 +43,6 @@ test('no task is claimed while a turn runs, and mail waits for a task', async ()
   expect(log).toEqual(['message', 'end', 'task', 'end', 'message', 'end']);
 });
 
-test('a task that the agent completes itself keeps its turn, gets its result, is gated once and then frees its dependents', async () => {
-  const { tasks, startBot } = await createTeam();
-  await tasks.createMany([
-    { key: 'first', subject: 'first' },
-    { key: 'next', subject: 'next', blockedBy: ['first'] },
-  ]);
-  const gated = [];
-  await startBot({ name: 'peer', claim: ({ key }) => key !== 'first', onTask: (_, { inputs }) => inputs });
-  const runtime = runtimeOf(async ({ task }, { signal }) => {
-    await tasks.update(task.id, { status: 'completed' });
-    // The peer takes the lowest id first, so it has passed over the dependent task when this one is done.
-    await tasks.waitFor((await tasks.create({ subject: 'later' })).id);
-    return signal.aborted ? 'cut short' : 'last words';
-  });
-  const gates = { TaskCompleted: ({ task_id }) => void gated.push(task_id) };
-  await startBot({ runtime, gates, claim: ({ key }) => key === 'first' });
-  expect((await tasks.waitFor('2')).task.result).toEqual({ first: 'last words' });
-  expect(gated).toEqual(['1']);
-});
-
-test('a result that the agent stored itself stays', async () => {
-  const { tasks, startBot, idle } = await createTeam();
-  await tasks.create({ subject: 'one' });
-  const runtime = runtimeOf(async () => (await tasks.complete('1', { result: 42 }), 'Done.'));
-  await startBot({ runtime, claim: () => true });
-  await idle();
-  expect((await tasks.get('1')).result).toBe(42);
-});
-
-test.each([
-  ['its gate blocks', () => 'done', { TaskCompleted: () => ({ block: 'no good' }) }],
-  ['its turn then fails', () => Promise.reject(new Error('no good')), {}],
-])('a task that the agent completed itself is a failure if %s', async (_, end, gates) => {
-  const { tasks, startBot, leadInbox } = await createTeam();
-  await tasks.create({ subject: 'one', maxAttempts: 1 });
-  const runtime = runtimeOf(async () => (await tasks.update('1', { status: 'completed' }), end()));
-  await startBot({ runtime, gates, claim: () => true });
-  expect((await leadInbox.waitFor({ type: 'text' })).body).toContain('no good');
-  expect(await tasks.get('1')).toMatchObject({ failed: true, failure: { error: 'no good' } });
-});
-
 test('a turn that returns after its time limit, or returns no text, is a failure', async () => {
   const { tasks, startBot } = await createTeam();
   await tasks.create({ subject: 'slow', timeLimitMs: 200, maxAttempts: 1 });
@@ -112,29 +71,19 @@ test('an interrupt ends the running task and keeps the mail that waits', async (
   expect(await tasks.get('1')).toMatchObject({ status: 'pending', attempts: 0 });
 });
 
-test('an interrupt frees a task that the agent had completed itself, which has no result and passed no gate', async () => {
-  const { tasks, startBot, startLead } = await createTeam();
-  const lead = await startLead();
-  await tasks.create({ subject: 'one' });
-  const runtime = runtimeOf(async (_, { signal }) => {
-    await tasks.update('1', { status: 'completed' });
-    throw await aborted(signal);
-  });
-  await startBot({ runtime, claim: () => true });
-  await eventually(async () => expect((await tasks.get('1')).status).toBe('completed'));
-  await lead.interrupt('bot', 'stop');
-  await eventually(async () => expect(await tasks.get('1')).toMatchObject({ status: 'pending', attempts: 0 }));
-});
-
-test('a wait for a task that its agent completed ends with the turn, and has the result', async () => {
+test('a task that another member completes frees its waits and dependants, though its turn hangs', async () => {
   const { tasks, startBot } = await createTeam();
-  const [completed, turnEnds] = [latch(), latch()];
-  await tasks.create({ subject: 'a' });
-  const runtime = runtimeOf(async () => (await tasks.complete('1'), completed.open(), await turnEnds, 'last words'));
-  await startBot({ runtime, claim: () => true });
-  await completed;
-  const waiting = tasks.waitFor('1');
-  await expect(tasks.waitFor('1', { timeoutMs: 100 })).rejects.toMatchObject({ code: 'TIMEOUT' });
-  turnEnds.open();
-  expect((await waiting).task.result).toBe('last words');
+  await tasks.createMany([
+    { key: 'first', subject: 'first' },
+    { key: 'next', subject: 'next', blockedBy: ['first'] },
+  ]);
+  const end = latch();
+  const runtime = runtimeOf(async () => (await end, 'late'));
+  await startBot({ runtime, claim: ({ key }) => key === 'first' });
+  await startBot({ name: 'peer', claim: ({ key }) => key === 'next', onTask: (_, { inputs }) => inputs });
+  await eventually(() => expect(runtime.turns).toHaveLength(1));
+  await tasks.complete('1', { result: 'by hand' });
+  const ended = await tasks.waitForAll(['1', '2']);
+  end.open();
+  expect(ended.map(({ task }) => task.result)).toEqual(['by hand', { first: 'by hand' }]);
 });
