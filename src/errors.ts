@@ -134,6 +134,7 @@ export type TeamsWarningCode =
   | 'REPLY_NOT_SENT'
   | 'UNKNOWN_OPTION'
   | 'OUTCOME_UNKNOWN'
+  | 'EDIT_NOT_APPLIED'
   | 'RECIPIENT_DEAD'
   | 'SIMILAR_TEAM'
   | 'SYMLINK_REPLACED';
