@@ -35,7 +35,9 @@ const RESERVED_FLAGS = [...Object.keys(STREAM_FLAGS), '--plan-mode-required'];
 
 // With no terminal, a member leaves plan mode unasked. Under `--plan-mode-required` it asks the lead by mail, and never
 // reads the answer. This rule makes it ask on stdout, and wait within its turn.
-const settings = { permissions: { ask: [PLAN_TOOL] } };
+const permissions = { ask: [PLAN_TOOL] };
+// A `result` line can come while subagents work. With this variable, Claude Code also says when all of them are done.
+const settings = { permissions, env: { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1' } };
 
 const invalid = (problem: string) => new TeamsError('INVALID_INPUT', `Invalid headlessClaude options: ${problem}.`);
 

@@ -2,12 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { messageOf, TeamsError } from '../../errors.js';
 import { systemClock } from '../../util/async/clock.js';
 import { atMost, raceDeadline, unlessAborted } from '../../util/async/deadline.js';
-import { cutText, quote } from '../../util/text.js';
+import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
 import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.js';
+import { OpenTurn } from './open-turn.js';
 import {
-  failureOf,
   isSignedOut,
   parseLine,
   promptLine,
@@ -19,33 +19,24 @@ import {
 } from './stream-json.js';
 import { answerTaskToolHook, TASK_TOOL_HOOKS } from './task-tool-hooks.js';
 import { decideToolCall } from './tool-approval.js';
+import { isConversationFull, outputOf, SIGN_IN_HINT } from './turn-outcome.js';
 
 /** How long Claude Code has to end an interrupted turn, before its process is ended instead. */
 const INTERRUPT_MS = 3000;
 /** How long it has to run its `SessionEnd` hooks and exit by itself. */
 const EXIT_MS = 2000;
 const CONTROL_ANSWER_MS = 30_000;
-const MOST_FAILURE_CHARACTERS = 2000;
-const SIGN_IN_HINT =
-  'Run `claude` once to sign in, with the same CLAUDE_CONFIG_DIR if the store has a root of its own, or set ANTHROPIC_API_KEY.';
-
-interface OpenTurn {
-  /** The id of the line that holds its prompt. */
-  uuid: string;
-  /** Whether Claude Code has echoed the prompt, and so taken it up. */
-  hasBegun?: boolean;
-  /** The kind of error that the model's last message stood for. */
-  modelError?: string | undefined;
-  /** The commands and subagents that it began and that may still run, by Claude Code's ids. */
-  jobs: Set<string>;
-  finish: (result: ResultLine) => void;
-}
 
 /** One `claude -p` process, which takes all the turns of one teammate in one conversation. */
 export class HeadlessSession implements RuntimeSession {
   #child!: RuntimeChild;
   #turn: OpenTurn | undefined;
   #isClosing = false;
+  /** Whether Claude Code is at work on any turn, or waits for a subagent. */
+  #isBusy = false;
+  #onIdle: (() => void) | undefined;
+  /** When the account's limit ends, in milliseconds since the epoch, while that limit is reached. */
+  #limitEndsAt: number | undefined;
   #spent = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
   /** The requests that Claude Code has yet to answer, by id. */
   readonly #sent = new Map<string, (answer: ControlAnswer) => void>();
@@ -80,14 +71,16 @@ export class HeadlessSession implements RuntimeSession {
   async runTurn({ prompt }: Turn, { signal }: { signal: AbortSignal }): Promise<TurnOutput> {
     const endNewProcesses = await this.#child.noteProcesses();
     signal.throwIfAborted();
-    const turn: OpenTurn = { uuid: randomUUID(), jobs: new Set(), finish: () => undefined };
-    const ended = this.#child.whileRunning(new Promise<ResultLine>((resolve) => (turn.finish = resolve)));
+    const turn = new OpenTurn();
     this.#turn = turn;
     this.#write(promptLine(turn.uuid, prompt));
     try {
-      return this.#outputOf(await unlessAborted(ended, signal), turn);
+      const result = await unlessAborted(this.#child.whileRunning(turn.ended), signal);
+      // Every later turn of this conversation would fail too, so the teammate has to start another.
+      if (isConversationFull(result)) await this.#child.end();
+      return outputOf(result, turn, this.#child, this.#limitEndsAt);
     } catch (error) {
-      if (signal.aborted) await this.#interrupt(turn, ended).then(endNewProcesses);
+      if (signal.aborted) await this.#interrupt(turn).then(endNewProcesses);
       throw error;
     } finally {
       this.#turn = undefined;
@@ -112,22 +105,18 @@ export class HeadlessSession implements RuntimeSession {
     await this.#child.end();
   }
 
-  #outputOf(result: ResultLine, { modelError }: OpenTurn): TurnOutput {
-    const failure = failureOf(result);
-    if (failure === undefined) return { text: result.result ?? '' };
-    const words = cutText(failure, MOST_FAILURE_CHARACTERS);
-    if (modelError !== 'authentication_failed') throw this.#child.error('TURN_FAILED', `failed its turn: ${words}`);
-    throw this.#child.error('TURN_FAILED', `is not signed in: ${words}`, { hint: SIGN_IN_HINT });
-  }
-
   /** Ends the running turn. The conversation is kept, unless Claude Code does not stop. */
-  async #interrupt({ jobs }: OpenTurn, ended: Promise<ResultLine>): Promise<void> {
-    void this.#request({ subtype: 'interrupt' });
+  async #interrupt({ jobs }: OpenTurn): Promise<void> {
+    const stop = async () => {
+      // Without `cancel_queued`, a prompt that waits behind a turn of Claude Code's own would run afterwards.
+      await this.#request({ subtype: 'interrupt', cancel_queued: true });
+      // An interrupt leaves the background alone, and a job there that is killed from outside would wake the model.
+      await Promise.all([...jobs].map((task_id) => this.#request({ subtype: 'stop_task', task_id })));
+      if (this.#isBusy) await new Promise<void>((resolve) => (this.#onIdle = resolve));
+    };
+    const stopped = this.#child.whileRunning(stop());
     this.#withdrawRequests();
-    // An interrupt leaves the background alone, and a job there that is killed from outside would wake the model.
-    const stopJobs = () => Promise.all([...jobs].map((task_id) => this.#request({ subtype: 'stop_task', task_id })));
-    const deadline = { signals: [], timeoutMs: INTERRUPT_MS };
-    await raceDeadline(systemClock, deadline, ended.then(stopJobs)).catch(() => this.#child.end());
+    await raceDeadline(systemClock, { signals: [], timeoutMs: INTERRUPT_MS }, stopped).catch(() => this.#child.end());
   }
 
   #write(line: object): void {
@@ -147,24 +136,18 @@ export class HeadlessSession implements RuntimeSession {
   }
 
   #read(line: OutputLine | undefined): void {
-    const turn = this.#turn;
-    switch (line?.type) {
-      case 'user':
-        if (turn && line.uuid === turn.uuid) turn.hasBegun = true;
+    if (!line) return;
+    if (line.type === 'system' && line.subtype === 'session_state_changed') this.#isBusy = line.state !== 'idle';
+    if (!this.#isBusy) this.#onIdle?.();
+    this.#turn?.read(line, this.#isBusy);
+    switch (line.type) {
+      case 'rate_limit_event': {
+        const limit = line.rate_limit_info;
+        this.#limitEndsAt = limit?.status === 'rejected' && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
         return;
-      case 'system':
-        if (line.task_id === undefined) return;
-        if (line.subtype === 'task_started') turn?.jobs.add(line.task_id);
-        if (line.subtype === 'task_notification') turn?.jobs.delete(line.task_id);
-        return;
-      case 'assistant':
-        if (turn) turn.modelError = line.error;
-        return;
+      }
       case 'result':
-        this.#reportUsage(line);
-        // Claude Code also takes turns of its own, as when a command in the background ends. Those answer no mail.
-        if (turn && (turn.hasBegun || line.user_message_uuids.includes(turn.uuid))) turn.finish(line);
-        return;
+        return this.#reportUsage(line);
       case 'control_request':
         return void this.#answer(line);
       case 'control_cancel_request':
@@ -173,7 +156,9 @@ export class HeadlessSession implements RuntimeSession {
         this.#sent.get(line.response.request_id)?.(line.response);
         this.#sent.delete(line.response.request_id);
         return;
-      case undefined:
+      case 'user':
+      case 'assistant':
+      case 'system':
         return;
     }
   }

@@ -7,6 +7,12 @@ import type { Usage } from '../runtime.js';
 const count = z.number().nonnegative().catch(0);
 const text = z.string().optional().catch(undefined);
 
+const flag = z.boolean().catch(false);
+const message = z
+  .object({ content: z.array(z.object({ type: text, text, name: text })) })
+  .optional()
+  .catch(undefined);
+
 const result = z.object({
   type: z.literal('result'),
   subtype: z.string(),
@@ -54,9 +60,23 @@ const schemas = [
     type: z.literal('control_response'),
     response: z.object({ subtype: z.string(), request_id: z.string(), error: text, response: z.unknown().optional() }),
   }),
-  z.object({ type: z.literal('user'), uuid: text }),
-  z.object({ type: z.literal('system'), subtype: text, task_id: text }),
-  z.object({ type: z.literal('assistant'), error: text }),
+  z.object({ type: z.literal('user'), uuid: text, isSynthetic: flag, message }),
+  z.object({ type: z.literal('assistant'), error: text, parent_tool_use_id: text, message }),
+  z.object({
+    type: z.literal('system'),
+    subtype: text,
+    state: text,
+    task_id: text,
+    task_type: text,
+    summary: text,
+    summary_is_report: flag,
+    tool_name: text,
+    decision_reason_type: text,
+  }),
+  z.object({
+    type: z.literal('rate_limit_event'),
+    rate_limit_info: z.object({ status: text, resetsAt: count }).optional().catch(undefined),
+  }),
 ] as const;
 const outputLine = z.discriminatedUnion('type', schemas);
 
@@ -68,7 +88,6 @@ export type ControlAnswer = Extract<OutputLine, { type: 'control_response' }>['r
 /** Gives nothing for a line of a type that the SDK has no use for, and throws if it cannot read one that it needs. */
 export function parseLine(value: JsonObject): OutputLine | undefined {
   const { type } = value;
-  if (typeof type !== 'string') throw new Error(`printed ${quote(JSON.stringify(value))}, which is not stream-json`);
   if (!schemas.some(({ shape }) => shape.type.value === type)) return undefined;
   const { data, error } = outputLine.safeParse(value);
   if (error) throw new Error(`printed a ${quote(type)} line that is not valid: ${describeIssue(error)}`);
@@ -86,18 +105,6 @@ export function promptLine(uuid: string, prompt: string): object {
     uuid,
     message: { role: 'user', content: blocks.map((each) => ({ type: 'text', text: each })) },
   };
-}
-
-/** Why a turn is no success, if it is none. Claude Code gives the subtype `success` to a model's error too. */
-export function failureOf(line: ResultLine): string | undefined {
-  const words = [line.result, ...line.errors].filter(Boolean).join('\n');
-  const because = (cause: string) => (words ? `${cause}: ${words}` : `${cause}.`);
-  if (line.is_error || line.subtype !== 'success') return words || line.subtype;
-  if (line.stop_reason === 'refusal') return because('The model refused');
-  if (line.stop_reason === 'max_tokens') return because('The answer was cut short');
-  if (line.num_turns === 0) return because('The model was never asked');
-  const { terminal_reason: end = 'completed' } = line;
-  return end === 'completed' ? undefined : because(`The turn ended early (${end})`);
 }
 
 /** What the process has spent since it started, on all models. Input tokens include those of the prompt cache. */

@@ -15,10 +15,6 @@ const turns = {
   die,
   hang: () => writeFileSync('hanging', ''),
   'bad result': () => print({ type: 'result' }),
-  'signed out': () => {
-    print({ type: 'assistant', error: 'authentication_failed' });
-    result({ is_error: true, result: 'Invalid API key' });
-  },
   ask: () => {
     const request = { subtype: 'can_use_tool', tool_name: 'Bash', input: { command: 'ls' } };
     print({ type: 'control_request', request_id: 'asked', request });
@@ -35,6 +31,8 @@ for await (const text of createInterface({ input: process.stdin })) {
   if (prompt === 'late') result({ result: 'About something else' });
   print({ type: 'user', uuid });
   print({ type: 'news_from_a_later_version' });
+  const { lines = [], ...fields } = prompt.startsWith('{') ? JSON.parse(prompt) : {};
+  lines.forEach(print);
   if (turns[prompt]) turns[prompt]();
-  else result(prompt.startsWith('{') ? JSON.parse(prompt) : {});
+  else result(fields);
 }

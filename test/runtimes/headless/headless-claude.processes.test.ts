@@ -73,13 +73,59 @@ test('a turn that fails, is refused or is cut short is no success, and the sessi
     [{ stop_reason: 'max_tokens' }, /cut short/],
     [{ terminal_reason: 'aborted_tools' }, /aborted_tools/],
     [{ num_turns: 0 }, /never asked/],
+    [{ result: '' }, /without a word/],
   ]) {
     await expect(turn(JSON.stringify(fields))).rejects.toMatchObject(failure('TURN_FAILED', message));
   }
-  await expect(turn('signed out')).rejects.toMatchObject(
-    failure('TURN_FAILED', /is not signed in[^]*ANTHROPIC_API_KEY/),
-  );
   expect(await turn('Go on')).toBe('Done');
+});
+
+/** A prompt that makes the fake print these lines, and then this result. */
+const printing = (lines, result = {}) => JSON.stringify({ lines, ...result });
+const said = (...content) => ({ type: 'assistant', message: { content } });
+const words = (text) => said({ type: 'text', text });
+const call = (name) => said({ type: 'tool_use', name });
+const event = (subtype, fields) => ({ type: 'system', subtype, ...fields });
+
+test("trouble of the account or the service is the worker's, with the end of a limit where that is known", async () => {
+  const { turn } = await fakeClaude().start();
+  const failWith = (error, ...before) =>
+    turn(printing([...before, { type: 'assistant', error }], { is_error: true, result: 'No' })).catch(
+      (thrown) => thrown,
+    );
+  for (const kind of ['rate_limit', 'billing_error', 'overloaded', 'server_error', 'authentication_failed']) {
+    expect(await failWith(kind)).toMatchObject({ name: 'UnavailableError', retryAt: undefined });
+  }
+  expect((await failWith('authentication_failed')).message).toMatch(/is not signed in[^]*ANTHROPIC_API_KEY/);
+  expect(await failWith('invalid_request')).toMatchObject({ code: 'TURN_FAILED' });
+  const limit = (status) => ({ type: 'rate_limit_event', rate_limit_info: { status, resetsAt: 4e9 } });
+  expect((await failWith('rate_limit', limit('rejected'))).retryAt).toBe(4e12);
+  expect((await failWith('billing_error')).retryAt).toBeUndefined();
+  expect((await failWith('rate_limit', limit('allowed_warning'))).retryAt).toBeUndefined();
+});
+
+test('the answer is the last words, or all the words if the model stops after a call', async () => {
+  const { turn } = await fakeClaude().start();
+  const start = [words('One'), call('Read'), words('Two'), words('Three')];
+  expect(await turn(printing(start, { result: 'Three' }))).toBe('Two\n\nThree');
+  expect(await turn(printing([...start, call('Read')], { result: '' }))).toBe('One\n\nTwo\n\nThree');
+  expect(await turn(printing([call('SendMessage')], { result: '' }))).toBe('');
+});
+
+test('a turn with a subagent ends when Claude Code is idle', async () => {
+  const { turn } = await fakeClaude().start();
+  const result = (text) => ({ type: 'result', subtype: 'success', is_error: false, result: text });
+  const state = (state) => event('session_state_changed', { state });
+  const job = { task_id: 'a', task_type: 'local_agent' };
+  const lines = [state('running'), event('task_started', job), event('task_notification', job), result('It is on it')];
+  expect(await turn(printing([...lines, result('Seven'), state('idle')]))).toBe('Seven');
+});
+
+test('a conversation that has grown too long is ended', async () => {
+  const { session, turn } = await fakeClaude().start();
+  const result = { is_error: true, result: 'Prompt is too long', terminal_reason: 'prompt_too_long' };
+  await expect(turn(printing([], result))).rejects.toMatchObject(failure('TURN_FAILED', /too long/));
+  expect(session.hasEnded).toBe(true);
 });
 
 test('a program that ignores an interrupt is ended', async () => {
