@@ -8,8 +8,11 @@ import type {
   RequestPermissionRequest,
   RequestPermissionResponse,
   SessionNotification,
+  StopReason,
 } from '@agentclientprotocol/sdk';
-import { TeamsError } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
+import { PermanentError } from '../../tasks/permanent-error.js';
+import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { systemClock } from '../../util/async/clock.js';
 import { raceDeadline, unlessAborted } from '../../util/async/deadline.js';
@@ -20,13 +23,18 @@ import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.j
 import { teamServerCommand } from '../team-server.js';
 import { connectToAgent, type AgentConnection } from './agent-connection.js';
 import { answerPermission, CANCELLED } from './answer-permission.js';
-import { requestError } from './request-error.js';
-import { TurnRecord } from './turn-record.js';
+import { asksForSignIn, requestError, requestErrorKind } from './request-error.js';
+import { sessionModes, type SessionModes } from './session-modes.js';
+import { TurnRecord, type TurnFailure } from './turn-record.js';
 import { UsageReporter } from './usage-reporter.js';
+import { valueAt } from './value-at.js';
 
 /** How long an agent gets to confirm a cancel, before it is ended. */
 const CANCEL_MS = 3000;
-const SET_MODE_MS = 30_000;
+/** How long an agent gets to change its mode or to sign in. */
+const REQUEST_MS = 30_000;
+/** Claude Code takes a prompt's last block for the user's own typing, and reads in each `@file` that the block names. */
+const CLOSING = 'That is all from your team for this turn.';
 
 export class AcpSession implements RuntimeSession {
   // Random, so that no server in the user's or a project's settings can have this name. Short, because agents put it in
@@ -36,19 +44,26 @@ export class AcpSession implements RuntimeSession {
   private connection!: AgentConnection;
   private sessionId = '';
   private authMethods: AuthMethod[] = [];
-  private modes: string[] = [];
+  private modes: SessionModes = { ids: [] };
   /** What the next prompt starts with. Agents run one that starts with "/" or "$" as a command, so mail never does. */
   private opening: string;
   private turn: { record: TurnRecord; signal: AbortSignal } | undefined;
 
-  private constructor(private readonly host: RuntimeHost) {
+  private constructor(
+    private readonly host: RuntimeHost,
+    private readonly authMethod: string | undefined,
+  ) {
     this.usage = new UsageReporter(host);
     this.opening = this.introduction();
   }
 
-  static async start(command: ChildCommand, host: RuntimeHost, timeoutMs: number | undefined): Promise<AcpSession> {
+  static async start(
+    command: ChildCommand,
+    host: RuntimeHost,
+    { authMethod, startTimeoutMs: timeoutMs }: { authMethod: string | undefined; startTimeoutMs: number | undefined },
+  ): Promise<AcpSession> {
     host.signal.throwIfAborted();
-    const session = new AcpSession(host);
+    const session = new AcpSession(host, authMethod);
     session.connection = await connectToAgent(command, {
       onUpdate: (notification) => session.onUpdate(notification),
       onPermission: (request, signal) => session.onPermission(request, signal),
@@ -74,14 +89,13 @@ export class AcpSession implements RuntimeSession {
     const record = new TurnRecord(this.teamServer, type);
     const requests = new AbortController();
     this.turn = { record, signal: requests.signal };
-    const answer = child.whileRunning(this.prompt(prompt));
+    const answer = child.whileRunning(this.signedIn(() => this.prompt(prompt, requests.signal)));
+    let stopReason: StopReason;
     try {
-      const { stopReason } = await unlessAborted(answer, signal);
-      const failure = record.failure(stopReason);
-      if (failure) throw child.error('TURN_FAILED', failure);
-      return { text: record.lastWords };
+      ({ stopReason } = await unlessAborted(answer, signal));
+      await unlessAborted(record.untilQuiet(), signal);
     } catch (error) {
-      if (!signal.aborted) throw this.named(error, 'TURN_FAILED');
+      if (!signal.aborted) return await this.fail(this.named(error, 'TURN_FAILED'), requestErrorKind(error));
       requests.abort();
       await this.cancel(answer);
       // An agent can leave its commands running after a cancel.
@@ -94,18 +108,24 @@ export class AcpSession implements RuntimeSession {
       const denial = record.denial && `The record of your last turn says: ${JSON.stringify(record.denial)}\n\n`;
       this.opening = `${denial ?? ''}From your team:`;
     }
+    const failure = record.failure(stopReason);
+    return failure ? this.fail(child.error('TURN_FAILED', failure.problem), failure.kind) : { text: record.lastWords };
   }
 
   async setPermissionMode(modeId: string): Promise<void> {
-    const { agent, child } = this.connection;
-    if (!this.modes.includes(modeId)) {
-      const hint = this.modes.length > 0 ? `Its modes are ${few(this.modes.map(quote))}.` : 'It has no modes.';
+    const { agent } = this.connection;
+    const { sessionId } = this;
+    const { ids, configId } = this.modes;
+    if (!ids.includes(modeId)) {
+      const hint = ids.length > 0 ? `Its modes are ${few(ids.map(quote))}.` : 'It has no modes.';
       throw new TeamsError('INVALID_INPUT', `The agent of ${this.host.name} has no mode ${quote(modeId)}.`, { hint });
     }
-    const timeoutError = () => child.error('TIMEOUT', `did not change its mode within ${SET_MODE_MS / 1000} s`);
-    const change = child.whileRunning(agent.request('session/set_mode', { sessionId: this.sessionId, modeId }));
-    await raceDeadline(systemClock, { signals: [], timeoutMs: SET_MODE_MS, timeoutError }, change).catch(
-      (error: unknown) => Promise.reject(this.named(error, 'TURN_FAILED')),
+    const change =
+      configId === undefined
+        ? agent.request('session/set_mode', { sessionId, modeId })
+        : agent.request('session/set_config_option', { sessionId, configId, value: modeId });
+    await this.inTime('change its mode', change).catch((error: unknown) =>
+      Promise.reject(this.named(error, 'TURN_FAILED')),
     );
   }
 
@@ -123,18 +143,58 @@ export class AcpSession implements RuntimeSession {
     });
     if (greeting.protocolVersion !== protocolVersion)
       throw child.error('SPAWN_FAILED', `speaks version ${greeting.protocolVersion} of ACP, not ${protocolVersion}`);
-    this.authMethods = greeting.authMethods ?? [];
+    // A way to sign in that needs a terminal is not for `authenticate`.
+    this.authMethods = greeting.authMethods?.filter((method) => valueAt(method, 'type') !== 'terminal') ?? [];
     const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env: [] }];
-    const { sessionId, modes } = await agent.request('session/new', { cwd, mcpServers });
-    this.sessionId = sessionId;
-    this.modes = modes?.availableModes.map(({ id }) => id) ?? [];
+    const session = await this.signedIn(() => agent.request('session/new', { cwd, mcpServers }));
+    this.sessionId = session.sessionId;
+    this.modes = sessionModes(session);
   }
 
-  private async prompt(prompt: string): Promise<PromptResponse> {
-    const { sessionId } = this;
+  /**
+   * Makes a request, and makes it again after `authenticate` if the agent asks for that. It never guesses among several
+   * ways to sign in: the wrong one can open a browser or change who pays, and Gemini CLI then deletes its saved sign-in.
+   */
+  private async signedIn<T>(request: () => Promise<T>): Promise<T> {
+    try {
+      return await request();
+    } catch (error) {
+      const [only, ...others] = this.authMethods;
+      const methodId = this.authMethod ?? (others.length === 0 ? only?.id : undefined);
+      if (!asksForSignIn(error) || methodId === undefined) throw error;
+      await this.inTime('sign in', this.connection.agent.request('authenticate', { methodId })).catch(
+        (cause: unknown) => {
+          (error as Error).message += `, and signing in with ${methodId} failed: ${messageOf(cause)}`;
+          throw error;
+        },
+      );
+      return request();
+    }
+  }
+
+  private inTime(what: string, request: Promise<unknown>): Promise<unknown> {
+    const { child } = this.connection;
+    const timeoutError = () => child.error('TIMEOUT', `did not ${what} within ${REQUEST_MS / 1000} s`);
+    return raceDeadline(systemClock, { signals: [], timeoutMs: REQUEST_MS, timeoutError }, child.whileRunning(request));
+  }
+
+  /** Throws a turn's error in the form that tells the teammate what to do next. */
+  private async fail(error: TeamsError, kind: TurnFailure['kind']): Promise<never> {
+    if (kind === 'outage') throw new UnavailableError(error.message, { cause: error });
+    if (kind === 'unusable') throw new PermanentError(error.message, { cause: error });
+    // The teammate replaces a session that has ended, so the next turn gets a new conversation.
+    if (kind === 'full-context') await this.close();
+    throw error;
+  }
+
+  private async prompt(prompt: string, signal: AbortSignal): Promise<PromptResponse> {
+    signal.throwIfAborted();
     const response = await this.connection.agent.request('session/prompt', {
-      sessionId,
-      prompt: [{ type: 'text', text: `${this.opening}\n\n${prompt}` }],
+      sessionId: this.sessionId,
+      prompt: [
+        { type: 'text', text: `${this.opening}\n\n${prompt}\n\n` },
+        { type: 'text', text: CLOSING },
+      ],
     });
     this.usage.addTokens(response);
     return response;

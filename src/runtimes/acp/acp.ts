@@ -14,6 +14,8 @@ export interface AcpOptions {
   cwd?: string | undefined;
   /** Changes to the environment that it inherits. `undefined` removes a variable. */
   env?: Readonly<Record<string, string | undefined>> | undefined;
+  /** The id of the way to sign in, for an agent that asks for that and offers several. Default: its only way. */
+  authMethod?: string | undefined;
   /** How long the agent may take to open its session. Default: 60 seconds. */
   startTimeoutMs?: number | undefined;
 }
@@ -23,6 +25,7 @@ const optionsSchema = z.strictObject({
   args: z.array(z.string()).optional(),
   cwd: z.string().min(1).optional(),
   env: z.record(z.string(), z.string().optional()).optional(),
+  authMethod: z.string().min(1).optional(),
   startTimeoutMs: z.number().positive().or(z.literal(Infinity)).optional(),
 });
 
@@ -37,12 +40,12 @@ const optionsSchema = z.strictObject({
  * ```
  */
 export function acp(options: AcpOptions): Runtime {
-  const { env, startTimeoutMs, ...command } = checkInput(optionsSchema, options, 'options of acp()');
+  const { env, authMethod, startTimeoutMs, ...command } = checkInput(optionsSchema, options, 'options of acp()');
   return {
     name: 'acp',
     start(host) {
       const environment = withoutUnset({ ...withoutSessionMarks(process.env), ...env });
-      return AcpSession.start({ ...command, env: environment }, host, startTimeoutMs);
+      return AcpSession.start({ ...command, env: environment }, host, { authMethod, startTimeoutMs });
     },
   };
 }

@@ -1,5 +1,4 @@
-// Joins the official SDK to a runtime's child process. The SDK's own line reader is not used, because it skips what is
-// not JSON, and an agent that prints rubbish must give an error.
+// Joins the official SDK to a runtime's child process, which bounds what is read and names the program in errors.
 import type {
   AnyMessage,
   ClientContext,
@@ -7,7 +6,6 @@ import type {
   RequestPermissionResponse,
   SessionNotification,
 } from '@agentclientprotocol/sdk';
-import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
 import { explainMissingPeer } from '../optional-peer.js';
@@ -40,9 +38,8 @@ export async function connectToAgent(command: ChildCommand, handlers: AgentHandl
   const child = await RuntimeChild.start({
     ...command,
     onJson(message) {
-      if (isClosed) return;
-      if (message.jsonrpc !== '2.0')
-        throw new Error(`printed ${quote(JSON.stringify(message))}, which is not a message of ACP`);
+      // An agent's logger can write JSON to stdout too.
+      if (isClosed || message.jsonrpc !== '2.0') return;
       if ((incoming.desiredSize ?? 0) < 0) throw new Error('printed more than could be read');
       incoming.enqueue(message as AnyMessage);
     },

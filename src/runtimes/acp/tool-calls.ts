@@ -26,14 +26,14 @@ export class ToolCalls {
     this.update(call);
   }
 
-  update({ toolCallId, status, kind, title, rawInput, content, locations, _meta }: ToolCallUpdate): void {
+  update({ toolCallId, status, kind, name, title, rawInput, content, locations, _meta }: ToolCallUpdate): void {
     const known = this.open.get(toolCallId);
     if (!known) return;
     if (status === 'completed' || status === 'failed') {
       if (!known.isAmbiguous) this.open.delete(toolCallId);
       return;
     }
-    const changes = withoutEmpty({ toolCallId, kind, title, rawInput, content, locations });
+    const changes = withoutEmpty({ toolCallId, kind, name, title, rawInput, content, locations });
     const call = { ...known.call, ...changes, _meta: { ...known.call._meta, ..._meta } };
     this.open.set(toolCallId, { ...known, call });
   }
@@ -54,11 +54,11 @@ export class ToolCalls {
     return valueAt(rawInput, 'server') === this.teamServer ? { name: valueAt(rawInput, 'tool') } : undefined;
   }
 
-  /** A request as the lead is to see it. Its `toolName` is never text that the model wrote. */
+  /** A request as the lead is to see it. Its `toolName` is ACP's kind if that says anything, since all agents share those. */
   describe({ toolCall, _meta }: RequestPermissionRequest): ToolCall {
     const known = this.open.get(toolCall.toolCallId);
     const call = { ...(known?.isAmbiguous ? undefined : known?.call), ...withoutEmpty(toolCall) };
-    const { kind, title, rawInput, content, locations } = call;
+    const { kind, name, title, rawInput, content, locations } = call;
     const isMcp = _meta?.is_mcp_tool_approval === true || isObject(valueAt(toolCall._meta, 'gemini-cli', 'mcp'));
     // Gemini CLI gives no input, so its title, which holds the whole command, and its diffs stand in.
     const shown = withoutEmpty({
@@ -68,9 +68,10 @@ export class ToolCalls {
       locations: locations?.length ? locations : undefined,
     });
     const diffs = content?.filter(({ type }) => type === 'diff') ?? [];
+    const input = isObject(rawInput) ? { ...rawInput, ...(diffs.length > 0 && { diffs }) } : shown;
     return {
-      toolName: isMcp ? 'mcp' : (kind ?? 'other'),
-      input: isObject(rawInput) ? { ...rawInput, ...(diffs.length > 0 && { diffs }) } : shown,
+      toolName: isMcp ? 'mcp' : kind && kind !== 'other' ? kind : (name ?? 'other'),
+      input: { ...input, ...(name && { toolCallName: name }) },
       ...(title && { description: oneLine(title) }),
     };
   }

@@ -22,9 +22,8 @@ describe('starting an ACP agent', () => {
   });
 
   it.each([
-    ['signed-out', /is not signed in: "Authentication required".*Sign in.*"API key"/s],
+    ['signed-out', /is not signed in: "Authentication required.*No key is set.*Sign in.*"API key"/s],
     ['die', /exited with code 2.*stderr of die/s],
-    ['rubbish', /printed "Welcome to the agent!"/],
     ['version', /speaks version 99 of ACP/],
   ])('names the program and ends it when its start fails: %s', async (start, message) => {
     const { runtime, host, logged } = fakeAgent({ start });
@@ -96,8 +95,8 @@ describe('a turn of an ACP agent', () => {
     const { turn, received } = await startAgent([{ say: 'a' }], [{ say: 'b' }]);
     await turn({ prompt: '/logout' });
     await turn({ prompt: '/logout' });
-    const block = { type: 'text', text: expect.stringMatching(/^\w.*\/logout$/s) };
-    expect(received('session/prompt').map(({ prompt }) => prompt)).toEqual([[block], [block]]);
+    const block = { type: 'text', text: expect.stringMatching(/^\w.*\/logout\n\n$/s) };
+    expect(received('session/prompt').map(({ prompt }) => prompt[0])).toEqual([block, block]);
   });
 
   const systemError = {
@@ -112,27 +111,27 @@ describe('a turn of an ACP agent', () => {
     ['an answer with no reason', [{ say: 'Hm' }, { end: {} }], /stopReason|stopped for the reason/],
     ['an error behind end_turn', [{ update: systemError }, { say: 'HTTP 400' }], /failed in its turn.*HTTP 400/],
     ['silence', [], /no answer/],
-    ['silence after a tool call', [{ say: 'Let me look.' }, toolCall(), toolDone()], /no answer/],
+    ['silence around a tool call', [toolCall(), toolDone(), { say: '\n' }], /no answer/],
+    [
+      'silence after a call that failed',
+      [{ say: 'Let me look.' }, toolCall(), toolDone('failed')],
+      /no answer.*Let me look/,
+    ],
     [
       'an error',
-      [{ error: { code: -32603, message: 'Internal error', data: { details: 'quota' } } }],
-      /Internal.*quota/,
+      [{ error: { code: -32603, message: 'Internal error', data: { details: 'broken' } } }],
+      /Internal.*broken/,
     ],
-    ['a lapsed sign-in', [{ error: { code: -32000, message: 'Expired' } }], /is not signed in/],
-    ['too long an answer', [{ say: 'x', times: 9 * 2 ** 20 }], /more than \d+ characters/],
   ])('fails at %s, and the next turn works', async (_, steps, message) => {
     const { turn } = await startAgent(steps, [{ say: 'Fine.' }]);
     await expect(turn()).rejects.toMatchObject({ code: 'TURN_FAILED', message: expect.stringMatching(message) });
     expect(await turn()).toEqual({ text: 'Fine.' });
   });
 
-  it.each([
-    ['dies', { die: 'out of memory' }, /exited with code 3.*out of memory/s],
-    ['prints text', { print: 'oops' }, /printed "oops"/],
-    ['prints other JSON', { print: '{"level":"info"}' }, /not a message of ACP/],
-  ])('fails and ends the session when the agent %s', async (_, step, message) => {
-    const { turn, session } = await startAgent([{ say: 'So' }, step, { hang: true }]);
-    await expect(turn()).rejects.toMatchObject({ code: 'TURN_FAILED', message: expect.stringMatching(message) });
+  it('fails and ends the session when the agent dies', async () => {
+    const { turn, session } = await startAgent([{ say: 'So' }, { die: 'out of memory' }]);
+    const message = expect.stringMatching(/exited with code 3.*out of memory/s);
+    await expect(turn()).rejects.toMatchObject({ code: 'TURN_FAILED', message });
     expect(session.hasEnded).toBe(true);
   });
 
