@@ -13,12 +13,12 @@ import { raceDeadline } from '../../util/async/deadline.js';
 import { quote } from '../../util/text.js';
 import { findCommand, type ChildCommand } from './find-command.js';
 import { LineSplitter } from './line-splitter.js';
-import { StderrTail } from './stderr-tail.js';
+import { OutputTail } from './output-tail.js';
 
 const MOST_LINE_MIB = 32;
 const START_TIMEOUT_MS = 60_000;
 
-/** Who reads a child's stdout. If a reader throws, the child is ended, and the error's message follows its name. */
+/** Who reads a child's output. If a reader throws, the child is ended, and the error's message follows its name. */
 export interface ChildReaders {
   /** Gets each line as a JSON object. Other lines, such as a banner, are passed over, and an error quotes the last. */
   onJson?: (value: Record<string, unknown>) => void;
@@ -26,6 +26,8 @@ export interface ChildReaders {
   onLine?: (line: string) => void;
   /** Gets the bytes as they come, in place of lines. */
   onBytes?: (bytes: Buffer) => void;
+  /** Gets each line of stderr that is not blank. */
+  onStderr?: ((line: string) => void) | undefined;
 }
 
 function parseObject(line: string): Record<string, unknown> | undefined {
@@ -39,7 +41,7 @@ function parseObject(line: string): Record<string, unknown> | undefined {
 /** A runtime's child process. All that it started ends when it exits, when it is ended and when the host is killed. */
 export class RuntimeChild {
   readonly #name: string;
-  readonly #stderr = new StderrTail();
+  readonly #stderr = new OutputTail();
   readonly #waiters = new Set<() => void>();
   #process!: GuardedChild;
   #failure!: Promise<string | undefined>;
@@ -72,6 +74,7 @@ export class RuntimeChild {
     };
     const { args = [], cwd, env, onBytes, onLine = readJson } = options;
     const lines = new LineSplitter(MOST_LINE_MIB * 2 ** 20, onLine);
+    const stderrLines = options.onStderr && new LineSplitter(MOST_LINE_MIB * 2 ** 20, options.onStderr);
     const read = (work: () => void) => {
       try {
         if (this.#problem === undefined) work();
@@ -88,12 +91,18 @@ export class RuntimeChild {
       cwd,
       env,
       onStdout: (bytes) => read(() => take(bytes)),
-      onStderr: (bytes) => this.#stderr.add(bytes),
+      onStderr: (bytes) => {
+        this.#stderr.add(bytes);
+        read(() => {
+          if (stderrLines?.add(bytes) === false) stderrLines.flush();
+        });
+      },
     });
     this.#process = await starting;
     this.#failure = this.#process.failure.then((failure) => {
       // A program that died in the middle of a line is better described by its death.
       if (failure === undefined) read(() => lines.flush());
+      read(() => stderrLines?.flush());
       this.#isGone = true;
       for (const waiter of this.#waiters) waiter();
       return this.#problem ?? failure;
@@ -133,6 +142,15 @@ export class RuntimeChild {
     const stray = code === 'SPAWN_FAILED' && this.#strayLine ? `, after it printed ${quote(this.#strayLine)}` : '';
     const stderr = text ? `Its stderr ends with:\n${text}${details?.hint ? '\n' : ''}` : 'It wrote nothing to stderr.';
     return new TeamsError(code, `${this.#name} ${problem.replace(/\.$/, '')}${stray}. ${stderr}`, details);
+  }
+
+  /** The error for a program that has failed, and may have said why on `stdout`. */
+  exitError(failure: string, stdout: Buffer): TeamsError {
+    const tail = new OutputTail();
+    tail.add(stdout);
+    if (!tail.text) return this.error('TURN_FAILED', failure);
+    const stderr = this.#stderr.text && `\nIts stderr ends with:\n${this.#stderr.text}`;
+    return new TeamsError('TURN_FAILED', `${this.#name} ${failure}. Its stdout ends with:\n${tail.text}${stderr}`);
   }
 
   /** Waits for `work`, but rejects with the cause if the program ends first. */

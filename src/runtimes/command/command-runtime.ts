@@ -20,6 +20,8 @@ export interface CommandOptions {
   cwd?: string;
   /** Variables to add to this process's. `undefined` takes one away. */
   env?: Readonly<Record<string, string | undefined>>;
+  /** Gets each line that the program writes to stderr, also in a turn that succeeds. */
+  onStderr?: (line: string) => void;
 }
 
 const schema = z.strictObject({
@@ -29,12 +31,14 @@ const schema = z.strictObject({
   output: z.enum(['text', 'json']).default('text'),
   cwd: z.string().min(1).optional(),
   env: z.record(z.string(), z.string().optional()).optional(),
+  onStderr: z.custom<(line: string) => void>((value) => typeof value === 'function', 'Expected a function').optional(),
 });
 
 /**
  * A runtime that starts a program once for each task or message. Stdin gets `{ type: 'task', task, inputs }` or
  * `{ type: 'message', message }`. Stdout, less its last line break, is the result or the reply. Any exit code but 0 is a
- * failure that quotes the end of stderr.
+ * failure that quotes the end of stdout and stderr. With 75 (`EX_TEMPFAIL`), the program says that it cannot work at the
+ * moment, as a handler does with `UnavailableError`.
  *
  * @example
  * ```ts

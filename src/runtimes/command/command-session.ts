@@ -1,5 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { TeamsError } from '../../errors.js';
+import { PermanentError } from '../../tasks/permanent-error.js';
+import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { roundedInteger } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -8,10 +10,14 @@ import { RuntimeChild } from '../child/runtime-child.js';
 import type { RuntimeSession, Turn, TurnOutput } from '../runtime.js';
 
 const MOST_OUTPUT_MIB = 4;
+const TOO_MUCH_OUTPUT = `printed more than ${MOST_OUTPUT_MIB} MiB`;
+/** `EX_TEMPFAIL` of sysexits.h, with which a program says that it cannot work at the moment. */
+const TEMPORARY_FAILURE = 'exited with code 75';
 
 interface Program extends ChildCommand {
   input: 'json' | 'text';
   output: 'text' | 'json';
+  onStderr?: ((line: string) => void) | undefined;
 }
 
 function inputFor({ prompt, ...turn }: Turn, form: Program['input']): string {
@@ -19,18 +25,28 @@ function inputFor({ prompt, ...turn }: Turn, form: Program['input']): string {
 }
 
 function outputOf(child: RuntimeChild, bytes: Buffer, form: Program['output']): TurnOutput {
-  if (!isUtf8(bytes)) throw child.error('TURN_FAILED', 'printed bytes that are not UTF-8');
+  // The program has succeeded, so another attempt would do its work twice.
+  const unusable = (printed: string, cause?: unknown) =>
+    new PermanentError(child.error('TURN_FAILED', `ran and did its work, but printed ${printed}`).message, { cause });
+  if (!isUtf8(bytes)) throw unusable('bytes that are not UTF-8');
   const text = new TextDecoder().decode(bytes).replace(/\r?\n$/, '');
   if (form === 'text') return { text };
   let result: unknown;
   try {
     result = JSON.parse(text);
   } catch (cause) {
-    throw child.error('TURN_FAILED', `printed ${quote(text)} where JSON was expected`, { cause });
+    throw unusable(`${quote(text)} where JSON was expected`, cause);
   }
   const long = roundedInteger(text);
   if (long === undefined) return { text, result };
-  throw child.error('TURN_FAILED', `printed ${quote(long)}, an integer that would be rounded and must be a string`);
+  throw unusable(`${quote(long)}, an integer that would be rounded and must be a string`);
+}
+
+function errorOf(child: RuntimeChild, failure: string, stdout: Buffer): Error {
+  if (failure === TOO_MUCH_OUTPUT)
+    return new PermanentError(child.error('TURN_FAILED', `${failure}, and was ended. Its work may have run`).message);
+  const error = child.exitError(failure, stdout);
+  return failure === TEMPORARY_FAILURE ? new UnavailableError(error.message) : error;
 }
 
 async function runOnce(program: Program, turn: Turn, signals: AbortSignal[]): Promise<TurnOutput> {
@@ -39,7 +55,7 @@ async function runOnce(program: Program, turn: Turn, signals: AbortSignal[]): Pr
   let size = 0;
   const onBytes = (bytes: Buffer) => {
     size += bytes.length;
-    if (size > MOST_OUTPUT_MIB * 2 ** 20) throw new Error(`printed more than ${MOST_OUTPUT_MIB} MiB`);
+    if (size > MOST_OUTPUT_MIB * 2 ** 20) throw new Error(TOO_MUCH_OUTPUT);
     parts.push(bytes);
   };
   throwIfAborted();
@@ -53,8 +69,9 @@ async function runOnce(program: Program, turn: Turn, signals: AbortSignal[]): Pr
     const failure = await child.failure;
     // A program can answer SIGTERM by exiting with 0, and what it has printed by then is no result.
     throwIfAborted();
-    if (failure !== undefined) throw child.error('TURN_FAILED', failure);
-    return outputOf(child, Buffer.concat(parts), turn.type === 'task' ? program.output : 'text');
+    const stdout = Buffer.concat(parts);
+    if (failure !== undefined) throw errorOf(child, failure, stdout);
+    return outputOf(child, stdout, turn.type === 'task' ? program.output : 'text');
   } finally {
     for (const stopListening of listeners) stopListening();
     await child.end();

@@ -44,16 +44,36 @@ test("arguments stay text, and the environment has the caller's changes and no s
 test.each([
   ['console.log(1); process.exitCode = 2', 'exited with code 2'],
   ['console.log(1); process.kill(process.pid, "SIGKILL")', 'was ended by SIGKILL'],
+])('the turn of `%s` fails, and quotes stdout and stderr', async (source, problem) => {
+  const { take } = await started(`console.error('a clue'); ${source}`);
+  const message = expect.stringContaining(`${problem}. Its stdout ends with:\n1\nIts stderr ends with:\na clue`);
+  await expect(take()).rejects.toMatchObject({ code: 'TURN_FAILED', message });
+});
+
+test('a program that explains its failure on stdout is quoted', async () => {
+  const { take } = await started('console.log("2 tests fail"); process.exitCode = 1');
+  await expect(take()).rejects.toThrow(/exited with code 1\. Its stdout ends with:\n2 tests fail$/);
+});
+
+test('exit code 75 says that the program cannot work at the moment', async () => {
+  const { take } = await started('console.error("No credit"); process.exitCode = 75');
+  await expect(take()).rejects.toMatchObject({
+    name: 'UnavailableError',
+    message: expect.stringMatching(/No credit$/),
+  });
+});
+
+test.each([
   ['console.log("Done!")', 'printed "Done!" where JSON was expected'],
   ['', 'printed "" where JSON was expected'],
   ['console.log("12345678901234567890")', 'an integer that would be rounded'],
   ['process.stdout.write(Buffer.from([34, 255, 34]))', 'not UTF-8'],
   ['console.log("1" + " ".repeat(5e6))', 'printed more than 4 MiB'],
-])('the turn of `%s` fails, and quotes stderr', async (source, problem) => {
+])('the turn of `%s` fails for good, and says that the work ran', async (source, problem) => {
   const { take } = await started(`console.error('a clue'); ${source}`, { output: 'json' });
   const error = await take().catch((thrown) => thrown);
-  expect(error).toMatchObject({ code: 'TURN_FAILED', message: expect.stringContaining(problem) });
-  expect(error.message).toMatch(/a clue$/);
+  expect(error).toMatchObject({ name: 'PermanentError', message: expect.stringContaining(problem) });
+  expect(error.message).toMatch(/(did its work|work may have run).*a clue$/s);
 });
 
 test.each(['an abort', 'close'])(

@@ -5,8 +5,8 @@ import { cutStart } from '../../util/text.js';
 const KEPT_CHARACTERS = 8000;
 const QUOTED_CHARACTERS = 1500;
 
-/** Keeps the end of what a program writes to stderr, to quote in an error. */
-export class StderrTail {
+/** Keeps the end of what a program writes to a stream, to quote in an error. */
+export class OutputTail {
   readonly #decoder = new StringDecoder();
   #text = '';
 
