@@ -98,6 +98,7 @@ export type {
   FailedTurn,
   ProblemHandler,
   TeammateDeath,
+  TeammateOutage,
   TeammateProblem,
   TeammateStall,
 } from './agents/lead/problems/teammate-problem.js';

@@ -16,6 +16,19 @@ export const usageSchema = lazy(() =>
   }),
 );
 
+/** A time in which a bot cannot work. The times are in milliseconds since the epoch. */
+export interface Outage {
+  reason: string;
+  since: number;
+  /** When its latest pause ends. */
+  retryAt: number;
+}
+
+/** It goes on from the bot's name. */
+export function describeOutage({ reason, retryAt }: Outage): string {
+  return `takes no work until ${new Date(retryAt).toJSON()}: ${reason}`;
+}
+
 const stateSchema = lazy(() =>
   z.object({
     /** The process of the bot, or of the Claude Code that a lead spawned. */
@@ -24,6 +37,8 @@ const stateSchema = lazy(() =>
     tmux: z.object({ socket: z.string(), server: processIdentitySchema() }).optional(),
     /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
     usage: usageSchema().optional().catch(undefined),
+    /** The bot's latest outage. It stays when it is over, so that a lead also hears of a short one. */
+    outage: z.object({ reason: z.string(), since: z.number(), retryAt: z.number() }).optional().catch(undefined),
   }),
 );
 

@@ -4,7 +4,7 @@ import { recordHistory } from '../../history/record-history.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
-import type { ProcessIdentity } from '../../protocol/team-config.js';
+import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import type { Usage } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
@@ -25,6 +25,7 @@ import { FailedTurns } from './failed-turns.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
+import { followOutages } from './problems/follow-outages.js';
 import { problemReporter, type ReportProblem } from './problems/teammate-problem.js';
 import { watchStalls } from './problems/watch-stalls.js';
 import { requestShutdown, type ShutdownOutcome } from './request-shutdown.js';
@@ -72,6 +73,7 @@ export class TeamLead implements AsyncDisposable {
   /** This process, as the team's config records it. */
   #identity: ProcessIdentity | undefined;
   #recorder: { close(): Promise<void> } | undefined;
+  #reportOutages: ((config: TeamConfig) => void) | undefined;
   #stallWatch: Promise<unknown> | undefined;
 
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
@@ -106,10 +108,11 @@ export class TeamLead implements AsyncDisposable {
       const { paths, store, team } = agent;
       this.#identity = await takeLead(agent, this.#settings);
       this.#recorder ??= await agent.attempt("record the team's history", () => recordHistory(store, team));
+      const report = this.#reportProblem;
+      this.#reportOutages = report && followOutages(report, agent.clock.now());
       await this.#loop.start(
         foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder), paths.taskList(folder)]),
       );
-      const report = this.#reportProblem;
       if (!report) return;
       this.#stallWatch = agent.attempt('watch for stalls', () =>
         watchStalls(agent, report, this.#settings.stalledAfterMs),
@@ -267,6 +270,7 @@ export class TeamLead implements AsyncDisposable {
     if (config.leadProcess && !isLedBy(config, this.#identity))
       return void this.#agent.close(() => this.#leave(), 'replaced');
     this.#ledger.update(config);
+    this.#reportOutages?.(config);
     const newMail = this.#undispatched.splice(0);
     this.#waitContext.failedTurns.update(newMail);
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));

@@ -51,13 +51,15 @@ interface Handling {
   retryDelayMs: number;
   /** How often the handler may run. */
   attempts?: number;
+  /** Whether an error is one after which the handler must not run again. */
+  isFinal?: (error: unknown) => boolean;
   signal: AbortSignal;
 }
 
 type Outcome = { outcome: 'handled' | 'aborted' } | { outcome: 'failed'; problem: string; cause: unknown };
 
 export async function handleMessage(message: InboxMessage, handling: Handling): Promise<Outcome> {
-  const { agent, inbox, handler, retryDelayMs, attempts = MESSAGE_ATTEMPTS, signal } = handling;
+  const { agent, inbox, handler, retryDelayMs, attempts = MESSAGE_ATTEMPTS, isFinal, signal } = handling;
   // A bot's idle gate writes to the bot itself, and answering that in kind would never end.
   const to = message.from === agent.name ? agent.lead : message.from;
   // The id alone stops a second copy only while the first is in the inbox, and Claude Code removes what it delivers.
@@ -79,7 +81,9 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
       throw error;
     }
   };
-  for (let attempt = 1; !signal.aborted; attempt++) {
+  // A bot that closes aborts the handler's signal only later, but its closing may be what made the handler throw.
+  const isStopped = () => signal.aborted || agent.signal.aborted;
+  for (let attempt = 1; !isStopped(); attempt++) {
     let replies = 0;
     const reply: MessageContext['reply'] = async (answer, options) => {
       const id = replyIdOf(agent.name, message, ++replies, answer);
@@ -92,10 +96,11 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
       return { outcome: 'handled' };
     } catch (cause) {
       if (refusals.has(cause)) return { outcome: 'handled' };
+      if (isStopped()) break;
       // Another run would repeat the handler's work, and could not reply either.
-      if (attempt < attempts && refusals.size === 0)
+      if (attempt < attempts && refusals.size === 0 && !isFinal?.(cause))
         await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
-      else if (!(signal.aborted as boolean)) {
+      else {
         const tries = attempt === 1 ? 'one try' : `${attempt} tries`;
         const reason = cutText(messageOf(cause), LONGEST_REASON);
         const problem = `gave up on message ${message.id} from ${message.from} after ${tries}: ${reason}`;

@@ -78,14 +78,18 @@ export class IdleReporter {
     this.#notes.summary = `[to ${to}] ${options?.summary ?? preview(text)}`;
   }
 
-  /** Goes idle, unless the gate gives the bot more to do, or the lead cannot be told yet. */
-  async end(): Promise<void> {
+  /**
+   * Goes idle, unless the gate gives the bot more to do, or the lead cannot be told yet. With `isQuiet`, a turn that has
+   * nothing to report sends no notice.
+   */
+  async end({ isQuiet = false } = {}): Promise<void> {
     if (this.#notes) {
       if (await this.#isBlocked()) return;
       const { results, ...notes } = this.#notes;
       this.#notes = undefined;
       const notice = build.idleNotification({ from: this.agent.name, ...notes, result: await results.text() });
-      if (this.settings.idleNotices) this.#unsent.push({ message: notice, options: { id: randomUUID() } });
+      if (this.settings.idleNotices && !(isQuiet && notice.result === undefined))
+        this.#unsent.push({ message: notice, options: { id: randomUUID() } });
     }
     if (await this.#sendUnsent()) await this.#setActive(false);
   }

@@ -1,6 +1,7 @@
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import type { IdleReporter } from './idle-reporter.js';
+import type { OutageKeeper } from './outage-keeper.js';
 import type { RuntimeDriver } from './runtime/runtime-driver.js';
 import type { BotSettings } from './teammate-options.js';
 
@@ -9,6 +10,7 @@ export interface TeammateContext {
   settings: BotSettings;
   tasks: TaskQueue;
   idleReporter: IdleReporter;
+  outage: OutageKeeper;
   /** It takes the place of `onTask` and `onMessage`, from the start of a teammate that has a runtime. */
   driver?: RuntimeDriver;
 }

@@ -21,13 +21,26 @@ import { askLead, permissionRequestFor } from './ask-lead.js';
 import { IdleReporter } from './idle-reporter.js';
 import { joinTeam, undoJoin } from './join-team.js';
 import { MessageWorker } from './mail/message-worker.js';
+import { OutageKeeper } from './outage-keeper.js';
+import { patchState } from './runtime/member-state.js';
 import { RuntimeDriver } from './runtime/runtime-driver.js';
 import { hasSessionEnded } from './session-end.js';
 import { TaskWorker } from './tasks/task-worker.js';
 import type { TeammateContext } from './teammate-context.js';
 import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './teammate-options.js';
 
+/** How long a bot that closes lets its handlers run before it aborts their signals. */
+const FINISH_MS = 2000;
+
 const drivers = new WeakMap<Teammate, RuntimeDriver>();
+const aborters = new WeakMap<Teammate, () => void>();
+
+/** Closes a teammate, and gives its handlers no time to finish. */
+export function closeAtOnce(teammate: Teammate): Promise<void> {
+  const closed = teammate.close();
+  aborters.get(teammate)?.();
+  return closed;
+}
 
 /** For the lead that hosts a teammate. It has a driver once its runtime has started. */
 export function driverOf(teammate: Teammate): RuntimeDriver | undefined {
@@ -88,7 +101,12 @@ export class Teammate implements AsyncDisposable {
       (name) => this.#taskWorker.noteFileEvent(name),
     );
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
-    const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter });
+    const outage = new OutageKeeper(agent, settings.retryDelayMs, this.#idleReporter, {
+      record: async (latest) => this.#entry && patchState(agent, this.#entry, { outage: latest }),
+      refresh: () => this.#loop.refresh(),
+    });
+    const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter, outage });
+    aborters.set(this, () => this.#abortWork());
     this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);
     this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, {
       shutDown: () => this.#end('shutdown'),
@@ -145,8 +163,9 @@ export class Teammate implements AsyncDisposable {
   }
 
   /**
-   * Aborts its handlers, gives them five seconds to end, frees its tasks and takes it off the roster. Each of its writes
-   * may also wait for a lock. If the bot has agreed to shut down, it starts new tries to say so for up to 30 seconds.
+   * Gives its handlers two seconds to finish, and five more once it has aborted their signals. Then it frees its tasks and
+   * leaves the roster. Each of its writes may also wait for a lock.
+   * If the bot has agreed to shut down, it starts new tries to say so for up to 30 seconds.
    */
   close(): Promise<void> {
     return this.#agent.close(() => this.#leave());
@@ -163,6 +182,7 @@ export class Teammate implements AsyncDisposable {
       requestPermission: this.requestPermission.bind(this),
       requestPlanApproval: this.requestPlanApproval.bind(this),
       refresh: () => void this.#loop.refresh(),
+      abortWork: () => this.#abortWork(),
     };
     const driver = new RuntimeDriver(this.#context, owner, runtime, entry);
     try {
@@ -220,14 +240,26 @@ export class Teammate implements AsyncDisposable {
     }
     // A task could cause a crash for which the message would be blamed.
     if (!this.#messageWorker.hasSuspects) await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
-    if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end();
+    // The lead hears of an outage once, and not after each try to work again.
+    const isQuiet = this.#context.outage.isOngoing;
+    if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
+  }
+
+  /** Call it once the agent's signal has aborted. */
+  #abortWork(): void {
+    this.#messageWorker.interrupt(this.#agent.signal.reason as Error);
+    this.#taskWorker.abort();
   }
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
-    const stopped = Promise.all([this.#messageWorker.stop(), this.#taskWorker.stop()]);
+    const settled = Promise.all([this.#messageWorker.settled(), this.#taskWorker.settled()]);
+    // A bot that has lost its place in the team has lost its work with it.
+    if (agent.closeReason === 'closed' || agent.closeReason === 'shutdown')
+      await atMost(agent.clock, FINISH_MS, settled);
+    this.#abortWork();
     await this.#loop.stop();
-    await atMost(agent.clock, HANDLER_GRACE_MS, stopped);
+    await atMost(agent.clock, HANDLER_GRACE_MS, settled);
     await this.#context.driver?.close();
     await this.#messageWorker.crashes.close();
     await this.#messageWorker.confirmShutdown();

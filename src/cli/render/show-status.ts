@@ -46,7 +46,7 @@ function botLines({ bots }: SessionStatus): Line[] {
 
 function activityOf({ health, workingOn, member }: Participant): Span {
   const ids = idList(workingOn);
-  if (health === 'dead' || health === 'stalled' || health === 'waiting')
+  if (health === 'dead' || health === 'stalled' || health === 'unavailable' || health === 'waiting')
     return styled(health === 'waiting' ? 'cyan' : 'red', ids ? `${health}, holds ${ids}` : health);
   if (ids) return styled('yellow', `working on ${ids}`);
   if (health === 'idle') return dim(health);

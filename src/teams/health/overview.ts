@@ -9,11 +9,12 @@ import type { WaitOptions } from '../../util/wait-options.js';
  * - `working`: its process runs and it is in a turn or holds a task, or it holds a lease that has not run out.
  * - `idle`: its process runs and it is between turns.
  * - `waiting`: it has asked the lead for an approval, and has no answer.
+ * - `unavailable`: it is a bot that takes no work for now, for example because of a rate limit.
  * - `stalled`: it let a lease run out, or it is between turns and leaves its mail unread.
  * - `dead`: its process has ended, but it is still on the roster.
  * - `unknown`: nothing reliable says which of these holds.
  */
-export type Health = 'working' | 'idle' | 'waiting' | 'stalled' | 'dead' | 'unknown';
+export type Health = 'working' | 'idle' | 'waiting' | 'unavailable' | 'stalled' | 'dead' | 'unknown';
 
 /** A request for the lead's approval that has no answer. */
 export interface OpenRequest {
@@ -41,8 +42,10 @@ export interface Workload {
 export interface MemberOverview extends Workload {
   /** How the member is doing. */
   health: Health;
-  /** The evidence for `dead`, `stalled` or `waiting`, as a sentence for people. */
+  /** The evidence for `dead`, `stalled`, `unavailable` or `waiting`, as a sentence for people. */
   reason?: string;
+  /** When an `unavailable` member tries again, in milliseconds since the epoch. */
+  retryAt?: number;
   /** Whether the member's process runs. */
   process: Liveness;
   /** The oldest request for which the member waits. */

@@ -3,7 +3,7 @@ import type { TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import { isBot, runsInLeadProcess } from '../../protocol/member-kind.js';
-import { predates } from '../../protocol/members.js';
+import { predates, stateOf } from '../../protocol/members.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import { LEAD, toFileName, USER } from '../../protocol/names.js';
 import { isInternal, type Task } from '../../protocol/task-file.js';
@@ -65,7 +65,18 @@ async function memberOverview(
   const workload = workloadOf(reading, member);
   const held = tasks.filter((task) => task.status === 'in_progress' && isOwner(member, task));
   const { unreadSince } = workload;
-  const health = memberHealth({ process, isBot: bot, isInTurn, held, unreadSince, request, now, stalledAfterMs });
+  const outage = stateOf(member)?.outage;
+  const health = memberHealth({
+    process,
+    isBot: bot,
+    isInTurn,
+    held,
+    unreadSince,
+    request,
+    outage,
+    now,
+    stalledAfterMs,
+  });
   return { ...workload, ...health, process, ...(request && { request }) };
 }
 

@@ -38,8 +38,20 @@ export interface TeammateStall {
   taskIds: string[];
 }
 
+/** A bot has begun to pause, because of an `UnavailableError` or because its runtime fails every task alike. */
+export interface TeammateOutage {
+  /** Which kind of problem this is. */
+  type: 'unavailable';
+  /** The teammate's name. */
+  member: string;
+  /** Why it cannot work. */
+  reason: string;
+  /** When it tries again, in milliseconds since the epoch. */
+  retryAt: number;
+}
+
 /** What a lead's `onProblem` is told of. Later versions can add more types. */
-export type TeammateProblem = TeammateDeath | FailedTurn | TeammateStall;
+export type TeammateProblem = TeammateDeath | FailedTurn | TeammateOutage | TeammateStall;
 
 /** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
 export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;
@@ -49,7 +61,11 @@ export function problemReporter(agent: AgentContext, handler: ProblemHandler): R
   return (problem) => {
     const { type, member } = problem;
     const handle = () => handler(problem, { signal: agent.signal });
-    void agent.attempt(`handle the ${type.replace('-', ' ')} of ${member} in onProblem`, handle, { member });
+    void agent.attempt(
+      `handle the ${type === 'unavailable' ? 'outage' : type.replace('-', ' ')} of ${member} in onProblem`,
+      handle,
+      { member },
+    );
   };
 }
 

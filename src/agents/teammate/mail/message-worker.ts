@@ -6,6 +6,7 @@ import { build } from '../../../protocol/messages/build-message.js';
 import type { ShutdownRequest } from '../../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../../protocol/messages/parse-message.js';
 import { typedCallOf } from '../../../protocol/messages/typed-message.js';
+import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
 import { decide } from '../../shared/decision.js';
@@ -75,7 +76,9 @@ export class MessageWorker {
     // A notice starts no turn, or two bots would send each other idle notices for ever.
     const startsTurn = (message: InboxMessage) =>
       isConversation(message) || ['task_assignment', 'shutdown_request'].includes(message.payload.type);
-    if (queued.some(startsTurn)) await idleReporter.begin();
+    const mayWork = (message: InboxMessage) => startsTurn(message) && this.#mayStart(message);
+    const waiting = this.isBusy ? [] : [...this.#queue, ...this.#requests];
+    if (queued.some(mayWork) || waiting.some(mayWork)) await idleReporter.begin();
     const suspects = this.crashes.findSuspects(queued, () => [
       ...queued.filter((message) => isConversation(message) && !isRequest(message)).slice(0, 1),
       ...queued.filter(isRequest).slice(0, this.#mostRequests),
@@ -88,7 +91,7 @@ export class MessageWorker {
       else (isRequest(message) ? this.#requests : this.#queue).push(message);
     }
     this.#serveRequests();
-    if (this.#queue.length > 0 || this.hasSuspects) this.#working ??= this.#work();
+    if (this.#queue.some(this.#mayStart) || this.hasSuspects) this.#working ??= this.#work();
     else if (!this.isBusy) await this.#ack();
     return fresh;
   }
@@ -98,9 +101,8 @@ export class MessageWorker {
     for (const controller of this.#serving.keys()) controller.abort(reason);
   }
 
-  /** Aborts the running handlers, and resolves once they have ended. */
-  async stop(): Promise<void> {
-    this.interrupt(this.context.agent.signal.reason as Error);
+  /** Resolves once the running handlers have ended. */
+  async settled(): Promise<void> {
     await Promise.all([this.#working, this.#orders, ...this.#serving.values()]);
   }
 
@@ -111,6 +113,20 @@ export class MessageWorker {
     await this.#answer(message, approval);
     this.#unreadTracker.done(message);
     await this.#ack();
+  }
+
+  /** During a pause the bot's mail waits, but notices and requests to shut down do not. */
+  readonly #mayStart = (message: InboxMessage): boolean => !this.context.outage.isPaused || !isConversation(message);
+
+  #takeNext(line: InboxMessage[]): InboxMessage | undefined {
+    const place = line.findIndex(this.#mayStart);
+    return place < 0 ? undefined : line.splice(place, 1)[0];
+  }
+
+  /** Keeps a message for after the pause, at the head of its line. */
+  #putBack(message: InboxMessage): false {
+    (isRequest(message) ? this.#requests : this.#queue).unshift(message);
+    return false;
   }
 
   #serveOrder(message: InboxMessage): void {
@@ -127,7 +143,7 @@ export class MessageWorker {
   #serveRequests(): void {
     const hasRoom = () =>
       this.#serving.size < this.#mostRequests && !this.hasSuspects && !this.context.agent.signal.aborted;
-    for (let message; hasRoom() && (message = this.#requests.shift());) {
+    for (let message; hasRoom() && (message = this.#takeNext(this.#requests));) {
       const controller = new AbortController();
       const served = this.#handleAndAck(message, controller.signal).then(() => {
         this.#serving.delete(controller);
@@ -150,7 +166,15 @@ export class MessageWorker {
 
   async #handleAndAck(message: InboxMessage, signal: AbortSignal): Promise<boolean> {
     if (isConversation(message)) await this.crashes.ensureRecord();
-    const isDone = !this.context.agent.signal.aborted && (await this.#handle(message, signal));
+    if (!this.#mayStart(message)) return this.#putBack(message);
+    let isDone = false;
+    try {
+      isDone = !this.context.agent.signal.aborted && (await this.#handle(message, signal));
+    } catch (error) {
+      if (!isUnavailableError(error)) throw error;
+      this.#putBack(message);
+      await this.context.outage.noteUnavailable(error);
+    }
     if (isDone) this.#unreadTracker.done(message);
     await this.#ack();
     return isDone;
@@ -166,7 +190,7 @@ export class MessageWorker {
   async #work(): Promise<void> {
     const { agent } = this.context;
     if (this.hasSuspects) await this.#workOnSuspects();
-    for (let message; !agent.signal.aborted && (message = this.#queue.shift());) {
+    for (let message; !agent.signal.aborted && (message = this.#takeNext(this.#queue));) {
       // Before it is the current message, so that an interrupt of a task does not drop the mail that waits.
       if (this.context.driver && isConversation(message) && !(await this.#waitForTurn())) break;
       this.#current = new AbortController();
@@ -178,7 +202,10 @@ export class MessageWorker {
     void this.loop.refresh();
   }
 
-  /** Whether the message is dealt with. One that is cut short by the bot's closing waits for its next start. */
+  /**
+   * Whether the message is dealt with. One that is cut short by the bot's closing waits for its next start. It throws a
+   * handler's `UnavailableError`.
+   */
   async #handle(message: InboxMessage, signal: AbortSignal): Promise<boolean> {
     const { agent, settings, idleReporter, driver } = this.context;
     const { retryDelayMs } = settings;
@@ -196,10 +223,14 @@ export class MessageWorker {
     if (!handler || !isConversation(message)) return true;
     // A turn costs tokens, and what it did before it failed stays done.
     const attempts = driver && !typed ? 1 : undefined;
-    const result = await handleMessage(message, { agent, inbox: this.inbox, handler, retryDelayMs, attempts, signal });
+    const handling = { agent, inbox: this.inbox, handler, retryDelayMs, attempts, isFinal: isUnavailableError, signal };
+    const result = await handleMessage(message, handling);
+    if (result.outcome === 'failed' && isUnavailableError(result.cause)) throw result.cause;
     if (result.outcome === 'failed') return this.#reportFailure(message, result.problem, result.cause);
-    if (result.outcome === 'handled') this.#failuresInARow = 0;
-    else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
+    if (result.outcome === 'handled') {
+      this.#failuresInARow = 0;
+      this.context.outage.noteSuccess();
+    } else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
     if (result.outcome === 'aborted' && agent.signal.aborted) return false;
     // A handler can also return when its signal aborts, with its work undone.
     if (signal.aborted) await idleReporter.endQuestion(message, 'interrupted', messageOf(signal.reason));

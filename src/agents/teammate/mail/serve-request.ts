@@ -2,6 +2,7 @@ import { isTeamsError, messageOf } from '../../../errors.js';
 import type { InboxClient } from '../../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toPayload, typedReplyId, type TypedCall, type TypedReply } from '../../../protocol/messages/typed-message.js';
+import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { cutText, quote } from '../../../util/text.js';
 import { LONGEST_REASON } from '../../shared/handle-message.js';
 import { retryWrite, retryWriteBriefly } from '../../shared/retry-write.js';
@@ -32,7 +33,7 @@ export async function sendReply(
   return true;
 }
 
-/** Runs a request's handler once, since its caller waits and can decide to try again. */
+/** Runs a request's handler once, since its caller waits and can decide to try again. It throws only an `UnavailableError`. */
 export async function serveRequest(
   context: TeammateContext,
   inbox: InboxClient,
@@ -47,10 +48,12 @@ export async function serveRequest(
     outcome = handler
       ? { value: await handler.run(value, { from: message.from, message, signal }) }
       : { error: `the bot has no handler for it. Its handlers: ${known}.` };
+    context.outage.noteSuccess();
   } catch (error) {
+    if (isUnavailableError(error) && !signal.aborted) throw error;
     outcome = { error: messageOf(error) };
   }
-  if (context.agent.signal.aborted) return false;
+  if (context.agent.signal.aborted && (signal.aborted || outcome.error !== undefined)) return false;
   // A handler can also return when its signal aborts, with its work undone.
   if (signal.aborted) outcome = { error: `the bot was interrupted: ${messageOf(signal.reason)}` };
   return sendReply(context, inbox, message, outcome);

@@ -29,6 +29,7 @@ export interface DriverOwner {
   requestPermission(call: ToolCall, options: WaitOptions): Promise<Verdict>;
   requestPlanApproval(plan: string, options: WaitOptions): Promise<Verdict>;
   refresh(): void;
+  abortWork(): void;
 }
 
 /** Turns a teammate's tasks and messages into a runtime's turns. The workers see to it that it gets one at a time. */
@@ -165,6 +166,8 @@ export class RuntimeDriver {
       const signals = [given, turn?.ended.signal];
       const kind = typeof asked === 'string' ? 'plan' : 'permission';
       const verdict = await askLeadOrRefuse(agent, { kind, timeoutMs: settings.permissionTimeoutMs, signals, send });
+      // A teammate that closes hears no answer. Its turn would end quickly with the work undone, and count as a success.
+      if (signal.aborted) this.owner.abortWork();
       // A request that the agent has withdrawn, or whose turn has ended, needed no answer.
       if (verdict.approved || !turn || signals.some((each) => each?.aborted)) return verdict;
       if (verdict.unanswered) turn.stop.abort(unansweredError(asked, verdict));

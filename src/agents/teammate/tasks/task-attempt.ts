@@ -2,7 +2,8 @@ import { messageOf, TeamsError } from '../../../errors.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
-import { isPermanentError } from '../../../tasks/permanent-error.js';
+import { isPermanentError, PermanentError } from '../../../tasks/permanent-error.js';
+import { isUnavailableError, type UnavailableError } from '../../../tasks/unavailable-error.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText } from '../../../util/text.js';
 import { backoff, retryWrite } from '../../shared/retry-write.js';
@@ -20,6 +21,8 @@ export interface Attempt {
   claimId: string | undefined;
   /** The task as the bot's own failed attempt left it, whether the bot or its runtime's agent recorded that. */
   failed?: Task | undefined;
+  /** Whether the bot freed the task with no attempt counted, because it could not work. */
+  isPutBack?: boolean;
 }
 
 export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
@@ -106,7 +109,10 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
       ? tasks.complete(id, { owner: agent.name, claimId: attempt.claimId, result })
       : own;
   };
-  const completed = await record(context, id, attempt, write);
+  context.outage.noteSuccess();
+  const completed = await record(context, id, attempt, write).catch((cause: unknown) => {
+    throw new PermanentError(`The work ran, but its result could not be stored: ${messageOf(cause)}`, { cause });
+  });
   if (completed) idleReporter.noteCompleted(completed);
 }
 
@@ -131,6 +137,21 @@ export async function failAttempt(
     return tasks.fail(task.id, { owner: agent.name, claimId: attempt.claimId, ...failure });
   });
   attempt.failed ??= failed;
+  if (context.driver) await context.outage.noteRuntimeFailure(task.id, failure.error);
+}
+
+async function putBack(
+  context: TeammateContext,
+  { id }: Task,
+  error: UnavailableError,
+  attempt: Attempt,
+): Promise<void> {
+  const { agent, tasks, outage } = context;
+  attempt.isPutBack = true;
+  await Promise.all([
+    outage.noteUnavailable(error),
+    record(context, id, attempt, () => tasks.release(id, { owner: agent.name, claimId: attempt.claimId })),
+  ]);
 }
 
 /** Tells the lead if an attempt that has ended has failed. A runtime's agent can fail its task with its own tools. */
@@ -152,6 +173,9 @@ export async function attemptTask(context: TeammateContext, task: Task, attempt:
     signal.throwIfAborted();
     await complete(context, task, attempt);
   } catch (error) {
-    if (!signal.aborted) await failAttempt(context, task, error, attempt);
+    // The bot's closing ends its handler's waits, so an error from then on is not counted against the task.
+    if (signal.aborted || (context.agent.signal.aborted && !attempt.isRecording)) return;
+    if (isUnavailableError(error)) await putBack(context, task, error, attempt);
+    else await failAttempt(context, task, error, attempt);
   }
 }

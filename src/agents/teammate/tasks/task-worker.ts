@@ -47,6 +47,8 @@ export class TaskWorker {
   readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
+  /** Tasks that it freed in an outage. It takes them again unasked, since they may have been assigned to it. */
+  readonly #putBack = new Set<string>();
   readonly #wake: WakeDetector;
   readonly #crashes: TaskCrashes;
   #config: TeamConfig | undefined;
@@ -99,9 +101,12 @@ export class TaskWorker {
     );
     // Tasks that are in progress in the bot's name go first: it began them before a crash, or a lead set them so.
     // `claimNext` passes over such tasks.
-    const begun = open
-      .filter((task) => isHeldBy(task, agent.name) && this.#availableAt(task) <= now)
-      .sort(compareForClaim);
+    const begun: Task[] = [];
+    for (const task of open.filter((each) => isHeldBy(each, agent.name) && this.#availableAt(each) <= now)) {
+      // A task with no lease is one that a lead set in progress. It has not started, so its blockers still count.
+      if (task.lease || (await locker.settle({}, () => isAnyUnblocked(list, [task])))) begun.push(task);
+    }
+    begun.sort(compareForClaim);
     const hasNothingToResume = begun.length === 0;
     const next = async () => {
       for (let resumed; (resumed = begun.shift());) {
@@ -133,18 +138,22 @@ export class TaskWorker {
     }
   }
 
-  /** Aborts all work, and resolves once the handlers have ended. */
-  async stop(): Promise<void> {
-    const jobs = [...this.#jobs.values()];
-    for (const { controller, lease } of jobs) {
+  /** Aborts all work of a bot that is closing. */
+  abort(): void {
+    for (const { controller, lease } of this.#jobs.values()) {
       controller.abort(this.context.agent.signal.reason);
       lease.stop();
     }
-    await Promise.all(jobs.map(async ({ done }) => done));
+  }
+
+  /** Resolves once the running handlers have ended. */
+  async settled(): Promise<void> {
+    await Promise.all([...this.#jobs.values()].map(async ({ done }) => done));
   }
 
   #hasRoom(): boolean {
-    const { agent, settings, driver } = this.context;
+    const { agent, settings, driver, outage } = this.context;
+    if (outage.isPaused) return false;
     // A task that waited for a runtime's turn would be kept from other members, and use up its time limit.
     if (driver && (driver.isInTurn || this.hasMail())) return false;
     if ([...this.#jobs.values()].some(({ task }) => task.crashes)) return false;
@@ -178,6 +187,7 @@ export class TaskWorker {
       };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
+      this.#putBack.delete(task.id);
       await this.context.idleReporter.begin();
       job.done = this.#run(task, job);
     }
@@ -210,6 +220,7 @@ export class TaskWorker {
         job.controller = new AbortController();
         await failAttempt(this.context, task, timeout, job);
       }
+      if (job.isPutBack) this.#putBack.add(task.id);
       await reportFailure(this.context, task, job);
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
@@ -261,7 +272,7 @@ export class TaskWorker {
       isBot: (owner: string) => memberKind(this.#config, owner) === 'bot',
     };
     return availableAt(task, bot, () => {
-      if (this.#isAssignedAgain(task.id)) return true;
+      if (this.#isAssignedAgain(task.id) || this.#putBack.has(task.id)) return true;
       try {
         return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
       } catch (error) {

@@ -1,0 +1,64 @@
+import { describeOutage, type Outage } from '../../protocol/members.js';
+import type { UnavailableError } from '../../tasks/unavailable-error.js';
+import { sleep } from '../../util/async/clock.js';
+import { cutText } from '../../util/text.js';
+import type { AgentContext } from '../shared/agent-context.js';
+import { LONGEST_REASON } from '../shared/handle-message.js';
+import { retryWrite } from '../shared/retry-write.js';
+import type { IdleReporter } from './idle-reporter.js';
+import { afterFailure, afterSuccess, afterUnavailable, isPaused, type OutageState } from './outage-rule.js';
+
+/** Holds a bot's outage: it records each pause on the roster, tells the lead of the first, and wakes the bot after each. */
+export class OutageKeeper {
+  #state: OutageState = {};
+
+  constructor(
+    private readonly agent: AgentContext,
+    private readonly retryDelayMs: number,
+    private readonly idleReporter: IdleReporter,
+    private readonly teammate: { record: (outage: Outage) => Promise<unknown>; refresh: () => Promise<void> },
+  ) {}
+
+  /** Whether the bot must take no work now. */
+  get isPaused(): boolean {
+    return isPaused(this.#state, this.agent.clock.now());
+  }
+
+  /** It stays true between two pauses, while the bot tries whether it can work again. */
+  get isOngoing(): boolean {
+    return this.#state.outage !== undefined;
+  }
+
+  noteSuccess(): void {
+    this.#state = afterSuccess(this.#state, this.agent.clock.now());
+  }
+
+  noteUnavailable({ message, retryAt }: UnavailableError): Promise<void> {
+    const reason = cutText(message, LONGEST_REASON) || 'No reason was given.';
+    return this.#enter(afterUnavailable(this.#state, { reason, retryAt }, this.#timing));
+  }
+
+  noteRuntimeFailure(taskId: string, error: string): Promise<void> {
+    return this.#enter(afterFailure(this.#state, taskId, error, this.#timing));
+  }
+
+  get #timing() {
+    return { now: this.agent.clock.now(), retryDelayMs: this.retryDelayMs };
+  }
+
+  async #enter(state: OutageState): Promise<void> {
+    const { agent, teammate } = this;
+    const before = this.#state.outage;
+    this.#state = state;
+    if (!state.outage || state.outage === before) return;
+    const { reason, since, retryAt } = state.outage;
+    const outage = { reason, since, retryAt };
+    sleep(agent.clock, retryAt - agent.clock.now() + 1, agent.signal).then(teammate.refresh, () => null);
+    const what = 'record its outage';
+    await agent.attempt(what, () => retryWrite(agent, what, () => teammate.record(outage), agent.signal));
+    if (before) return;
+    agent.warn(describeOutage(outage));
+    const text = `${agent.name} ${describeOutage(outage)}\nIt will go on by itself. Until then its mail waits, and others can take the tasks.`;
+    await this.idleReporter.report(text, 'Unavailable for now');
+  }
+}
