@@ -139,7 +139,7 @@ describe.each(KINDS)('working on tasks on %s', (kind) => {
     await expect(queue.waitFor('3', { timeoutMs: 20 })).rejects.toEqual(withCode('TIMEOUT', /tasks 3/));
     const other = tasks({ store: newStore() });
     await other.complete('1', { result: 0 });
-    await other.delete('2');
+    await other.delete('2', { force: true });
     expect(await waiting).toMatchObject([
       { outcome: 'removed', task: { subject: 'b' } },
       { outcome: 'completed', task: { result: 0 } },

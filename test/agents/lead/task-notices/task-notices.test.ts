@@ -41,7 +41,7 @@ test.each(['complete', 'delete'])('tells an idle owner when its last blocker end
   await tasks.complete('1');
   await lead.waitForIdle();
   expect(await notices()).toEqual([]);
-  await tasks[end]('2');
+  await tasks[end]('2', { force: true });
   await eventually(async () => expect(await notices()).toEqual([READY]));
 });
 
