@@ -13,7 +13,7 @@ import { TaskFolderFinder } from './task-folder-finder.js';
 import { newTaskSchema, withOwnMetadata, type NewTask } from './task-input.js';
 
 /** The teammate whose agent calls a tool. */
-interface Host {
+export interface Host {
   store: TeamStore;
   team: string;
   name: string;

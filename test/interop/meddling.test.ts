@@ -72,6 +72,8 @@ describe.each(releases.filter(({ old }) => !old))('a meddling model in Claude Co
       'Write the report',
       use('TaskCreate', { subject: 'Outline', description: 'For myself' }),
       use('TaskCreate', { subject: 'Follow up', description: 'Later', metadata: { area: 'docs' } }),
+      update('4', { addBlockedBy: ['3'] }),
+      update('4', { status: 'completed' }),
       update('3', { status: 'in_progress' }),
       update('3', { status: 'completed' }),
       update('1', { status: 'completed', metadata: { pages: 2 } }),
@@ -87,6 +89,7 @@ describe.each(releases.filter(({ old }) => !old))('a meddling model in Claude Co
       { status: 'completed' },
       { status: 'pending', owner: 'alice', metadata: { area: 'docs' } },
     ]);
+    await model.hears('Task 4 waits for task 3');
     await model.hears('It is completed then, with your last words as its result');
     goOn.open();
     expect(await tasks.waitForAll(['2', '4'])).toMatchObject([

@@ -4,8 +4,10 @@ import { z } from 'zod';
 import { messageOf } from '../../errors.js';
 import { SDK_KEY } from '../../protocol/names.js';
 import { draftState } from '../../protocol/task-state.js';
-import { checkAgentMayChange, isTaskOfTurn } from '../../tasks/agent-tasks.js';
+import { checkAgentMayChange, isTaskOfTurn, type Host } from '../../tasks/agent-tasks.js';
+import { refuseIfBlocked } from '../../tasks/blocker-checks.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
+import { internalsOf } from '../../teams/store-internals.js';
 import { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import type { JsonObject } from '../../util/objects.js';
@@ -32,17 +34,17 @@ const updateInput = z.looseObject({
 });
 const createResponse = z.object({ task: z.object({ id: z.string() }) });
 
-async function beforeUpdate(tasks: TaskQueue, name: string, input: z.infer<typeof updateInput>): Promise<object> {
+async function beforeUpdate({ store, team, name }: Host, input: z.infer<typeof updateInput>): Promise<object> {
   const { status, ...rest } = input;
+  const tasks = new TaskQueue({ store, team });
   const task = await tasks.get(input.taskId);
   checkAgentMayChange(task, name);
   // A new edge changes the task that waits, and so does the deletion of its blocker.
   for (const id of [...(input.addBlocks ?? []), ...(status === 'deleted' ? task.blocks : [])])
     checkAgentMayChange(await tasks.get(id), name);
   if (!isTaskOfTurn(task, name)) {
-    const open = status === 'completed' && (await tasks.list()).filter((other) => other.status !== 'completed');
-    const blocker = open && open.find(({ id }) => task.blockedBy.includes(id));
-    if (blocker) throw new Error(`Task ${task.id} waits for task ${blocker.id}, so it cannot be completed yet.`);
+    const { list } = await internalsOf(store).taskFolders.open(team, {});
+    if (status === 'completed') await refuseIfBlocked(list, task, 'Wait until that task is completed.');
     return {};
   }
   const ending = `Task ${task.id} stays yours and in progress until your turn ends. It is completed then, with your last words as its result.`;
@@ -50,25 +52,25 @@ async function beforeUpdate(tasks: TaskQueue, name: string, input: z.infer<typeo
   return status === 'completed' ? { updatedInput: rest, additionalContext: ending } : {};
 }
 
-async function beforeCall(tasks: TaskQueue, name: string, { tool_name, tool_input }: JsonObject): Promise<object> {
-  if (tool_name === 'TaskUpdate') return beforeUpdate(tasks, name, checkInput(updateInput, tool_input, 'input'));
+async function beforeCall(host: Host, { tool_name, tool_input }: JsonObject): Promise<object> {
+  if (tool_name === 'TaskUpdate') return beforeUpdate(host, checkInput(updateInput, tool_input, 'input'));
   const input = checkInput(createInput, tool_input, 'input');
   return {
-    updatedInput: { ...input, metadata: { ...input.metadata, [SDK_KEY]: draftState(name) } },
+    updatedInput: { ...input, metadata: { ...input.metadata, [SDK_KEY]: draftState(host.name) } },
     additionalContext: 'The new task is yours until your turn ends. If it is unfinished then, any member may take it.',
   };
 }
 
 /** Answers a call of one of these hooks. It never allows a tool call, so the user's own rules still decide. */
 export async function answerTaskToolHook(payload: JsonObject, { root, team, name }: RuntimeHost): Promise<object> {
-  const tasks = new TaskQueue({ store: new TeamStore({ root }), team });
+  const host = { store: new TeamStore({ root }), team, name };
   if (payload.hook_event_name === 'PostToolUse') {
     // TaskCreate takes no owner. The SDK reads one from the draft's state, and this write shows it to Claude Code too.
-    await tasks.update(createResponse.parse(payload.tool_response).task.id, {});
+    await new TaskQueue({ store: host.store, team }).update(createResponse.parse(payload.tool_response).task.id, {});
     return {};
   }
   // Claude Code runs the tool if its hook fails, so every error becomes a denial.
-  const output = await beforeCall(tasks, name, payload).catch((error: unknown) => ({
+  const output = await beforeCall(host, payload).catch((error: unknown) => ({
     permissionDecision: 'deny',
     permissionDecisionReason: messageOf(error),
   }));
