@@ -24,7 +24,8 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with bad
       startAlice: (more?) => sandbox.startBot({ team: lead.team, name: 'alice', runtime, ...more }),
       startSession: () => startBareSession(runtime, host),
       async run(subject) {
-        const { id } = await lead.tasks.create({ subject, owner: 'alice' });
+        const { id } = await lead.tasks.create({ subject });
+        await lead.tasks.assign(id, 'alice');
         return lead.tasks.waitFor(id);
       },
     };
