@@ -129,6 +129,15 @@ const zodFiles: Options[] = [
   { entry: ['src/util/zod/on-first-use.ts'], format: 'cjs', external: ['./imported.js'] },
 ].map((file) => ({ ...file, outDir: 'dist/zod', target: 'node20' }) as Options);
 
+/** Jest refuses `import()` in CommonJS, so that build loads a package on first use with `require`. */
+const requireOnFirstUse: NonNullable<Options['plugins']>[number] = {
+  name: 'require-on-first-use',
+  renderChunk(code) {
+    if (this.format !== 'cjs') return undefined;
+    return { code: code.replace(/\bimport\(("[^"]+")\)/g, 'Promise.resolve().then(() => require($1))') };
+  },
+};
+
 /** The library uses the installed zod, since it exports schemas that a program combines with its own. */
 const library: Options = {
   entry: ENTRIES,
@@ -136,6 +145,10 @@ const library: Options = {
   target: 'node20',
   // Without it each CommonJS entry gets its own copy of every class.
   splitting: true,
+  // Makes Rollup turn the split files into CommonJS. Otherwise Sucrase does, which takes a class's field for an export
+  // of the same name, and overwrites that export.
+  treeshake: true,
+  plugins: [requireOnFirstUse],
   // Gives the CommonJS build an `import.meta.url`, from which storage/private-copy.ts finds the dependencies.
   shims: true,
   noExternal: ['zod'],

@@ -87,6 +87,28 @@ describe.each(NODES)('the tarball on %s', (node) => {
     expect((await run(node, bare, node, program)).stdout).toBe('hello\n');
   });
 
+  it('gives a broad program the same exports and results through import and require', async () => {
+    const tour = async (way) => JSON.parse((await run(node, withRunners, node, 'tour.cjs', way)).stdout);
+    const imported = await tour('import');
+    expect(await tour('require')).toEqual(imported);
+    expect(imported.seen).toEqual({
+      warnings: [],
+      joined: 'bot',
+      result: { key: 'ship', inputs: { run: 42 } },
+      outcomes: ['completed', 'completed', 'failed', 'failed'],
+      answer: 'HELLO',
+      isAllowed: true,
+      isSchema: true,
+      command: 'never-run',
+      members: 3,
+      isShutDown: true,
+      completions: 2,
+      isKnownError: true,
+      hook: { exitCode: 2, stderr: 'no' },
+      claimed: 'Fake',
+    });
+  });
+
   it("connects a project through npx, under the package's name", async () => {
     const npx = (...args) => run(node, bare, 'npx', '--offline', '--no', 'agent-teams-sdk', ...args);
     const { path } = JSON.parse((await npx('connect', '--bot', 'node bot.js', '--json')).stdout);
