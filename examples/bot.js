@@ -1,6 +1,7 @@
 // A bot that checks the syntax of the file that a task names: node examples/bot.js ROOT TEAM
 // ROOT is the folder that holds teams/ and tasks/. For your own Claude Code that is ~/.claude.
 import { execFile } from 'node:child_process';
+import { readFile } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { Teammate, TeamStore } from 'agent-teams-sdk';
 
@@ -14,7 +15,17 @@ await new Teammate({
   claim: (task) => task.subject.startsWith('Check '),
   async onTask({ subject }, { signal }) {
     const file = subject.replace(/^Check /, '');
-    await promisify(execFile)(process.execPath, ['--check', '--', file], { signal });
+    const source = await readFile(file);
+    const check = (...args) => promisify(execFile)(process.execPath, ['--check', ...args], { signal });
+    function checkSourceAs(type) {
+      const checking = check(`--input-type=${type}`);
+      // If Node ends before it has read the source, `checking` rejects with the cause.
+      checking.child.stdin.on('error', () => {}).end(source);
+      return checking;
+    }
+    await check('--', file);
+    // In a package with no "type", Node passes any file that has an `import`. So the source is checked too.
+    await checkSourceAs('commonjs').catch(() => checkSourceAs('module'));
     return `${file} parses`;
   },
   onMessage: (message, { reply }) => reply('Create a task called "Check FILE" and I will take it.'),

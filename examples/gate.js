@@ -13,10 +13,10 @@ function projectFolder(cwd) {
 
 function testsPass({ cwd, task_subject }) {
   // Claude Code lets the task through if the hook outlasts its own limit, so tests that hang must end before that.
-  const options = { cwd: projectFolder(cwd), encoding: 'utf8', timeout: 300_000 };
+  const options = { cwd: projectFolder(cwd), encoding: 'utf8', timeout: 300_000, maxBuffer: Infinity };
   const { status, stdout, error } = spawnSync(process.execPath, ['--test'], options);
   if (status === 0 && !error) return;
   return { block: `"${task_subject}" is not done while tests fail:\n${error?.message ?? stdout.slice(-2000)}` };
 }
 
-await runHook({ TaskCompleted: testsPass }, { maxBlocks: 3 });
+await runHook({ TaskCompleted: testsPass });

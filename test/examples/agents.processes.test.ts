@@ -6,6 +6,8 @@ import { expect, onTestFinished, test } from 'vitest';
 import { createTeam, eventually } from '../agents/support/team.js';
 import { scratchFolder } from '../support/scratch.js';
 
+const BAD_MODULE = 'import fs from "node:fs"; const x = ;';
+
 function runExample(name, args = [], options = {}) {
   const running = promisify(execFile)(process.execPath, [resolve('examples', name), ...args], options);
   onTestFinished(() => void running.child.kill());
@@ -56,16 +58,31 @@ test('the bot checks files, answers questions and exits when asked', async () =>
   expect((await bot).stderr).toBe('');
 });
 
+test('the example bot fails a broken ES module in a package with no type', async () => {
+  const { root, team, tasks } = await createTeam();
+  const cwd = scratchFolder();
+  writeFileSync(join(cwd, 'a.js'), BAD_MODULE);
+  runExample('bot.js', [root, team], { cwd }).catch(() => undefined);
+  const { id } = await tasks.create({ subject: 'Check a.js', maxAttempts: 1 });
+  expect((await tasks.waitFor(id)).task.failure.error).toContain("SyntaxError: Unexpected token ';'");
+});
+
 test("the README's bot lints the file that a message or a task names", async () => {
   const { root, team, tasks, startLead, member } = await createTeam();
   const cwd = scratchFolder();
   writeFileSync(join(cwd, 'good.js'), 'let a = 1;');
   writeFileSync(join(cwd, 'bad.js'), 'let = = 1;');
+  writeFileSync(join(cwd, 'module.js'), 'import fs from "node:fs";');
+  writeFileSync(join(cwd, 'bad-module.js'), BAD_MODULE);
   const lead = await startLead();
   const bot = runExample('lint-bot.js', [], { cwd, env: { CLAUDE_CONFIG_DIR: root, CLAUDE_CODE_TEAM_NAME: team } });
   await eventually(async () => expect((await member('lint-bot')).description).toContain('syntax'));
 
   expect(await lead.ask('lint-bot', 'bad.js')).toContain('SyntaxError');
+  expect(await lead.ask('lint-bot', 'module.js\n')).toBe('module.js is clean');
+  expect(await lead.ask('lint-bot', 'bad-module.js')).toMatch(
+    /^bad-module\.js:1\n[^]*SyntaxError: Unexpected token ';'/,
+  );
   const { id } = await tasks.create({ subject: 'good.js' });
   await lead.tasks.assign(id, 'lint-bot');
   expect((await tasks.waitFor(id)).task.result).toBe('good.js is clean');

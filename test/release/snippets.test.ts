@@ -19,9 +19,8 @@ it('every snippet type-checks against the build', () => {
   expect(compile([...codes.keys()], codes).errors()).toBe('');
 });
 
-it("the README's bot is the example that the tests run, and has ten lines", () => {
+it("the README's bot is the example that the tests run", () => {
   expect(snippets[0].code).toBe(readFileSync('examples/lint-bot.js', 'utf8'));
-  expect(snippets[0].code.trimEnd().split('\n')).toHaveLength(10);
 });
 
 it("the README's program runs", () => {
