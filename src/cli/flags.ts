@@ -58,6 +58,7 @@ export const OPTIONS = {
   acp: { help: 'The program is an agent of the Agent Client Protocol' },
   claude: { help: 'Run Claude Code with no terminal, in place of a program' },
   model: { value: 'MODEL', help: 'With --claude: its model' },
+  'permission-mode': { value: 'MODE', help: 'With --claude or --acp: which tool calls it must ask about' },
 
   bot: { value: 'COMMAND', help: 'A program to start with each session. Give it once for each bot' },
   user: { help: "Change the user's settings, which hold in every project" },

@@ -1,5 +1,6 @@
 import { messageOf } from '../errors.js';
 import type { Runtime, RuntimeSession, Turn } from '../runtimes/runtime.js';
+import { isPermanentError } from '../tasks/permanent-error.js';
 import type { Output } from './output.js';
 
 function report(out: Output, turn: Turn, error?: string): void {
@@ -18,7 +19,9 @@ function loggedSession(session: RuntimeSession, out: Output): RuntimeSession {
         report(out, turn);
         return output;
       } catch (error) {
-        if (!context.signal.aborted) report(out, turn, messageOf(error));
+        // A call that no one could decide on aborts the turn with a permanent error.
+        if (isPermanentError(context.signal.reason)) report(out, turn, context.signal.reason.message);
+        else if (!context.signal.aborted) report(out, turn, messageOf(error));
         throw error;
       }
     },

@@ -57,9 +57,11 @@ export interface RuntimeHost {
   readonly name: string;
   /** The teammate's colour on the roster. */
   readonly color?: string | undefined;
+  /** The lead's `permissionMode`, if it has chosen one. Start in it, unless the runtime's own options name another. */
+  readonly permissionMode?: string | undefined;
   /** Aborts when the teammate closes. A start that is under way must then give up. */
   readonly signal: AbortSignal;
-  /** Asks the lead to allow a tool call. If no answer can come, or none comes in time, the verdict is no. */
+  /** Asks the lead to allow a tool call. If no one can decide, the verdict is no, and the turn is aborted and fails. */
   requestPermission(call: ToolCall, options?: { signal?: AbortSignal }): Promise<Verdict>;
   /** Asks the lead to approve a plan, in the same way. */
   requestPlanApproval(plan: string, options?: { signal?: AbortSignal }): Promise<Verdict>;

@@ -76,6 +76,7 @@ describe.each(releases)('Claude Code $version as the lead', (release) => {
       toolName: 'Bash',
       input: { command: './deploy' },
       description: 'Deploy',
+      reason: { type: 'rule' },
     });
     await client.confirm('./deploy');
     expect(await permission).toMatchObject({ approved: true });

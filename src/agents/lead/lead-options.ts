@@ -22,7 +22,7 @@ export interface TeamLeadOptions {
   team: string;
   /** What a new team is for. */
   description?: string;
-  /** The mode of spawned teammates that name none. Default: `default`, whatever the user's settings say. */
+  /** The mode in which teammates start, unless they name one. Default: `default`, whatever the user's settings say. */
   permissionMode?: PermissionMode;
   /** Gets what teammates write to the lead, one message at a time. Without it their messages stay unread. */
   onMessage?: MessageHandler;

@@ -48,10 +48,12 @@ async function getOrCreate(
 /** Makes this process the team's lead, and gives the identity that the config now records as `leadProcess`. */
 export async function takeLead(
   agent: AgentContext,
-  options: { description?: string; takeOver?: boolean },
+  options: { description?: string; takeOver?: boolean; permissionMode?: string },
 ): Promise<ProcessIdentity> {
   const { team } = agent;
-  const leadProcess = thisProcess();
+  const { permissionMode = 'default' } = options;
+  // Teammates that other processes start find the lead's mode here.
+  const leadProcess = { ...thisProcess(), ...(permissionMode !== 'default' && { permissionMode }) };
   await getOrCreate(agent, options.description);
   const launchedPid = Number(await readMarker(agent, sessionFile(agent.paths, team, LEAD)));
   const { members } = await agent.roster.change((raw, config) => {

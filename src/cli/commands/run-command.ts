@@ -14,10 +14,11 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promi
     args.refuseBoth(kind, 'input');
     args.refuseBoth(kind, 'output');
   }
+  const permissionMode = args.get('permission-mode');
   if (args.has('claude')) {
     if (program !== undefined) throw new UsageError('Give --claude or a program, not both.');
     const { headlessClaude } = await import('../../runtimes/headless/headless-claude.js');
-    return headlessClaude(withoutEmpty({ model: args.get('model') }));
+    return headlessClaude(withoutEmpty({ model: args.get('model'), permissionMode }));
   }
   if (args.has('model'))
     throw new UsageError('--model goes with --claude. A program takes its own options after "--".');
@@ -26,8 +27,9 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promi
   if (args.wordsBeforeDashes !== 1) throw new UsageError('Put "--" before the program.');
   if (args.has('acp')) {
     const { acp } = await import('../../runtimes/acp/acp.js');
-    return acp({ command: program, args: programArgs });
+    return acp({ command: program, args: programArgs, permissionMode });
   }
+  if (permissionMode !== undefined) throw new UsageError('--permission-mode goes with --claude or --acp.');
   const input = args.choices('input', ['json', 'text']).at(-1);
   const output = args.choices('output', ['text', 'json']).at(-1);
   const { command } = await import('../../runtimes/command/command-runtime.js');
@@ -37,7 +39,18 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promi
 export const run: Command = {
   name: 'run',
   operands: ['[-- PROGRAM]', '[ARGS…]'],
-  options: ['claim', 'input', 'output', 'acp', 'claude', 'model', 'color', 'agent-type', 'description'],
+  options: [
+    'claim',
+    'input',
+    'output',
+    'acp',
+    'claude',
+    'model',
+    'permission-mode',
+    'color',
+    'agent-type',
+    'description',
+  ],
   summary: 'Make a program or an agent a teammate',
   details:
     'The program starts once for each task or message, with no shell. It reads JSON from stdin, and what it prints is ' +

@@ -112,6 +112,10 @@ export class AcpSession implements RuntimeSession {
     return failure ? this.fail(child.error('TURN_FAILED', failure.problem), failure.kind) : { text: record.lastWords };
   }
 
+  get modeIds(): readonly string[] {
+    return this.modes.ids;
+  }
+
   async setPermissionMode(modeId: string): Promise<void> {
     const { agent } = this.connection;
     const { sessionId } = this;

@@ -16,6 +16,8 @@ export interface AcpOptions {
   env?: Readonly<Record<string, string | undefined>> | undefined;
   /** The id of the way to sign in, for an agent that asks for that and offers several. Default: its only way. */
   authMethod?: string | undefined;
+  /** The mode in which it starts, by the agent's own name for it. Default: the lead's, if the agent has it. */
+  permissionMode?: string | undefined;
   /** How long the agent may take to open its session. Default: 60 seconds. */
   startTimeoutMs?: number | undefined;
 }
@@ -26,6 +28,7 @@ const optionsSchema = z.strictObject({
   cwd: z.string().min(1).optional(),
   env: z.record(z.string(), z.string().optional()).optional(),
   authMethod: z.string().min(1).optional(),
+  permissionMode: z.string().min(1).optional(),
   startTimeoutMs: z.number().positive().or(z.literal(Infinity)).optional(),
 });
 
@@ -40,12 +43,24 @@ const optionsSchema = z.strictObject({
  * ```
  */
 export function acp(options: AcpOptions): Runtime {
-  const { env, authMethod, startTimeoutMs, ...command } = checkInput(optionsSchema, options, 'options of acp()');
+  const { env, authMethod, permissionMode, startTimeoutMs, ...command } = checkInput(
+    optionsSchema,
+    options,
+    'options of acp()',
+  );
   return {
     name: 'acp',
-    start(host) {
+    async start(host) {
       const environment = withoutUnset({ ...withoutSessionMarks(process.env), ...env });
-      return AcpSession.start({ ...command, env: environment }, host, { authMethod, startTimeoutMs });
+      const session = await AcpSession.start({ ...command, env: environment }, host, { authMethod, startTimeoutMs });
+      const mode = permissionMode ?? session.modeIds.find((id) => id === host.permissionMode);
+      try {
+        if (mode !== undefined) await session.setPermissionMode(mode);
+      } catch (error) {
+        await session.close();
+        throw error;
+      }
+      return session;
     },
   };
 }

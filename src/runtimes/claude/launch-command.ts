@@ -1,16 +1,20 @@
+import { existsSync, readFileSync } from 'node:fs';
 import { z } from 'zod';
+import { parseJson } from '../../files/json/json-file.js';
 import {
   failWithFileHook,
   removeFileHook,
   writeParentPidHook,
   type HookCommand,
 } from '../../platform/hook-commands.js';
-import { checkName } from '../../protocol/names.js';
+import { checkName, foldersOf, LEAD } from '../../protocol/names.js';
+import { readConfig } from '../../protocol/team-config.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { lazy } from '../../util/lazy.js';
+import { leadModeOf } from '../lead-mode.js';
 import { interruptFile, sessionFile } from './marker-files.js';
 import { claudeOptionsSchema, flagValue, memberCommand } from './member-command.js';
 
@@ -22,7 +26,7 @@ export interface ClaudeOptions {
   cwd?: string;
   /** A model's name or alias. Default: Claude Code's own. */
   model?: string;
-  /** Which tool calls it must ask about. */
+  /** Which tool calls it must ask about. A teammate's default is the lead's `permissionMode`, or else `default`. */
   permissionMode?: PermissionMode;
   /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
   planModeRequired?: boolean;
@@ -79,6 +83,16 @@ const memberHooks = () => ({
   SessionEnd: hook(removeFileHook('AGENT_TEAMS_SESSION_FILE')),
 });
 
+/** It reads the disk and not the store, because `launchCommand` is synchronous and its process sees only the disk. */
+function teammateMode(store: TeamStore, team: string): string {
+  const path = foldersOf(team)
+    .map((folder) => internalsOf(store).paths.config(folder))
+    .find(existsSync);
+  const config =
+    path === undefined ? undefined : readConfig(parseJson(path, readFileSync(path)), team, () => null).value;
+  return (config && leadModeOf(config)) ?? 'default';
+}
+
 /**
  * The command that starts Claude Code as a member of a team, or as its lead under the name `team-lead`. It writes
  * nothing: put a teammate on the roster with `store.addMember`, and send its first prompt to its inbox. The process
@@ -96,7 +110,16 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
   const name = checkName(options.name, 'The member');
   const checked = checkInput(optionsSchema(), options, 'launch options');
   const { paths } = internalsOf(options.store);
-  const command = memberCommand({ ...checked, root: paths.root, team, name, settings: { hooks: memberHooks() } });
+  // A person sits at the lead's terminal, and keeps the mode of their own settings.
+  const usualMode = name === LEAD ? undefined : (checked.permissionMode ?? teammateMode(options.store, team));
+  const command = memberCommand({
+    ...checked,
+    usualMode,
+    root: paths.root,
+    team,
+    name,
+    settings: { hooks: memberHooks() },
+  });
   const markers = {
     AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
     AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),

@@ -40,6 +40,8 @@ interface MemberStart extends z.infer<ReturnType<typeof claudeOptionsSchema>> {
   name: string;
   color?: string | undefined;
   agentType?: string | undefined;
+  /** The mode if neither `permissionMode` nor `args` names one. With none, Claude Code chooses. */
+  usualMode: string | undefined;
   /** The value of `--settings`. */
   settings: { env?: Record<string, string>; [key: string]: unknown };
 }
@@ -59,6 +61,7 @@ function environmentOf({ root, team, planModeRequired, env }: MemberStart): Reco
 export function memberCommand(start: MemberStart) {
   const { team, name, executable = 'claude', cwd = '.', args = [] } = start;
   const env = environmentOf(start);
+  const hasModeArg = args.some((arg) => /^--(permission-mode(=|$)|dangerously-skip-permissions$)/.test(arg));
   const flags = Object.entries({
     '--agent-id': `${name}@${team}`,
     '--agent-name': name,
@@ -66,7 +69,7 @@ export function memberCommand(start: MemberStart) {
     '--agent-color': start.color,
     '--agent-type': start.agentType,
     '--model': start.model,
-    '--permission-mode': start.permissionMode,
+    '--permission-mode': start.permissionMode ?? (hasModeArg ? undefined : start.usualMode),
     '--settings': JSON.stringify({ ...start.settings, env: { ...start.settings.env, ...teamVariablesIn(env) } }),
   }).flatMap(([flag, value]) => (value === undefined ? [] : [flag, value]));
   return {

@@ -15,7 +15,10 @@ export interface HeadlessClaudeOptions {
   args?: string[];
   /** A model's name or alias. Default: Claude Code's own. */
   model?: string;
-  /** Which tool calls it must ask the lead about. With `planModeRequired`, this mode begins once a plan is approved. */
+  /**
+   * Which tool calls it must ask the lead about. Default: the lead's `permissionMode`, or else `default`. With
+   * `planModeRequired`, this mode begins once a plan is approved.
+   */
   permissionMode?: PermissionMode;
   /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
   planModeRequired?: boolean;
@@ -72,9 +75,9 @@ export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
   return {
     name: 'claude-code',
     start(host) {
-      const { root, team, name, color } = host;
+      const { root, team, name, color, permissionMode: usualMode = 'default' } = host;
       const installHint = 'Install Claude Code, or pass its path as `executable`.';
-      const command = { ...memberCommand({ ...start, root, team, name, color }), installHint };
+      const command = { ...memberCommand({ ...start, root, team, name, color, usualMode }), installHint };
       return HeadlessSession.start(command, host, modeAfterPlan);
     },
   };

@@ -62,7 +62,7 @@ export function scriptedRuntime(script: RuntimeScript): ScriptedRuntime {
     turns,
     async start(host) {
       await unlessAborted(Promise.resolve(script.onStart?.(host)), host.signal);
-      let permissionMode = 'default';
+      let permissionMode = host.permissionMode ?? 'default';
       return {
         async runTurn(turn, { signal }) {
           signal.throwIfAborted();

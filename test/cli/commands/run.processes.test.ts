@@ -23,6 +23,7 @@ test.each([
   ['run --as bot --claude -- node', 'not both'],
   ['run --as bot --claude --acp', 'not both'],
   ['run --as bot --acp --output json -- node', 'not both'],
+  ['run --as bot --permission-mode plan -- node', 'goes with --claude or --acp'],
   ['run --as bot --model opus -- node', 'goes with --claude'],
   ['run --as bot --claim * -- node', 'needs a regular expression'],
   ['run --as bot --input yaml -- node', 'one of json, text'],
@@ -87,6 +88,7 @@ test('a time limit ends the program and what it started, and counts as a failure
 });
 
 test.each([
+  [['--claude', '--permission-mode', 'acceptEdits'], /--permission-mode acceptEdits/],
   [['--claude', '--model', 'haiku'], /"claude" exited with code 3[^]*--model haiku.*stream-json/],
   [['--acp', '--', 'claude', 'serve'], /"claude" exited with code 3[^]*serve/],
 ])('run %j starts that kind of agent, and fails with its stderr if it dies', async (flags, message) => {

@@ -20,6 +20,20 @@ test('names the member and its team, and asks for plan mode only when told to', 
   expect([planning.args.at(-1), planning.env.CLAUDE_CODE_PLAN_MODE_REQUIRED]).toEqual(['--plan-mode-required', 'true']);
 });
 
+test("a teammate starts in the lead's mode or else in default, and a lead in the person's own", async () => {
+  const { store, team, startLead } = await createTeam();
+  const modesOf = (options?) =>
+    launch({ store, team, ...options }).args.filter((_, index, args) => args[index - 1] === '--permission-mode');
+  expect([modesOf(), modesOf({ team: 'absent' })]).toEqual([['default'], ['default']]);
+  const lead = await startLead({ permissionMode: 'plan' });
+  expect(modesOf()).toEqual(['plan']);
+  expect(modesOf({ permissionMode: 'acceptEdits' })).toEqual(['acceptEdits']);
+  expect(modesOf({ args: ['--permission-mode', 'auto'] })).toEqual(['auto']);
+  expect(modesOf({ name: 'team-lead' })).toEqual([]);
+  await lead.close();
+  expect(modesOf()).toEqual(['default']);
+});
+
 test('sets CLAUDE_CONFIG_DIR only where the root is not the default', () => {
   const root = scratchFolder();
   expect(launch({ store: new TeamStore({ root }) }).env.CLAUDE_CONFIG_DIR).toBe(root);

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { TeamsError } from '../../../errors.js';
+import { leadModeOf } from '../../../runtimes/lead-mode.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
@@ -27,8 +28,9 @@ export class SessionKeeper {
     const current = await this.#session?.catch(() => undefined);
     if (current && !current.hasEnded) return current;
     await this.close();
+    const permissionMode = leadModeOf(await this.agent.roster.get());
     this.agent.signal.throwIfAborted();
-    const session = await (this.#session = this.runtime.start(this.host));
+    const session = await (this.#session = this.runtime.start({ ...this.host, permissionMode }));
     try {
       if (this.#mode !== undefined) await session.setPermissionMode?.(this.#mode);
     } catch (error) {
