@@ -17,7 +17,7 @@ export interface Attempt {
   controller: AbortController;
   /** Set once the bot writes the outcome. Its own write must then not be taken for the loss of the task. */
   isRecording: boolean;
-  /** The claim under which it writes. Opening a task again that its agent has completed leaves it with none. */
+  /** The claim under which it writes. */
   claimId: string | undefined;
   /** The task as the bot's own failed attempt left it, whether the bot or its runtime's agent recorded that. */
   failed?: Task | undefined;
@@ -29,35 +29,9 @@ export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
   return new TeamsError('CLAIM_LOST', `Task ${id} ${what}.`, { taskId: id });
 }
 
-/** Whether a task has this status under this attempt's claim. */
-export function isUnderClaim(
-  task: Task | undefined,
-  status: Task['status'],
-  name: string,
-  { claimId }: Attempt,
-): boolean {
-  return task?.status === status && task.owner === name && task.claimId === claimId;
-}
-
 /** The task, if `name` has failed it since it was `claimed`. */
 export function failedSince(claimed: Task, task: Task | undefined, name: string): Task | undefined {
   return task && task.attempts > claimed.attempts && task.failure?.by === name && !task.cancelled ? task : undefined;
-}
-
-/** The task, if a runtime's agent has completed it with its own tools. */
-async function completedByAgent(
-  { agent, tasks, driver }: TeammateContext,
-  id: string,
-  attempt: Attempt,
-): Promise<Task | undefined> {
-  const task = driver && (await tasks.get(id).catch(rethrowUnlessLost));
-  return isUnderClaim(task, 'completed', agent.name, attempt) ? task : undefined;
-}
-
-/** An agent's own word that it is done does not overrule a gate, or make a success of a turn that failed or was stopped. */
-export async function undoOwnCompletion(context: TeammateContext, id: string, attempt: Attempt): Promise<void> {
-  if (!(await completedByAgent(context, id, attempt))) return;
-  attempt.claimId = (await context.tasks.update(id, { status: 'in_progress' })).claimId;
 }
 
 /** Work that is done must not be done again because a lock was busy or a disk full. */
@@ -102,13 +76,7 @@ async function complete(context: TeammateContext, task: Task, attempt: Attempt):
   });
   signal.throwIfAborted();
   if (block !== undefined) throw new Error(block);
-  const write = async () => {
-    // A result that the agent gave itself stays, since others may have read it already.
-    const own = await completedByAgent(context, id, attempt);
-    return own?.result === undefined
-      ? tasks.complete(id, { owner: agent.name, claimId: attempt.claimId, result })
-      : own;
-  };
+  const write = () => tasks.complete(id, { owner: agent.name, claimId: attempt.claimId, result });
   context.outage.noteSuccess();
   const completed = await record(context, id, attempt, write).catch((cause: unknown) => {
     throw new PermanentError(`The work ran, but its result could not be stored: ${messageOf(cause)}`, { cause });
@@ -132,10 +100,9 @@ export async function failAttempt(
     retry: !isPermanentError(cause),
     retryDelayMs: backoff(settings.retryDelayMs, task.attempts + 1),
   };
-  const failed = await record(context, task.id, attempt, async () => {
-    await undoOwnCompletion(context, task.id, attempt);
-    return tasks.fail(task.id, { owner: agent.name, claimId: attempt.claimId, ...failure });
-  });
+  const failed = await record(context, task.id, attempt, () =>
+    tasks.fail(task.id, { owner: agent.name, claimId: attempt.claimId, ...failure }),
+  );
   attempt.failed ??= failed;
   if (context.driver) await context.outage.noteRuntimeFailure(task.id, failure.error);
 }

@@ -15,15 +15,7 @@ import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
-import {
-  attemptTask,
-  claimLost,
-  failAttempt,
-  failedSince,
-  isUnderClaim,
-  reportFailure,
-  type Attempt,
-} from './task-attempt.js';
+import { attemptTask, claimLost, failAttempt, failedSince, reportFailure, type Attempt } from './task-attempt.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import { TaskCrashes } from './task-crashes.js';
 import type { TeammateContext } from '../teammate-context.js';
@@ -79,7 +71,7 @@ export class TaskWorker {
     this.#list = list;
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
-      if (job.isRecording || isUnderClaim(found?.task, 'in_progress', agent.name, job)) continue;
+      if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.claimId)) continue;
       // It is noted now, since another member's failure may replace it before the turn has stopped.
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
       job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
