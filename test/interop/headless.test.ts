@@ -133,7 +133,10 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
       plans.push(planContent) === 1
         ? { approved: false, reason: 'Too vague' }
         : { approved: true, permissionMode: 'acceptEdits' };
-    const { lead, model, cwd } = await startTeam({ lead: { onPlan }, claude: { planModeRequired: true } });
+    const { lead, model, cwd } = await startTeam({
+      lead: { onPlan, onPermission: () => false },
+      claude: { planModeRequired: true },
+    });
     const planFile = () => /\/[\w/.-]+\/plans\/[\w-]+\.md/.exec(JSON.stringify(model.requests))[0];
     const [exit, write] = [
       use('ExitPlanMode', {}),
@@ -156,7 +159,7 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
     expect(empty).toContain('There is no plan');
     expect(rejected).toContain('Too vague');
     expect(plans).toEqual(['Do things', 'Do things']);
-    // With no onPermission, a file is written only if the mode has changed.
+    // The lead allows no call, so a file is written only if the mode has changed.
     expect(readdirSync(cwd)).toEqual(['done']);
   });
 
