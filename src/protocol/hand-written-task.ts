@@ -50,7 +50,7 @@ function withTimeAsMeant(state: JsonObject): Reading<JsonObject> {
   const key = Object.keys(state).find((each) => bare(each) === 'startafter' && !isBlank(state[each]));
   if (key === undefined) return { value: state };
   if (key !== 'startAfter') return { problem: `${quote(key)} must be spelt "startAfter"` };
-  if (state.v === undefined) return { problem: `"${START_AFTER}" needs "v": 1 beside it` };
+  if (typeof state.v !== 'number') return { problem: `"${START_AFTER}" needs "v": 1 beside it` };
   const time = typeof state.startAfter === 'string' ? parseIsoTime(state.startAfter) : state.startAfter;
   if (typeof time !== 'number') return { problem: `"${START_AFTER}" is not a time in milliseconds since 1970` };
   return { value: { ...state, startAfter: isInSeconds(time) ? time * 1000 : time } };

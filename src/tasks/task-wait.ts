@@ -98,13 +98,19 @@ export class TaskWait {
       if (damage) list.warnOfSkipped(id, damage);
       if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
     }
+    // A wait behind a blocker that never existed could last for ever, so it says why.
+    for (const task of [...relevant].flatMap((id) => reads.get(id)?.task ?? [])) {
+      for (const id of task.status === 'pending' ? task.blockedBy : [])
+        if (!reads.get(id) && !(await list.wasRemoved(id))) list.warnOfUnknownBlocker(task, id);
+    }
     const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
     for (const id of pending) {
       const { task, damage } = reads.get(id) ?? {};
       if (damage) throw damage;
       if (task) this.lastSeen.set(id, task);
       const last = this.lastSeen.get(id);
-      const outcome = outcomeOf(task, blocked);
+      // A task that was seen completed stays so when its file is wiped or deleted.
+      const outcome = outcomeOf(last?.status === 'completed' ? last : task, blocked);
       if (outcome) this.outcomes.set(id, { id, outcome, ...(last && { task: cloneJson(last) }) });
     }
   }

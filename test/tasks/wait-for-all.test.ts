@@ -20,3 +20,25 @@ test.each([
     ['1', '2', '3'].map((id) => ['completed', `result ${id}`]),
   );
 });
+
+test('a task that the wait saw completed stays completed once its file is gone', async () => {
+  const world = await crewWorld('memory');
+  const tasks = world.tasks();
+  for (const subject of ['quick', 'slow']) await tasks.create({ subject });
+  world.write('tasks/crew/1.json', '{"subject":"quick","status":"completed"}');
+  const waiting = tasks.waitForAll(['1', '2']);
+  await expect(tasks.waitFor('2', { timeoutMs: 30 })).rejects.toThrow('Waited');
+  await tasks.delete('1');
+  await tasks.complete('2');
+  expect((await waiting).map(({ outcome }) => outcome)).toEqual(['completed', 'completed']);
+});
+
+test('a wait behind a blocker that the list has never had says so', async () => {
+  const world = await crewWorld('memory');
+  await world.tasks().create({ subject: 'drop' });
+  world.write('tasks/crew/1.json', '{"subject":"drop","blockedBy":["7"]}');
+  const waiting = world.tasks().waitFor('1');
+  await expect.poll(() => world.warnings[0]?.message).toContain('task "7", which this list has never had');
+  await world.tasks().cancel('1');
+  expect((await waiting).outcome).toBe('cancelled');
+});
