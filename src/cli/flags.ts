@@ -56,6 +56,7 @@ export const OPTIONS = {
   input: { value: 'FORM', help: "What the program's stdin gets: json or text. Default: json" },
   output: { value: 'FORM', help: "How a task's result is read from its stdout: text or json. Default: text" },
   acp: { help: 'The program is an agent of the Agent Client Protocol' },
+  'auth-method': { value: 'ID', help: 'With --acp: how to sign in, if the agent asks and offers several ways' },
   claude: { help: 'Run Claude Code with no terminal, in place of a program' },
   model: { value: 'MODEL', help: 'With --claude: its model' },
   'permission-mode': { value: 'MODE', help: 'With --claude or --acp: which tool calls it must ask about' },

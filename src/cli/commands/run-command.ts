@@ -4,17 +4,19 @@ import type { Runtime } from '../../runtimes/runtime.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { UsageError, type Args } from '../args.js';
 import type { Command } from '../command.js';
+import type { Output } from '../output.js';
 import { teamChoice } from '../team-choice.js';
 import { withTurnLog } from '../turn-log.js';
 
 /** Checks the options, and loads only the runtime that they ask for. */
-async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promise<Runtime> {
+async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: Output): Promise<Runtime> {
   args.refuseBoth('acp', 'claude');
   for (const kind of ['acp', 'claude'] as const) {
     args.refuseBoth(kind, 'input');
     args.refuseBoth(kind, 'output');
   }
   const permissionMode = args.get('permission-mode');
+  if (args.has('auth-method') && !args.has('acp')) throw new UsageError('--auth-method goes with --acp.');
   if (args.has('claude')) {
     if (program !== undefined) throw new UsageError('Give --claude or a program, not both.');
     const { headlessClaude } = await import('../../runtimes/headless/headless-claude.js');
@@ -27,13 +29,14 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[]): Promi
   if (args.wordsBeforeDashes !== 1) throw new UsageError('Put "--" before the program.');
   if (args.has('acp')) {
     const { acp } = await import('../../runtimes/acp/acp.js');
-    return acp({ command: program, args: programArgs, permissionMode });
+    return acp({ command: program, args: programArgs, authMethod: args.get('auth-method'), permissionMode });
   }
   if (permissionMode !== undefined) throw new UsageError('--permission-mode goes with --claude or --acp.');
   const input = args.choices('input', ['json', 'text']).at(-1);
   const output = args.choices('output', ['text', 'json']).at(-1);
   const { command } = await import('../../runtimes/command/command-runtime.js');
-  return command({ command: program, args: programArgs, input, output });
+  const onStderr = (line: string) => out.remark(line, { stderr: line });
+  return command({ command: program, args: programArgs, input, output, onStderr });
 }
 
 export const run: Command = {
@@ -44,6 +47,7 @@ export const run: Command = {
     'input',
     'output',
     'acp',
+    'auth-method',
     'claude',
     'model',
     'permission-mode',
@@ -54,7 +58,8 @@ export const run: Command = {
   summary: 'Make a program or an agent a teammate',
   details:
     'The program starts once for each task or message, with no shell. It reads JSON from stdin, and what it prints is ' +
-    'the result or the reply. Any exit code but 0 is a failure. Ctrl-C makes the teammate leave.',
+    'the result or the reply. Any exit code but 0 is a failure, and 75 says that it cannot work at the moment. ' +
+    'Ctrl-C makes the teammate leave.',
   examples: [
     'agent-teams run --as py-worker --claim "^Count " -- python3 worker.py',
     'agent-teams run --as codex --acp -- codex-acp',
@@ -64,7 +69,7 @@ export const run: Command = {
     const { args, store, me: name, input, out, host } = context;
     if (!args.has('as')) throw new UsageError('Name the teammate with --as.');
     const pattern = args.pattern('claim');
-    const runtime = withTurnLog(await runtimeOf(args, program), out);
+    const runtime = withTurnLog(await runtimeOf(args, program, out), out);
     // A connected session names its team in this variable for the bots that it starts.
     const named = args.get('team') ?? (host.env.CLAUDE_CODE_TEAM_NAME || undefined);
     const team = await pickTeam(store, { ...teamChoice(context), team: named });

@@ -25,6 +25,7 @@ test.each([
   ['run --as bot --acp --output json -- node', 'not both'],
   ['run --as bot --permission-mode plan -- node', 'goes with --claude or --acp'],
   ['run --as bot --model opus -- node', 'goes with --claude'],
+  ['run --as bot --auth-method key -- node', 'goes with --acp'],
   ['run --as bot --claim * -- node', 'needs a regular expression'],
   ['run --as bot --input yaml -- node', 'one of json, text'],
 ])('%s is wrong usage', async (argv, hint) => {
@@ -42,6 +43,15 @@ test('run claims only what matches, passes the arguments on as they are, and lea
   const { code, stdout } = await run.ended;
   expect([code, JSON.parse(stdout)]).toEqual([0, { team: 'review', name: 'bot', closeReason: 'closed' }]);
   expect((await world.store.get('review')).members.map(({ name }) => name)).not.toContain('bot');
+});
+
+test('run passes on the stderr of a program that succeeds, without its control characters', async () => {
+  const world = await reviewTeam();
+  await world.tasks.create({ subject: 'Lint' });
+  const run = await running(world, ['--claim', '.'], 'process.stderr.write("3 files skipped\\n\\x1b[2Jlast")');
+  await run.stderr.shows('Task 1: done');
+  expect(run.stderr.text).toMatch(/\n3 files skipped\n.*last\nTask 1: done/);
+  expect(run.stderr.text).not.toContain('\x1b');
 });
 
 test('run joins the team that a session names for its bots', async () => {
