@@ -85,13 +85,15 @@ export class IdleReporter {
   async end({ isQuiet = false } = {}): Promise<void> {
     if (this.#notes) {
       if (await this.#isBlocked()) return;
-      const { results, ...notes } = this.#notes;
-      this.#notes = undefined;
-      const notice = build.idleNotification({ from: this.agent.name, ...notes, result: await results.text() });
-      if (this.settings.idleNotices && !(isQuiet && notice.result === undefined))
-        this.#unsent.push({ message: notice, options: { id: randomUUID() } });
+      await this.#queueNotice(this.#notes, isQuiet);
     }
     if (await this.#sendUnsent()) await this.#setActive(false);
+  }
+
+  /** Sends the results of a turn that the bot's leaving has cut short. */
+  async close(): Promise<void> {
+    if (this.#notes) await this.#queueNotice(this.#notes, true);
+    for (const mail of this.#unsent.splice(0)) await this.#tellLead(mail);
   }
 
   /** Tells the lead of a failure, and says whether that was done. `replyTo` is the message whose handler failed. */
@@ -111,6 +113,13 @@ export class IdleReporter {
     if (!id.startsWith(QUESTION_ID_PREFIX)) return true;
     const message = build.idleNotification({ from: this.agent.name, idleReason, failureReason });
     return this.#tellLead({ message, options: { id: randomUUID(), replyTo: id } });
+  }
+
+  async #queueNotice({ results, ...notes }: Notes, isQuiet: boolean): Promise<void> {
+    this.#notes = undefined;
+    const notice = build.idleNotification({ from: this.agent.name, ...notes, result: await results.text() });
+    if (this.settings.idleNotices && !(isQuiet && notice.result === undefined))
+      this.#unsent.push({ message: notice, options: { id: randomUUID() } });
   }
 
   async #tellLead({ message, options }: LeadMail): Promise<boolean> {

@@ -255,13 +255,14 @@ export class Teammate implements AsyncDisposable {
     const agent = this.#agent;
     const settled = Promise.all([this.#messageWorker.settled(), this.#taskWorker.settled()]);
     // A bot that has lost its place in the team has lost its work with it.
-    if (agent.closeReason === 'closed' || agent.closeReason === 'shutdown')
-      await atMost(agent.clock, FINISH_MS, settled);
+    const isStillMember = agent.closeReason === 'closed' || agent.closeReason === 'shutdown';
+    if (isStillMember) await atMost(agent.clock, FINISH_MS, settled);
     this.#abortWork();
     await this.#loop.stop();
     await atMost(agent.clock, HANDLER_GRACE_MS, settled);
     await this.#context.driver?.close();
     await this.#messageWorker.crashes.close();
+    if (isStillMember) await this.#idleReporter.close();
     await this.#messageWorker.confirmShutdown();
     if (this.#entry) await agent.roster.remove(this.#entry);
   }

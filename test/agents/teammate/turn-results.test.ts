@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
@@ -32,4 +33,14 @@ test('a cut names no file if that could not be written', async () => {
   writeFileSync(join(world.root, 'teams', world.team, 'results'), '');
   expect(await handOverOf(['x'.repeat(50_000)], world)).toContain('They could not be saved');
   expect(world.warnings).toMatchObject([{ message: expect.stringContaining('save its results') }]);
+});
+
+test('a bot that closes before it is idle sends the results that it has', async () => {
+  const { tasks, startBot, leadInbox } = await createTeam();
+  await tasks.createMany(['quick', 'slow'].map((key) => ({ key, subject: key })));
+  const onTask = ({ key }, { signal }) => (key === 'quick' ? 'done' : once(signal, 'abort'));
+  const bot = await startBot({ claim: () => true, onTask });
+  await eventually(async () => expect((await tasks.get('2')).status).toBe('in_progress'));
+  await bot.close();
+  expect(await leadInbox.read()).toMatchObject([{ payload: { result: expect.stringContaining('(quick): done') } }]);
 });

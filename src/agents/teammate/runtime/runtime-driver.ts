@@ -95,7 +95,7 @@ export class RuntimeDriver {
       if (message.id.startsWith(QUESTION_ID_PREFIX) && written.replyTo !== message.id && isMistakable)
         await reply(written.body);
     } else if (output.text.trim() === '') return;
-    else if (isReply) idleReporter.note(cutText(output.text, LONGEST_NOTE));
+    else if (isReply) idleReporter.note(output.text);
     else {
       await reply(output.text);
       this.#awaitedReplies.set(to, 'automatic');
