@@ -10,9 +10,9 @@ import { isId } from './task-input.js';
 export async function firstOpenBlocker(list: TaskFolder, task: Task, how: 'read' | 'refresh') {
   for (const id of task.blockedBy) {
     if (isId(id) && isOpenBlocker(await list.index[how](id))) return `task ${id}`;
-    if (list.index.isFinished(id) || (await list.wasRemoved(id))) continue;
-    list.warnOfUnknownBlocker(task, id);
-    return `task ${quote(id)}, which this list has never had`;
+    if (list.index.isFinished(id)) continue;
+    const why = await list.explainMissing(id, task);
+    if (why !== 'removed') return why === 'new' ? `task ${id}` : `task ${quote(id)}, which this list has never had`;
   }
   return undefined;
 }

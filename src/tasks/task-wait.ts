@@ -101,7 +101,7 @@ export class TaskWait {
     // A wait behind a blocker that never existed could last for ever, so it says why.
     for (const task of [...relevant].flatMap((id) => reads.get(id)?.task ?? [])) {
       for (const id of task.status === 'pending' ? task.blockedBy : [])
-        if (!reads.get(id) && !(await list.wasRemoved(id))) list.warnOfUnknownBlocker(task, id);
+        if (!reads.get(id)) await list.explainMissing(id, task);
     }
     const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
     for (const id of pending) {

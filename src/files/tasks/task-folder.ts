@@ -111,10 +111,9 @@ export class TaskFolder {
     const unknown = [];
     for (const task of tasks.values()) {
       if (!task || task.status === 'completed') continue;
-      for (const id of task.blockedBy) {
-        if (tasks.has(id) || (await this.context.locker.settle(options, () => this.wasRemoved(id)))) continue;
-        this.warnOfUnknownBlocker(task, id);
-        unknown.push(id);
+      for (const id of task.blockedBy.filter((each) => !tasks.has(each))) {
+        if ((await this.context.locker.settle(options, () => this.explainMissing(id, task))) !== 'removed')
+          unknown.push(id);
       }
     }
     for (const id of unknown) tasks.set(id, undefined);
@@ -171,10 +170,19 @@ export class TaskFolder {
     return mark > highest ? mark : highest;
   }
 
-  /** Whether the list once had a task of this id, and has it no more. Such a task was wiped or deleted. */
-  async wasRemoved(id: string): Promise<boolean> {
+  /**
+   * Why a blocker had no file when it was read. It was `removed` by a wipe or a delete, or it is `new` since that read,
+   * or it is `unknown` to this list, which causes a warning.
+   */
+  async explainMissing(blocker: string, { id: taskId }: Task): Promise<'removed' | 'new' | 'unknown'> {
+    const { storage, warnOnce } = this.context;
     // The file is checked last, so that a task that is being created is not taken for a removed one.
-    return wasGivenOut(id, await this.highestId()) && !(await this.context.storage.stat(this.pathOf(id)));
+    if (wasGivenOut(blocker, await this.highestId()))
+      return (await storage.stat(this.pathOf(blocker))) ? 'new' : 'removed';
+    const message = `Task ${taskId} cannot start: it waits for task ${quote(blocker)}, which this list has never had.`;
+    const hint = 'Correct or remove the id in "blockedBy".';
+    warnOnce(new TeamsWarning('INVALID_TASK', message, { path: this.pathOf(taskId), team: this.folder, taskId, hint }));
+    return 'unknown';
   }
 
   /** Keeps every id up to `id` from being given out again. Needs the list's lock. */
@@ -197,14 +205,6 @@ export class TaskFolder {
     const message = `Skipped a task. ${cause.message}`;
     this.context.warnOnce(
       new TeamsWarning('INVALID_TASK', message, { cause, path: cause.path, team: this.folder, taskId }),
-    );
-  }
-
-  warnOfUnknownBlocker({ id: taskId }: Task, blocker: string): void {
-    const message = `Task ${taskId} cannot start: it waits for task ${quote(blocker)}, which this list has never had.`;
-    const hint = 'Correct or remove the id in "blockedBy".';
-    this.context.warnOnce(
-      new TeamsWarning('INVALID_TASK', message, { path: this.pathOf(taskId), team: this.folder, taskId, hint }),
     );
   }
 
