@@ -11,15 +11,16 @@ export async function startTranslator(wire, socket, modelSocket) {
     const asked = post({ socketPath: modelSocket, path: '/v1/messages', method: 'POST' });
     const [answer] = await once(asked.end(JSON.stringify({ tools, messages: wire.read(body) })), 'response');
     const { id, content, error } = await json(answer);
-    if (error) throw new Error(error.message);
+    if (error) throw Object.assign(new Error(error.message), { code: answer.statusCode });
     const events = wire.write(content[0], { tools, id }).map((event) => `data: ${JSON.stringify(event)}\n\n`);
     response.writeHead(200, { 'content-type': 'text/event-stream' }).end(events.join(''));
   }
 
   const server = createServer((request, response) =>
-    translate(request, response).catch(({ message }) => {
-      const error = { code: 400, status: 'INVALID_ARGUMENT', type: 'invalid_request_error', message };
-      response.writeHead(400, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
+    translate(request, response).catch(({ message, code }) => {
+      const status = typeof code === 'number' ? code : 400;
+      const error = { code: status, status: 'INVALID_ARGUMENT', type: 'invalid_request_error', message };
+      response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
     }),
   );
   await once(server.listen(socket), 'listening');
