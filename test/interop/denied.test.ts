@@ -28,18 +28,18 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with a m
     return { ...sandbox, lead, runTask, write };
   }
 
-  test('a call that no one can decide fails its task at once, and the teammate goes on', async () => {
+  test('a call that no one can decide fails its message or task at once, and the teammate goes on', async () => {
     const { runTask, write, cwd, lead, model } = await startTeam({});
-    const { outcome, task } = await runTask('Write the notes', write('notes'), say('I could not write it'));
-    expect([outcome, task.attempts, readdirSync(cwd)]).toEqual(['failed', 1, []]);
-    expect(task.failure.error).toMatch(/"Write".*onPermission.*--permission-mode/);
-
-    model.on('Touch it', touch('file'), say('I could not touch it'));
+    model.on('Touch it', touch('file'));
     await expect(lead.ask('alice', 'Touch it')).rejects.toMatchObject({
       code: 'TURN_FAILED',
       message: expect.stringMatching(/"Bash".*--permission-mode/),
     });
     expect((await runTask('Add 2 and 2', say('Four'))).task.result).toBe('Four');
+
+    const { outcome, task } = await runTask('Write the notes', write('notes'), say('I could not write it'));
+    expect([outcome, task.attempts, readdirSync(cwd)]).toEqual(['failed', 1, []]);
+    expect(task.failure.error).toMatch(/"Write".*onPermission.*--permission-mode/);
   });
 
   test("the lead's mode holds, its handler hears why it is asked, and the task shows what it denied", async () => {
@@ -67,5 +67,12 @@ describe.each(releases)('Claude Code $version in a terminal', (release) => {
     const script = model.on('Touch it', toolsOf(release).touch('file'));
     await spawn(await startLead(), { prompt: 'Touch it' });
     expect((await script.results(1))[0]).toContain('no onPermission handler');
+  });
+
+  test('takes the rejection of a plan by a lead with no handler', async () => {
+    const { startLead, spawn, model } = await createSandbox(release);
+    model.on('Plan it', ...toolsOf(release).submitPlan('A plan'));
+    await spawn(await startLead(), { prompt: 'Plan it', planModeRequired: true });
+    await model.hears('no onPlan handler');
   });
 });
