@@ -4,8 +4,8 @@ import { internalsOf } from '../../teams/store-internals.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 
-/** A notice of this length fits into one hand-over to a session. */
-const LONGEST_NOTICE = 20_000;
+/** Claude Code cuts a notice's result near 4,000 characters. This leaves room for the mark of a cut. */
+const LONGEST_NOTICE = 3500;
 /** A notice is JSON inside JSON, in which one character can take seven bytes. */
 const BYTES_PER_CHARACTER = 8;
 
