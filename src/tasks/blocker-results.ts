@@ -1,4 +1,4 @@
-import { readWipedBlockers, recordSeen } from '../files/ensured/task-ends.js';
+import { readWipedBlockers, RecordedReader } from '../files/ensured/task-ends.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { Task } from '../protocol/task-file.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -10,14 +10,16 @@ export async function readBlockerResults(
   dependent: Task,
   options: WaitOptions,
 ): Promise<Record<string, unknown>> {
+  const recorded = new RecordedReader();
   const blockers: Task[] = [];
   for (const id of new Set(dependent.blockedBy.filter(isId))) {
-    const found = await list.context.locker.settle(options, () => list.tryRead(id));
+    const found = await list.context.locker.settle(options, () => recorded.tryRead(list, id, options));
     if (found?.damage) throw found.damage;
     if (found) blockers.push(found.task);
-    await recordSeen(list, found, options);
   }
-  blockers.push(...(await readWipedBlockers(list, dependent, options)));
+  for (const wiped of await readWipedBlockers(list, dependent, options))
+    if (!blockers.some(({ key, createdAt }) => key === wiped.key && createdAt === wiped.createdAt))
+      blockers.push(wiped);
   // The keys of different `createMany` calls may repeat, and no result may hide another.
   const names = blockers.flatMap(({ id, key }) => (key === undefined || key === id ? id : [id, key]));
   const nameOf = ({ id, key }: Task) => (key !== undefined && names.indexOf(key) === names.lastIndexOf(key) ? key : id);

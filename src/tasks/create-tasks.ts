@@ -1,4 +1,5 @@
 import { isTeamsError, problemOf, TeamsError } from '../errors.js';
+import { EnsureRecord } from '../files/ensured/ensure-record.js';
 import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
@@ -7,7 +8,7 @@ import { DEFAULT_MAX_ATTEMPTS } from '../protocol/task-state.js';
 import { patched, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { EdgeChanges, type Edge } from './edge-changes.js';
+import { EdgeChanges, edgesOf, endsOf, type Edge } from './edge-changes.js';
 import { blockersFirst } from './task-graph.js';
 import type { NewTask } from './task-input.js';
 
@@ -33,7 +34,9 @@ export interface CreationHooks {
   /** How the batch's edges name the new task with this key. */
   endOf(key: string): string;
   /** The JSON on top of which the task is written. */
-  jsonOf(key: string): JsonObject;
+  jsonOf(id: string): JsonObject;
+  /** Loads and changes the tasks that exist, before the batch's edges are added. Each of them is then written once. */
+  changeExisting(changes: EdgeChanges, held: HeldLocks): Promise<void>;
   /** Runs under the list's lock, once the ids are reserved and before anything names them. */
   onReserved(ids: Map<string, string>): Promise<void>;
   /** Runs under the list's lock, before each part is put in place. */
@@ -54,13 +57,10 @@ export function toBatch(given: (NewTask & { key: string })[]): Batch {
     throw new TeamsError('INVALID_INPUT', `Two tasks have the key ${quote(duplicate.key)}.`, {
       hint: 'Give each its own.',
     });
-  const edges = given.flatMap(({ key, blockedBy = [], blocks = [] }) => [
-    ...blockedBy.map((blocker) => ({ dependent: key, blocker })),
-    ...blocks.map((dependent) => ({ dependent, blocker: key })),
-  ]);
+  const edges = given.flatMap(({ key, blockedBy, blocks }) => edgesOf(key, blockedBy, blocks));
   const blockers = new Map(given.map(({ key }): [string, string[]] => [key, []]));
   for (const { dependent, blocker } of edges) blockers.get(dependent)?.push(blocker);
-  const ends = new Set(edges.flatMap(({ dependent, blocker }) => [dependent, blocker]));
+  const ends = new Set(endsOf(edges));
   return {
     specs,
     edges,
@@ -97,6 +97,7 @@ async function writeFiles(
   { created, reservation, hooks }: Progress,
   withLock: (work: (held: HeldLocks) => Promise<void>) => Promise<void>,
 ) {
+  const record = new EnsureRecord(list);
   for (let from = 0; from < files.length; from += TASKS_PER_LOCK) {
     const part = files.slice(from, from + TASKS_PER_LOCK);
     const staging = part.map(async ({ id, bytes }) => ({
@@ -109,6 +110,8 @@ async function writeFiles(
       await withLock(async (held) => {
         await hooks?.beforeWrite();
         for (const { id, staged } of ready) {
+          // If a list was emptied by hand, its ids are given out again, and the new task must not inherit an end.
+          await record.removeEnd(held, await record.tokenOf(id));
           await held.commit(staged);
           created.push(id);
           reservation?.noteWritten(id);
@@ -135,19 +138,23 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
 
   const changes = new EdgeChanges(list);
   await changes.load(held, existingIds);
+  await hooks?.changeExisting(changes, held);
   const now = list.context.storage.clock.now();
   for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec, now));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idAt(dependent), blocker: idAt(blocker) }));
   changes.add(byId, highest);
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));
   await changes.refuseCycles(ontoExisting, (id) => (keys.has(id) ? `the new ${quote(changes.get(id).subject)}` : id));
-  const files = order.map((key) => ({ id: idOf(key), bytes: list.encode(changes.get(idOf(key)), hooks?.jsonOf(key)) }));
+  const files = order.map((key) => ({
+    id: idOf(key),
+    bytes: list.encode(changes.get(idOf(key)), hooks?.jsonOf(idOf(key))),
+  }));
   const { first, last } = changes.changed();
   for (const { task, raw } of last) list.encode(task, raw);
 
   await list.addMarker();
   // Once anything names an id, a crash must not free that id for another task.
-  if (files.length > 1 || first.length > 0 || hooks) {
+  if (files.length > 1 || (files.length === 1 && (first.length > 0 || hooks))) {
     const reservation = new OwnReservation(list, highest + 1n, files.length);
     await reservation.begin(held);
     progress.reservation = reservation;

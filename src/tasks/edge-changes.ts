@@ -1,3 +1,4 @@
+import { RecordedReader } from '../files/ensured/task-ends.js';
 import { refuseUnwritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { StoredTask } from '../files/tasks/task-read.js';
@@ -11,10 +12,20 @@ export interface Edge {
   blocker: string;
 }
 
+export function edgesOf(id: string, blockedBy: readonly string[] = [], blocks: readonly string[] = []): Edge[] {
+  return [
+    ...blockedBy.map((blocker) => ({ dependent: id, blocker })),
+    ...blocks.map((dependent) => ({ dependent, blocker: id })),
+  ];
+}
+
+export const endsOf = (edges: Edge[]) => edges.flatMap(({ dependent, blocker }) => [dependent, blocker]);
+
 /** Changes to edges, worked out in memory while the list and every task concerned are locked. */
 export class EdgeChanges {
   private readonly stored = new Map<string, StoredTask>();
   private readonly tasks = new Map<string, Task>();
+  private readonly completedAndWiped = new Set<string>();
   private readonly blockersReadWithoutLock = new Map<string, readonly string[]>();
 
   constructor(private readonly list: TaskFolder) {}
@@ -32,6 +43,9 @@ export class EdgeChanges {
     }
     const missing = ids.filter((id) => all.has(id) && !this.stored.has(id));
     await refuseUnwritten(this.list, missing);
+    const recorded = new RecordedReader();
+    for (const id of missing)
+      if ((await recorded.readWiped(this.list, id))?.task.status === 'completed') this.completedAndWiped.add(id);
   }
 
   /** The tasks that were loaded, without the changes. */
@@ -49,12 +63,15 @@ export class EdgeChanges {
     this.tasks.set(task.id, task);
   }
 
-  /** Adds edges. A blocker with no file and an id up to `highest` was wiped or deleted, so it gets no edge. */
+  /**
+   * Adds edges. A blocker with no file and an id up to `highest` was wiped or deleted. It holds no task back, so it gets
+   * an edge only if the record has its result for the dependent's `inputs`.
+   */
   add(edges: Edge[], highest: bigint): void {
     const isWiped = (id: string) => !this.tasks.has(id) && wasGivenOut(id, highest);
-    for (const { dependent, blocker } of edges.filter((edge) => !isWiped(edge.blocker))) {
-      this.link(blocker, 'blocks', dependent);
-      this.link(dependent, 'blockedBy', blocker);
+    for (const { dependent, blocker } of edges) {
+      if (!isWiped(blocker)) this.link(blocker, 'blocks', dependent);
+      if (!isWiped(blocker) || this.completedAndWiped.has(blocker)) this.link(dependent, 'blockedBy', blocker);
     }
   }
 

@@ -5,18 +5,9 @@ import { waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { FORCE_COMPLETION, refuseIfAwaited, refuseIfBlocked } from './blocker-checks.js';
-import { EdgeChanges, type Edge } from './edge-changes.js';
+import { EdgeChanges, edgesOf, endsOf } from './edge-changes.js';
 import type { ForceOptions, TaskPatch } from './task-input.js';
 import { updated } from './task-transitions.js';
-
-function edgesOf(id: string, blockedBy: readonly string[] = [], blocks: readonly string[] = []): Edge[] {
-  return [
-    ...blockedBy.map((blocker) => ({ dependent: id, blocker })),
-    ...blocks.map((dependent) => ({ dependent, blocker: id })),
-  ];
-}
-
-const endsOf = (edges: Edge[]) => edges.flatMap(({ dependent, blocker }) => [dependent, blocker]);
 
 export async function updateTask(
   list: TaskFolder,

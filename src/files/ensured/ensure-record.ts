@@ -1,11 +1,12 @@
-// What `ensure` remembers of one list. It lies outside `tasks/` and `teams/`, where Claude Code removes nothing.
-// `keys.json` says which task each key has, and `<token>.json` how that task ended. A task's own file overrules both.
+// What the SDK remembers of one list. It lies outside `tasks/` and `teams/`, where Claude Code removes nothing.
+// `<token>.json` says how a task ended, and `keys.json` what `ensure` has made. A task's own file overrules both.
+import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { SDK_KEY, toFileName } from '../../protocol/names.js';
-import { inFolder, type Paths } from '../../protocol/paths.js';
+import { inFolder, lockOf, type Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { lazy } from '../../util/lazy.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
@@ -13,11 +14,30 @@ import type { FileContext } from '../file-context.js';
 import { encodeJson, parseJson } from '../json/json-file.js';
 
 const tokenSchema = lazy(() => z.string().regex(/^[\da-f]{32}$/));
-const markSchema = lazy(() => z.object({ token: tokenSchema(), after: z.array(tokenSchema()).default([]) }));
+const markSchema = lazy(() => z.object({ token: tokenSchema(), after: z.array(tokenSchema()).optional() }));
 const entrySchema = lazy(() =>
-  z.looseObject({ key: z.string(), id: z.string().max(100).refine(isNumericId), token: tokenSchema() }),
+  z.looseObject({
+    key: z.string(),
+    id: z.string().max(100).refine(isNumericId),
+    token: tokenSchema(),
+    /** A digest of each field that the graph last gave the task. Version 0.2.0 stored none. */
+    fields: z.record(z.string(), z.string()).optional(),
+  }),
 );
-const keysSchema = lazy(() => z.looseObject({ v: z.literal(1), tasks: z.array(entrySchema()) }));
+const edgeSchema = lazy(() =>
+  z.looseObject({
+    dependent: z.string(),
+    blocker: z.string(),
+    /** The keys whose entries in the graph name the edge. */
+    namedBy: z.array(z.string()),
+    /** Whether `ensure` made the edge, and may therefore remove it. */
+    isOwn: z.boolean(),
+    isWritten: z.boolean(),
+  }),
+);
+const keysSchema = lazy(() =>
+  z.looseObject({ v: z.literal(1), tasks: z.array(entrySchema()), edges: z.array(edgeSchema()).default([]) }),
+);
 const endSchema = lazy(() =>
   z.looseObject({
     v: z.literal(1),
@@ -28,7 +48,9 @@ const endSchema = lazy(() =>
 
 /** The task that a key has. The token tells it from any other task that has had the same id or key. */
 export type KeyEntry = z.infer<ReturnType<typeof entrySchema>>;
-/** What a task of `ensure` carries in its file: its own token, and those of its blockers. */
+/** An edge of the graph, between keys or ids. */
+export type EdgeEntry = z.infer<ReturnType<typeof edgeSchema>>;
+/** What a task of `ensure` carries in its file: its own token. Version 0.2.0 added those of its blockers. */
 export type EnsureMark = z.infer<ReturnType<typeof markSchema>>;
 export type TaskEnd = z.infer<ReturnType<typeof endSchema>>;
 
@@ -55,12 +77,19 @@ export function markedJson(ensured: EnsureMark): JsonObject {
   return { metadata: { [SDK_KEY]: { v: 1, ensured } } };
 }
 
+export const digestOf = (text: string) => createHash('sha256').update(text).digest('hex').slice(0, 32);
+
+/** The token of the task with this id in the list with this token. A later list of the same name has another. */
+export const tokenIn = (listToken: string, id: string) => digestOf(`${listToken}/${id}`);
+
 export class EnsureRecord {
   /** A file in the list, which says that the record's ids are this list's and not an earlier one's of the same name. */
   readonly linkPath: string;
+  private readonly listTokenPath: string;
 
   constructor(private readonly list: RecordedList) {
     this.linkPath = inFolder(list.path, '.ensured');
+    this.listTokenPath = inFolder(list.path, '.list-token');
   }
 
   get path(): string {
@@ -75,29 +104,60 @@ export class EnsureRecord {
     return (await this.list.context.storage.stat(this.linkPath)) !== undefined;
   }
 
-  async readKeys(): Promise<Map<string, KeyEntry>> {
-    const { tasks = [] } = (await this.read(this.keysPath, keysSchema())) ?? {};
-    return new Map(tasks.map((entry) => [entry.key, entry]));
+  /** The list's token, which it is given now if it has none. */
+  async makeListToken(held: HeldLocks): Promise<string> {
+    const known = await this.readListToken();
+    if (known !== undefined) return known;
+    await held.acquire(lockOf(this.listTokenPath));
+    const token = (await this.readListToken()) ?? randomBytes(16).toString('hex');
+    await held.replace(this.listTokenPath, Buffer.from(token));
+    return token;
   }
 
-  writeKeys(held: HeldLocks, entries: Map<string, KeyEntry>): Promise<void> {
-    return held.replace(this.keysPath, this.encode(this.keysPath, { tasks: [...entries.values()] }));
+  /** The token under which a task's end is recorded. `raw` is the task's file, if it has one. */
+  async tokenOf(id: string, raw?: JsonObject): Promise<string | undefined> {
+    const marked = markIn(raw)?.token;
+    const listToken = marked === undefined ? await this.readListToken() : undefined;
+    return listToken === undefined ? marked : tokenIn(listToken, id);
+  }
+
+  async readKeys(): Promise<{ entries: Map<string, KeyEntry>; edges: EdgeEntry[] }> {
+    const { tasks = [], edges = [] } = (await this.read(this.keysPath, keysSchema())) ?? {};
+    return { entries: new Map(tasks.map((entry) => [entry.key, entry])), edges };
+  }
+
+  /** Leaves the file alone if it holds all this already. */
+  async writeKeys(held: HeldLocks, entries: Map<string, KeyEntry>, edges: EdgeEntry[]): Promise<void> {
+    const bytes = this.encode(this.keysPath, { tasks: [...entries.values()], edges });
+    const { storage, limits } = this.list.context;
+    if (!(await storage.read(this.keysPath, limits.fileBytes))?.bytes.equals(bytes))
+      await held.replace(this.keysPath, bytes);
   }
 
   readEnd(token: string): Promise<TaskEnd | undefined> {
     return this.read(this.endPath(token), endSchema());
   }
 
-  /** Needs the task's lock. It writes nothing once the record has been deleted with its team. */
+  /** Needs the task's lock. */
   async writeEnd(held: HeldLocks, token: string, id: string, task: JsonObject | undefined): Promise<void> {
     const { storage } = this.list.context;
     const path = this.endPath(token);
-    if (!(await storage.stat(this.path))) return;
-    await held.replace(path, this.encode(path, { task }), { source: this.list.pathOf(id) });
+    const bytes = this.encode(path, { task });
+    if (!(await storage.stat(this.path)))
+      await storage.makeFolder(this.path, { parents: true, source: this.list.path });
+    // A file that is replaced keeps its mode, and the task may have been made private since.
+    await this.removeEnd(held, token);
+    await held.replace(path, bytes, { source: this.list.pathOf(id) });
   }
 
-  async removeEnd(held: HeldLocks, token: string): Promise<void> {
-    if (await this.list.context.storage.stat(this.endPath(token))) await held.remove(this.endPath(token));
+  async removeEnd(held: HeldLocks, token: string | undefined): Promise<void> {
+    if (token !== undefined && (await this.list.context.storage.stat(this.endPath(token))))
+      await held.remove(this.endPath(token));
+  }
+
+  private async readListToken(): Promise<string | undefined> {
+    const { storage, limits } = this.list.context;
+    return (await storage.read(this.listTokenPath, limits.fileBytes))?.bytes.toString();
   }
 
   private endPath(token: string): string {

@@ -1,9 +1,16 @@
+import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { JsonObject } from '../../util/objects.js';
-import { EnsureRecord, markIn, type RecordedList } from './ensure-record.js';
+import { EnsureRecord, markIn, tokenIn, type RecordedList } from './ensure-record.js';
 
 export const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
+
+export function warnOfUnrecorded({ context, folder }: RecordedList, taskId: string, cause: unknown): void {
+  if (!isTeamsError(cause)) throw cause;
+  const message = `Could not record how task ${taskId} ended, so Claude Code's wipe would erase that: ${messageOf(cause)}`;
+  context.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, team: folder, taskId }));
+}
 
 /**
  * Call this under the task's lock, just before `bytes` replace its file. The end is recorded first, because a crash
@@ -16,9 +23,15 @@ export async function recordWrite(
   bytes: Buffer,
   previous?: JsonObject,
 ) {
-  const token = markIn(previous)?.token;
-  if (token === undefined) return;
   const record = new EnsureRecord(list);
-  if (!hasEnded(task)) return record.removeEnd(held, token);
-  await record.writeEnd(held, token, task.id, JSON.parse(bytes.toString()) as JsonObject);
+  const write = (token: string) => record.writeEnd(held, token, task.id, JSON.parse(bytes.toString()) as JsonObject);
+  const mark = markIn(previous);
+  if (mark) return hasEnded(task) ? write(mark.token) : record.removeEnd(held, mark.token);
+  try {
+    if (task.status === 'completed') await write(tokenIn(await record.makeListToken(held), task.id));
+    else await record.removeEnd(held, await record.tokenOf(task.id));
+  } catch (cause) {
+    // A worker may be allowed to write only the list. If its completion failed, the work would be done twice.
+    warnOfUnrecorded(list, task.id, cause);
+  }
 }

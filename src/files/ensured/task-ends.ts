@@ -1,6 +1,5 @@
-// Keeps how each task of `ensure` ended, before Claude Code can wipe it, and reads that back.
+// Keeps how each task ended, before Claude Code can wipe it, and reads that back.
 import { isDeepStrictEqual } from 'node:util';
-import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
 import { readTask, type Task } from '../../protocol/task-file.js';
@@ -9,7 +8,7 @@ import type { TaskFolder } from '../tasks/task-folder.js';
 import type { StoredTask, TaskRead } from '../tasks/task-read.js';
 import { EnsureRecord, markIn, type TaskEnd } from './ensure-record.js';
 import { readIfFinished } from './finished-list.js';
-import { hasEnded } from './record-write.js';
+import { hasEnded, warnOfUnrecorded } from './record-write.js';
 
 /** The task in a recorded end, under the id that it has now. */
 export function taskOfEnd(end: TaskEnd | undefined, id = String(end?.task?.id)): StoredTask | undefined {
@@ -19,38 +18,36 @@ export function taskOfEnd(end: TaskEnd | undefined, id = String(end?.task?.id)):
 
 /** Call this under the task's lock, just before its file is removed. */
 export async function recordDeletion(list: TaskFolder, held: HeldLocks, found: TaskRead): Promise<void> {
-  const token = found.task && markIn(found.raw)?.token;
-  if (!found.task || token === undefined) return;
-  await new EnsureRecord(list).writeEnd(
-    held,
-    token,
-    found.task.id,
-    found.task.status === 'completed' ? found.raw : undefined,
-  );
+  if (!found.task) return;
+  const { task, raw } = found;
+  const record = new EnsureRecord(list);
+  const mark = markIn(raw);
+  if (mark) await record.writeEnd(held, mark.token, task.id, task.status === 'completed' ? raw : undefined);
+  else if (task.status !== 'completed') await record.removeEnd(held, await record.tokenOf(task.id));
 }
 
-/** Records an end that Claude Code or 0.1.0 wrote. A failure is a warning, since the caller has what it asked for. */
+/**
+ * Brings the record up to date with what Claude Code or 0.1.0 wrote: the end of a task of `ensure`, or a change to a task
+ * whose end is recorded. A failure is a warning, since the caller has what it asked for.
+ */
 export async function recordSeen(list: TaskFolder, seen: TaskRead | undefined, options: WaitOptions): Promise<void> {
-  const token = seen?.task && hasEnded(seen.task) ? markIn(seen.raw)?.token : undefined;
-  if (!seen?.task || token === undefined) return;
+  if (!seen?.task) return;
   const { id } = seen.task;
   const record = new EnsureRecord(list);
-  const write = async (held: HeldLocks) => {
-    const now = (await list.tryRead(id)) ?? ((await record.readEnd(token)) ? undefined : seen);
-    if (now?.task && hasEnded(now.task)) await record.writeEnd(held, token, id, now.raw);
-  };
   try {
-    if (isDeepStrictEqual((await record.readEnd(token))?.task, seen.raw)) return;
+    const token = await record.tokenOf(id, seen.raw);
+    if (token === undefined) return;
+    const end = await record.readEnd(token);
+    if (end ? isDeepStrictEqual(end.task, seen.raw) : !(hasEnded(seen.task) && markIn(seen.raw))) return;
+    const write = async (held: HeldLocks) => {
+      const now = (await list.tryRead(id)) ?? (end || (await record.readEnd(token)) ? undefined : seen);
+      if (!now?.task) return;
+      await (hasEnded(now.task) ? record.writeEnd(held, token, id, now.raw) : record.removeEnd(held, token));
+    };
     await list.locked(id, options, write, lockOf(list.pathOf(id)));
   } catch (cause) {
     warnOfUnrecorded(list, id, cause);
   }
-}
-
-function warnOfUnrecorded({ context, folder }: TaskFolder, taskId: string, cause: unknown): void {
-  if (!isTeamsError(cause)) throw cause;
-  const message = `Could not record finished tasks for ensure, at task ${taskId}: ${messageOf(cause)}`;
-  context.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, team: folder, taskId }));
 }
 
 /** Call this after a completion, under no lock. If that was the list's last, the wipe is near, so all ends are recorded. */
@@ -70,16 +67,23 @@ export class RecordedReader {
   async tryRead(list: TaskFolder, id: string, options: WaitOptions = {}): Promise<TaskRead | undefined> {
     const found = await list.tryRead(id);
     await recordSeen(list, found, options);
+    return found ?? this.readWiped(list, id);
+  }
+
+  /** The recorded end of a task that has no file. */
+  async readWiped(list: TaskFolder, id: string): Promise<StoredTask | undefined> {
     const record = new EnsureRecord(list);
-    if (found || !(await record.isLinked())) return found;
+    const readEnd = async (token: string | undefined) => (token === undefined ? undefined : record.readEnd(token));
+    const end = await readEnd(await record.tokenOf(id));
+    if (end || !(await record.isLinked())) return taskOfEnd(end, id);
+    // Only the keys lead to a task that `ensure` made in an earlier list, or with version 0.2.0.
     if (!this.tokens.has(id))
-      this.tokens = new Map([...(await record.readKeys()).values()].map((e) => [e.id, e.token]));
-    const token = this.tokens.get(id);
-    return token === undefined ? undefined : taskOfEnd(await record.readEnd(token), id);
+      this.tokens = new Map([...(await record.readKeys()).entries.values()].map((each) => [each.id, each.token]));
+    return taskOfEnd(await readEnd(this.tokens.get(id)), id);
   }
 }
 
-/** The finished blockers that `ensure` gave a task, and whose files are gone. */
+/** The finished blockers that version 0.2.0 noted in a task's mark, and whose files are gone. */
 export async function readWipedBlockers(list: TaskFolder, task: Task, options: WaitOptions): Promise<Task[]> {
   if (task.key === undefined) return [];
   const read = (id: string) => list.context.locker.settle(options, () => list.tryRead(id));

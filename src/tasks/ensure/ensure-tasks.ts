@@ -1,7 +1,14 @@
-import { randomBytes } from 'node:crypto';
 import { TeamsError, TeamsWarning } from '../../errors.js';
-import { EnsureRecord, markedJson, type KeyEntry } from '../../files/ensured/ensure-record.js';
+import {
+  EnsureRecord,
+  markedJson,
+  markIn,
+  tokenIn,
+  type EdgeEntry,
+  type KeyEntry,
+} from '../../files/ensured/ensure-record.js';
 import type { FileContext } from '../../files/file-context.js';
+import { changeTask } from '../../files/tasks/change-task.js';
 import { readReservations } from '../../files/tasks/reservations.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
@@ -12,10 +19,12 @@ import { suggestNames } from '../../util/near-names.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { createTasks, newTask, toBatch, type Batch } from '../create-tasks.js';
-import type { Edge } from '../edge-changes.js';
-import { updateTask } from '../edit-task.js';
+import { edgesOf, endsOf, type Edge } from '../edge-changes.js';
 import { isId, keyedTasksSchema, withOwnMetadata, type NewTask } from '../task-input.js';
+import { updated } from '../task-transitions.js';
 import { findEnsured, linkRecord, type Found } from './find-ensured.js';
+import { mergeEdges } from './graph-edges.js';
+import { changedFields, digestsOf, patchOf } from './graph-fields.js';
 
 // Another call holds the record's lock for as long as its whole graph takes to write. A dead holder's lock goes stale.
 const RECORD_LOCK_TIMEOUT_MS = 600_000;
@@ -37,10 +46,17 @@ export interface EnsureOptions extends WaitOptions {
 
 const REDO_HINT = 'To run it again, use redoUnknown (in the command, --force).';
 
+type Edits = Map<string, (task: Task) => Task>;
+
 /** One call, while it holds the record's lock. */
 class Ensuring {
   private readonly found = new Map<string, Found>();
+  /** The tasks that edges name by id. */
+  private readonly others = new Map<string, Task | undefined>();
+  /** The keys whose tasks have taken the graph's edits. */
+  private readonly edited = new Set<string>();
   private entries = new Map<string, KeyEntry>();
+  private edges: EdgeEntry[] = [];
 
   constructor(
     private readonly list: TaskFolder,
@@ -54,21 +70,14 @@ class Ensuring {
     const { list, record, batch, found, wait } = this;
     if (!(await record.isLinked()))
       await list.context.locker.with(list.lock, wait, (held) => linkRecord(list, record, held));
-    this.entries = await record.readKeys();
+    ({ entries: this.entries, edges: this.edges } = await record.readKeys());
     await this.refuseUnknownKeys();
-    await this.find([...batch.specs.keys(), ...batch.existingIds]);
+    const edges = this.edges.filter((edge) => edge.namedBy.length === 0 || this.isNamedHere(edge));
+    await this.find([...batch.specs.keys(), ...batch.existingIds, ...endsOf(edges)]);
+    this.adoptOldEntries();
     const isDue = (state = 'absent') => state === 'absent' || (state === 'unknown' && redoUnknown);
     const due = new Set([...batch.specs.keys()].filter((key) => isDue(found.get(key)?.state)));
-    const replaced = new Set([...due].flatMap((key) => found.get(key)?.id ?? []));
-    const touchesDue = ({ dependent, blocker }: Edge) => due.has(dependent) || due.has(blocker);
-    const edges = batch.edges.filter(({ dependent }) => due.has(dependent) || this.canWait(dependent));
-    for (const { dependent, blocker } of edges)
-      if (due.has(dependent) && !due.has(blocker)) this.refuseIfLost(blocker, dependent);
-
-    for (const edge of edges) if (!touchesDue(edge)) await this.addEdge(edge);
-    const created = due.size > 0 ? await this.create(due, edges.filter(touchesDue)) : new Map<string, Task>();
-    await this.dropEdgesTo(replaced);
-    if (due.size > 0) await this.find([...batch.specs.keys()].filter((key) => !due.has(key)));
+    const created = await this.applyGraph(due);
     return new Map(
       [...batch.specs].map(([key, spec]): [string, EnsuredTask] => [key, created.get(key) ?? this.taskOf(key, spec)]),
     );
@@ -84,17 +93,119 @@ class Ensuring {
     }
   }
 
-  private async find(keys: string[]): Promise<void> {
-    const reservations = await readReservations(this.list);
-    for (const entry of keys.flatMap((key) => this.entries.get(key) ?? [])) {
-      this.found.set(entry.key, await findEnsured(this.list, this.record, entry, reservations, this.wait));
+  private async find(ends: string[]): Promise<void> {
+    const { list, wait } = this;
+    const reservations = await readReservations(list);
+    for (const end of new Set(ends)) {
+      const entry = this.entries.get(end);
+      if (entry) this.found.set(end, await findEnsured(list, this.record, entry, reservations, wait));
+      else if (!this.batch.specs.has(end) && isId(end))
+        this.others.set(end, (await list.context.locker.settle(wait, () => list.tryRead(end)))?.task);
     }
   }
 
-  /** A task that has started or ended gains nothing from a new blocker. An id is left for the write to check. */
-  private canWait(end: string): boolean {
+  /** The task in the list that a key or an id names. */
+  private listed(end: string): Task | undefined {
     const found = this.found.get(end);
-    return !found || (found.state === 'listed' && found.task.status === 'pending');
+    return found?.state === 'listed' ? found.task : this.others.get(end);
+  }
+
+  private idOf(end: string): string {
+    return this.found.get(end)?.id ?? end;
+  }
+
+  private isNamedHere({ namedBy }: EdgeEntry): boolean {
+    return namedBy.some((key) => this.batch.specs.has(key));
+  }
+
+  /**
+   * Version 0.2.0 recorded no graph. A task's mark shows which edges it made, but nothing shows whether a field differs
+   * through an edit or through an `update`. So the task keeps its fields, and later edits count from this graph on.
+   */
+  private adoptOldEntries(): void {
+    const keys = new Map([...this.entries.values()].map(({ key, token }) => [token, key]));
+    for (const [key, spec] of this.batch.specs) {
+      const [entry, found] = [this.entries.get(key), this.found.get(key)];
+      if (!entry || entry.fields || found?.state !== 'listed') continue;
+      entry.fields = digestsOf(spec);
+      for (const blocker of (markIn(found.raw)?.after ?? []).flatMap((token) => keys.get(token) ?? []))
+        this.edges.push({ dependent: key, blocker, namedBy: [key, blocker], isOwn: true, isWritten: true });
+      const names = changedFields(digestsOf(found.task), entry.fields);
+      if (found.task.status === 'pending' && names.length > 0)
+        this.warnOfUnapplied(found.task, names, 'version 0.2.0 did not record which of the two was changed');
+    }
+  }
+
+  private warnOfUnapplied({ id, subject }: Task, names: string[], why: string): void {
+    const fields = names.map((name) => quote(name)).join(', ');
+    const message = `Task ${id} (${quote(subject)}) differs from the graph in ${fields}. It stays as it is, because ${why}.`;
+    const details = { team: this.list.folder, taskId: id, hint: 'To change it, use update. To stop it, use cancel.' };
+    this.list.context.warnOnce(new TeamsWarning('EDIT_NOT_APPLIED', message, details));
+  }
+
+  /** Creates the tasks that are due, and gives the pending ones what has changed in the graph. */
+  private async applyGraph(due: Set<string>): Promise<Map<string, Task>> {
+    const { list, record, batch, entries, held } = this;
+    const exists = ({ dependent, blocker }: Edge) =>
+      !due.has(blocker) && !!this.listed(dependent)?.blockedBy.includes(this.idOf(blocker));
+    const kept = this.edges.filter(({ dependent, blocker }) => !due.has(dependent) && !due.has(blocker));
+    this.edges = mergeEdges(kept, batch.specs, exists);
+    // A task that has started keeps its edges until it is pending again. An id with no task is left for the write to refuse.
+    const canChange = ({ dependent, blocker }: Edge) =>
+      due.has(dependent) ||
+      this.listed(dependent)?.status === 'pending' ||
+      (due.has(blocker) && this.others.has(dependent));
+    const added = this.edges.filter((edge) => !edge.isWritten && this.isNamedHere(edge) && canChange(edge));
+    const dropped = new Set(this.edges.filter((edge) => edge.namedBy.length === 0 && canChange(edge)));
+    for (const { dependent, blocker } of added) if (!due.has(blocker)) this.refuseIfLost(blocker, dependent);
+    const removed = [...dropped]
+      .map(({ dependent, blocker }) => ({ dependent: this.idOf(dependent), blocker: this.idOf(blocker) }))
+      .concat(this.edgesToReplaced(due));
+
+    const edits = this.findEdits();
+    const changesShape = due.size + added.length + removed.length > 0;
+    const created = changesShape ? await this.write(due, added, removed, edits) : new Map<string, Task>();
+    for (const [id, edit] of edits) await changeTask(list, id, this.wait, edit);
+    for (const [key, spec] of batch.specs) {
+      const entry = entries.get(key);
+      if (entry && this.edited.has(key)) entry.fields = digestsOf(spec);
+    }
+    for (const edge of added) edge.isWritten = true;
+    const remaining = this.edges.filter((edge) => !dropped.has(edge));
+    await record.writeKeys(held, entries, remaining);
+    if (changesShape || edits.size > 0) await this.find([...batch.specs.keys()].filter((key) => !due.has(key)));
+    return created;
+  }
+
+  /** For each task whose fields the graph has changed, by id: the change, which is to run under the task's lock. */
+  private findEdits(): Edits {
+    const edits: Edits = new Map();
+    for (const [key, spec] of this.batch.specs) {
+      const [listed, earlier] = [this.listed(key), this.entries.get(key)?.fields];
+      if (!listed || !earlier || listed.status === 'completed') continue;
+      const names = changedFields(earlier, digestsOf(spec));
+      if (names.length === 0) continue;
+      edits.set(listed.id, (task) => {
+        if (task.status !== 'pending') {
+          this.edited.delete(key);
+          this.warnOfUnapplied(task, names, 'it has started');
+          return task;
+        }
+        this.edited.add(key);
+        return updated(task, patchOf(spec, names), this.list.context.storage.clock.now());
+      });
+    }
+    return edits;
+  }
+
+  /** The edges to the ids that the due keys had before, whose tasks are gone or never came. */
+  private edgesToReplaced(due: Set<string>): Edge[] {
+    const replaced = new Set([...due].flatMap((key) => this.found.get(key)?.id ?? []));
+    const isReplaced = (id: string) => replaced.has(id);
+    return [...this.found.keys()]
+      .flatMap((key) => this.listed(key) ?? [])
+      .filter(({ status }) => status !== 'completed')
+      .flatMap(({ id, blockedBy, blocks }) => edgesOf(id, blockedBy.filter(isReplaced), blocks.filter(isReplaced)));
   }
 
   private refuseIfLost(blocker: string, dependent: string): void {
@@ -107,44 +218,37 @@ class Ensuring {
     });
   }
 
-  /** Adds an edge between tasks that exist, which the graph has gained or a crash left half written. */
-  private async addEdge(edge: Edge): Promise<void> {
-    const read = async (end: string) => {
-      const found = this.found.get(end);
-      if (found) return found.state === 'listed' ? found.task : undefined;
-      if (!isId(end)) throw this.list.notFound(end);
-      return (await this.list.context.locker.settle(this.wait, () => this.list.tryRead(end)))?.task;
-    };
-    const [dependent, blocker] = [await read(edge.dependent), await read(edge.blocker)];
-    if (!dependent || !blocker) return;
-    if (dependent.blockedBy.includes(blocker.id) && blocker.blocks.includes(dependent.id)) return;
-    await updateTask(this.list, dependent.id, { addBlockedBy: [blocker.id] }, this.wait);
-    await this.find([edge.dependent, edge.blocker]);
-  }
-
-  private create(due: Set<string>, edges: Edge[]): Promise<Map<string, Task>> {
-    const { list, record, batch, entries, held } = this;
-    const tokens = new Map([...due].map((key) => [key, randomBytes(16).toString('hex')]));
-    const tokenOf = (key: string) => tokens.get(key) ?? entries.get(key)?.token;
-    const after = new Map([...due].map((key): [string, string[]] => [key, []]));
-    for (const { dependent, blocker } of edges) after.get(dependent)?.push(...[tokenOf(blocker) ?? []].flat());
+  /**
+   * A task gets its new text, gains its blockers and loses others in one write, so that it never starts on half of an
+   * edit. The edits that are made here are taken out of `edits`.
+   */
+  private async write(due: Set<string>, added: Edge[], removed: Edge[], edits: Edits): Promise<Map<string, Task>> {
+    const { list, record, batch, entries, edges, held } = this;
+    const listToken = await list.context.locker.with(list.lock, this.wait, (inner) => record.makeListToken(inner));
     // A key may look like the id of a task that exists. So in an edge it gets a slash, which no id has.
-    const endOf = (end: string) => (due.has(end) ? `/${end}` : (this.found.get(end)?.id ?? end));
-    const byEnd = edges.map(({ dependent, blocker }) => ({ dependent: endOf(dependent), blocker: endOf(blocker) }));
+    const endOf = (end: string) => (due.has(end) ? `/${end}` : this.idOf(end));
     const part: Batch = {
       specs: new Map([...batch.specs].filter(([key]) => due.has(key))),
-      edges: byEnd,
+      edges: added.map(({ dependent, blocker }) => ({ dependent: endOf(dependent), blocker: endOf(blocker) })),
       order: batch.order.filter((key) => due.has(key)),
-      existingIds: [...new Set(edges.flatMap(({ dependent, blocker }) => [dependent, blocker]))]
-        .filter((end) => !due.has(end))
-        .map(endOf),
+      existingIds: [...new Set(endsOf(added))].filter((end) => !due.has(end)).map(endOf),
     };
-    return createTasks(list, part, this.wait, {
+    let loaded: Task[] = [];
+    const created = await createTasks(list, part, this.wait, {
       endOf,
-      jsonOf: (key) => markedJson({ token: tokenOf(key) ?? '', after: after.get(key) ?? [] }),
+      jsonOf: (id) => markedJson({ token: tokenIn(listToken, id) }),
+      async changeExisting(changes, inner) {
+        await changes.load(inner, [], endsOf(removed));
+        loaded = changes.loaded();
+        for (const task of loaded) changes.set(edits.get(task.id)?.(task) ?? task);
+        changes.remove(removed);
+      },
       onReserved(ids) {
-        for (const [key, token] of tokens) entries.set(key, { key, id: ids.get(key) ?? '', token });
-        return record.writeKeys(held, entries);
+        for (const [key, spec] of part.specs) {
+          const id = ids.get(key) ?? '';
+          entries.set(key, { key, id, token: tokenIn(listToken, id), fields: digestsOf(spec) });
+        }
+        return record.writeKeys(held, entries, edges);
       },
       async beforeWrite() {
         const path = await held.lost();
@@ -153,17 +257,8 @@ class Ensuring {
         throw new TeamsError('LOCK_TIMEOUT', message, { path, hint: 'Try again.' });
       },
     });
-  }
-
-  /** Removes the edges to ids whose tasks never came. */
-  private async dropEdgesTo(ids: Set<string>): Promise<void> {
-    for (const found of this.found.values()) {
-      if (found.state !== 'listed' || found.task.status === 'completed') continue;
-      const removeBlocks = found.task.blocks.filter((id) => ids.has(id));
-      const removeBlockedBy = found.task.blockedBy.filter((id) => ids.has(id));
-      if (removeBlocks.length + removeBlockedBy.length === 0) continue;
-      await updateTask(this.list, found.id, { removeBlocks, removeBlockedBy }, this.wait);
-    }
+    for (const { id } of loaded) edits.delete(id);
+    return created;
   }
 
   private taskOf(key: string, spec: NewTask): EnsuredTask {
@@ -179,7 +274,7 @@ class Ensuring {
   }
 }
 
-/** Creates those of the tasks whose keys have none yet, and gives all of them by key. The list's folder must exist. */
+/** Brings the list in line with a graph, and gives the graph's tasks by key. The list's folder must exist. */
 export async function ensureTasks(
   { storage, locker, limits }: FileContext,
   list: TaskFolder,

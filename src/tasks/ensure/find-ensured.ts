@@ -3,12 +3,12 @@ import { markIn, type EnsureRecord, type KeyEntry } from '../../files/ensured/en
 import { recordSeen, taskOfEnd } from '../../files/ensured/task-ends.js';
 import { reservationOf, type Reservation } from '../../files/tasks/reservations.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
+import type { StoredTask } from '../../files/tasks/task-read.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
-import type { Task } from '../../protocol/task-file.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 
 /** An `absent` task was never written, or was deleted unfinished. An `unknown` one went while no SDK process looked. */
-export type Found = KeyEntry & ({ state: 'listed' | 'wiped'; task: Task } | { state: 'absent' | 'unknown' });
+export type Found = KeyEntry & (({ state: 'listed' | 'wiped' } & StoredTask) | { state: 'absent' | 'unknown' });
 
 export async function findEnsured(
   list: TaskFolder,
@@ -22,11 +22,11 @@ export async function findEnsured(
   // The id is this task's alone, so the file counts even if another program has dropped its mark.
   if (found) {
     await recordSeen(list, found, options);
-    return { ...entry, state: 'listed', task: found.task };
+    return { ...entry, state: 'listed', task: found.task, raw: found.raw };
   }
   const end = await record.readEnd(entry.token);
-  const task = taskOfEnd(end, entry.id)?.task;
-  if (task) return { ...entry, state: 'wiped', task };
+  const wiped = taskOfEnd(end, entry.id);
+  if (wiped) return { ...entry, state: 'wiped', ...wiped };
   return { ...entry, state: end || reservationOf(entry.id, reservations) ? 'absent' : 'unknown' };
 }
 
@@ -35,7 +35,7 @@ export async function findEnsured(
  * ids from being given out there, and moves those that have been. It needs the list's lock.
  */
 export async function linkRecord(list: TaskFolder, record: EnsureRecord, held: HeldLocks): Promise<void> {
-  const entries = await record.readKeys();
+  const { entries, edges } = await record.readKeys();
   const used = await list.highestId({ repair: true });
   let highest = [...entries.values()].reduce((most, { id }) => (BigInt(id) > most ? BigInt(id) : most), used);
   for (const entry of entries.values()) {
@@ -45,7 +45,7 @@ export async function linkRecord(list: TaskFolder, record: EnsureRecord, held: H
   }
   if (entries.size > 0) {
     await list.reserve(held, highest);
-    await record.writeKeys(held, entries);
+    await record.writeKeys(held, entries, edges);
   }
   await held.replace(record.linkPath, Buffer.alloc(0));
 }
