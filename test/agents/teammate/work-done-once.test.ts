@@ -28,6 +28,14 @@ test.each(['onTask', 'runtime'])('%s that is about to succeed at close() complet
   expect(task).toMatchObject({ status: 'completed', result: 'done' });
 });
 
+test('the lead gets the result of a task that was completed as the bot closed', async () => {
+  const { tasks, startBot, leadInbox } = await createTeam();
+  const bot = await startBot({ claim, onTask: () => (void bot.close(), 'done') });
+  await tasks.create({ subject: 'a' });
+  await bot.closed;
+  expect(await leadInbox.read()).toMatchObject([{ payload: { result: 'Completed task 1 (a): done' } }]);
+});
+
 test('what a handler returns after the abort does not complete its task', async () => {
   const task = await closeDuring(({ signal }) => aborted(signal).then(() => 'half'));
   expect(task).toMatchObject({ status: 'pending', attempts: 0 });

@@ -227,11 +227,11 @@ export class MessageWorker {
     const result = await handleMessage(message, handling);
     if (result.outcome === 'failed' && isUnavailableError(result.cause)) throw result.cause;
     if (result.outcome === 'failed') return this.#reportFailure(message, result.problem, result.cause);
+    if (result.outcome === 'aborted' && agent.signal.aborted) return false;
     if (result.outcome === 'handled') {
       this.#failuresInARow = 0;
       this.context.outage.noteSuccess();
     } else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
-    if (result.outcome === 'aborted' && agent.signal.aborted) return false;
     // A handler can also return when its signal aborts, with its work undone.
     if (signal.aborted) await idleReporter.endQuestion(message, 'interrupted', messageOf(signal.reason));
     return true;
