@@ -117,7 +117,7 @@ export class TaskQueue {
     );
   }
 
-  /** The same as `createMany`, but a key that has a task from an earlier `ensure` keeps it, even after a wipe. */
+  /** The same as `createMany`, but a key keeps its task from an earlier `ensure`. A pending task takes the graph's edits. */
   ensure<Key extends string>(
     tasks: readonly (NewTask & { key: Key })[],
     options: EnsureOptions = {},
@@ -286,7 +286,7 @@ export class TaskQueue {
     return this.#naming({ id }, options, async () => ((await this.waitForAll([id], options)) as [TaskOutcome])[0]);
   }
 
-  /** Waits for an outcome for each id, in order. Call it before the work starts: Claude Code wipes a finished list. */
+  /** Waits for an outcome for each id, in order. What the SDK has completed is known even after Claude Code's wipe. */
   waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
     return this.#naming({}, options, async () => {
       const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));

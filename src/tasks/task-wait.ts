@@ -15,7 +15,7 @@ export interface TaskOutcome {
   id: string;
   /**
    * A `failed` task was given up. A `blocked` task waits, directly or through others, for a failed or cancelled one.
-   * A `removed` task was deleted, or was completed and wiped before the wait could see it.
+   * A `removed` task was deleted, or Claude Code completed and wiped it before the wait could see it.
    */
   outcome: 'completed' | 'failed' | 'blocked' | 'removed' | 'cancelled';
   /** The task as it was last seen. It is missing only for a task that was gone before the wait began. */

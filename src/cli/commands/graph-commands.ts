@@ -13,7 +13,7 @@ const importGraph: Command = {
   summary: 'Add a JSON graph of tasks, once for each key',
   details:
     'FILE, or stdin for -, holds an array such as [{"key":"ship","subject":"Ship","blockedBy":["build"]}]. ' +
-    'It is safe to repeat. With --force, a task whose outcome is unknown is created again.',
+    'It is safe to repeat, and pending tasks take your edits. With --force, a task whose outcome is unknown is created again.',
   examples: ['agent-teams task import graph.json --json'],
   async run(context, file) {
     const { args, input, host, out } = context;

@@ -35,7 +35,7 @@ export async function findDeadLists(files: Files, teams: TeamPlace[], cutoff: nu
   return found;
 }
 
-/** The records of `ensure` that have outlived both their list and their team, and are untouched since `cutoff`. */
+/** The records of results and of `ensure` that have outlived both their list and their team, and are untouched since `cutoff`. */
 export async function findDeadRecords(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
   const { storage, paths, configs } = files;
   const names = await configs.foldersIn(dirname(ensureRecordPath(paths, 'any')));
