@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { TeamsError } from '../../../errors.js';
+import { messageOf, TeamsError } from '../../../errors.js';
 import { leadModeOf } from '../../../runtimes/lead-mode.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
+import { UnavailableError } from '../../../tasks/unavailable-error.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { lazy } from '../../../util/lazy.js';
@@ -43,7 +44,11 @@ export class SessionKeeper {
 
   /** It settles only once the agent has stopped working, so the next turn cannot overlap this one. */
   async runTurn(turn: Turn, signal: AbortSignal): Promise<TurnOutput> {
-    const session = await this.open();
+    const session = await this.open().catch((cause: unknown) => {
+      this.agent.signal.throwIfAborted();
+      // The work has not begun, so an agent that does not start again is no fault of the task or the message.
+      throw new UnavailableError(`Its agent did not start again: ${messageOf(cause)}`, { cause });
+    });
     signal.throwIfAborted();
     const running = (async () => session.runTurn(turn, { signal }))();
     let hasSettled = false;

@@ -132,3 +132,17 @@ test('a task that needs a permission fails at once if the lead is a Claude Code 
   await startBot({ team, runtime: asking() });
   expect(await failureFor({ store, team })).toContain('a teammate of its own');
 });
+
+test('an agent that does not start again costs the next task no attempt', async () => {
+  const { startBot, startLead, tasks } = await createTeam();
+  const problems = [];
+  await startLead({ onProblem: (problem) => problems.push(problem) });
+  const working = runtimeOf((_, { session }) => ((session.hasEnded = true), 'ok'));
+  let starts = 0;
+  const start = (host) => ([2, 3].includes(++starts) ? Promise.reject(new Error('signed out')) : working.start(host));
+  await startBot({ runtime: { name: 'flaky', start }, claim: () => true, retryDelayMs: 10 });
+  const ids = [(await tasks.create({ subject: 'a' })).id, (await tasks.create({ subject: 'b' })).id];
+  const done = { outcome: 'completed', task: { attempts: 0 } };
+  expect(await tasks.waitForAll(ids)).toMatchObject([done, done]);
+  await eventually(() => expect(problems).toMatchObject([{ type: 'unavailable', reason: expect.stringContaining('signed out') }]));
+});
