@@ -176,8 +176,9 @@ export class TaskFolder {
    */
   async explainMissing(blocker: string, { id: taskId }: Task): Promise<'removed' | 'new' | 'unknown'> {
     const { storage, warnOnce } = this.context;
-    // The file is checked last, so that a task that is being created is not taken for a removed one.
-    if (wasGivenOut(blocker, await this.highestId()))
+    // A wipe raises the high-water mark, which spares a listing of the whole folder. The file is checked last, so that
+    // a task that is being created is not taken for a removed one.
+    if (wasGivenOut(blocker, await this.readHighWater(false)) || wasGivenOut(blocker, await this.highestId()))
       return (await storage.stat(this.pathOf(blocker))) ? 'new' : 'removed';
     const message = `Task ${taskId} cannot start: it waits for task ${quote(blocker)}, which this list has never had.`;
     const hint = 'Correct or remove the id in "blockedBy".';
