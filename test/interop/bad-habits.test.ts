@@ -30,10 +30,24 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with bad
       },
     };
   }
+  const inBackground = { env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: undefined } };
   const completed = (result) => ({ outcome: 'completed', task: { result } });
 
-  test("delegating: the result is what the model says once it has its subagent's answer", async () => {
+  test('delegating: by default a subagent and a command both end before the model goes on', async () => {
     const { model, startAlice, run } = await prepare();
+    await startAlice();
+    const subagent = use('Agent', { description: 'Count', prompt: 'Look at the files' });
+    const command = use('Bash', { command: 'sleep 1', run_in_background: true });
+    const script = model.on('Count the files', subagent, command, say('Seven files'));
+    model.on('Look at the files', say('I saw seven'));
+    expect(await run('Count the files')).toMatchObject(completed('Seven files'));
+    const [report, output] = await script.results(2);
+    expect(report).toContain('I saw seven');
+    expect(output).not.toMatch(/running in (the )?background/i);
+  });
+
+  test("delegating in the background: the result is what the model says once it has its subagent's answer", async () => {
+    const { model, startAlice, run } = await prepare(inBackground);
     await startAlice();
     const delegate = (prompt) => use('Agent', { description: 'Count', prompt });
 
@@ -129,7 +143,7 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with bad
   });
 
   test("a prompt that is interrupted while it waits behind Claude Code's own turn never runs", async () => {
-    const { model, startSession, cwd } = await prepare();
+    const { model, startSession, cwd } = await prepare(inBackground);
     const { turn, session } = await startSession();
     const [woken, answer] = [latch(), latch()];
     model.on('Start it', use('Bash', { command: 'sleep 1', run_in_background: true }), say('It runs'));

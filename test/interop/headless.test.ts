@@ -13,9 +13,10 @@ import { releases } from './support/versions.js';
 describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no terminal', (release) => {
   const { tell, touch } = toolsOf(release);
 
-  async function startTeam({ lead: leadOptions, claude, teammate, prepare } = {}) {
+  async function startTeam({ lead: leadOptions, claude, teammate, prepare, allowsBackground } = {}) {
     const sandbox = await createSandbox(release);
-    const { executable, cwd, env } = sandbox;
+    const { executable, cwd } = sandbox;
+    const env = { ...sandbox.env, ...(allowsBackground && { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: undefined }) };
     prepare?.(sandbox);
     const lead = await sandbox.startLead(leadOptions);
     const runtime = headlessClaude({ executable, cwd, env, permissionMode: 'default', ...claude });
@@ -164,7 +165,10 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
   });
 
   test('is interrupted in a command, is killed and started again, and shuts down with nothing left', async () => {
-    const { lead, model, pidsIn, store } = await startTeam({ lead: { onPermission: () => true } });
+    const { lead, model, pidsIn, store } = await startTeam({
+      lead: { onPermission: () => true },
+      allowsBackground: true,
+    });
     const failureOf = (question) => lead.ask('alice', question).catch((error) => error);
 
     model.on('First job', sleepIn('back', { run_in_background: true }), sleepIn('front'));
@@ -196,7 +200,7 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
   test('has a subagent in the background stopped by an interrupt, and a request that waits for the lead withdrawn', async () => {
     const [asked, answer] = [latch(), latch()];
     const onPermission = ({ input }) => input.command !== 'touch late' || (asked.open(), answer);
-    const { lead, model, pidsIn, cwd } = await startTeam({ lead: { onPermission } });
+    const { lead, model, pidsIn, cwd } = await startTeam({ lead: { onPermission }, allowsBackground: true });
     model.on('Sleep for me', sleepIn('sub'));
     const subagent = use('Agent', { description: 'Sleep', prompt: 'Sleep for me', run_in_background: true });
     model.on('Hand it on', subagent, touch('late'));

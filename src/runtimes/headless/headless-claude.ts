@@ -68,6 +68,8 @@ export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
   const modeAfterPlan = permissionMode === undefined || permissionMode === 'plan' ? 'default' : permissionMode;
   const start = {
     ...rest,
+    // With a command in the background, "The tests are running" would be the turn's answer.
+    env: { CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1', ...rest.env },
     permissionMode: planModeRequired ? 'plan' : permissionMode,
     args: [...HEADLESS_ARGS, ...args],
     settings,
