@@ -105,7 +105,7 @@ it.each([
 ])('%s does not bring back a task that is wiped while its new file is written', async (_, check) => {
   const world = await crewWorld('memory', {
     step: (operation, path) =>
-      void (operation === 'write' && path.endsWith('1.json') && world.remove('tasks/crew/1.json')),
+      void (operation === 'write' && path.endsWith('/1.json') && world.remove('tasks/crew/1.json')),
   });
   world.write('tasks/crew/1.json', taskFile('1'));
   await check(world.tasks());
