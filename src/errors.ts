@@ -132,7 +132,6 @@ export type TeamsWarningCode =
   | 'TURN_FAILED'
   | 'REQUEST_UNANSWERED'
   | 'REPLY_NOT_SENT'
-  | 'UNKNOWN_OPTION'
   | 'OUTCOME_UNKNOWN'
   | 'EDIT_NOT_APPLIED'
   | 'RECIPIENT_DEAD'

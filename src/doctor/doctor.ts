@@ -7,11 +7,11 @@ import { lockTimeout, Retry } from '../locking/retry.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
 import { STALE_MS } from '../storage/stale-lock.js';
 import { teamsIn } from '../teams/find-teams.js';
-import { internalsIn } from '../teams/store-internals.js';
+import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { checkInput } from '../util/check-input.js';
 import { sleep } from '../util/async/clock.js';
-import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { checkHealth } from './check-health.js';
 import { checkHooks } from './check-hooks.js';
 import { checkTaskList } from './check-tasks.js';
@@ -113,11 +113,10 @@ async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Pro
  * ```
  */
 export async function doctor(options: DoctorOptions): Promise<Finding[]> {
-  const { storage, paths, limits, locker, warn } = internalsIn(options);
-  warnOfUnknownOptions(warn, options, ['store', 'team', 'cwd', 'signal', 'timeoutMs'], 'doctor');
+  const { storage, paths, limits, locker } = internalsFor('doctor', options, ['cwd', 'signal', 'timeoutMs']);
   const team = options.team === undefined ? undefined : checkName(options.team, 'team');
   const { cwd } = checkInput(z.object({ cwd: z.string().optional() }), options, 'doctor options');
-  const wait = checkWait(options);
+  const wait = checkCall({ signal: options.signal, timeoutMs: options.timeoutMs });
   // The doctor opens the same storage with readers that never warn. The store's own readers would warn of what the
   // doctor reports as a finding, and the user would hear it twice.
   const files = openFiles(storage, {

@@ -1,7 +1,8 @@
 import { askGate, checkGates } from '../agents/shared/run-gate.js';
 import { messageOf, TeamsError } from '../errors.js';
 import { parseHookPayload, type Gates, type HookPayload } from '../protocol/hook-payload.js';
-import { warnOfUnknownOptions } from '../util/wait-options.js';
+import { checkKeys } from '../util/check-input.js';
+import { quote } from '../util/text.js';
 import { BlockCount } from './block-count.js';
 
 /** Options of {@link runHook} and {@link evaluateHook}. */
@@ -22,7 +23,7 @@ export interface HookOutcome {
   /** 0 allows, 2 blocks, and 1 is an error of the hook itself, which does not block. */
   exitCode: 0 | 1 | 2;
   /**
-   * The reason for a block, the error, or a note that the cap was reached, and then a line for each unknown option.
+   * The reason for a block, the error, or a note that the cap was reached, and then a line on an unknown option.
    * Otherwise empty.
    */
   stderr: string;
@@ -34,12 +35,23 @@ function withTeamName(payload: HookPayload): HookPayload {
   return team && payload.teammate_name && !payload.team_name ? { ...payload, team_name: team } : payload;
 }
 
-async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: HookOptions): Promise<HookOutcome> {
+function checkSetUp(gates: Gates, { maxBlocks }: HookOptions): void {
   checkGates(gates);
   if (maxBlocks !== undefined && !(Number.isInteger(maxBlocks) && maxBlocks > 0)) {
-    throw new TeamsError('INVALID_INPUT', `maxBlocks must be a whole number from 1, not ${String(maxBlocks)}.`);
+    throw new TeamsError('INVALID_INPUT', `maxBlocks must be a whole number from 1, not ${quote(maxBlocks)}.`);
   }
+}
+
+async function decide(input: string, gates: Gates, options: HookOptions): Promise<HookOutcome> {
   const payload = withTeamName(parseHookPayload(input));
+  try {
+    checkSetUp(gates, options);
+  } catch (error) {
+    // As with a gate that throws, only a completion is blocked: work that no gate has checked must not pass as done.
+    if (payload.hook_event_name !== 'TaskCompleted') throw error;
+    return { exitCode: 2, stderr: `The TaskCompleted hook is set up wrongly. Tell the user: ${messageOf(error)}` };
+  }
+  const { maxBlocks, stateDir } = options;
   const reason = await askGate(gates, payload);
   const outcome: HookOutcome = { exitCode: reason === undefined ? 0 : 2, stderr: reason ?? '' };
   if (maxBlocks === undefined) return outcome;
@@ -58,12 +70,15 @@ async function decide(input: string, gates: Gates, { maxBlocks, stateDir }: Hook
 
 /** What {@link runHook} would do with this text on stdin, without touching the process. It never rejects. */
 export async function evaluateHook(input: string, gates: Gates, options: HookOptions = {}): Promise<HookOutcome> {
-  const notes: string[] = [];
   const { exitCode, stderr } = await decide(input, gates, options).catch((error: unknown): HookOutcome => ({
     exitCode: 1,
     stderr: `The gate failed, so nothing was blocked. ${messageOf(error)}`,
   }));
-  // A hook has no store whose `onWarning` could hear of this.
-  warnOfUnknownOptions(({ message }) => notes.push(message), options, OPTION_KEYS, 'The hook');
-  return { exitCode, stderr: [stderr, ...notes].filter(Boolean).join('\n') };
+  try {
+    checkKeys({ ...options }, OPTION_KEYS, 'hook options');
+    return { exitCode, stderr };
+  } catch (error) {
+    // The gate's answer stands. Claude Code shows no stderr after exit code 0, and 1 allows just as well.
+    return { exitCode: exitCode || 1, stderr: `${stderr}\n${messageOf(error)}`.trim() };
+  }
 }

@@ -6,7 +6,7 @@ import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
-import { internalsIn } from '../teams/store-internals.js';
+import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
@@ -14,7 +14,7 @@ import { lockDeadline, raceDeadline } from '../util/async/deadline.js';
 import { emitSafely } from '../util/async/emit-safely.js';
 import { lazy } from '../util/lazy.js';
 import { quote } from '../util/text.js';
-import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import type { WaitOptions } from '../util/wait-options.js';
 import { firstMatch, unreadMessages } from './receive/arrivals.js';
 import { MemberInbox } from './receive/member-inbox.js';
 import {
@@ -62,7 +62,7 @@ export interface SendOptions extends WaitOptions {
 
 const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
 const SEND_KEYS = ['summary', 'id', 'replyTo'];
-const CLIENT_KEYS = ['store', 'team', 'name', 'resendLost', 'minWriteIntervalMs'];
+const CLIENT_KEYS = ['name', 'resendLost', 'minWriteIntervalMs'];
 const idsSchema = lazy(() =>
   z.array(
     z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
@@ -96,10 +96,9 @@ export class InboxClient {
 
   /** Touches no file. */
   constructor(options: InboxClientOptions) {
-    const files = (this.#files = internalsIn(options));
+    const files = (this.#files = internalsFor('InboxClient', options, CLIENT_KEYS));
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
-    warnOfUnknownOptions(files.warn, options, CLIENT_KEYS, 'InboxClient');
     this.#hooks = hooksOf(options);
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));

@@ -8,12 +8,12 @@ import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { readyAmong } from '../protocol/task-readiness.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
-import { internalsIn } from '../teams/store-internals.js';
+import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
-import { warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import type { WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { FORCE_COMPLETION, refuseIfBlocked } from './blocker-checks.js';
 import { cancelTasks } from './cancel-tasks.js';
@@ -85,9 +85,8 @@ export class TaskQueue {
 
   /** Touches no file. */
   constructor(options: TaskQueueOptions) {
-    this.#files = internalsIn(options);
+    this.#files = internalsFor('TaskQueue', options);
     this.team = checkName(options.team, 'team');
-    warnOfUnknownOptions(this.#files.warn, options, ['store', 'team'], 'TaskQueue');
     this.#hooks = hooksOf(options);
     this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal);
     this.#finder = new TaskFolderFinder(this.#files, this.team);

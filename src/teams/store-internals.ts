@@ -1,5 +1,6 @@
 import { TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
+import { checkKeys } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { VERSION } from '../util/version.js';
@@ -25,6 +26,12 @@ export function internalsOf(store: TeamStore): Files {
 export function internalsIn(options: { store: TeamStore }): Files {
   if (isObject(options)) return internalsOf(options.store);
   throw new TeamsError('INVALID_INPUT', `Options must be an object with a store, not ${quote(options)}.`);
+}
+
+/** As `internalsIn`, for the client `what`. It refuses any option but `store`, `team` and `keys`. */
+export function internalsFor(what: string, options: { store: TeamStore }, keys: string[] = []): Files {
+  if (isObject(options)) checkKeys(options, ['store', 'team', ...keys], `${what} options`);
+  return internalsIn(options);
 }
 
 /** A store on another storage than the disk, for the testing kit. */

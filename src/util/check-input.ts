@@ -1,6 +1,7 @@
 import type { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import { measureText, mostWeight, tooHeavy, WEIGHTS } from './heap-limits.js';
+import { nearNames } from './near-names.js';
 import { describeIssue, isObject, withoutEmpty } from './objects.js';
 import { quote } from './text.js';
 
@@ -20,12 +21,32 @@ function textLengthOf(value: unknown, what: string, depth = 0): number {
   return Object.values(value).reduce<number>((sum, child) => sum + textLengthOf(child, what, depth + 1), 0);
 }
 
+function describeUnknown(key: string, known: readonly string[]): string {
+  const near = nearNames(key, known).map(quote);
+  const hint = near.length > 0 ? `Did you mean ${near.join(' or ')}?` : `It takes ${known.join(', ')}.`;
+  return `${quote(key)} is unknown. ${hint}`;
+}
+
+/** Refuses a key that is not `known`, in the words of `checkInput`. A misspelt option would otherwise do nothing. */
+export function checkKeys(options: object, known: readonly string[], what: string): void {
+  const [key] = Object.entries(options).find(([name, value]) => value !== undefined && !known.includes(name)) ?? [];
+  if (key !== undefined) throw new TeamsError('INVALID_INPUT', `Invalid ${what}: ${describeUnknown(key, known)}`);
+}
+
+const explainUnknownKey: z.core.$ZodErrorMap = (issue) =>
+  issue.code === 'unrecognized_keys'
+    ? describeUnknown(issue.keys[0] ?? '', Object.keys((issue.inst as z.ZodObject).shape))
+    : undefined;
+
 /** Checks what a caller passed against a schema, and returns it with the schema's conversions. */
 export function checkInput<T>(schema: z.ZodType<T>, value: unknown, what: string): T {
   if (textLengthOf(value, what) > mostWeight('gather')) throw tooHeavy(`The ${what}`, 'gather');
-  const { data, error } = schema.safeParse(value);
-  if (error) throw new TeamsError('INVALID_INPUT', `Invalid ${what}: ${describeIssue(error)}.`, { cause: error });
-  return data;
+  const { data, error } = schema.safeParse(value, { error: explainUnknownKey });
+  if (!error) return data;
+  // A misspelt key is the cause of the missing one, so it is named first.
+  const unknown = error.issues.find(({ code }) => code === 'unrecognized_keys');
+  const problem = unknown ? describeIssue({ issues: [unknown] }) : `${describeIssue(error)}.`;
+  throw new TeamsError('INVALID_INPUT', `Invalid ${what}: ${problem}`, { cause: error });
 }
 
 /** Checks an optional span of time. `Infinity` means no limit. */

@@ -43,7 +43,7 @@ export function patched(base: JsonObject, patch: object): JsonObject {
   return Object.fromEntries(merged);
 }
 
-export function describeIssue({ issues: [issue] }: z.ZodError): string {
+export function describeIssue({ issues: [issue] }: Pick<z.ZodError, 'issues'>): string {
   if (!issue) return 'invalid';
   return issue.path.length > 0 ? `"${issue.path.map(String).join('.')}": ${issue.message}` : issue.message;
 }

@@ -3,13 +3,13 @@ import { z } from 'zod';
 import { TeamsError, TeamsWarning, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';
-import { internalsIn } from '../teams/store-internals.js';
+import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput } from '../util/check-input.js';
 import { lockDeadline, raceDeadline } from '../util/async/deadline.js';
 import { emitSafely } from '../util/async/emit-safely.js';
-import { checkCall, warnOfUnknownOptions, type WaitOptions } from '../util/wait-options.js';
+import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
 import type { TeamEvent, TeamWatcherEvents } from '../protocol/team-events.js';
 import { WatchScheduler } from './watch-scheduler.js';
@@ -45,8 +45,7 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   /** Touches no file until `start`. */
   constructor(options: TeamWatcherOptions) {
     super();
-    this.#files = internalsIn(options);
-    warnOfUnknownOptions(this.#files.warn, options, ['store', 'team', 'pollMs'], 'TeamWatcher');
+    this.#files = internalsFor('TeamWatcher', options, ['pollMs']);
     const team = options.team === undefined ? undefined : checkName(options.team, 'team');
     const pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
     this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });

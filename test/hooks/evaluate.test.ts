@@ -27,12 +27,9 @@ test('a block with an empty reason still blocks, and says so', async () => {
   expect(outcome).toEqual({ exitCode: 2, stderr: expect.stringContaining('empty reason') });
 });
 
-test.each([
-  ['a broken payload', '{', { TaskCompleted: refuse }, {}, /not JSON/],
-  ['a misspelt event', payload(), { taskCompleted: refuse }, {}, /"taskCompleted" is not a gate/],
-  ['a cap of zero', payload(), { TaskCompleted: refuse }, { maxBlocks: 0 }, /maxBlocks/],
-])('%s is an error that does not block', async (_, input, gates, options, message) => {
-  expect(await evaluateHook(input, gates, options)).toEqual({ exitCode: 1, stderr: expect.stringMatching(message) });
+test('a broken payload is an error that does not block', async () => {
+  const outcome = await evaluateHook('{', { TaskCompleted: refuse });
+  expect(outcome).toEqual({ exitCode: 1, stderr: expect.stringMatching(/not JSON/) });
 });
 
 const exitCodes = (gate) =>

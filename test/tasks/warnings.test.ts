@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { doctor, TaskQueue } from '../../src/index.js';
+import { TaskQueue } from '../../src/index.js';
 import { withHooks } from '../../src/teams/client-hooks.js';
 import { crewWorld, withCode } from '../support/worlds.js';
 
@@ -26,16 +26,6 @@ test('a list with a name of its own, and a team with a similar name, give no war
   await world.store.create('crew2');
   for (const team of ['crew-backlog', 'crew2']) await world.tasks({ team }).create({ subject: 'fine' });
   expect(world.warnings).toEqual([]);
-});
-
-test.each([
-  ['TaskQueue', (world) => world.tasks({ teem: 'crew' }), 'team'],
-  ['TeamWatcher', (world) => world.watcher({ pollMS: 5 }), 'pollMs'],
-  ['doctor', ({ store }) => doctor({ store, teams: 'crew' }), 'team'],
-])('%s warns of a misspelt option', async (what, use, meant) => {
-  const world = await crewWorld('memory');
-  await use(world);
-  expect(world.warnings).toEqual([warning('UNKNOWN_OPTION', `^${what} .* Did you mean "${meant}"`)]);
 });
 
 test("an agent's assign speaks in its name, and tells no one of a task that it gives itself", async () => {

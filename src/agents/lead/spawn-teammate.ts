@@ -8,7 +8,7 @@ import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { sleep } from '../../util/async/clock.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
-import { checkWait, type WaitOptions } from '../../util/wait-options.js';
+import { checkCall, type WaitOptions } from '../../util/wait-options.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
 import { dropOldOrders } from '../shared/old-orders.js';
@@ -87,7 +87,7 @@ export async function spawnTeammate<Process extends TeammateProcess>(
   if (prompt !== undefined && typeof prompt !== 'string') {
     throw new TeamsError('INVALID_INPUT', `The prompt must be a string, not ${quote(prompt)}.`);
   }
-  checkWait({ signal, timeoutMs });
+  checkCall({ signal, timeoutMs });
   const launch = await launcher.prepare({ ...launchOptions, store, team });
   const member = await agent.roster.add(withoutEmpty({ name, ...launch.profile }));
 

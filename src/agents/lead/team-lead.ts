@@ -34,7 +34,6 @@ import { TeammateSupervisor } from './teammate-supervisor.js';
 import type { LeadWait, WaitContext } from './wait-context.js';
 import { waitForIdle } from './wait-for-idle.js';
 
-const WAIT_KEYS = ['signal', 'timeoutMs'];
 const nonEmptyText = lazy(() => z.string().refine((text) => text.trim() !== '', 'must not be empty'));
 
 /**
@@ -157,7 +156,6 @@ export class TeamLead implements AsyncDisposable {
    * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
-    this.#agent.warnOfUnknownOptions(options, WAIT_KEYS);
     const before = this.#openQuestions.get(name) ?? Promise.resolve();
     const answer = this.#wait(name, `an answer from ${name}`, options, async (wait) => {
       checkInput(nonEmptyText(), question, 'question');
@@ -178,7 +176,6 @@ export class TeamLead implements AsyncDisposable {
    * that leaves during the wait counts as idle.
    */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
-    this.#agent.warnOfUnknownOptions(options, WAIT_KEYS);
     return this.#wait(names, 'teammates to go idle', options, (wait) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
       return waitForIdle(this.#waitContext, list, wait);
@@ -198,9 +195,12 @@ export class TeamLead implements AsyncDisposable {
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
-    this.#agent.warnOfUnknownOptions(options, ['reason', ...WAIT_KEYS]);
-    return this.#wait(name, `${name} to shut down`, options, ({ signal }) =>
-      requestShutdown(this.#waitContext, name, options.reason, signal),
+    return this.#wait(
+      name,
+      `${name} to shut down`,
+      options,
+      ({ signal }) => requestShutdown(this.#waitContext, name, options.reason, signal),
+      ['reason'],
     );
   }
 
@@ -248,11 +248,17 @@ export class TeamLead implements AsyncDisposable {
     return this.close();
   }
 
-  #wait<T>(member: unknown, what: string, options: WaitOptions, work: (wait: LeadWait) => Promise<T>): Promise<T> {
+  #wait<T>(
+    member: unknown,
+    what: string,
+    options: WaitOptions,
+    work: (wait: LeadWait) => Promise<T>,
+    keys?: string[],
+  ): Promise<T> {
     let wait: LeadWait | undefined;
     const describe = () => (wait?.obstacle ? `${what}. ${wait.obstacle}` : what);
     const run = (signal: AbortSignal) => work((wait = { signal }));
-    return this.#namingErrors(member, options, () => this.#agent.wait(describe, options, run));
+    return this.#namingErrors(member, options, () => this.#agent.wait(describe, options, run, keys));
   }
 
   /** Names the team on an error from `call`, and the member if the call is about one. The arguments are unchecked. */

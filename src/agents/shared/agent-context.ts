@@ -18,7 +18,7 @@ import { CallTracker } from '../../util/async/call-tracker.js';
 import type { Clock } from '../../util/async/clock.js';
 import { RepeatFilter } from '../../util/repeat-filter.js';
 import { quote } from '../../util/text.js';
-import { checkWait, warnOfUnknownOptions, type WaitOptions } from '../../util/wait-options.js';
+import type { WaitOptions } from '../../util/wait-options.js';
 import { AgentRoster } from './agent-roster.js';
 
 /** How long a closing agent waits for handlers whose signal it has aborted. */
@@ -107,13 +107,10 @@ export class AgentContext {
     what: string | (() => string),
     options: WaitOptions,
     work: (signal: AbortSignal) => Promise<T>,
+    keys?: string[],
   ): Promise<T> {
     this.checkStarted();
-    return this.#calls.runWait(checkWait(options), typeof what === 'string' ? () => what : what, work);
-  }
-
-  warnOfUnknownOptions(options: unknown, knownKeys: string[]): void {
-    warnOfUnknownOptions(internalsOf(this.store).warnOnce, options, knownKeys, 'This call');
+    return this.#calls.runWait(options, typeof what === 'string' ? () => what : what, work, keys);
   }
 
   /** Aborts the signal, and runs `leave` once if the agent had started. It never rejects. */

@@ -197,7 +197,6 @@ export class Teammate implements AsyncDisposable {
 
   async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
     const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#messageWorker.awaited };
-    this.#agent.warnOfUnknownOptions(options, ['signal', 'timeoutMs']);
     return this.#agent.wait("the lead's answer", options, (signal) => askLead(asker, request(), signal));
   }
 

@@ -2,7 +2,7 @@ import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { idFrom } from '../../../src/agents/shared/handle-message.js';
-import { build, InboxClient } from '../../../src/index.js';
+import { build } from '../../../src/index.js';
 import { systemClock } from '../../../src/util/async/clock.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
 
@@ -190,17 +190,6 @@ test('a timeout says who was busy, and what became of the question', async () =>
   await times((limit) => lead.ask('alice', 'Hi', limit), /still unread|earlier messages/);
 });
 
-test("the lead's waits warn of an option that they do not know, and go on", async () => {
-  const { startLead, startBot, warnings } = await createTeam();
-  const [lead] = [await startLead(), await startBot()];
-  await lead.ask('bot', 'Hi', { timeout: 1 });
-  await lead.waitForIdle('bot', { signl: 1 });
-  await lead.requestShutdown('bot', { reason: 'Done', why: 'Done' });
-  expect(warnings).toMatchObject(
-    ['"timeout"', '"signl"', '"why"'].map((key) => ({ code: 'UNKNOWN_OPTION', message: expect.stringContaining(key) })),
-  );
-});
-
 describe('a bot', () => {
   test.each(['lets through', 'wraps'])('runs a handler once that %s a failed reply to a non-member', async (how) => {
     const { startBot, inboxOf, idle, warnings } = await createTeam();
@@ -253,12 +242,6 @@ describe('an InboxClient', () => {
   test('suggests members by their type', async () => {
     const { leadInbox } = await withAlice({ agentType: 'reviewer' });
     await expect(leadInbox.send('reviewer', 'Hi')).rejects.toThrow('"alice" (of type "reviewer")');
-  });
-
-  test('warns of an option that it does not know', async () => {
-    const { store, team, warnings } = await createTeam();
-    await new InboxClient({ store, team, name: 'bot', resendlost: true }).send('team-lead', 'Hi');
-    expect(warnings).toMatchObject([{ code: 'UNKNOWN_OPTION', hint: 'Did you mean "resendLost"?' }]);
   });
 
   test('refuses a replyTo that is no id', async () => {

@@ -147,10 +147,3 @@ test('a lead that cannot end a teammate on another host says so', async () => {
   await (await startLead()).close();
   expect(warnings).toMatchObject([{ member: 'alice', message: expect.stringContaining('may still run') }]);
 });
-
-test('a misspelt option of a request to the lead is accepted, with a warning', async () => {
-  const { startLead, startBot, warnings } = await createTeam();
-  await startLead({ onPlan: () => true });
-  expect(await (await startBot()).requestPlanApproval('plan', { timeout: 5 })).toMatchObject({ approved: true });
-  expect(warnings).toMatchObject([{ code: 'UNKNOWN_OPTION', message: expect.stringContaining('timeoutMs') }]);
-});

@@ -9,7 +9,7 @@ import { checkInput } from '../../../util/check-input.js';
 import { unlessAborted } from '../../../util/async/deadline.js';
 import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
-import { checkWait, type WaitOptions } from '../../../util/wait-options.js';
+import { checkCall, type WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { checkTeammateOptions, type TeammateOptions } from '../../teammate/teammate-options.js';
 import { Teammate } from '../../teammate/teammate.js';
@@ -74,7 +74,7 @@ export class HostedTeammates {
     const { store, team } = agent;
     const { prompt, signal, timeoutMs = START_TIMEOUT_MS, ...rest } = options;
     checkInput(ownOptions(), options, 'spawn options');
-    checkWait({ signal, timeoutMs });
+    checkCall({ signal, timeoutMs });
     signal?.throwIfAborted();
     const { name } = checkTeammateOptions({ ...rest, store, team });
     const runtime = this.#followed(options.runtime, () => hosted);
