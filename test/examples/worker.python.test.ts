@@ -44,7 +44,7 @@ test('the Python worker does the tasks in order, and reports results and failure
   expect(output).toEqual({
     stdout: 'py-worker has left review (closed).\n',
     stderr: expect.stringMatching(
-      /^py-worker has joined .*\nTask 2: done.\nTask 1: failed. [^]*\nA message from user: done.\n$/,
+      /^py-worker has joined .*\nTask 2: done.\nTraceback[^]*\nTask 1: failed. [^]*\nA message from user: done.\n$/,
     ),
   });
 });

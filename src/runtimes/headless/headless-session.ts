@@ -147,7 +147,8 @@ export class HeadlessSession implements RuntimeSession {
         return;
       }
       case 'result':
-        return this.#reportUsage(line);
+        this.#reportUsage(line);
+        return;
       case 'control_request':
         return void this.#answer(line);
       case 'control_cancel_request':
@@ -181,8 +182,10 @@ export class HeadlessSession implements RuntimeSession {
     const respond = (fields: object) => this.#write({ type: 'control_response', response: { request_id, ...fields } });
     this.#received.set(request_id, waiting);
     try {
-      if (request.subtype === 'hook_callback')
-        return respond({ subtype: 'success', response: await answerTaskToolHook(request.input, this.host) });
+      if (request.subtype === 'hook_callback') {
+        respond({ subtype: 'success', response: await answerTaskToolHook(request.input, this.host) });
+        return;
+      }
       if (request.subtype !== 'can_use_tool') throw new Error(`The host takes no ${quote(request.subtype)} request.`);
       const { host, modeAfterPlan } = this;
       const response = await decideToolCall(request, { host, modeAfterPlan, signal: waiting.signal });
