@@ -19,7 +19,7 @@ async function checkLock(run: DoctorRun, path: string, info: FileInfo, age: numb
   } else if (Math.abs(age) <= STALE_MS) {
     run.heldLocks.set(path, info.identity);
   } else if (age < 0) {
-    const problem = 'This lock is dated in the future, so no writer takes it for stale and all of them wait.';
+    const problem = 'This lock is dated in the future, so Claude Code waits until a write of the SDK has broken it.';
     const cure = 'Check the clocks of the machines that write here, and remove the directory.';
     run.report({ code: 'STALE_LOCK', severity: 'fault', path, problem, cure });
   } else if ((await run.read(path, () => run.files.storage.list(path)))?.length) {

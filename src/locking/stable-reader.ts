@@ -56,7 +56,7 @@ export class StableReader {
       if (Math.max(clock.now() - info.modifiedAt, clock.elapsed() - failedRead.since) < WRITE_TAKES_MS) return true;
       for (const lock of locks.filter((each) => !this.locker.isHolding(each))) {
         const lockInfo = await this.storage.stat(lock);
-        if (lockInfo?.kind === 'folder' && clock.now() - lockInfo.modifiedAt <= STALE_MS) return true;
+        if (lockInfo?.kind === 'folder' && Math.abs(clock.now() - lockInfo.modifiedAt) <= STALE_MS) return true;
       }
     }
     // The writer may have finished after we read the file and before we checked its lock.

@@ -1,6 +1,6 @@
 const cleanups = new Set<() => void>();
 
-function runCleanups(): void {
+export function runCleanups(): void {
   for (const cleanup of [...cleanups].reverse()) {
     try {
       cleanup();

@@ -1,6 +1,7 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, TeamsError } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import { identityOf, type Io } from './io.js';
 import { makeDirectory } from './write/permissions.js';
 import { TEMPORARY } from './write/staged-write.js';
@@ -14,6 +15,20 @@ const PLAIN_FILE_GRACE_MS = 1000;
 /** A value that changes when a lock is replaced by a new one, and also when its holder refreshes it. */
 export function lockFingerprint(stats: Stats): string {
   return `${identityOf(stats)}:${stats.mtimeMs}`;
+}
+
+/** When this process first saw each lock that was dated in the future, by its path and fingerprint. */
+const firstSeenAt = new BoundedMap<string, number>(1000);
+
+/**
+ * How long ago a lock was last refreshed. After the clock was set back its date says nothing, and its holder may be
+ * alive, so the time for which it has been seen unchanged counts instead.
+ */
+function ageOf({ clock }: Io, path: string, stats: Stats): number {
+  const age = clock.now() - stats.mtimeMs;
+  const key = `${path} ${lockFingerprint(stats)}`;
+  const since = firstSeenAt.get(key) ?? (age < -1 ? firstSeenAt.set(key, clock.elapsed()) : Infinity);
+  return Math.max(age, clock.elapsed() - since);
 }
 
 export function statLock(io: Io, path: string): Promise<Stats | undefined> {
@@ -44,7 +59,7 @@ async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] |
     guards.push(guard);
     if (await makeGuard(io, guard)) return guards;
     const stats = await statLock(io, guard);
-    if (!stats || io.clock.now() - stats.mtimeMs < GUARD_STALE_MS) return undefined;
+    if (!stats || ageOf(io, guard, stats) < GUARD_STALE_MS) return undefined;
   }
 }
 
@@ -55,12 +70,11 @@ async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] |
  */
 export async function breakIfStale(io: Io, path: string, seen: Stats | undefined): Promise<boolean> {
   if (!seen) return false;
-  const age = io.clock.now() - seen.mtimeMs;
   if (!seen.isDirectory()) {
-    if (Math.abs(age) < PLAIN_FILE_GRACE_MS) return false;
+    if (Math.abs(io.clock.now() - seen.mtimeMs) < PLAIN_FILE_GRACE_MS) return false;
     throw plainFileError(path);
   }
-  const guards = age > STALE_MS ? await takeGuard(io, path, seen) : undefined;
+  const guards = ageOf(io, path, seen) > STALE_MS ? await takeGuard(io, path, seen) : undefined;
   if (!guards) return false;
   try {
     const fresh = await statLock(io, path);

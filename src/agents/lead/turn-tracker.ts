@@ -64,6 +64,8 @@ export class TurnTracker {
   settle(now: number, isActive: boolean | undefined): void {
     if (!this.#unconfirmedTurn || (isActive === true && !this.#isOlderClaude)) return;
     const hasNoReliableSign = this.#isOlderClaude && isActive !== undefined && this.#unconfirmedTurn.kind === 'queued';
+    // The clock may have been set back since the turn was inferred.
+    this.#unconfirmedTurn.since = Math.min(this.#unconfirmedTurn.since, now);
     if (now - this.#unconfirmedTurn.since >= (hasNoReliableSign ? OLDER_CLAUDE_GRACE_MS : GRACE_MS))
       this.#endUnconfirmedTurn();
   }

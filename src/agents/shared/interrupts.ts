@@ -38,5 +38,6 @@ export async function takeInterrupt(agent: AgentContext): Promise<{ reason: stri
   const content = await agent.storage.read(taken, LARGEST_MARKER).finally(() => agent.storage.remove(taken));
   if (!content) return undefined;
   const at = content.info.modifiedAt + TICK_MS;
-  return at < joinedAt ? undefined : { reason: content.bytes.toString(), at };
+  // If the agent seems not to have joined yet, the clock was set back, and the interrupt only seems older.
+  return at < joinedAt && joinedAt <= agent.clock.now() ? undefined : { reason: content.bytes.toString(), at };
 }

@@ -4,6 +4,7 @@ import { errnoOf } from '../../errors.js';
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isOnThisMac, isPidReusedOnMac, macIdentityOf } from './mac-identity.js';
+import type { RecordedProcess } from './recorded-process.js';
 import { hasThreadEnded, thisThread } from './thread-identity.js';
 import { isPidReusedOnWindows, ownStartOnWindows } from './windows-identity.js';
 
@@ -27,9 +28,16 @@ function thisPidSpace(): string {
   return namespace === undefined ? hostname() : `${hostname()}#${namespace}`;
 }
 
-function isInThisPidSpace(identity: ProcessIdentity): boolean {
+/** Names the running Linux kernel. `/etc/machine-id` would outlast a boot, but machines made from one image share it. */
+const thisBoot = () => fromProc(() => readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim());
+
+function isInThisPidSpace(identity: RecordedProcess): boolean {
   if (process.platform === 'darwin') return isOnThisMac(identity);
-  return identity.pidSpace === undefined || identity.pidSpace === thisPidSpace();
+  const { pidSpace, machine } = identity;
+  const here = thisPidSpace();
+  if (pidSpace === undefined || pidSpace === here) return true;
+  // The host may have been renamed since.
+  return machine !== undefined && machine === thisBoot() && pidSpace.split('#')[1] === here.split('#')[1];
 }
 
 interface ProcStat {
@@ -57,6 +65,7 @@ export function identityOfProcess(pid: number): ProcessIdentity {
     pidSpace,
     claimedAt: Date.now(),
     procStart,
+    ...(process.platform === 'linux' && { machine: thisBoot() }),
     ...(process.platform === 'darwin' && macIdentityOf(pid)),
     ...(process.platform === 'win32' && pid === process.pid && { startTime: ownStartOnWindows() }),
   });

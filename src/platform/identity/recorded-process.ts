@@ -1,8 +1,8 @@
 import type { ProcessIdentity } from '../../protocol/team-config.js';
 
-/** What a record gains where there is no /proc. The roster's schema keeps these keys and does not check them. */
+/** What a record gains on some systems. The roster's schema keeps these keys and does not check them. */
 export interface RecordedProcess extends ProcessIdentity {
-  /** Names a Mac, whatever its host name. */
+  /** Names a Mac, or one boot of Linux, whatever its host name. */
   machine?: unknown;
   /** When the process started: as `ps` writes it in UTC on macOS, and in milliseconds since the epoch on Windows. */
   startTime?: unknown;
