@@ -18,7 +18,8 @@ const NEVER = ['test/interop/**', '**/node_modules/**'];
 function suite(name, options) {
   // A ceiling for hangs, far above what any test needs: speed is the benchmark's business.
   const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
-  return { test: { name, setupFiles: ['test/support/scratch-home.ts'], ...limits, ...options } };
+  const setupFiles = ['test/support/scratch-home.ts', 'test/support/built-in-packages.ts'];
+  return { test: { name, setupFiles, ...limits, ...options } };
 }
 
 // Loading the source anew for each file would be a third of `npm test`, so its files share their worker's modules. A

@@ -7,7 +7,14 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 const STAMP = 'dist/build-stamp.txt';
-const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsup.config.ts'];
+const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsup.config.ts', '.ci/harmless.cjs'];
+const BUILT_IN = ['chokidar', 'eventemitter3', 'proper-lockfile', 'readdirp', 'retry', 'write-file-atomic', 'zod'];
+
+function licenseOf(name) {
+  const folder = join('node_modules', name);
+  const file = readdirSync(folder).find((entry) => /^license/i.test(entry));
+  return `# ${name}\n\n${readFileSync(join(folder, file), 'utf8')}`;
+}
 
 function hashOfSources() {
   const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
@@ -27,5 +34,6 @@ if (!existsSync(STAMP) || ![hash, wanted].includes(readFileSync(STAMP, 'utf8')))
   const tsup = createRequire(import.meta.url).resolve('tsup/dist/cli-default.js');
   const { status } = spawnSync(process.execPath, [tsup, '--silent', ...flags], { stdio: 'inherit' });
   if (status !== 0) process.exit(status ?? 1);
+  writeFileSync('dist/third-party-licenses.txt', BUILT_IN.map(licenseOf).join('\n'));
   writeFileSync(STAMP, wanted);
 }

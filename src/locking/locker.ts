@@ -5,7 +5,6 @@ import type { Storage } from '../storage/storage.js';
 import { BoundedMap } from '../util/bounded-map.js';
 import { sleep, type Clock } from '../util/async/clock.js';
 import type { WaitOptions } from '../util/wait-options.js';
-import { loadZod } from '../util/zod/load-zod.js';
 import { HeldLocks, type CommitListener } from './held-locks.js';
 import { LockQueue } from './lock-queue.js';
 import { LockThrottle } from './lock-throttle.js';
@@ -58,8 +57,7 @@ export class Locker {
 
   /** Runs `work` under the lock at `path`. If `work` throws `Retry` before its first write, it is run again. */
   async with<T>(path: string, options: LockOptions, work: (held: HeldLocks) => Promise<T>): Promise<T> {
-    const { signal, timeoutMs, prepare, needsNoSchema } = options;
-    if (!needsNoSchema) loadZod();
+    const { signal, timeoutMs, prepare } = options;
     const throttle = this.throttles.set(path, this.throttles.get(path) ?? new LockThrottle());
     const start = this.clock.elapsed();
     let deadline = timeoutMs === undefined ? undefined : start + timeoutMs;

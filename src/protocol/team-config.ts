@@ -1,7 +1,6 @@
 import { z } from 'zod';
 import { lazy } from '../util/lazy.js';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
-import { schemaOnFirstUse } from '../util/zod/schema-on-first-use.js';
 import { LEAD } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { isUsualConfig, isUsualMember, isUsualProcess } from './usual-values.js';
@@ -101,7 +100,7 @@ const lazyMemberSchema = lazy((): z.ZodType<Member> =>
 );
 
 /** Validates a roster entry, and keeps fields that it does not know. */
-export const memberSchema: z.ZodType<Member> = schemaOnFirstUse(lazyMemberSchema);
+export const memberSchema: z.ZodType<Member> = lazyMemberSchema();
 
 export const processIdentitySchema = lazy((): z.ZodType<ProcessIdentity> =>
   z.looseObject({

@@ -1,9 +1,7 @@
-import type ProperLockfile from 'proper-lockfile';
+import lockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
-import { lazy } from '../util/lazy.js';
 import type { Io } from './io.js';
 import { makeDirectory } from './write/permissions.js';
-import { loadPrivateCopy } from './private-copy.js';
 import { lockFingerprint } from './stale-lock.js';
 import type { Lock } from './storage.js';
 
@@ -12,7 +10,6 @@ type Callback<T = never> = (error: unknown, value?: T) => void;
 const KEEP_ALIVE_MS = 1000;
 const systemError = (code: string) => Object.assign(new Error(code), { code });
 let acquisitions = 0;
-export const loadLockfile = lazy(() => loadPrivateCopy('proper-lockfile', 4) as typeof ProperLockfile | undefined);
 
 /**
  * The file system that proper-lockfile is given for one acquisition. It touches the lock directory only while that is
@@ -35,7 +32,7 @@ class LockDirectory {
   }
 
   /** Makes the directory, and returns false if it is there already. */
-  make(): Promise<boolean> {
+  private make(): Promise<boolean> {
     return this.io.run('lock', this.path, () => {
       try {
         makeDirectory(this.io.fs, this.path);
@@ -50,7 +47,7 @@ class LockDirectory {
   }
 
   /** Sets the directory's time to now, and returns false if it is no longer ours. */
-  refresh(): Promise<boolean> {
+  private refresh(): Promise<boolean> {
     return this.io.run('touch-lock', this.path, () => {
       if (!this.isOurs()) return false;
       const now = new Date(this.io.clock.now());
@@ -58,10 +55,6 @@ class LockDirectory {
       this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
       return true;
     });
-  }
-
-  async remove(): Promise<void> {
-    await this.io.runIfThere('unlock', this.path, () => this.removeNow());
   }
 
   /** Ends the care for the directory, whether or not it could be removed. */
@@ -90,7 +83,7 @@ class LockDirectory {
   }
 
   rmdir(_path: string, done: Callback): void {
-    this.remove().then(() => done(null), done);
+    this.io.runIfThere('unlock', this.path, () => this.removeNow()).then(() => done(null), done);
   }
 
   private removeNow(): void {
@@ -99,12 +92,7 @@ class LockDirectory {
   }
 }
 
-type Release = () => Promise<void>;
-
-async function holdWithLockfile(
-  lockfile: typeof ProperLockfile,
-  directory: LockDirectory,
-): Promise<Release | undefined> {
+async function hold(directory: LockDirectory): Promise<(() => Promise<void>) | undefined> {
   const { path } = directory;
   try {
     // proper-lockfile keeps one table by key, in which two memory volumes would collide. It takes the key for a path.
@@ -124,22 +112,10 @@ async function holdWithLockfile(
   }
 }
 
-/** For a bundled program, which has no proper-lockfile. */
-async function holdWithTimer(directory: LockDirectory): Promise<Release | undefined> {
-  if (!(await directory.make())) return undefined;
-  // A failed refresh is tried again at the next tick, and `isHeld` notices a lock that was lost meanwhile.
-  const timer = setInterval(() => void directory.refresh().catch(() => false), KEEP_ALIVE_MS).unref();
-  return () => {
-    clearInterval(timer);
-    return directory.remove();
-  };
-}
-
 /** Tries once to make a lock directory, and then refreshes its time until it is released or the process exits. */
 export async function acquire(io: Io, path: string): Promise<Lock | undefined> {
-  const lockfile = loadLockfile();
   const directory = new LockDirectory(io, path);
-  const release = await (lockfile ? holdWithLockfile(lockfile, directory) : holdWithTimer(directory));
+  const release = await hold(directory);
   if (!release) return undefined;
   io.locksHeld++;
   return {

@@ -24,14 +24,15 @@ export interface FakeEnvironment {
 }
 
 async function newVolume(): Promise<FileSystem> {
-  // The CommonJS build turns this into `require`, which is all that Jest allows without a flag.
-  const { memfs } = await import('memfs').catch((cause: unknown) => {
+  try {
+    const { memfs } = await import('memfs');
+    return memfs().fs as unknown as FileSystem;
+  } catch (cause) {
     const message =
       'A fake team in memory needs the package memfs. Run `npm install --save-dev memfs`, or pass `onDisk: true`. ' +
       `(${messageOf(cause).split('\n')[0] ?? ''})`;
     throw new TeamsError('IO_ERROR', message, { cause });
-  });
-  return memfs().fs as unknown as FileSystem;
+  }
 }
 
 /**

@@ -25,10 +25,21 @@ export interface AgentConnection {
   close(): Promise<void>;
 }
 
+async function loadPeers() {
+  let name = '@agentclientprotocol/sdk';
+  try {
+    const sdk = await import('@agentclientprotocol/sdk');
+    // The agent starts the team's server, and would run on without its tools and say nothing if that could not load.
+    name = '@modelcontextprotocol/server';
+    await import('@modelcontextprotocol/server');
+    return sdk;
+  } catch (cause) {
+    return explainMissingPeer(name, 'acp()')(cause);
+  }
+}
+
 export async function connectToAgent(command: ChildCommand, handlers: AgentHandlers): Promise<AgentConnection> {
-  const sdk = await import('@agentclientprotocol/sdk').catch(explainMissingPeer('@agentclientprotocol/sdk', 'acp()'));
-  // The agent starts the team's server, and would run on without its tools and say nothing if that could not load.
-  await import('@modelcontextprotocol/server').catch(explainMissingPeer('@modelcontextprotocol/server', 'acp()'));
+  const sdk = await loadPeers();
   let incoming!: ReadableStreamDefaultController<AnyMessage>;
   let isClosed = false;
   const readable = new ReadableStream<AnyMessage>(

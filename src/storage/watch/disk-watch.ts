@@ -1,18 +1,15 @@
 import { realpathSync, watch } from 'node:fs';
 import { basename, resolve } from 'node:path';
+import chokidar from 'chokidar';
 import type { FolderListener } from '../driver.js';
 
 /** Watches the entries of one folder, and resolves to a function that stops watching. */
 export async function watchOnDisk(folder: string, listener: FolderListener): Promise<() => Promise<void> | void> {
-  // chokidar is loaded on first use, so that a program that only sends does not spend time loading it.
-  // CHOKIDAR_USEPOLLING, which is set for other tools, overrides chokidar's options and ends its raw events.
-  const isOverridden = process.env.CHOKIDAR_USEPOLLING !== undefined;
-  const chokidar = isOverridden ? undefined : await import('chokidar').catch(() => undefined);
   const path = realpathSync(folder);
   const onEvent = (event: string, name: string | null) =>
     listener(name ? basename(name) : undefined, event === 'rename');
-  if (!chokidar) {
-    // Jest also comes here: chokidar is ESM only, which Jest cannot load from CommonJS.
+  // This variable, which is set for other tools, overrides chokidar's options and ends its raw events.
+  if (process.env.CHOKIDAR_USEPOLLING !== undefined) {
     const plain = watch(path, { persistent: false }, onEvent).on('error', () => undefined);
     return () => plain.close();
   }

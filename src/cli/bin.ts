@@ -1,16 +1,15 @@
+#!/usr/bin/env node
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
-import { handleStopSignals } from '../../platform/stop-signals.js';
-import { VERSION } from '../../util/version.js';
-import type { Command } from '../command.js';
-import { main } from '../main.js';
+import { handleStopSignals } from '../platform/stop-signals.js';
+import { VERSION } from '../util/version.js';
+import { COMMANDS } from './all-commands.js';
+import { main } from './main.js';
 
 // npm starts the command through a link; the file itself is in dist/cli/.
 const packageFolder = () => join(realpathSync(process.argv[1] ?? ''), '..', '..', '..');
 
-/** Runs this process's command line, and sets its exit code. */
-export function runAsProcess(commands: Command[]): void {
-  void main(commands, process.argv.slice(2), {
+  void main(COMMANDS, process.argv.slice(2), {
     // This is a getter, because opening stdin changes its mode for every process that shares it.
     get stdin() {
       return process.stdin;
@@ -26,4 +25,3 @@ export function runAsProcess(commands: Command[]): void {
     // `process.exit` would cut off what a pipe has not taken yet.
     process.exitCode = code;
   });
-}
