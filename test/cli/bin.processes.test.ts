@@ -6,7 +6,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { scratchFolder } from '../support/scratch.js';
 import { reviewTeam } from './support.js';
 
-const bin = resolve('dist/cli/start.cjs');
+const bin = resolve('dist/cli/bin.js');
 const run = (args, input) => spawnSync(process.execPath, [bin, ...args], { input, encoding: 'utf8', maxBuffer: 1e8 });
 
 async function watching(root) {

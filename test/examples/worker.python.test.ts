@@ -22,7 +22,7 @@ test('the Python worker does the tasks in order, and reports results and failure
   // The command line is the one that the example itself gives.
   const [, line] = /agent-teams (run .*)/.exec(source);
   const words = line.match(/"[^"]*"|\S+/g).map((word) => word.replaceAll('"', ''));
-  const run = spawn(process.execPath, [resolve('dist/cli/start.cjs'), '--root', root, ...words], { cwd });
+  const run = spawn(process.execPath, [resolve('dist/cli/bin.js'), '--root', root, ...words], { cwd });
   onTestFinished(() => void run.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of ['stdout', 'stderr']) run[name].on('data', (bytes) => (output[name] += bytes));

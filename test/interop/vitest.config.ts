@@ -4,7 +4,11 @@ import { defineConfig } from 'vitest/config';
 // Another client that starts on the same cores stretches a scripted turn to seconds, so this file runs by itself.
 const ALONE = 'test/interop/session-mail.test.ts';
 
-const shared = { setupFiles: ['test/support/scratch-home.ts'], testTimeout: 300_000, hookTimeout: 120_000 };
+const shared = {
+  setupFiles: ['test/support/scratch-home.ts', 'test/support/built-in-packages.ts'],
+  testTimeout: 300_000,
+  hookTimeout: 120_000,
+};
 
 export default defineConfig({
   test: {

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'tsup';
 import { describe, expect, it } from 'vitest';
+import { builtIn } from '../../tsup.config.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -50,7 +51,7 @@ it.each(['esm', 'cjs'])(
     const outDir = scratchFolder();
     const js = format === 'esm' ? '.mjs' : '.cjs';
     const options = { outDir, format, outExtension: () => ({ js }), noExternal: [/./], config: false, silent: true };
-    await build({ entry: [here('bundled.js')], ...options });
+    await build({ ...builtIn, splitting: false, treeshake: true, entry: [here('bundled.js')], ...options });
     expect(run(join(outDir, `bundled${js}`), (root) => [root])).toMatchObject({
       said: [['hello'], 'refused', 'refreshed'],
       end: 0,

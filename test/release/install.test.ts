@@ -44,7 +44,9 @@ afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 it('the tarball holds only the build and what describes it', async () => {
   const { stdout } = await exec('git', ['ls-files', 'docs', 'examples'], { cwd: checkout });
-  const others = packed.files.map(({ path }) => path).filter((path) => !/^dist\/.*\.(c?js|d\.c?ts)$/.test(path));
+  const others = packed.files
+    .map(({ path }) => path)
+    .filter((path) => !/^dist\/(.*\.(c?js|d\.c?ts)|third-party-licenses\.txt)$/.test(path));
   expect(others.sort()).toEqual(['CHANGELOG.md', 'LICENSE', 'README.md', ...stdout.trim().split('\n'), 'package.json']);
 });
 

@@ -31,7 +31,7 @@ async function replaySession(bin) {
   }
 }
 
-it('every command and flag of 0.1.0 still does what it did', () => replaySession('dist/cli/start.cjs'));
+it('every command and flag of 0.1.0 still does what it did', () => replaySession('dist/cli/bin.js'));
 
 it('the replay fails on a build that has dropped a flag', async () => {
   const copy = scratchFolder();
@@ -41,5 +41,5 @@ it('the replay fails on a build that has dropped a flag', async () => {
     const file = join(copy, 'dist', name);
     writeFileSync(file, readFileSync(file, 'utf8').replaceAll('agent-type', 'agent-kind'));
   }
-  await expect(replaySession(join(copy, 'dist/cli/start.cjs'))).rejects.toThrow(/Unknown option.*--agent-type/);
+  await expect(replaySession(join(copy, 'dist/cli/bin.js'))).rejects.toThrow(/Unknown option.*--agent-type/);
 });

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'tsup';
 import { onTestFinished } from 'vitest';
+import { builtIn } from '../../../tsup.config.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
@@ -13,7 +14,15 @@ const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 export async function compile(name) {
   const outDir = scratchFolder();
   const entry = { [name]: here(`children/${name}.ts`) };
-  await build({ entry, outDir, format: 'esm', outExtension: () => ({ js: '.mjs' }), config: false, silent: true });
+  await build({
+    ...builtIn,
+    entry,
+    outDir,
+    format: 'esm',
+    outExtension: () => ({ js: '.mjs' }),
+    config: false,
+    silent: true,
+  });
   symlinkSync(here('../../../node_modules'), join(outDir, 'node_modules'), 'junction');
   return join(outDir, `${name}.mjs`);
 }
