@@ -9,7 +9,7 @@ import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
 import { patchFile } from './write/patch-file.js';
-import { makeDirectory } from './write/permissions.js';
+import { makeAsPrivateAs, makeDirectory } from './write/permissions.js';
 import { fileHolds, readFile, readPart } from './read-file.js';
 import { rename, stage, removeLeftovers } from './write/staged-write.js';
 import { breakIfStale, statLock } from './stale-lock.js';
@@ -75,7 +75,7 @@ export class FsStorage implements Storage {
     return readPart(this.io, path, offset, length);
   }
 
-  async append(path: string, bytes: Buffer): Promise<void> {
+  async append(path: string, bytes: Buffer, source?: string): Promise<void> {
     const { fs } = this.io;
     await this.io.runIfThere('append', path, () => {
       const fd = fs.openSync(
@@ -83,6 +83,7 @@ export class FsStorage implements Storage {
         constants.O_WRONLY | constants.O_APPEND | constants.O_NOFOLLOW | constants.O_NONBLOCK,
       );
       try {
+        if (source !== undefined) makeAsPrivateAs(fs, fd, source);
         // The rest of a short write is not added, because another process's append may already lie in between.
         const count = fs.writeSync(fd, bytes);
         if (count < bytes.length) throw new Error(`only ${count} of ${bytes.length} bytes fit. Check the free space.`);

@@ -77,9 +77,10 @@ export interface Storage {
   readPart(path: string, offset: number, length: number): Promise<Buffer | undefined>;
   /**
    * Adds to the end of a file in one write, which other processes' appends cannot split. It does not wait for the disk,
-   * follows no link, and does nothing if the file is missing.
+   * follows no link, and does nothing if the file is missing. The file is first made as private as `source`, the file that
+   * the bytes are from.
    */
-  append(path: string, bytes: Buffer): Promise<void>;
+  append(path: string, bytes: Buffer, source?: string): Promise<void>;
   /**
    * Changes a file in place, so that a crash leaves each patch either whole or not made. It writes nothing, and gives
    * `false`, if a patch crosses a sector, or the file is linked, read-only or not as expected. Use `HeldLocks.patch`.

@@ -30,6 +30,9 @@ function refuseIfActive({ name, config, damage }: TeamPlace): void {
   if (lead === 'alive' && !isThisProcess(config.leadProcess)) {
     throw active(`is led by the running process ${config.leadProcess?.pid ?? ''}. End that first`);
   }
+  if (config.leadProcess && lead === 'unknown') {
+    throw active(`is led by the process ${config.leadProcess.pid} of another host or container, which may still run`);
+  }
   const teammates = config.members.filter((member) => member !== leadOf(config) && member.name !== USER);
   if (teammates.length === 0) return;
   if (lead === 'dead') {

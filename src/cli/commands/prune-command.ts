@@ -17,8 +17,13 @@ const prune: Command = {
   name: 'prune',
   options: ['older-than', 'history', 'yes'],
   summary: 'List what dead sessions left, and remove it with --yes',
-  details: 'It ends the teammates of a dead team that still run. It never touches a team that is or may be alive.',
-  examples: ['agent-teams prune', 'agent-teams prune --older-than 7d --history --yes'],
+  details:
+    'A dead team goes, and its teammates are ended, once it is untouched for --older-than. It never touches a team that is or may be alive.',
+  examples: [
+    'agent-teams prune',
+    'agent-teams prune --older-than 1s',
+    'agent-teams prune --older-than 7d --history --yes',
+  ],
   async run({ args, store, out }) {
     // Whoever names a team expects the others to be spared.
     if (args.has('team')) throw new UsageError('prune looks at every team. To delete one team, use "team delete".');

@@ -78,13 +78,14 @@ export class HistoryWriter {
     if (id === undefined) return;
     const [folder, top] = [basename(parent), dirname(parent)];
     const content = () => (bytes ? parseJson(path, joined(bytes)) : null);
-    if (top === tasks) await this.note(folder, () => [{ kind: 'task', at, folder, id, file: content() }]);
-    else if (top === teams && id === 'config') await this.note(folder, () => [{ kind: 'config', at, file: content() }]);
+    if (top === tasks) await this.note(folder, path, () => [{ kind: 'task', at, folder, id, file: content() }]);
+    else if (top === teams && id === 'config')
+      await this.note(folder, path, () => [{ kind: 'config', at, file: content() }]);
   }
 
   noteInbox(path: string, before: InboxSnapshot, after: InboxSnapshot, at: number): Promise<void> {
     const folder = basename(dirname(dirname(path)));
-    return this.note(folder, () =>
+    return this.note(folder, path, () =>
       diffEntries(before, after).map((change) => messageLine(change, folder, basename(path, '.json'), at)),
     );
   }
@@ -96,12 +97,12 @@ export class HistoryWriter {
     this.context.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path, team }));
   }
 
-  private async note(folder: string, makeLines: () => HistoryLine[]): Promise<void> {
+  private async note(folder: string, source: string, makeLines: () => HistoryLine[]): Promise<void> {
     try {
       const log = await this.logOf(folder);
       if (log === undefined) return;
       const lines = makeLines();
-      if (lines.length > 0) await this.context.storage.append(log, encodeLines(lines));
+      if (lines.length > 0) await this.context.storage.append(log, encodeLines(lines), source);
     } catch (cause) {
       this.warnOfGap(folder, cause);
     }

@@ -72,7 +72,7 @@ export class LogUpdater {
         if (version !== undefined) this.agreed.set(path, version);
         return;
       }
-      await storage.append(this.log.path, encodeLines(lines));
+      await storage.append(this.log.path, encodeLines(lines), path);
       await this.readLog();
     }
   }

@@ -2,15 +2,13 @@ import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { endProcesses, isIdentified, processTreeOf } from '../../platform/processes/process-tree.js';
-import { runsInLeadProcess } from '../../protocol/member-kind.js';
 import { stateOf, type MemberState } from '../../protocol/members.js';
-import { USER } from '../../protocol/names.js';
 import { lockOf } from '../../protocol/paths.js';
-import { leadOf, type TeamConfig } from '../../protocol/team-config.js';
+import type { TeamConfig } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { endSession } from '../../runtimes/tmux/tmux-session.js';
 import { deleteTeam } from '../../teams/delete-team.js';
-import { quote } from '../../util/text.js';
+import { quote, shortDuration } from '../../util/text.js';
 import type { Candidate } from './leftover.js';
 import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
 
@@ -52,21 +50,25 @@ async function whyNotEnd(survivor: Survivor, team: DeadTeam, others: TeamPlace[]
   return served && `${subject} also serves the team ${quote(served.name)}.`;
 }
 
-/** A member that records no process may have outlived the lead too. Only a long silence speaks against that. */
-async function whyMayRunUnseen(files: Files, team: DeadTeam, cutoff: number): Promise<string | undefined> {
-  const { storage, paths } = files;
-  const unrecorded = team.config.members.filter((member) => !stateOf(member));
-  for (const { name } of unrecorded) {
+/** A member that records no process on the roster may have outlived the lead too. */
+async function whyMayRunUnseen({ storage, paths }: Files, team: DeadTeam): Promise<string | undefined> {
+  for (const { name } of team.config.members.filter((member) => !stateOf(member))) {
     const marker = await storage.read(sessionFile(paths, team.name, name), LONGEST_MARKER);
     const pid = Number(marker?.bytes.toString());
     if (pid > 0 && livenessOf({ pid }) !== 'dead') return `${quote(name)} may still run, as process ${pid}.`;
   }
-  const unseen = unrecorded.find((one) => one !== leadOf(team.config) && one.name !== USER && !runsInLeadProcess(one));
-  if (!unseen) return undefined;
+  return undefined;
+}
+
+/** A lead that is started again goes on with the team's tasks and mail, so a team must have been left for long. */
+async function whyTooRecent(files: Files, team: DeadTeam, cutoff: number): Promise<string | undefined> {
+  const { paths, storage } = files;
   const used = team.folders.flatMap((folder) => [paths.inboxes(folder), paths.taskList(folder)]);
   const times = await Promise.all([paths.config(team.home), ...used].map((path) => lastTouched(files, path)));
-  if (Math.max(...times) <= cutoff) return undefined;
-  return `${quote(unseen.name)} records no process and may still run, since the team's files changed recently.`;
+  const changedAt = Math.max(...times);
+  if (changedAt <= cutoff) return undefined;
+  const age = shortDuration(Math.max(0, storage.clock.now() - changedAt));
+  return `It changed ${age} ago, and a new lead could go on with it. To remove it, give a shorter --older-than.`;
 }
 
 async function whyListIsInUse(team: DeadTeam, others: TeamPlace[]): Promise<string | undefined> {
@@ -86,7 +88,9 @@ async function whyKeep(files: Files, team: DeadTeam, teams: TeamPlace[], cutoff:
     const why = await whyNotEnd(survivor, team, others);
     if (why !== undefined) return why;
   }
-  return (await whyMayRunUnseen(files, team, cutoff)) ?? whyListIsInUse(team, others);
+  return (
+    (await whyMayRunUnseen(files, team)) ?? (await whyListIsInUse(team, others)) ?? whyTooRecent(files, team, cutoff)
+  );
 }
 
 async function end({ process, tmux }: Survivor): Promise<void> {

@@ -9,7 +9,7 @@ import type { Candidate, Leftover } from './leftover.js';
 import { allTeams } from './signs-of-use.js';
 
 export interface PruneOptions {
-  /** How long something with no team must be untouched. */
+  /** How long a dead team, or something with no team, must be untouched. */
   olderThanMs?: number | undefined;
   /** Whether the histories of teams that are gone count as leftovers. */
   history?: boolean;

@@ -76,6 +76,19 @@ export function applyPermissions(fs: SyncFs, path: string, stats: Stats, permiss
   }
 }
 
+/** Closes an open file to whoever cannot read `source`. It fails if it must do so and may not. */
+export function makeAsPrivateAs(fs: SyncFs, fd: number, source: string): void {
+  if (!HAS_FILE_PERMISSIONS) return;
+  const { mode, gid } = fs.fstatSync(fd);
+  const models = [...statWithFolder(fs, source), statIfThere(fs, dirname(dirname(source)))];
+  const letsOthersIn = (model: Stats) => (model.mode & 0o004) !== 0;
+  const letsGroupIn = (model: Stats) => (model.gid === gid ? (model.mode & 0o040) !== 0 : letsOthersIn(model));
+  let allowed = 0o777;
+  if (models.some((model) => model && !letsOthersIn(model))) allowed &= ~0o007;
+  if (models.some((model) => model && !letsGroupIn(model))) allowed &= ~0o070;
+  if ((mode & 0o777 & ~allowed) !== 0) fs.fchmodSync(fd, mode & allowed);
+}
+
 /** Makes one folder, and fails as `mkdir` does. `source` is the file or folder whose content it will hold. */
 export function makeDirectory(fs: SyncFs, path: string, source?: string): void {
   const parent = fs.statSync(dirname(path));

@@ -59,11 +59,31 @@ test('lists by default, and removes only with --yes', async () => {
     stdout: 'Would remove the team crashed.\nWould remove the task list old.\nWould remove the bot log gone-1.log.\n',
     stderr: expect.stringContaining('--yes'),
   });
-  expect(await prune(' --older-than 40d')).toEqual(['removable team crashed']);
+  expect(await prune(' --older-than 40d')).toEqual(['kept team crashed']);
   expect(await run('prune --team crashed --yes')).toMatchObject({ code: 2 });
   expect(paths.filter(has)).toEqual(paths);
   expect(await prune(' --yes')).toEqual(found.map((one) => `removed ${one}`));
   expect([...paths, 'tasks/recent'].filter(has)).toEqual(['tasks/recent']);
+});
+
+test('keeps the work of a lead that has just died, unless it is told not to wait', async () => {
+  const { team, list, age, prune, has } = await leftovers();
+  team('crashed');
+  age(31);
+  list('crashed');
+  for (const flags of [' --yes', ' --older-than 30d --yes']) expect(await prune(flags)).toEqual(['kept team crashed']);
+  expect(has('tasks/crashed/1.json')).toBe(true);
+  age(0.001);
+  expect(await prune(' --older-than 1s --yes')).toEqual(['removed team crashed']);
+});
+
+test('a team whose lead is in another container is deleted only with force', async () => {
+  const { store, team, dead, has } = await leftovers();
+  team('elsewhere', { leadProcess: { ...dead, pidSpace: 'another-host' } });
+  await expect(store.delete('elsewhere')).rejects.toMatchObject({ code: 'TEAM_ACTIVE' });
+  expect(has('tasks/elsewhere/1.json')).toBe(true);
+  await store.delete('elsewhere', { force: true });
+  expect(has('tasks/elsewhere')).toBe(false);
 });
 
 test('never touches a team that is or may be alive, nor what it may use', async () => {
@@ -82,9 +102,10 @@ test('never touches a team that is or may be alive, nor what it may use', async 
 });
 
 onLinux("lists a dead team's running teammates, and ends them with --yes", async () => {
-  const { team, json, prune } = await leftovers();
+  const { team, json, age, prune } = await leftovers();
   const { identity } = startProcess({ CLAUDE_CODE_TASK_LIST_ID: 'with-bot' });
   team('with-bot', {}, bot(identity));
+  age(31);
   expect(await json('prune')).toMatchObject([{ running: [{ name: 'bot', pid: identity.pid }] }]);
   expect(livenessOf(identity)).toBe('alive');
   expect(await prune(' --yes')).toEqual(['removed team with-bot']);
