@@ -28,6 +28,11 @@ const PATIENCE_MS: Partial<Record<Operation, number>> = {
   unlock: CHANGE_PATIENCE_MS,
 };
 
+function permissionHint(error: unknown): string | undefined {
+  if (errnoOf(error) !== 'ERR_ACCESS_DENIED') return undefined;
+  return "Node's permission model forbids this. Under it the store needs `fsync: false`, and its root in both --allow-fs-read and --allow-fs-write.";
+}
+
 export function isMissing(error: unknown): boolean {
   const code = errnoOf(isTeamsError(error) ? error.cause : error);
   return code === 'ENOENT' || code === 'ENOTDIR';
@@ -75,7 +80,7 @@ export class Io {
         if (isTeamsError(cause)) throw cause;
         const patience = isInUseOnWindows(cause) ? PATIENCE_MS[operation] : undefined;
         if (patience === undefined || this.clock.elapsed() >= (deadline ??= this.clock.elapsed() + patience))
-          throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path });
+          throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path, hint: permissionHint(cause) });
       }
       await pauseAfterRefusal(this.clock, tries);
     }

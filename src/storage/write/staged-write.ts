@@ -58,7 +58,7 @@ export async function stage(
       const replaced = io.fs.lstatSync(path, { throwIfNoEntry: false });
       replacesLink = replaced?.isSymbolicLink() ?? false;
       const permissions = permissionsFor(io.fs, path, replaced, source);
-      await io.driver.writeNew(temporary, bytes, permissions.mode);
+      await io.driver.writeNew(temporary, bytes, permissions.mode ?? permissions.widestMode);
       // write-file-atomic does not notice when only part of the bytes were written.
       const written = io.fs.statSync(temporary);
       if (written.size !== lengthOf(bytes)) throw shortWrite(written.size, lengthOf(bytes));
