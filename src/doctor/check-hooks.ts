@@ -1,12 +1,27 @@
 import { isTeamsError, problemOf } from '../errors.js';
-import { findBrokenHooks, settingsPathsFor } from '../files/broken-hooks.js';
-import { userSettingsPath } from '../files/settings-file.js';
+import { findBrokenHooks, sessionFolders, settingsPathsFor } from '../files/broken-hooks.js';
+import { settingsFor, whyDisabled, whySkipped, type HookObstacle } from '../files/hook-obstacles.js';
+import { sessionHooksIn, userSettingsPath } from '../files/settings-file.js';
 import type { TeamConfig } from '../protocol/team-config.js';
 import type { DoctorRun } from './doctor-run.js';
+
+/** Reports the settings that keep Claude Code from running the hooks of a session in one of these folders. */
+async function checkObstacles(run: DoctorRun, folders: string[]): Promise<void> {
+  const obstacles = new Map<string, HookObstacle>();
+  for (const folder of folders.length > 0 ? folders : [undefined]) {
+    const settings = await settingsFor(run.files, folder);
+    const connected = settings.filter((file) => sessionHooksIn(file.settings).length > 0);
+    if (connected.length === 0) continue;
+    for (const found of [...connected.map(whySkipped), whyDisabled(settings)])
+      if (found) obstacles.set(found.path, found);
+  }
+  for (const obstacle of obstacles.values()) run.report({ code: 'BROKEN_HOOK', severity: 'fault', ...obstacle });
+}
 
 /** Checks that the hooks which `connect` installed can still run. */
 export async function checkHooks(run: DoctorRun, configs: (TeamConfig | undefined)[], cwd?: string): Promise<void> {
   const { files } = run;
+  await checkObstacles(run, sessionFolders(configs, cwd));
   for (const path of settingsPathsFor(files, configs, cwd)) {
     const isUser = path === userSettingsPath(files.paths.root);
     try {

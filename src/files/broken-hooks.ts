@@ -3,7 +3,7 @@ import { isPath } from '../platform/find-program.js';
 import { isSessionTeam } from '../protocol/member-kind.js';
 import { leadOf, type TeamConfig } from '../protocol/team-config.js';
 import type { FileContext } from './file-context.js';
-import { projectSettingsPath, readSettings, sessionHooksIn, userSettingsPath } from './settings-file.js';
+import { localSettingsPaths, readSettings, sessionHooksIn, userSettingsPath } from './settings-file.js';
 
 /** Something that the SDK's hooks in a settings file need, and that no longer exists. */
 export interface BrokenHook {
@@ -13,14 +13,15 @@ export interface BrokenHook {
   missing: string;
 }
 
+/** The folders of these teams' sessions, and `cwd`. */
+export function sessionFolders(configs: (TeamConfig | undefined)[], cwd?: string): string[] {
+  const folders = configs.map((config) => (config && isSessionTeam(config) ? leadOf(config)?.cwd : undefined));
+  return [cwd, ...folders].flatMap((folder) => (folder ? resolve(folder) : []));
+}
+
 /** The settings files that could connect these teams' sessions, or a session in `cwd`. */
 export function settingsPathsFor({ paths }: FileContext, configs: (TeamConfig | undefined)[], cwd?: string): string[] {
-  const projects = [
-    cwd,
-    ...configs.map((config) => (config && isSessionTeam(config) ? leadOf(config)?.cwd : undefined)),
-  ];
-  const local = projects.flatMap((project) => (project ? projectSettingsPath(resolve(project)) : []));
-  return [...new Set([userSettingsPath(paths.root), ...local])];
+  return [...new Set([userSettingsPath(paths.root), ...sessionFolders(configs, cwd).flatMap(localSettingsPaths)])];
 }
 
 export async function findBrokenHooks(files: FileContext, path: string): Promise<BrokenHook[]> {

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isTeamsError, problemOf, TeamsError } from '../errors.js';
+import { isGitRoot, projectFolders } from '../platform/project-folders.js';
 import { readSessionHook } from '../protocol/session/session-hooks.js';
 import { isObject, type JsonObject } from '../util/objects.js';
 import { encodingOf } from '../util/text-encoding.js';
@@ -10,19 +11,21 @@ import { decode, isBlank, parseJson } from './json/json-file.js';
 /** What the SDK uses of a settings file of Claude Code. */
 export interface Settings extends JsonObject {
   env?: JsonObject;
-  hooks?: Record<string, unknown[]>;
+  /** An event has an array. Claude Code passes over anything else, such as a `$comment`. */
+  hooks?: JsonObject;
 }
 
 export const projectSettingsPath = (project: string) => join(project, '.claude', 'settings.local.json');
+/** A session reads the local settings of its own folder, and those of its repository's root. */
+export const localSettingsPaths = (cwd: string) =>
+  [...projectFolders(cwd).filter(isGitRoot), cwd].map(projectSettingsPath);
 export const userSettingsPath = (root: string) => join(root, 'settings.json');
 
 function shapeProblem(value: unknown): string | undefined {
   if (!isObject(value)) return `it holds ${quote(value)} where an object belongs`;
   const { env = {}, hooks = {} } = value;
   if (!isObject(env)) return `"env" is ${quote(env)} where an object belongs`;
-  if (!isObject(hooks)) return `"hooks" is ${quote(hooks)} where an object belongs`;
-  const event = Object.keys(hooks).find((name) => !Array.isArray(hooks[name]));
-  return event === undefined ? undefined : `${quote(event)} in "hooks" is not an array`;
+  return isObject(hooks) ? undefined : `"hooks" is ${quote(hooks)} where an object belongs`;
 }
 
 /** A blank file has no settings. Anything that is not settings is `CORRUPT_FILE`. */
@@ -53,7 +56,7 @@ export async function readSettings({ storage, limits }: FileContext, path: strin
 /** The hooks that `connect` installs, each with its place: `hooks[event][group].hooks[index]`. */
 export function sessionHooksIn({ hooks = {} }: Pick<Settings, 'hooks'>) {
   return Object.entries(hooks).flatMap(([event, groups]) =>
-    groups.flatMap((each, group) => {
+    (Array.isArray(groups) ? groups : []).flatMap((each: unknown, group) => {
       const entries: unknown[] = isObject(each) && Array.isArray(each.hooks) ? each.hooks : [];
       return entries.flatMap((entry, index) => {
         const hook = readSessionHook(entry);

@@ -85,7 +85,6 @@ test.each([
   ['{"a": 1,}', 'trailing commas'],
   ['[]', 'an array where an object belongs'],
   ['{"env": null}', '"env" is null'],
-  ['{"hooks": {"Stop": {}}}', '"Stop" in "hooks" is not an array'],
   ['{"env": {"AGENT_TEAMS_SDK_UNDO": "{\\"v\\":2}"}}', 'later version'],
   [Buffer.from('\ufeff{}', 'utf16le'), 'UTF-16'],
   [Buffer.from('{"a": "é"}', 'latin1'), 'not UTF-8'],

@@ -26,15 +26,8 @@ const connectCommand: Command = {
     const [cwd, isUser] = [host.cwd(), args.has('user')];
     const script = lastingScript(host.packageFolder(), cwd);
     const node = lastingNode(process.execPath, host.env.PATH);
-    const { areHooksDisabled, ...result } = await connect(store, { cwd, isUser, node, script, bots: args.all('bot') });
+    const result = await connect(store, { cwd, isUser, node, script, bots: args.all('bot') });
     const { path } = result;
-    if (areHooksDisabled) {
-      out.warn({
-        code: 'HOOKS_DISABLED',
-        path,
-        message: `${path} sets disableAllHooks, so none of the hooks will run.`,
-      });
-    }
     if (isUser && script.startsWith(join(cwd, 'node_modules'))) {
       const message = `Every project now runs ${script}. Run "disconnect --user" before you delete that folder.`;
       out.warn({ code: 'LOCAL_INSTALL', path, message });

@@ -2,12 +2,14 @@ import { dirname } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { TeamsError } from '../../errors.js';
 import type { FileContext } from '../../files/file-context.js';
+import { settingsFor, whyDisabled, whySkipped } from '../../files/hook-obstacles.js';
 import { projectSettingsPath, sessionHooksIn, userSettingsPath } from '../../files/settings-file.js';
 import { splitWords } from '../../platform/split-words.js';
 import { sessionHooks } from '../../protocol/session/session-hooks.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { quote } from '../../util/text.js';
+import { hideFromGit } from './git-ignore.js';
 import { SettingsDraft } from './settings-draft.js';
 import { RECORD_VARIABLE, undoRecordIn, type UndoRecord } from './undo-record.js';
 
@@ -59,7 +61,7 @@ function setVariables(draft: SettingsDraft, record: UndoRecord): string[] {
 
 /** Puts in the wanted hooks in place of the SDK's earlier ones, unless they are the same. */
 function setHooks(draft: SettingsDraft, record: UndoRecord, wanted: Record<string, unknown[]>): string[] {
-  const entriesOf = (hooks: Record<string, unknown[]> = {}) =>
+  const entriesOf = (hooks: Record<string, unknown> = {}) =>
     sessionHooksIn({ hooks })
       .map(({ event, entry }) => ({ event, entry }))
       .sort((a, b) => a.event.localeCompare(b.event));
@@ -67,11 +69,15 @@ function setHooks(draft: SettingsDraft, record: UndoRecord, wanted: Record<strin
   const verb = draft.removeSessionHooks().length > 0 ? 'Updated the' : 'Added';
   for (const [event, groups] of Object.entries(wanted)) {
     const others = draft.settings.hooks?.[event];
-    if (others) {
+    if (Array.isArray(others)) {
       groups.forEach((group, at) => draft.set(['hooks', event, others.length + at], group));
-    } else {
+    } else if (others === undefined) {
       draft.set(['hooks', event], groups);
       record.made.push(event);
+    } else {
+      const { path } = draft;
+      const message = `In ${path}, ${quote(event)} in "hooks" is not an array.`;
+      throw new TeamsError('CORRUPT_FILE', message, { path, hint: 'Mend or remove it.' });
     }
   }
   return [`${verb} hooks for ${Object.keys(wanted).join(', ')}.`];
@@ -81,7 +87,7 @@ function setHooks(draft: SettingsDraft, record: UndoRecord, wanted: Record<strin
 export async function connect(
   store: TeamStore,
   options: ConnectOptions,
-): Promise<SettingsChange & { bots: string[]; cwd: string; areHooksDisabled: boolean }> {
+): Promise<SettingsChange & { bots: string[]; cwd: string }> {
   const files = internalsOf(store);
   options.bots.forEach(checkBotCommand);
   if (!(await files.storage.stat(options.cwd))) {
@@ -89,6 +95,8 @@ export async function connect(
   }
   const draft = await openSettings(files, options);
   const { path, settings } = draft;
+  const obstacle = whySkipped(draft) ?? whyDisabled(await settingsFor(files, options.isUser ? undefined : options.cwd));
+  if (obstacle) throw new TeamsError('INVALID_INPUT', obstacle.problem, { path: obstacle.path, hint: obstacle.cure });
   const stored = sessionHooksIn(settings).find(({ bots }) => bots.length > 0);
   const keepsBots = options.bots.length === 0;
   const bots = keepsBots ? [...(stored?.bots ?? [])] : [...new Set(options.bots)];
@@ -113,10 +121,11 @@ export async function connect(
     ...(stored?.bots ?? []).filter((bot) => !bots.includes(bot)).map((bot) => `Removed the bot: ${bot}`),
     ...bots.filter((bot) => !stored?.bots.includes(bot)).map((bot) => `Added the bot: ${bot}`),
   ];
+  if (!options.isUser) changes.push(...(await hideFromGit(files, path)));
   if (changes.length > 0) {
     if (!settings.env?.[RECORD_VARIABLE]) changes.push(`Noted in ${RECORD_VARIABLE} what "disconnect" will take out.`);
     draft.set(['env', RECORD_VARIABLE], JSON.stringify({ ...record, made: [...new Set(record.made)] }));
     await draft.save();
   }
-  return { path, changes, bots, cwd, areHooksDisabled: settings.disableAllHooks === true };
+  return { path, changes, bots, cwd };
 }

@@ -58,7 +58,7 @@ export class SettingsDraft {
   removeSessionHooks(): string[] {
     const hooks = sessionHooksIn(this.settings);
     for (const { event, group, index } of [...hooks].reverse()) {
-      const siblings = (this.settings.hooks?.[event]?.[group] as { hooks: unknown[] }).hooks;
+      const siblings = (this.settings.hooks?.[event] as { hooks: unknown[] }[])[group]?.hooks ?? [];
       this.remove(siblings.length > 1 ? ['hooks', event, group, 'hooks', index] : ['hooks', event, group]);
     }
     return [...new Set(hooks.map(({ event }) => event))];

@@ -87,8 +87,3 @@ test('disconnect keeps what the person added or changed after connect', async ()
   expect(settings()).toEqual({ env: { [TASKS]: '0' }, hooks: { Stop: [{ hooks: [mine] }] } });
   expect(existsSync(path)).toBe(true);
 });
-
-test('connect warns that disableAllHooks stops its hooks', async () => {
-  const { run } = scratchProject('{"disableAllHooks": true}');
-  expect(await run(['connect'])).toMatchObject({ code: 0, stderr: expect.stringContaining('disableAllHooks') });
-});
