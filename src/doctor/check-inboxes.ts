@@ -5,11 +5,12 @@ import { readConnection } from '../files/connection.js';
 import { inboxSize, isMessage, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import { decode, isBlank } from '../files/json/json-file.js';
 import { isLeadNotPolling } from '../protocol/member-kind.js';
-import { toFileName, USER } from '../protocol/names.js';
+import { LEAD, toFileName, USER } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
 import { connectionPath } from '../protocol/session/connection-record.js';
 import { counted, quote } from '../util/text.js';
 import { joined } from '../storage/content.js';
+import { checkConnection } from './check-connection.js';
 import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
@@ -85,6 +86,7 @@ export async function checkInboxes(run: DoctorRun, place: TeamPlace, folder: str
     checkSize(run, path, found.snapshot, stem && run.command('archive', place.home, stem));
     const unread = found.snapshot.entries.filter((entry) => isMessage(entry) && !entry.read).length;
     if (unread > 0) await checkReader(run, place, path, stem, unread);
+    if (stem === LEAD) await checkConnection(run, folder, path, found.snapshot);
     total += unread;
   }
   return total;

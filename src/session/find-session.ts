@@ -20,7 +20,7 @@ const REREADS = 20;
 const REREAD_MS = 25;
 
 /** A file's JSON, `undefined` if the file cannot be read, or `null` if it is not whole. */
-function readJson(path: string): unknown {
+export function readJson(path: string): unknown {
   try {
     return JSON.parse(readFileSync(path, 'utf8'));
   } catch (error) {

@@ -6,14 +6,16 @@ import { handleStopSignals } from '../platform/stop-signals.js';
 import { readHookArguments, type SessionHookArguments } from '../protocol/session/session-hooks.js';
 import { isObject } from '../util/objects.js';
 import { findSession, hasWaiter, type Session } from './find-session.js';
-import { takeUnshown } from './saved-hand-overs.js';
+import { forgetDelivered, markUnsent, takeUnshown } from './saved-hand-overs.js';
 
 /** With this code a waiting hook wakes the model. From any other hook it would block the prompt. */
 const WAKE = 2;
 /** Claude Code shows the hook's stderr to the person, and goes on. */
 const FAILED = 1;
 
-const write = (stream: NodeJS.WriteStream, output: string) => new Promise((done) => stream.write(output, done));
+/** Resolves to the error if the write fails. */
+const write = (stream: NodeJS.WriteStream, output: string) =>
+  new Promise<Error | null | undefined>((done) => stream.on('error', done).write(output, done));
 
 async function wait(session: Session): Promise<number> {
   if (hasWaiter(session)) return 0;
@@ -22,28 +24,36 @@ async function wait(session: Session): Promise<number> {
   const { waitForMail } = await import('./wait-for-mail.js');
   const mail = await waitForMail(session, stop.signal);
   if (mail === undefined) return 0;
-  await write(process.stderr, mail);
-  return WAKE;
+  // Claude Code no longer listens to a hook that it has told to stop.
+  if (!stop.signal.aborted && !(await write(process.stderr, mail.text))) return WAKE;
+  markUnsent(mail);
+  return FAILED;
 }
 
-async function start(session: Session, { cwd, bots }: SessionHookArguments): Promise<number> {
-  const { recordSession } = await import('./wait-for-mail.js');
-  await recordSession(session);
-  const { startBots } = await import('./bots/start-bots.js');
-  const { forModel, forPerson } = await startBots(session, { cwd, bots });
+async function start(session: Session, given: SessionHookArguments): Promise<number> {
+  const { startSession } = await import('./start-session.js');
+  const { forModel, forPerson } = await startSession(session, given);
   const hookSpecificOutput = forModel && { hookEventName: 'SessionStart', additionalContext: forModel };
   if (forModel || forPerson)
     await write(process.stdout, JSON.stringify({ systemMessage: forPerson, hookSpecificOutput }));
   return 0;
 }
 
-async function show(session: Session): Promise<number> {
+async function show(session: Session, prompt: unknown): Promise<number> {
   const lines = takeUnshown(session);
   if (lines.length > 0) await write(process.stdout, JSON.stringify({ systemMessage: lines.join('\n') }));
+  if (typeof prompt === 'string') forgetDelivered(session, prompt);
   return 0;
 }
 
 async function run(): Promise<number> {
+  const [mode, ofSession = ''] = process.argv.slice(2);
+  // Claude Code does not run this mode: the hook at a session's start does.
+  if (mode === 'copy') {
+    const { copyUnread } = await import('./copy-unread.js');
+    await copyUnread(JSON.parse(ofSession) as Session);
+    return 0;
+  }
   const given = readHookArguments(process.argv.slice(2));
   if (!given) throw new Error('its arguments are not those that "agent-teams connect" writes. Run that command again.');
   const input: unknown = JSON.parse(await text(process.stdin));
@@ -52,7 +62,7 @@ async function run(): Promise<number> {
   const session = await findSession(process.env);
   if (!session) return 0;
   if (given.mode === 'wait') return wait(session);
-  return given.mode === 'start' ? start(session, given) : show(session);
+  return given.mode === 'start' ? start(session, given) : show(session, input.prompt);
 }
 
 void run()

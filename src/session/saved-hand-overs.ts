@@ -1,20 +1,18 @@
 // The hook that runs before each prompt uses this file, so it imports nothing that loads the library.
-import { readdirSync, readFileSync, unlinkSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, rmSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { errnoOf } from '../errors.js';
+import { keptMailFolder, unshownFolder } from '../protocol/session/connection-record.js';
 import type { Session } from './find-session.js';
 
-/** Holds the text of each hand-over, and of each message that was too long for one. */
-export function handOverFolder({ folder }: Session): string {
-  return join(folder, 'hand-overs');
-}
+/** The name of a saved hand-over. */
+const HAND_OVER = /^\d+-\d+\.txt$/;
+/** Added to the name of a hand-over that Claude Code was not given. */
+const UNSENT = '.unsent';
 
-/** Holds the lines that the person has not been shown yet. */
-export function unshownFolder({ folder }: Session): string {
-  return join(folder, 'unshown');
-}
+export const mailFolderOf = (session: Session) => keptMailFolder(session.root, session.team, session.process);
 
-function unlessMissing<T>(work: () => T): T | undefined {
+export function unlessMissing<T>(work: () => T): T | undefined {
   try {
     return work();
   } catch (error) {
@@ -23,17 +21,47 @@ function unlessMissing<T>(work: () => T): T | undefined {
   }
 }
 
+export const namesIn = (folder: string) => unlessMissing(() => readdirSync(folder).sort()) ?? [];
+
+/** A hand-over whose messages are marked read, and the file that holds its text. */
+export interface SavedHandOver {
+  path: string;
+  text: string;
+}
+
+export function markUnsent({ path }: SavedHandOver): void {
+  renameSync(path, path + UNSENT);
+}
+
+/** Takes the oldest hand-over that must be repeated. */
+export function takeUnsent(session: Session): SavedHandOver | undefined {
+  const folder = mailFolderOf(session);
+  const name = namesIn(folder).find((name) => name.endsWith(UNSENT));
+  if (!name) return undefined;
+  const path = join(folder, name.slice(0, -UNSENT.length));
+  const text = readFileSync(path + UNSENT, 'utf8');
+  renameSync(path + UNSENT, path);
+  return { path, text };
+}
+
+/** Removes each hand-over that a prompt holds, which is the only proof that the model gets it. */
+export function forgetDelivered(session: Session, prompt: string): void {
+  const folder = mailFolderOf(session);
+  for (const name of namesIn(folder).filter((name) => HAND_OVER.test(name))) {
+    const text = unlessMissing(() => readFileSync(join(folder, name), 'utf8'));
+    if (text && prompt.includes(text)) rmSync(join(folder, name), { force: true });
+  }
+}
+
 /** Takes the lines for the person, oldest first. Of two hooks that run at once, only the one that removes a file gets it. */
 export function takeUnshown(session: Session): string[] {
-  const folder = unshownFolder(session);
-  const names = unlessMissing(() => readdirSync(folder)) ?? [];
+  const folder = unshownFolder(session.folder);
   const take = (name: string) => {
     const text = readFileSync(join(folder, name), 'utf8');
     unlinkSync(join(folder, name));
     return text;
   };
-  return names
+  return namesIn(folder)
     .filter((name) => name.endsWith('.txt'))
-    .sort()
     .flatMap((name) => unlessMissing(() => take(name)) ?? []);
 }

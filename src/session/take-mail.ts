@@ -6,12 +6,14 @@ import type { InboxMessage } from '../protocol/envelope.js';
 import { hasClaudeCodeBackend } from '../protocol/member-kind.js';
 import { stateOf } from '../protocol/members.js';
 import { LEAD } from '../protocol/names.js';
-import { nextHandOver, sortMail, type HandOver } from '../protocol/session/hand-over.js';
+import { unshownFolder } from '../protocol/session/connection-record.js';
+import { nextHandOver, sortMail } from '../protocol/session/hand-over.js';
 import { linesForPerson } from '../protocol/session/mail-frame.js';
 import { leadOf } from '../protocol/team-config.js';
 import type { Session } from './find-session.js';
+import { keepMail } from './kept-mail.js';
 import type { PollingGuard } from './polling-guard.js';
-import { handOverFolder, unshownFolder } from './saved-hand-overs.js';
+import { mailFolderOf, type SavedHandOver } from './saved-hand-overs.js';
 import { leaveForNextWaiter } from './waiter-record.js';
 
 /** One hand-over holds fewer than this, so a backlog is parsed a part at a time. */
@@ -24,7 +26,7 @@ const ARCHIVE_AT_MESSAGES = 500;
 /** Thrown under the inbox's lock, before anything is written. */
 class PollingBegan extends Error {}
 
-async function lookAtRoster(files: Files, { team }: Session, guard: PollingGuard): Promise<void> {
+export async function lookAtRoster(files: Files, { team }: Session, guard: PollingGuard): Promise<void> {
   const config = await files.configs.read(team);
   const changedAt = (await files.storage.stat(files.paths.config(team)))?.modifiedAt ?? Infinity;
   const hasClaudeTeammate = config.members.some(
@@ -49,15 +51,17 @@ function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier:
   return { unread, earlier, repeats };
 }
 
-async function saveIn(files: Files, folder: string, name: string, text: string): Promise<void> {
-  if (!(await files.storage.stat(folder))) await files.storage.makeFolder(folder);
-  await files.storage.replace(join(folder, name), Buffer.from(text));
+async function saveUnshown({ storage, paths }: Files, session: Session, name: string, text: string): Promise<void> {
+  const [folder, source] = [unshownFolder(session.folder), paths.inbox(session.team, LEAD)];
+  await storage.makeFolder(folder, { source });
+  const staged = await storage.stage(join(folder, name), Buffer.from(text), source);
+  await staged.commit().finally(() => staged.discard());
 }
 
 /** What one look at the inbox came to. */
 export interface Taken {
   /** Its messages are marked read, so the caller must pass it on. */
-  handOver?: HandOver | undefined;
+  handOver?: SavedHandOver | undefined;
   /** Whether mail is held back because Claude Code may take it. */
   isHolding: boolean;
 }
@@ -67,7 +71,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
   const { inboxes, archives, locker, paths, storage } = files;
   const place = { path: paths.inbox(session.team, LEAD), archive: paths.archive(session.team, LEAD) };
   const name = `${storage.clock.now()}-${process.pid}`;
-  const pathOfWhole = () => join(handOverFolder(session), `${name}-whole.txt`);
+  const pathOfWhole = () => join(mailFolderOf(session), `${name}-whole.txt`);
 
   const { snapshot, damage } = await locker.settle({}, () => inboxes.tryRead(place.path));
   await lookAtRoster(files, session, guard);
@@ -84,7 +88,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
   }
 
   // This comes first, so that the hook can exit right after the ack, before Claude Code delivers any later mail.
-  await leaveForNextWaiter(files, session, guard.state);
+  await leaveForNextWaiter(files, session, { polling: guard.state });
   try {
     // The plan is made from what the inbox holds under its lock, so what Claude Code took meanwhile is not in it.
     const { handOver } = await inboxes.change(
@@ -107,17 +111,16 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
         async beforeWrite({ handOver: next }) {
           await lookAtRoster(files, session, guard);
           if (wasAlone && !guard.isAlone()) throw new PollingBegan();
-          if (next?.whole) await saveIn(files, handOverFolder(session), `${name}-whole.txt`, next.whole.text);
-          if (next) await saveIn(files, handOverFolder(session), `${name}.txt`, next.text);
+          if (next?.whole) await keepMail(files, session, `${name}-whole.txt`, next.whole.text);
+          if (next) await keepMail(files, session, `${name}.txt`, next.text);
         },
       },
     );
+    if (!handOver) return { isHolding: true };
+    const { text } = handOver;
     // The messages are marked read by now, so nothing may keep them from the model.
-    if (handOver)
-      await saveIn(files, unshownFolder(session), `${name}.txt`, linesForPerson(handOver.text).join('\n')).catch(
-        () => undefined,
-      );
-    return { handOver, isHolding: true };
+    await saveUnshown(files, session, `${name}.txt`, linesForPerson(text).join('\n')).catch(() => undefined);
+    return { handOver: { path: join(mailFolderOf(session), `${name}.txt`), text }, isHolding: true };
   } catch (error) {
     if (error instanceof PollingBegan) return { isHolding: true };
     throw error;
@@ -126,5 +129,5 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
 
 /** Leaves a line for the person, which the next prompt shows. */
 export function tellPerson(files: Files, session: Session, line: string): Promise<void> {
-  return saveIn(files, unshownFolder(session), `${files.storage.clock.now()}-${process.pid}-note.txt`, line);
+  return saveUnshown(files, session, `${files.storage.clock.now()}-${process.pid}-note.txt`, line);
 }

@@ -8,46 +8,60 @@ import { filesFor } from '../teams/store-options.js';
 import { sleep } from '../util/async/clock.js';
 import type { Session } from './find-session.js';
 import { PollingGuard } from './polling-guard.js';
-import { takeMail, tellPerson } from './take-mail.js';
-import { becomeWaiter, markConnected } from './waiter-record.js';
+import { takeUnsent, type SavedHandOver } from './saved-hand-overs.js';
+import { lookAtRoster, takeMail, tellPerson } from './take-mail.js';
+import { leaveForNextWaiter, takeRole } from './waiter-record.js';
 
 /** No file event says that held mail has become old enough to take. */
 const HOLDING_MS = 100;
-/** Claude Code allows about ten wakings in quick succession, and one burst of messages must not use them up. */
-const BETWEEN_HAND_OVERS_MS = 1000;
+/**
+ * Claude Code stops waking a session whose wakings come too fast: it took 8 that were 1.5 s apart, and any number 4 s
+ * apart. So a few hand-overs go at once, and after those mail is gathered into one for each interval.
+ */
+const QUICK_HAND_OVERS = 3;
+const INTERVAL_MS = 5000;
 
-function filesOf({ root }: Session): Files {
+export function filesOf({ root }: Session): Files {
   // A warning on stderr would become part of the next hand-over. `doctor` finds the same faults.
   return filesFor({ root, fsync: false, onWarning: () => undefined });
 }
 
-export function recordSession(session: Session): Promise<void> {
-  return markConnected(filesOf(session), session);
-}
-
 /**
- * Waits as the session's one waiter, and resolves to the text of the next hand-over. It resolves to `undefined` if
+ * Waits as the session's one waiter, and resolves to the next hand-over. It resolves to `undefined` if
  * another process is the waiter, or once the session or its team is gone.
  */
-export async function waitForMail(session: Session, signal: AbortSignal): Promise<string | undefined> {
+export async function waitForMail(session: Session, signal: AbortSignal): Promise<SavedHandOver | undefined> {
   const files = filesOf(session);
-  const record = await becomeWaiter(files, session);
+  const record = await takeRole(files, session, 'waiter');
   if (!record) return undefined;
-  // The last waiter left the time of its last look, which came just before its hand-over.
-  const sinceHandOver = files.storage.clock.now() - (record.polling?.lookedAt ?? 0);
-  if (sinceHandOver >= 0 && sinceHandOver < BETWEEN_HAND_OVERS_MS)
-    await sleep(files.storage.clock, BETWEEN_HAND_OVERS_MS - sinceHandOver);
+  const { clock } = files.storage;
+  // The bound holds the wait to one interval if the clock was set back.
+  const restedAt = Math.min(record.restedAt ?? 0, clock.now() + QUICK_HAND_OVERS * INTERVAL_MS);
+  const gatherUntil = clock.elapsed() + restedAt - clock.now() - (QUICK_HAND_OVERS - 1) * INTERVAL_MS;
   const guard = new PollingGuard(record.polling);
   const changes = new ChangeSignal(files.storage, (name) => ['config.json', `${LEAD}.json`].includes(name));
   const folders = [session.folder, files.paths.inboxes(session.team)];
   let lastFailure: string | undefined;
   while (!signal.aborted && livenessOf(session.process) !== 'dead') {
     try {
-      const { handOver, isHolding } = await takeMail(files, session, guard);
-      if (handOver) return handOver.text;
+      if (clock.elapsed() < gatherUntil) {
+        await lookAtRoster(files, session, guard);
+        await sleep(clock, HOLDING_MS);
+        continue;
+      }
+      const unsent = takeUnsent(session);
+      const { handOver, isHolding } = unsent
+        ? { handOver: unsent, isHolding: true }
+        : await takeMail(files, session, guard);
+      if (handOver) {
+        const known = { restedAt: Math.max(restedAt, clock.now()) + INTERVAL_MS };
+        // The messages are marked read by now, so nothing may keep them from the model.
+        await leaveForNextWaiter(files, session, known).catch(() => undefined);
+        return handOver;
+      }
       lastFailure = undefined;
       if (isHolding) {
-        await sleep(files.storage.clock, HOLDING_MS);
+        await sleep(clock, HOLDING_MS);
         continue;
       }
     } catch (error) {

@@ -28,14 +28,18 @@ export async function markConnected(files: Files, session: Session): Promise<voi
   await changeRecord(files, session, (record) => (record ? undefined : {}));
 }
 
-/** Makes this process the session's one waiter, and gives the record. It gives `undefined` if another is the waiter. */
-export function becomeWaiter(files: Files, session: Session): Promise<ConnectionRecord | undefined> {
+/** Makes this process the session's one waiter or copier, and gives the record. It gives `undefined` if another is. */
+export function takeRole(files: Files, session: Session, role: 'waiter' | 'copier') {
   return changeRecord(files, session, (record) =>
-    livenessOf(record?.waiter) === 'alive' ? undefined : { waiter: thisProcess() },
+    livenessOf(record?.[role]) === 'alive' ? undefined : { [role]: thisProcess() },
   );
 }
 
 /** Leaves what this waiter knows for the next one. It stays the waiter until it exits, which keeps hand-overs in order. */
-export async function leaveForNextWaiter(files: Files, session: Session, polling: ConnectionRecord['polling']) {
-  await changeRecord(files, session, () => ({ polling }));
+export async function leaveForNextWaiter(
+  files: Files,
+  session: Session,
+  known: Pick<ConnectionRecord, 'polling' | 'restedAt'>,
+) {
+  await changeRecord(files, session, () => known);
 }

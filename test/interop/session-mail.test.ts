@@ -1,4 +1,4 @@
-import { execFile } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -144,20 +144,37 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     expect(heard).toMatch(/<teammate-mail [^>]*>\s*mail-/);
   });
 
-  test("loses nothing at Claude Code's limit on wakings: the mail comes with the next prompt", async () => {
-    const { model, client, send, emptied, team } = await openConnected([]);
-    const sent = [];
-    await until('the limit', async () => {
-      sent.push(`mail-${sent.length}-end`);
-      await send(sent.at(-1));
-      await emptied(team, 'team-lead');
-      await delay(600);
-      return client.screen().includes('hit their wake limit');
-    });
-    await client.type('back-again');
-    await model.hears('back-again');
-    await send('that-is-all');
-    expect((await model.hears('that-is-all')).match(/mail-\d+-end/g)).toEqual(sent);
+  test('hears two minutes of a notice each second, once each and in order, with no one typing', async () => {
+    const { model, client, send } = await openConnected([]);
+    const sent = Array.from({ length: 120 }, (_, index) => `mail-${index}-end`);
+    for (const text of sent) await Promise.all([send(text), delay(1000)]);
+    expect((await model.hears(sent.at(-1))).match(/mail-\d+-end/g)).toEqual(sent);
+    expect(client.history()).not.toContain('wake limit');
+  });
+
+  test('keeps the mail that waits at /exit, and tells the person at the next session', async () => {
+    const { model, client, root, send, delivers, emptied, team, openPlain } = await openConnected([]);
+    const kept = () =>
+      execFileSync('find', [join(root, 'agent-teams-sdk'), '-name', '*.txt', '-exec', 'cat', '{}', '+']);
+    await delivers('was-seen');
+    // The model does not answer, so one message waits in Claude Code, and the next in the inbox.
+    model.on('hang', () => new Promise(() => {}));
+    await client.type('hang');
+    await model.hears('hang');
+    await send('handed-over');
+    await emptied(team, 'team-lead');
+    await send('still-unread');
+    await until('the copy', () => kept().includes('still-unread'));
+    await client.type('/exit');
+    await client.exited();
+    expect(readdirSync(join(root, 'teams'))).toEqual([]);
+    expect(
+      String(kept())
+        .match(/was-seen|handed-over|still-unread/g)
+        .sort(),
+    ).toEqual(['handed-over', 'still-unread']);
+    const next = await openPlain();
+    await until('the news', () => next.history().includes('An earlier session ended with mail'));
   });
 
   test('gives no mail to a subagent, a teammate or claude -p, and leaves no process after a kill', async () => {

@@ -1,17 +1,27 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  statSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { build, InboxClient, TeamStore } from '../../src/index.js';
+import { build, doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
 import { readSessionHook, sessionHooks } from '../../src/protocol/session/session-hooks.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const dist = fileURLToPath(new URL('../../dist', import.meta.url));
-const team = 'session-0123abcd';
 const NOTHING = { code: 0, stdout: '', stderr: '' };
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000 });
 
@@ -22,17 +32,17 @@ function started(args, options?) {
 }
 
 /** A session's team as Claude Code makes it, led by a process that does nothing. */
-function session() {
-  const root = scratchFolder();
+function session({ root = scratchFolder(), team = 'session-0123abcd', cwd = '/project' } = {}) {
   const lead = started(['-e', 'setInterval(() => {}, 1000)']);
   const folder = join(root, 'teams', team);
   mkdirSync(folder, { recursive: true });
-  const members = [{ name: 'team-lead', agentId: `team-lead@${team}`, backendType: 'in-process' }];
+  const members = [{ name: 'team-lead', agentId: `team-lead@${team}`, backendType: 'in-process', cwd }];
   const config = { name: team, leadProcess: identityOfProcess(lead.pid), members };
   writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
   utimesSync(join(folder, 'config.json'), 1, 1);
   const store = new TeamStore({ root, onWarning: () => {} });
   const bot = new InboxClient({ store, team, name: 'bot' });
+  const kept = join(root, 'agent-teams-sdk', 'mail', `${team}-${lead.pid}`);
   function hook(mode, { input = '{}', pid = lead.pid, from = dist } = {}) {
     const env = { HOME: root, CLAUDE_CONFIG_DIR: root, CLAUDE_PID: String(pid) };
     const child = started([join(from, 'session', 'hook.js'), mode], { env });
@@ -44,7 +54,11 @@ function session() {
     );
   }
   return {
-    ...{ lead, folder, hook },
+    ...{ lead, root, folder, hook, store, team, kept },
+    keptTexts: () =>
+      readdirSync(kept, { recursive: true })
+        .filter((name) => name.endsWith('.txt'))
+        .map((name) => readFileSync(join(kept, name), 'utf8')),
     send: (message, options?) => bot.send('team-lead', message, options),
     unread: () => new InboxClient({ store, team, name: 'team-lead' }).read({ unread: true }),
     waiting: ({ child }) =>
@@ -64,20 +78,107 @@ test('the hooks wait for far longer than a day, within what a timer holds, and a
   expect(readSessionHook({ command: 'node', args: ['/app/hook.js', 'wait'] })).toBeUndefined();
 });
 
-test("a hand-over waits for a second after the last, so that a burst does not use up Claude Code's wakings", async () => {
-  const { hook, send, folder } = session();
-  for (const message of ['first', 'second']) {
+test("lone messages come at once, and a stream is gathered, so that Claude Code's wakings last", async () => {
+  const { hook, send, kept } = session();
+  for (const message of ['first', 'second', 'third']) {
     await send(message);
     expect(await hook('wait')).toMatchObject({ code: 2, stderr: expect.stringContaining(message) });
   }
-  const saved = readdirSync(join(folder, 'hand-overs')).filter((name) => name.endsWith('.txt'));
-  const [first, second] = saved.sort().map((name) => parseInt(name, 10));
+  await send('fourth');
+  await send('fifth');
+  expect((await hook('wait')).stderr).toMatch(/fourth[^]*fifth/);
+  const times = readdirSync(kept)
+    .sort()
+    .map((name) => parseInt(name, 10));
   // A timer can fire a little early by the wall clock.
-  expect(second - first).toBeGreaterThan(990);
+  expect(times[3] - times[0]).toBeGreaterThan(4990);
+});
+
+test('a hand-over that cannot be written to the session is repeated once, ahead of later mail', async () => {
+  const { hook, send, waiting } = session();
+  const deaf = hook('wait');
+  deaf.catch(() => {});
+  await waiting(deaf);
+  deaf.child.stderr.destroy();
+  const exited = once(deaf.child, 'exit');
+  await send('first');
+  expect((await exited)[0]).toBe(1);
+  await send('second');
+  for (const mail of ['first', 'second']) expect((await hook('wait')).stderr.match(/first|second/g)).toEqual([mail]);
+});
+
+test("mail that no prompt held outlives the team, and the project's next session tells of it once", async () => {
+  const { hook, send, lead, root, folder, store, team, kept, keptTexts, unread } = session();
+  await hook('start');
+  await send('was-seen');
+  await hook('prompt', { input: JSON.stringify({ prompt: `Feedback: ${(await hook('wait')).stderr}\n` }) });
+  await send('handed-over');
+  await hook('wait');
+  await send('still-unread');
+  const bot = new Teammate({
+    store,
+    team,
+    name: 'lint',
+    claim: () => true,
+    onTask: () => `${'x'.repeat(9000)} long-end`,
+  });
+  await bot.start();
+  await bot.tasks.create({ subject: 'Lint' });
+  await eventually(async () => expect(await unread()).toHaveLength(2));
+  await bot.close();
+  await eventually(() => expect(keptTexts().join()).toContain('holds all of them'));
+  rmSync(folder, { recursive: true });
+  lead.kill();
+  await once(lead, 'exit');
+
+  expect((await session({ root, team: 'session-1', cwd: '/project-b' }).hook('start')).stdout).toBe('');
+  const next = session({ root, team: 'session-2' });
+  expect(JSON.parse((await next.hook('start')).stdout).systemMessage).toContain(`may not have seen. It is in ${kept}`);
+  expect((await next.hook('start')).stdout).toBe('');
+  const found = keptTexts()
+    .join()
+    .match(/was-seen|handed-over|still-unread|long-end/g);
+  expect(found.sort()).toEqual(['handed-over', 'long-end', 'still-unread']);
+});
+
+test('a session whose mail all came leaves nothing, and no news', async () => {
+  const { hook, send, lead, root, kept } = session();
+  await send('was-seen');
+  await hook('prompt', { input: JSON.stringify({ prompt: (await hook('wait')).stderr }) });
+  lead.kill();
+  await once(lead, 'exit');
+  expect(await session({ root, team: 'session-2' }).hook('start')).toEqual(NOTHING);
+  expect(existsSync(kept)).toBe(false);
+});
+
+test('the copies of a private inbox are private', async () => {
+  const { hook, send, folder, kept } = session();
+  await send('x'.repeat(50_000));
+  chmodSync(join(folder, 'inboxes', 'team-lead.json'), 0o600);
+  await hook('wait');
+  const modesIn = (path) => readdirSync(path).map((name) => statSync(join(path, name)).mode & 0o777);
+  expect([kept, join(folder, 'unshown')].flatMap(modesIn)).toEqual([0o600, 0o600, 0o600, 0o600]);
+});
+
+test('doctor finds mail that waits in the inbox or in Claude Code, until a prompt takes it', async () => {
+  const { hook, send, store } = session();
+  async function faultsLater() {
+    const now = Date.now;
+    const later = vi.spyOn(Date, 'now').mockImplementation(() => now() + 20_000);
+    const findings = await doctor({ store }).finally(() => later.mockRestore());
+    return findings.filter(({ severity }) => severity === 'fault').map(({ code }) => code);
+  }
+  await hook('start');
+  await send('hello');
+  expect(await faultsLater()).toEqual(['LEAD_NOT_LISTENING']);
+  await hook('wait');
+  expect(await faultsLater()).toEqual(['LEAD_NOT_LISTENING']);
+  await hook('prompt');
+  expect(await faultsLater()).toEqual([]);
 });
 
 test('of several hooks that start at once, one hands the mail over and saves it, and one shows it', async () => {
-  const { hook, send, unread, folder } = session();
+  const { hook, send, unread, keptTexts } = session();
   await send('hello');
   const waits = [hook('wait'), hook('wait'), hook('wait')];
   const woke = await Promise.any(waits.map(async (wait) => ((await wait).code === 2 ? wait : Promise.reject())));
@@ -85,8 +186,7 @@ test('of several hooks that start at once, one hands the mail over and saves it,
   expect((await Promise.all(waits)).filter(({ stderr }) => stderr !== '')).toEqual([woke]);
   expect(woke.stderr).toContain('<teammate-mail from="bot">\nhello\n');
   expect(await unread()).toEqual([]);
-  const saved = readdirSync(join(folder, 'hand-overs'));
-  expect(saved.map((name) => readFileSync(join(folder, 'hand-overs', name), 'utf8'))).toEqual([woke.stderr]);
+  expect(keptTexts()).toEqual([woke.stderr]);
   const shown = await Promise.all([hook('prompt'), hook('prompt')]);
   expect(shown.map(({ stdout }) => stdout).sort()).toEqual(['', '{"systemMessage":"Mail from bot: hello"}']);
 });
@@ -125,13 +225,13 @@ test('a hook with nothing to do needs no dependency, and takes no mail', async (
 });
 
 test('mail that cannot be saved stays unread, the person is told, and it comes once the fault is gone', async () => {
-  const { hook, send, unread, folder } = session();
-  writeFileSync(join(folder, 'hand-overs'), '');
+  const { hook, send, unread, root } = session();
+  writeFileSync(join(root, 'agent-teams-sdk'), '');
   await send('patient');
   const wait = hook('wait');
   await eventually(async () => expect((await hook('prompt')).stdout).toContain('could not deliver mail'));
   expect(await unread()).toHaveLength(1);
-  rmSync(join(folder, 'hand-overs'));
+  rmSync(join(root, 'agent-teams-sdk'));
   expect(await wait).toMatchObject({ code: 2, stderr: expect.stringContaining('patient') });
 });
 

@@ -1,5 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
+import { readConnection } from '../../files/connection.js';
+import { LEAD } from '../../protocol/names.js';
+import { keptMailFolder } from '../../protocol/session/connection-record.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
@@ -15,40 +18,47 @@ const BYTES_PER_CHARACTER = 8;
  */
 export class TurnResults {
   #start = '';
-  #whole: { path: string; isSaved: Promise<true | undefined> } | undefined;
+  /** The file that holds all the results. It resolves to `undefined` once a write has failed. */
+  #whole: Promise<string | undefined> | undefined;
 
   constructor(private readonly agent: AgentContext) {}
 
   add(line: string): void {
-    const { storage, paths, limits } = internalsOf(this.agent.store);
+    const { storage, limits } = internalsOf(this.agent.store);
     if (this.#whole) {
-      const { path, isSaved } = this.#whole;
-      const append = () => storage.append(path, Buffer.from(`\n${line}`));
-      this.#whole.isSaved = isSaved.then((saved) => saved && this.#save(append));
+      const append = (path: string) => storage.append(path, Buffer.from(`\n${line}`)).then(() => path);
+      this.#whole = this.#whole.then((path) => path && this.#save(() => append(path)));
       return;
     }
     const text = this.#start ? `${this.#start}\n${line}` : line;
     this.#start = cutText(text, Math.min(LONGEST_NOTICE, Math.floor(limits.messageBytes / BYTES_PER_CHARACTER)));
-    if (this.#start === text) return;
-    const path = join(paths.team(this.agent.team), 'results', `${randomUUID()}.txt`);
-    const isSaved = this.#save(async () => {
-      await storage.makeFolder(dirname(path));
-      await storage.replace(path, Buffer.from(text));
-    });
-    this.#whole = { path, isSaved };
+    if (this.#start !== text) this.#whole = this.#save(() => this.#makeFile(text));
   }
 
   /** The `result` of the idle notice. */
   async text(): Promise<string | undefined> {
     if (!this.#whole) return this.#start || undefined;
-    const { path, isSaved } = this.#whole;
-    const rest = (await isSaved)
-      ? `The file ${path} holds all of them.`
-      : 'They could not be saved, so read them from the tasks.';
+    const path = await this.#whole;
+    const rest = path ? `The file ${path} holds all of them.` : 'They could not be saved, so read them from the tasks.';
     return `[These results are too long, so only their start is here. ${rest}]\n${this.#start}…`;
   }
 
-  #save(write: () => Promise<void>): Promise<true | undefined> {
-    return this.agent.attempt('save its results', () => write().then(() => true as const));
+  /** The file is mail for the lead, so it is as private as the lead's inbox, and outlives a connected session. */
+  async #makeFile(text: string): Promise<string> {
+    const { store, team } = this.agent;
+    const files = internalsOf(store);
+    const { storage, paths } = files;
+    const connection = await readConnection(files, team);
+    const kept = connection && keptMailFolder(paths.root, team, connection.session);
+    const folder = join(kept && (await storage.stat(kept)) ? kept : paths.team(team), 'results');
+    const [path, source] = [join(folder, `${randomUUID()}.txt`), paths.inbox(team, LEAD)];
+    await storage.makeFolder(folder, { source });
+    const staged = await storage.stage(path, Buffer.from(text), source);
+    await staged.commit().finally(() => staged.discard());
+    return path;
+  }
+
+  #save(write: () => Promise<string>): Promise<string | undefined> {
+    return this.agent.attempt('save its results', write);
   }
 }

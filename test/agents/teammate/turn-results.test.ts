@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { nextHandOver } from '../../../src/protocol/session/hand-over.js';
@@ -26,6 +26,16 @@ test('results that are too long for a notice are marked as cut, with the path of
   const [, path] = /only their start is here\. The file (.*) holds all of them\.\]\nCompleted task 1 /.exec(text);
   const lines = results.map((result, at) => `Completed task ${at + 1} (Lint): ${result}`);
   expect(readFileSync(path, 'utf8')).toBe(lines.join('\n'));
+});
+
+test("the file of long results is as private as the lead's inbox", async () => {
+  const world = await createTeam();
+  const inboxes = join(world.root, 'teams', world.team, 'inboxes');
+  mkdirSync(inboxes, { recursive: true });
+  writeFileSync(join(inboxes, 'team-lead.json'), '[]');
+  chmodSync(join(inboxes, 'team-lead.json'), 0o600);
+  const [, path] = /The file (.*) holds all/.exec(await handOverOf(['x'.repeat(50_000)], world));
+  expect(statSync(path).mode & 0o777).toBe(0o600);
 });
 
 test('a cut names no file if that could not be written', async () => {
