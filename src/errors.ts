@@ -135,7 +135,6 @@ export type TeamsWarningCode =
   | 'OUTCOME_UNKNOWN'
   | 'EDIT_NOT_APPLIED'
   | 'RECIPIENT_DEAD'
-  | 'SIMILAR_TEAM'
   | 'SYMLINK_REPLACED';
 
 /** Something that the SDK skipped, repaired or could not be sure of. It goes to the store's `onWarning`. */

@@ -1,5 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { isTeamsError, messageOf, TeamsError } from '../errors.js';
+import { findBreak } from '../files/json/json-scan.js';
 import { roundedInteger } from '../util/objects.js';
 import { encodingOf } from '../util/text-encoding.js';
 import { quote } from '../util/text.js';
@@ -35,7 +36,10 @@ function parseExactly(text: string, what: string): unknown {
   try {
     value = JSON.parse(text);
   } catch (cause) {
-    throw new UsageError(`${what} needs JSON: ${messageOf(cause)}.`);
+    const bytes = Buffer.from(text);
+    const line = bytes.toString('utf8', 0, findBreak(bytes)).split('\n').length;
+    const problem = messageOf(cause).replace(/ in JSON at position .*/, '');
+    throw new UsageError(`${what} needs JSON, but has a mistake in line ${line}: ${problem}.`);
   }
   const long = roundedInteger(text);
   if (long === undefined) return value;

@@ -6,6 +6,7 @@ import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
+import { MemberNames } from '../teams/refuse-slips.js';
 import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
@@ -102,7 +103,7 @@ export class InboxClient {
     this.#hooks = hooksOf(options);
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
-    this.#inbox = new MemberInbox(files, this.team, this.name);
+    this.#inbox = new MemberInbox(files, this.team, this.name, new MemberNames(files, this.team, this.#hooks.name));
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
@@ -206,8 +207,10 @@ export class InboxClient {
     const all = mergeOptions(filter, options);
     const matches = matcherOf(all);
     const waitingFor = () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`;
-    const find = async (signal: AbortSignal) =>
-      (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
+    const find = async (signal: AbortSignal) => {
+      await this.#inbox.names.refuseSlip(all.from, { signal });
+      return (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
+    };
     return withErrorSubject({ member: this.name }, all, () => this.#calls.runWait(all, waitingFor, find, FILTER_KEYS));
   }
 

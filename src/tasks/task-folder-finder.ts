@@ -1,8 +1,7 @@
-import { TeamsError, TeamsWarning } from '../errors.js';
+import { TeamsError } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
-import { isFileFault } from '../storage/io.js';
-import { nearMisses, suggestNames } from '../util/near-names.js';
+import { refuseTeamSlip } from '../teams/refuse-slips.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 
@@ -39,22 +38,8 @@ export class TaskFolderFinder {
   private async find(options: WaitOptions): Promise<{ list: TaskFolder; hasTeam: boolean }> {
     const found = await this.files.taskFolders.open(this.team, options);
     this.hadTeam ||= found.hasTeam;
-    if (!this.hadTeam && !this.hasComparedNames) await this.warnOfSimilarTeams();
-    return found;
-  }
-
-  /** A list needs no team, so a mistyped team's name opens a list of its own that no teammate reads. */
-  private async warnOfSimilarTeams(): Promise<void> {
-    const { storage, paths, warnOnce } = this.files;
-    const { team } = this;
+    if (!this.hadTeam && !this.hasComparedNames) await refuseTeamSlip(this.files, this.team);
     this.hasComparedNames = true;
-    const folders = await storage.list(paths.teams).catch((error: unknown) => {
-      if (!isFileFault(error)) throw error;
-      return undefined;
-    });
-    const similar = nearMisses(team, folders ?? []).filter((name) => name !== team);
-    if (similar.length === 0) return;
-    const message = `There is no team ${quote(team)}, so its tasks are in a list that belongs to no team.`;
-    warnOnce(new TeamsWarning('SIMILAR_TEAM', message, { team, hint: suggestNames(team, similar) }));
+    return found;
   }
 }

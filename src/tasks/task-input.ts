@@ -9,6 +9,7 @@ import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { taskAsMeant } from './task-as-meant.js';
 
 /** A task to create. */
 export interface NewTask {
@@ -136,7 +137,7 @@ const priority = lazy(() => z.number().optional());
 // The upper limit is that of `Date`.
 const time = lazy(() =>
   z
-    .number()
+    .number('expected milliseconds since 1970, or for a new task a date such as 2030-01-31 09:00')
     .nonnegative()
     .max(8.64e15)
     .refine((ms) => !isInSeconds(ms), 'looks like seconds, but must be milliseconds since 1970'),
@@ -162,8 +163,10 @@ const newTaskFields = lazy(() => ({
   maxCrashes: maxAttempts(),
 }));
 // Strict, since a misspelt `blockedBy` would let a task start early.
-export const newTaskSchema = lazy(() => z.strictObject(newTaskFields()));
-export const keyedTasksSchema = lazy(() => z.array(z.strictObject({ key: z.string().min(1), ...newTaskFields() })));
+export const newTaskSchema = lazy(() => z.preprocess(taskAsMeant, z.strictObject(newTaskFields())));
+export const keyedTasksSchema = lazy(() =>
+  z.array(z.preprocess(taskAsMeant, z.strictObject({ key: z.string().min(1), ...newTaskFields() }))),
+);
 export const patchSchema = lazy(() =>
   z.strictObject({
     subject: subject().optional(),

@@ -8,6 +8,7 @@ import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { readyAmong } from '../protocol/task-readiness.js';
 import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
+import { MemberNames } from '../teams/refuse-slips.js';
 import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
@@ -81,6 +82,7 @@ export class TaskQueue {
   readonly #files: Files;
   readonly #calls: CallTracker;
   readonly #finder: TaskFolderFinder;
+  readonly #owners: MemberNames;
   readonly #hooks: ClientHooks;
 
   /** Touches no file. */
@@ -89,6 +91,7 @@ export class TaskQueue {
     this.team = checkName(options.team, 'team');
     this.#hooks = hooksOf(options);
     this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal);
+    this.#owners = new MemberNames(this.#files, this.team, this.#hooks.name);
     this.#finder = new TaskFolderFinder(this.#files, this.team);
   }
 
@@ -142,11 +145,13 @@ export class TaskQueue {
 
   /** The tasks, in numeric order. A task that cannot be read is left out, with a warning. */
   list(filter: TaskFilter = {}): Promise<Task[]> {
-    return this.#call({}, filter, ['status', 'owner', 'internal'], async (list, wait) =>
-      [...(await list.readAll(wait)).values()]
+    return this.#call({}, filter, ['status', 'owner', 'internal'], async (list, wait) => {
+      const tasks = [...(await list.readAll(wait)).values()]
         .flatMap((task) => (task && (filter.internal || !isInternal(task)) ? task : []))
-        .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner)),
-    );
+        .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner));
+      if (tasks.length === 0) await this.#owners.refuseSlip(filter.owner, wait);
+      return tasks;
+    });
   }
 
   /** The tasks that anyone could start: pending, unowned, unblocked, due and not given up on. They are in the order of claims. */
@@ -161,6 +166,7 @@ export class TaskQueue {
     return this.#naming({ id }, options, () => {
       const checked = withOwnMetadata(checkInput(patchSchema(), patch, 'patch'), this.#files.limits.depth);
       return this.#call({ id }, options, ['force'], async (list, wait) => {
+        await this.#owners.refuseSlip(checked.owner ?? undefined, wait);
         const task = await updateTask(list, checkId(id), checked, { ...wait, force: options.force });
         if (checked.status === 'completed') await recordFinishedList(list, task);
         return task;
@@ -184,23 +190,23 @@ export class TaskQueue {
 
   /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
   claim(id: string, owner: string, options: ClaimByIdOptions = {}): Promise<Task> {
-    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], (list, wait) =>
-      claimTask(list, checkId(id), checkName(owner, 'owner'), options, wait),
+    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (list, wait) =>
+      claimTask(list, checkId(id), await this.#checkOwner(owner, wait), options, wait),
     );
   }
 
   /** Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
-    return this.#call({ member: owner }, options, ['leaseMs', 'filter'], (list, wait) =>
-      claimNextTask(list, checkName(owner, 'owner'), options, wait),
+    return this.#call({ member: owner }, options, ['leaseMs', 'filter'], async (list, wait) =>
+      claimNextTask(list, await this.#checkOwner(owner, wait), options, wait),
     );
   }
 
   /** The same as `claimNext`, but it waits until there is a task to start. */
   take(owner: string, options: ClaimNextOptions = {}): Promise<Task> {
-    const take = (signal: AbortSignal) => {
+    const take = async (signal: AbortSignal) => {
       checkOptions(options);
-      const name = checkName(owner, 'owner');
+      const name = await this.#checkOwner(owner, { signal });
       // As a call, it lets `close` wait for a claim that is being written.
       return this.#calls.call({}, () => takeTask(() => this.#finder.open({ signal }), name, options, signal));
     };
@@ -309,6 +315,11 @@ export class TaskQueue {
   /** The same as `close`, for `await using`. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
+  }
+
+  async #checkOwner(owner: string, wait: WaitOptions): Promise<string> {
+    await this.#owners.refuseSlip(checkName(owner, 'owner'), wait);
+    return owner;
   }
 
   /** Runs `work` at once, and names the team, the task and the member on its error. */

@@ -1,11 +1,14 @@
 import type { TeamEvent } from '../protocol/team-events.js';
 
+type Result = IteratorResult<TeamEvent, undefined>;
+
 /** The events that wait for one `for await` loop. */
 export class EventQueue implements AsyncIterableIterator<TeamEvent> {
   private incoming: TeamEvent[] = [];
   private outgoing: TeamEvent[] = [];
-  private readonly waiting: ((result: IteratorResult<TeamEvent, undefined>) => void)[] = [];
+  private readonly waiting: ((result: Result | Promise<Result>) => void)[] = [];
   private isEnded = false;
+  private failure: Error | undefined;
 
   constructor(private readonly onLeave: () => Promise<void>) {}
 
@@ -15,21 +18,23 @@ export class EventQueue implements AsyncIterableIterator<TeamEvent> {
     else this.incoming.push(value);
   }
 
-  /** The loop still gets what has gathered. */
-  end(): void {
+  /** The loop still gets what has gathered, and then throws `failure`, if there is one. */
+  end(failure?: Error): void {
     this.isEnded = true;
-    for (const waiter of this.waiting.splice(0)) waiter({ value: undefined, done: true });
+    this.failure ??= failure;
+    for (const waiter of this.waiting.splice(0)) waiter(this.next());
   }
 
-  next(): Promise<IteratorResult<TeamEvent, undefined>> {
+  next(): Promise<Result> {
     // Two stacks, since taking from the front of a long array copies it.
     if (this.outgoing.length === 0) [this.outgoing, this.incoming] = [this.incoming.reverse(), []];
     const value = this.outgoing.pop();
     if (value) return Promise.resolve({ value, done: false });
+    if (this.failure) return Promise.reject(this.failure);
     return this.isEnded ? Promise.resolve({ value, done: true }) : new Promise((resolve) => this.waiting.push(resolve));
   }
 
-  async return(): Promise<IteratorResult<TeamEvent, undefined>> {
+  async return(): Promise<Result> {
     [this.outgoing, this.incoming] = [[], []];
     this.end();
     await this.onLeave();

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { TeamsError, TeamsWarning, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';
+import { refuseTeamSlip } from '../teams/refuse-slips.js';
 import { internalsFor } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
@@ -37,6 +38,7 @@ export interface TeamWatcherOptions {
  */
 export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   readonly #files: Files;
+  readonly #team: string | undefined;
   readonly #calls: CallTracker;
   readonly #scheduler: WatchScheduler;
   readonly #loops = new Set<EventQueue>();
@@ -46,7 +48,7 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   constructor(options: TeamWatcherOptions) {
     super();
     this.#files = internalsFor('TeamWatcher', options, ['pollMs']);
-    const team = options.team === undefined ? undefined : checkName(options.team, 'team');
+    const team = (this.#team = options.team === undefined ? undefined : checkName(options.team, 'team'));
     const pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
     this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });
     const { signal } = this.#calls;
@@ -93,7 +95,9 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
       loop.end();
     } else if (!this.#calls.isStarted) {
       this.#isStartedByLoop = true;
-      void this.#startOnce();
+      this.#startOnce().catch((error: unknown) => {
+        for (const each of this.#loops) each.end(error as Error);
+      });
     }
     return loop;
   }
@@ -105,7 +109,10 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   }
 
   #startOnce(): Promise<void> {
-    return this.#calls.start(() => this.#scheduler.start());
+    return this.#calls.start(async () => {
+      if (this.#team !== undefined) await refuseTeamSlip(this.#files, this.#team);
+      await this.#scheduler.start();
+    });
   }
 
   #deliver(event: TeamEvent): void {

@@ -11,23 +11,6 @@ async function chain() {
   return { world, tasks };
 }
 
-const warning = (code, message) => expect.objectContaining({ code, message: expect.stringMatching(message) });
-
-test.each(['crw', 'crews', 'cr-ew'])('a queue named %s works, and warns once of the team crew', async (team) => {
-  const world = await crewWorld('memory');
-  const tasks = world.tasks({ team });
-  expect(await tasks.claimNext('alice')).toBeUndefined();
-  await tasks.create({ subject: 'lost' });
-  expect(world.warnings).toEqual([warning('SIMILAR_TEAM', /Did you mean "crew"\?/)]);
-});
-
-test('a list with a name of its own, and a team with a similar name, give no warning', async () => {
-  const world = await crewWorld('memory');
-  await world.store.create('crew2');
-  for (const team of ['crew-backlog', 'crew2']) await world.tasks({ team }).create({ subject: 'fine' });
-  expect(world.warnings).toEqual([]);
-});
-
 test("an agent's assign speaks in its name, and tells no one of a task that it gives itself", async () => {
   const { world, tasks } = await chain();
   const hooks = { withRepair: (work) => work(), name: 'alice' };

@@ -16,6 +16,7 @@ import type { Files } from '../../files/open-files.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { consumerOf } from '../../protocol/member-kind.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
+import type { MemberNames } from '../../teams/refuse-slips.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -43,11 +44,13 @@ export class MemberInbox {
     readonly files: Files,
     readonly team: string,
     readonly name: string,
+    readonly names: MemberNames,
   ) {}
 
   async locate(options: WaitOptions): Promise<{ places: InboxPlace[]; consumer: ReturnType<typeof consumerOf> }> {
     const { configs, paths } = this.files;
     const { folders, config } = await configs.locate(this.team, options);
+    await this.names.refuseSlip(this.name, options);
     const places = folders.map((folder) => ({
       path: paths.inbox(folder, this.name),
       archive: paths.archive(folder, this.name),
@@ -115,6 +118,7 @@ export class MemberInbox {
       const message = get();
       if (matches(message)) found.push(message);
     }
+    if (found.length === 0) await this.names.refuseSlip(filter.from, options);
     return last === Infinity ? found : found.reverse();
   }
 

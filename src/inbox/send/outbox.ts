@@ -7,6 +7,7 @@ import { suggestMembers } from '../../protocol/members.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
 import { deadRecipientProblem } from '../../teams/health/dead-recipient.js';
+import { memberSlip } from '../../teams/refuse-slips.js';
 import { lockDeadline, raceDeadline } from '../../util/async/deadline.js';
 import { SharedRun } from '../../util/async/shared-run.js';
 import { quote } from '../../util/text.js';
@@ -149,6 +150,8 @@ export class Outbox {
   private post(roster: Roster, pending: PendingSend): void {
     const path = roster.inboxes.get(pending.to) ?? this.admit(roster, pending.to);
     const { config, folders, home } = roster.place;
+    const slip = config && memberSlip(this.team, pending.message.from, roster.names);
+    if (slip) throw slip;
     if (this.batchers.size > BATCHERS_KEPT)
       for (const batcher of this.batchers.values()) if (batcher.isIdle) this.batchers.delete(batcher.path);
     const batcher = this.batchers.get(path) ?? new InboxWriteBatcher(this.files, path, this.minWriteIntervalMs);
