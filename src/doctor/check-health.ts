@@ -78,15 +78,49 @@ function checkMember(run: DoctorRun, team: Team, member: MemberOverview, { at, t
   });
 }
 
-function stuckTask({ owner, concern }: TaskOverview): Pick<TentativeFinding, 'severity' | 'problem'> | undefined {
+type Stuck = Pick<TentativeFinding, 'severity' | 'problem' | 'cure' | 'command'>;
+
+function stuckTask(run: DoctorRun, team: string, task: TaskOverview): Stuck | undefined {
+  const { id, owner = '', concern, state, failure, freedFrom } = task;
   const its = `Its owner, ${quote(owner)},`;
-  if (concern === 'owner-left')
-    return { severity: 'fault', problem: `${its} has left the team, and no one else may claim the task.` };
-  if (concern === 'owner-absent')
-    return { severity: 'note', problem: `${its} is not on the roster and holds no lease, so it may be gone.` };
-  if (concern === 'lease-expired')
-    return { severity: 'note', problem: `${its} let its lease run out, so the task waits for another claim.` };
-  return undefined;
+  const release = () => ({
+    cure: 'If no one is working on it, release it.',
+    command: run.command('task release', team, id, `--as=${owner}`),
+  });
+  if (state === 'failed') {
+    const problem = `It was given up${failure ? `: ${quote(failure.error)}` : ''}.`;
+    return { severity: 'note', problem, cure: 'Retry or cancel it.', command: run.command('task retry', team, id) };
+  }
+  switch (concern) {
+    case 'owner-left':
+      return {
+        severity: 'fault',
+        problem: `${its} has left the team, and no one else may claim the task.`,
+        ...release(),
+      };
+    case 'owner-absent':
+      return {
+        severity: 'note',
+        problem: `${its} is not on the roster and holds no lease, so it may be gone.`,
+        ...release(),
+      };
+    case 'lease-expired':
+      return {
+        severity: 'note',
+        problem: `${its} let its lease run out, so the task waits for another claim.`,
+        ...release(),
+      };
+    case 'bot-left': {
+      const problem = `Its bot, ${quote(freedFrom)}, has left, and no one has taken the task.`;
+      return { severity: 'note', problem, cure: 'Start that bot again, or assign the task to another member.' };
+    }
+    case 'blocker-failed': {
+      const problem = 'It cannot start, because it waits for a task that was given up or cancelled.';
+      return { severity: 'note', problem, cure: 'Retry that task, or cancel this one.' };
+    }
+    default:
+      return undefined;
+  }
 }
 
 /** Checks that work and mail are moving, in a team or in a task list that has none. */
@@ -116,16 +150,12 @@ export async function checkHealth(run: DoctorRun, name: string, place: TeamPlace
   // Any other inbox with unread mail is reported as an orphan.
   if (place) for (const other of others) if (other.name === USER) unreadMail(run, place, other, at);
   for (const task of tasks) {
-    const finding = stuckTask(task);
+    const finding = stuckTask(run, name, task);
     if (!finding || members.some((member) => member.name === task.owner && member.health === 'stalled')) continue;
-    const cure = 'If no one is working on it, release it.';
-    const command = run.command('task release', name, task.id, `--as=${task.owner ?? ''}`);
     run.report({
       code: 'STUCK_TASK',
       ...finding,
       path: list.pathOf(task.id),
-      cure,
-      command,
       fingerprint: finding.problem,
     });
   }

@@ -91,3 +91,20 @@ export function stateOfTask(task: Task, tasks: TasksById, now: number): TaskStag
   if (openBlockers(task, tasks).length > 0) return 'blocked';
   return scheduledUntil(task, now) === undefined ? 'ready' : 'scheduled';
 }
+
+/** For each blocker, the ids of those of `tasks` that wait for it. */
+export function dependentsAmong(tasks: Task[]): Map<string, string[]> {
+  const dependents = new Map<string, string[]>();
+  for (const { id, blockedBy } of tasks) {
+    for (const blocker of blockedBy) if (dependents.get(blocker)?.push(id) === undefined) dependents.set(blocker, [id]);
+  }
+  return dependents;
+}
+
+/** The pending tasks that wait, directly or through others, for a task that was given up or cancelled. */
+export function blockedByFailure(tasks: Task[]): Set<string> {
+  const dependents = dependentsAmong(tasks.filter(({ status }) => status === 'pending'));
+  const found = new Set(tasks.filter(({ failed }) => failed).flatMap(({ id }) => dependents.get(id) ?? []));
+  for (const id of found) for (const next of dependents.get(id) ?? []) found.add(next);
+  return found;
+}

@@ -88,6 +88,8 @@ export interface TaskState {
   createdBy?: string;
   /** Present while the turn in which an agent created the task keeps it from other members. */
   isDraft?: true;
+  /** The bot that had this free task when it left, died or could not work. A bot of that name takes it with no `claim`. */
+  freedFrom?: string;
   /** The last 20 denials, over all attempts. The work may have been done without what they would have allowed. */
   denials?: Denial[];
   /** When the SDK created the task, in milliseconds since the epoch. */
@@ -121,6 +123,7 @@ export const storedSchema = lazy(() =>
     cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
     createdBy: z.string().optional(),
     isDraft: z.literal(true).optional(),
+    freedFrom: z.string().optional(),
     denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
     createdAt: time(),
     startedAt: time(),
@@ -133,6 +136,9 @@ interface Holding {
   status: string;
   owner?: string;
 }
+
+const isFree = ({ status, owner, failed }: Holding & { failed: boolean }) =>
+  status === 'pending' && owner === undefined && !failed;
 
 /** Other writers keep a claim's record when they hand the task on, so it counts only while all that it noted holds. */
 function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner }: Holding): string | undefined {
@@ -176,6 +182,7 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     denials: state.denials,
     createdBy: state.createdBy,
     isDraft: status !== 'completed' && (owner ?? state.createdBy) === state.createdBy ? state.isDraft : undefined,
+    freedFrom: isFree({ status, owner, failed }) ? state.freedFrom : undefined,
     createdAt,
     startedAt,
     finishedAt: failed || status === 'completed' ? state.finishedAt : undefined,
@@ -212,10 +219,11 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
   const claim = claimId && owner ? { id: claimId, owner, attempts, expiresAt: task.lease?.expiresAt } : undefined;
   const previous = stored ?? { v: VERSION };
   if (isObject(previous) && previous.v === VERSION) {
-    const state = Object.assign(withFields(previous, fields), { claim, createdAt, startedAt, finishedAt });
+    const freedFrom = isFree(task) ? task.freedFrom : undefined;
+    const state = Object.assign(withFields(previous, fields), { claim, freedFrom, createdAt, startedAt, finishedAt });
     return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
   }
-  // No caller asked for the claim's record or the times, so a call does not fail for want of a place for them.
+  // No caller asked for the claim's record, `freedFrom` or the times, so a call does not fail for want of a place for them.
   if (Object.values(fields).every((field) => field === undefined)) return stored;
   throw new TeamsError(
     'CORRUPT_FILE',

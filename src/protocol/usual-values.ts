@@ -45,6 +45,7 @@ const RARE_STATE = [
   'denials',
   'createdBy',
   'isDraft',
+  'freedFrom',
 ];
 
 const isText = (value: unknown) => typeof value === 'string';

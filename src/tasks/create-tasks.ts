@@ -11,6 +11,7 @@ import type { WaitOptions } from '../util/wait-options.js';
 import { EdgeChanges, edgesOf, endsOf, type Edge } from './edge-changes.js';
 import { blockersFirst } from './task-graph.js';
 import type { NewTask } from './task-input.js';
+import { whyGivenUp } from './task-transitions.js';
 
 // A large graph is written in parts, with the list's lock free in between: Claude Code waits only 2.7 s for that lock.
 const TASKS_PER_LOCK = 16;
@@ -143,6 +144,12 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   for (const [key, spec] of specs) changes.set(newTask(idOf(key), key, spec, now));
   const byId = edges.map(({ dependent, blocker }) => ({ dependent: idAt(dependent), blocker: idAt(blocker) }));
   changes.add(byId, highest);
+  // `ensure` is exempt, because a program must be able to start again after one of its tasks has failed.
+  const givenUp = changes.loaded().find(({ id, failed }) => failed && byId.some(({ blocker }) => blocker === id));
+  if (givenUp && !hooks) {
+    const message = `Task ${givenUp.id} ${whyGivenUp(givenUp)}, so a task that waits for it would never start.`;
+    throw new TeamsError('TASK_BLOCKED', message, { hint: 'Retry it first, or leave that edge out.' });
+  }
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));
   await changes.refuseCycles(ontoExisting, (id) => (keys.has(id) ? `the new ${quote(changes.get(id).subject)}` : id));
   const files = order.map((key) => ({

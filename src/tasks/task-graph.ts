@@ -1,5 +1,6 @@
 import { TeamsError } from '../errors.js';
 import type { Task } from '../protocol/task-file.js';
+import { dependentsAmong } from '../protocol/task-readiness.js';
 
 export function cycleError(cycle: string[]): TeamsError {
   const shown = cycle.length > 12 ? [...cycle.slice(0, 6), '…', ...cycle.slice(-5)] : cycle;
@@ -75,15 +76,6 @@ export async function cycleThrough(
   return undefined;
 }
 
-/** For each blocker, the ids of those of `tasks` that wait for it. */
-function dependentsAmong(tasks: Task[]): Map<string, string[]> {
-  const dependents = new Map<string, string[]>();
-  for (const { id, blockedBy } of tasks) {
-    for (const blocker of blockedBy) if (dependents.get(blocker)?.push(id) === undefined) dependents.set(blocker, [id]);
-  }
-  return dependents;
-}
-
 /** `id` and the unfinished tasks that wait for it, directly or through others. Each comes after all that wait for it. */
 export function dependentsFirst(id: string, tasks: Task[]): string[] {
   const dependents = dependentsAmong(tasks.filter(({ status }) => status !== 'completed'));
@@ -92,12 +84,4 @@ export function dependentsFirst(id: string, tasks: Task[]): string[] {
     (node) => dependents.get(node) ?? [],
     () => undefined,
   );
-}
-
-/** The pending tasks that wait, directly or through others, for a task that was given up or cancelled. */
-export function blockedByFailure(tasks: Task[]): Set<string> {
-  const dependents = dependentsAmong(tasks.filter(({ status }) => status === 'pending'));
-  const found = new Set(tasks.filter(({ failed }) => failed).flatMap(({ id }) => dependents.get(id) ?? []));
-  for (const id of found) for (const next of dependents.get(id) ?? []) found.add(next);
-  return found;
 }

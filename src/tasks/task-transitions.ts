@@ -10,7 +10,7 @@ import type { FailOptions, OwnerOptions, TaskPatch } from './task-input.js';
 
 type Caller = Pick<OwnerOptions, 'owner' | 'claimId'>;
 
-function whyGivenUp({ cancelled, attempts, maxAttempts, failure }: Task): string {
+export function whyGivenUp({ cancelled, attempts, maxAttempts, failure }: Task): string {
   if (cancelled) return cancelled.reason ? `was cancelled: ${quote(cancelled.reason)}` : 'was cancelled';
   return attempts < maxAttempts && failure
     ? `is given up on: ${quote(failure.error)}`
@@ -114,7 +114,8 @@ export function failed(task: Task, options: FailOptions, now: number): Task {
 export function released(task: Task, caller: Caller): Task {
   checkCaller(task, caller);
   refuseIfCompleted(task);
-  return task.status === 'pending' && task.owner === undefined ? task : freed(task);
+  const isFree = task.status === 'pending' && task.owner === undefined && task.freedFrom === undefined;
+  return isFree ? task : { ...freed(task), freedFrom: undefined };
 }
 
 export function retried(task: Task): Task {

@@ -5,8 +5,8 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
+import { blockedByFailure } from '../protocol/task-readiness.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
-import { blockedByFailure } from './task-graph.js';
 import { isId } from './task-input.js';
 
 /** How a wait for a task ended. */

@@ -1,4 +1,5 @@
 import type { Files } from '../files/open-files.js';
+import { memberKind } from '../protocol/member-kind.js';
 import { findMember } from '../protocol/members.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -22,13 +23,14 @@ export async function removeMember(
 ): Promise<TeamConfig> {
   const { configs, taskFolders } = files;
   const { onlyIf = () => true, onFreed, crashed, ...wait } = options;
-  const { folders } = await configs.locate(team, wait);
+  const { folders, config: before } = await configs.locate(team, wait);
+  const isBot = memberKind(before, member.name) === 'bot';
   // The tasks are freed first, so that a crash leaves a member who can be removed again.
   const isReplaced = async () => {
     const current = await configs.read(team, wait);
     return findMember(current, member.name) !== undefined && !onlyIf(current);
   };
-  await taskFolders.free(folders, member, { ...wait, hasSuccessor: isReplaced, onFreed, crashed });
+  await taskFolders.free(folders, member, { ...wait, hasSuccessor: isReplaced, onFreed, crashed, isBot });
   const config = await configs.change(
     team,
     (raw, current) => (onlyIf(current) ? withoutMember(raw, current, member.name) : undefined),
@@ -37,6 +39,6 @@ export async function removeMember(
   if (findMember(config, member.name)) return config;
   // They are freed again for a claim that came in between.
   const isListedAgain = async () => findMember(await configs.read(team), member.name) !== undefined;
-  await taskFolders.free(folders, member, { hasSuccessor: isListedAgain, onFreed });
+  await taskFolders.free(folders, member, { hasSuccessor: isListedAgain, onFreed, isBot });
   return config;
 }

@@ -22,6 +22,8 @@ const CONCERNS = {
   'owner-dead': 'owner is dead',
   'owner-left': 'owner has left',
   'owner-absent': 'owner is no member',
+  'bot-left': 'its bot has left',
+  'blocker-failed': 'behind a failed or cancelled task',
   // The remark on the lease says so.
   'lease-expired': undefined,
 };

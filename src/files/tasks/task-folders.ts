@@ -20,6 +20,8 @@ interface FreeOptions extends WaitOptions {
   onFreed?: ((id: string) => void) | undefined;
   /** The member died, so each task that it was working on counts a crash. */
   crashed?: boolean | undefined;
+  /** A bot that starts again under the member's name takes back the tasks that are still free. */
+  isBot?: boolean;
 }
 
 /** Finds the folder of a team's tasks. */
@@ -57,9 +59,11 @@ export class TaskFolders {
 
   /** Puts a member's unfinished tasks back to `pending` with no owner, as Claude Code does at a shutdown. */
   async free(folders: string[], member: { name: string; agentId?: string }, options: FreeOptions): Promise<void> {
-    const { hasSuccessor, onFreed, crashed: hasDied, ...wait } = options;
-    const free = (task: Task) =>
-      hasDied && task.status === 'in_progress' ? crashed(task, this.context.storage.clock.now()) : freed(task);
+    const { hasSuccessor, onFreed, crashed: hasDied, isBot, ...wait } = options;
+    const free = (task: Task) => ({
+      ...(hasDied && task.status === 'in_progress' ? crashed(task, this.context.storage.clock.now()) : freed(task)),
+      freedFrom: isBot && !task.isDraft ? member.name : undefined,
+    });
     const isTheirs = (task: Task | undefined): task is Task =>
       task?.owner !== undefined && task.status !== 'completed' && [member.name, member.agentId].includes(task.owner);
     for (const list of folders.map((folder) => this.at(folder))) {

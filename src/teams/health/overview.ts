@@ -57,10 +57,10 @@ export interface TaskOverview extends Task {
   /** Where the task stands. */
   state: TaskStage;
   /**
-   * Why the owner of an unfinished task may never finish it. With `owner-absent` that cannot be known: the owner is not
+   * Why an unfinished task may never be finished. With `owner-absent` that cannot be known: the owner is not
    * on the roster, holds no lease, and has not changed the task for `stalledAfterMs`.
    */
-  concern?: 'owner-dead' | 'owner-left' | 'owner-absent' | 'lease-expired';
+  concern?: 'owner-dead' | 'owner-left' | 'owner-absent' | 'lease-expired' | 'bot-left' | 'blocker-failed';
 }
 
 /** What `store.snapshot` returns. It is plain JSON. */

@@ -7,7 +7,7 @@ import { predates, stateOf } from '../../protocol/members.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import { LEAD, toFileName, USER } from '../../protocol/names.js';
 import { isInternal, type Task } from '../../protocol/task-file.js';
-import { stateOfTask, type TasksById } from '../../protocol/task-readiness.js';
+import { blockedByFailure, stateOfTask, type TasksById } from '../../protocol/task-readiness.js';
 import { leadOf, type Member, type TeamConfig } from '../../protocol/team-config.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { ABANDONED_AFTER_MS, lastChangeOf } from './list-age.js';
@@ -24,6 +24,8 @@ interface Reading {
   list: TaskFolder;
   mail: TeamMail;
   tasks: Task[];
+  /** The ids of the tasks that wait for one that was given up or cancelled. */
+  behindFailure: Set<string>;
   now: number;
   stalledAfterMs: number;
 }
@@ -82,8 +84,9 @@ async function memberOverview(
 
 async function concernOf(reading: Reading, task: Task, members: MemberOverview[]): Promise<TaskOverview['concern']> {
   const { files, place, list, mail, now, stalledAfterMs } = reading;
-  const { id, owner, lease } = task;
-  if (owner === undefined) return undefined;
+  const { id, owner, lease, freedFrom } = task;
+  if (reading.behindFailure.has(id)) return 'blocker-failed';
+  if (owner === undefined) return freedFrom && !members.some(({ name }) => name === freedFrom) ? 'bot-left' : undefined;
   const roster = place?.config?.members;
   const member = members[roster?.findIndex((each) => isOwner(each, task)) ?? -1];
   if (member?.health === 'dead') return 'owner-dead';
@@ -116,7 +119,16 @@ export async function overviewOf(
   const mail = place ? await TeamMail.read(files, place, wait, onUnreadable) : new TeamMail();
   const tasksById = await list.readAll(wait);
   const listed = [...tasksById.values()].flatMap((task) => (task && !isInternal(task) ? task : []));
-  const reading = { files, place, list, mail, tasks: listed, now, stalledAfterMs };
+  const reading = {
+    files,
+    place,
+    list,
+    mail,
+    tasks: listed,
+    behindFailure: blockedByFailure(listed),
+    now,
+    stalledAfterMs,
+  };
 
   const members: MemberOverview[] = [];
   if (config) for (const entry of roster) members.push(await memberOverview(reading, config, entry));

@@ -79,9 +79,10 @@ class Model {
 const steps = {
   create: ({ queue, model, a, flag }) => [
     queue.create({ subject: 's', blockedBy: flag ? [a.id] : [], maxAttempts: 1, maxCrashes: 1 }),
-    model.create(flag ? [a.id] : [], 1),
+    flag && model.isGivenUp(a) ? 'TASK_BLOCKED' : model.create(flag ? [a.id] : [], 1),
   ],
   createMany({ queue, model, a }) {
+    if (model.isGivenUp(a)) return [queue.createMany([{ key: 'y', subject: 's', blockedBy: [a.id] }]), 'TASK_BLOCKED'];
     model.create([String(model.highest + 2)], 3);
     model.create([a.id], 3);
     return [

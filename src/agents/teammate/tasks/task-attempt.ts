@@ -1,8 +1,10 @@
 import { messageOf, TeamsError } from '../../../errors.js';
+import { changeTask } from '../../../files/tasks/change-task.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
 import { isPermanentError, PermanentError } from '../../../tasks/permanent-error.js';
+import { released } from '../../../tasks/task-transitions.js';
 import { isUnavailableError, type UnavailableError } from '../../../tasks/unavailable-error.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText } from '../../../util/text.js';
@@ -21,8 +23,6 @@ export interface Attempt {
   claimId: string | undefined;
   /** The task as the bot's own failed attempt left it, whether the bot or its runtime's agent recorded that. */
   failed?: Task | undefined;
-  /** Whether the bot freed the task with no attempt counted, because it could not work. */
-  isPutBack?: boolean;
 }
 
 export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
@@ -113,16 +113,21 @@ async function putBack(
   error: UnavailableError,
   attempt: Attempt,
 ): Promise<void> {
-  const { agent, tasks, outage } = context;
-  attempt.isPutBack = true;
-  await Promise.all([
-    outage.noteUnavailable(error),
-    record(context, id, attempt, () => tasks.release(id, { owner: agent.name, claimId: attempt.claimId })),
-  ]);
+  const { agent, outage } = context;
+  const caller = { owner: agent.name, claimId: attempt.claimId };
+  const release = async () => {
+    const { list } = await internalsOf(agent.store).taskFolders.open(agent.team, {});
+    return changeTask(list, id, {}, (task) => ({ ...released(task, caller), freedFrom: agent.name }));
+  };
+  await Promise.all([outage.noteUnavailable(error), record(context, id, attempt, release)]);
 }
 
 /** Tells the lead if an attempt that has ended has failed. A runtime's agent can fail its task with its own tools. */
-export async function reportFailure(context: TeammateContext, claimed: Task, attempt: Attempt): Promise<void> {
+export async function reportFailure(
+  context: TeammateContext,
+  claimed: Task,
+  attempt: Pick<Attempt, 'failed'>,
+): Promise<void> {
   const { agent, tasks, idleReporter, driver } = context;
   const { id } = claimed;
   const task =

@@ -2,6 +2,7 @@ import { messageOf, TeamsError } from '../../../errors.js';
 import { cloneJson } from '../../../files/json/json-file.js';
 import type { TaskFolder } from '../../../files/tasks/task-folder.js';
 import { memberKind } from '../../../protocol/member-kind.js';
+import { USER } from '../../../protocol/names.js';
 import { stemOf } from '../../../protocol/paths.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
@@ -10,6 +11,7 @@ import { isAnyUnblocked } from '../../../tasks/claims/claim-task.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
+import { quote } from '../../../util/text.js';
 import { sleep } from '../../../util/async/clock.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
@@ -39,8 +41,6 @@ export class TaskWorker {
   readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
   /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
-  /** Tasks that it freed in an outage. It takes them again unasked, since they may have been assigned to it. */
-  readonly #putBack = new Set<string>();
   readonly #wake: WakeDetector;
   readonly #crashes: TaskCrashes;
   #config: TeamConfig | undefined;
@@ -63,12 +63,12 @@ export class TaskWorker {
   /** Drops work that is no longer the bot's, and starts what there is room for. */
   async update(config: TeamConfig | undefined): Promise<void> {
     const { agent, settings, tasks, driver } = this.context;
-    if (!settings.onTask && !driver) return;
     this.#config = config;
     this.#wake.wokeAt();
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
     this.#list = list;
+    if (!settings.onTask && !driver) return this.#refuseTasks(list);
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
       if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.claimId)) continue;
@@ -143,6 +143,22 @@ export class TaskWorker {
     await Promise.all([...this.#jobs.values()].map(async ({ done }) => done));
   }
 
+  /** Gives up the tasks of a bot that cannot do any, so that whoever waits for them learns why. */
+  async #refuseTasks(list: TaskFolder): Promise<void> {
+    const { agent, tasks } = this.context;
+    const { name: owner, clock } = agent;
+    // A bot under the user's name only answers mail. The tasks of that name are a person's.
+    if (owner === USER || clock.elapsed() < this.#nextFullScanAt) return;
+    this.#nextFullScanAt = clock.elapsed() + FULL_SCAN_EVERY_MS;
+    const error = `${quote(owner)} takes no tasks, since it has no onTask. Retry the task, or create it again, for another member.`;
+    const open = await list.context.locker.settle({}, () => list.index.unfinished());
+    // A task with a claim is one that the bot's program has taken by itself.
+    for (const task of open.filter((each) => each.owner === owner && !each.failed && !each.claimId && !each.lease)) {
+      const failed = await tasks.fail(task.id, { owner, error, retry: false }).catch(rethrowUnlessLost);
+      await reportFailure(this.context, task, { failed });
+    }
+  }
+
   #hasRoom(): boolean {
     const { agent, settings, driver, outage } = this.context;
     if (outage.isPaused) return false;
@@ -179,7 +195,6 @@ export class TaskWorker {
       };
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
-      this.#putBack.delete(task.id);
       await this.context.idleReporter.begin();
       job.done = this.#run(task, job);
     }
@@ -212,7 +227,6 @@ export class TaskWorker {
         job.controller = new AbortController();
         await failAttempt(this.context, task, timeout, job);
       }
-      if (job.isPutBack) this.#putBack.add(task.id);
       await reportFailure(this.context, task, job);
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
@@ -264,7 +278,7 @@ export class TaskWorker {
       isBot: (owner: string) => memberKind(this.#config, owner) === 'bot',
     };
     return availableAt(task, bot, () => {
-      if (this.#isAssignedAgain(task.id) || this.#putBack.has(task.id)) return true;
+      if (this.#isAssignedAgain(task.id) || task.freedFrom === agent.name) return true;
       try {
         return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
       } catch (error) {
