@@ -137,7 +137,8 @@ describe.each(KINDS)('task controls on %s', (kind) => {
     expect([files.every(isGivenUpToVersion010), files.some(isFreeToClaudeCode)]).toEqual([true, false]);
     await expect(queue.complete('1', { owner: 'alice' })).rejects.toEqual(withCode('CLAIM_LOST', /not needed/));
     await expect(queue.assign('2', 'bob')).rejects.toEqual(withCode('TASK_BLOCKED', /cancelled/));
-    const late = await queue.create({ subject: 'late', blockedBy: ['3'] });
+    const late = await queue.create({ subject: 'late' });
+    await queue.update(late.id, { addBlockedBy: ['3'] });
     expect([(await queue.waitFor(late.id)).outcome, ids(await queue.ready())]).toEqual(['blocked', ['4']]);
     await queue.retry('1');
     expect([ids(await queue.ready()), isFreeToClaudeCode(file('1'))]).toEqual([['1', '4'], true]);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { blockedByFailure, blockersFirst, cycleThrough, searchBlockers } from '../../src/tasks/task-graph.js';
+import { blockedByFailure } from '../../src/protocol/task-readiness.js';
+import { blockersFirst, cycleThrough, searchBlockers } from '../../src/tasks/task-graph.js';
 import { withCode } from '../support/worlds.js';
 import { GIVEN_UP, heldBy, task } from './support.js';
 
