@@ -78,12 +78,14 @@ export function requireTeammate(config: TeamConfig, lead: string, name: string):
 
 /**
  * Whether a message is older than the member, and so is from or for an earlier holder of the name. A timestamp of whole
- * seconds stands for any moment in that second.
+ * seconds stands for any moment in that second. If the member joined after `now`, the clock was set back, and a message
+ * that is dated up to `now` only seems older.
  */
-export function predates({ timestamp }: { timestamp: string }, member: Member): boolean {
+export function predates({ timestamp }: { timestamp: string }, { joinedAt = 0 }: Member, now = Infinity): boolean {
   const decimals = /[.,](\d+)/.exec(timestamp)?.[1]?.length ?? 0;
   const precisionMs = 10 ** Math.max(3 - decimals, 0);
-  return Date.parse(timestamp) + precisionMs <= (member.joinedAt ?? 0);
+  const sentAt = Date.parse(timestamp);
+  return sentAt + precisionMs <= joinedAt && (joinedAt <= now || now < sentAt);
 }
 
 /** Whether two roster entries are the same holder of a name, and not a member that left and its successor. */

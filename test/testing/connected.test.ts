@@ -46,17 +46,14 @@ test('a plan is answered, with no warning', async () => {
   expect(codesOf(fake)).not.toContain('REQUEST_UNANSWERED');
 });
 
-test('a permission request warns its bot, blocks no mail, and is answered once the lead polls', async () => {
+test('a permission request is refused at once, and is answered once the lead polls', async () => {
   const fake = await session();
   fake.lead.start();
   const bot = await startBot(fake);
-  const verdict = bot.requestPermission({ toolName: 'Bash' });
-  await until(() => expect(codesOf(fake)).toContain('REQUEST_UNANSWERED'));
-  await bot.inbox.send('team-lead', 'behind');
-  await until(() => expect(bodies(fake.lead.received)).toEqual(['behind']));
-  expect(entriesOf(fake, 'team-lead').map(({ read }) => read)).toEqual([false, true]);
+  const refusal = { approved: false, unanswered: true, reason: expect.stringContaining('a teammate of its own') };
+  expect(await bot.requestPermission({ toolName: 'Bash' })).toEqual(refusal);
   await fake.lead.spawn('alice');
-  expect(await verdict).toMatchObject({ approved: true });
+  expect(await bot.requestPermission({ toolName: 'Bash' })).toMatchObject({ approved: true });
 });
 
 test('a permission request to a connected lead that polls draws no warning', async () => {

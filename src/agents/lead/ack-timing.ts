@@ -38,7 +38,8 @@ export class AckTiming {
       (member) =>
         this.#newerClaudes.some((known) => isSameMember(known, member)) ||
         mail.some(
-          (message) => message.from === member.name && isFromNewerClaude(message) && !predates(message, member),
+          (message) =>
+            message.from === member.name && isFromNewerClaude(message) && !predates(message, member, this.clock.now()),
         ),
     );
     this.mustWait = claudes.length > this.#newerClaudes.length;

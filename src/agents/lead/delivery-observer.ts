@@ -108,7 +108,9 @@ export class DeliveryObserver {
     const exists = async (path: string) => (await storage.stat(path)) !== undefined;
     this.#reportsTurns ||=
       hasClaudeCodeBackend(member) ||
-      written.some((message) => message.payload.type === 'idle_notification' && !predates(message, member)) ||
+      written.some(
+        (message) => message.payload.type === 'idle_notification' && !predates(message, member, this.agent.clock.now()),
+      ) ||
       (await exists(sessionFile(paths, team, member.name)));
     if (this.#reportsTurns) return;
     // Newer Claude Code removes what it takes, so it leaves neither a read message nor an archive.

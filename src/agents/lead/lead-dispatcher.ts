@@ -32,6 +32,7 @@ export class LeadDispatcher {
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
   readonly #answered = new BoundedMap<string, true>(REMEMBERED_REQUESTS);
   readonly #ackTiming: AckTiming;
+  #lastConfig: TeamConfig | undefined;
 
   constructor(
     private readonly agent: AgentContext,
@@ -53,7 +54,11 @@ export class LeadDispatcher {
     this.#ackTiming.update(config, mail);
     for (const message of mail) {
       const sender = findMember(config, message.from);
-      const member = sender && sender.name !== this.agent.name && !predates(message, sender) ? sender : undefined;
+      // A request that comes after the lead has seen its sender is that member's, whatever a clock says.
+      const isKnown =
+        requestTypeOf(message.payload) && isSameMember(findMember(this.#lastConfig, message.from), sender);
+      const isOld = sender && !isKnown && predates(message, sender, this.agent.clock.now());
+      const member = sender?.name === this.agent.name || isOld ? undefined : sender;
       if (requestTypeOf(message.payload)) {
         if (member) this.#answer(message, member, isTreatedAsClaudeCode(config, member));
         else this.#passOver(message, sender);
@@ -63,6 +68,7 @@ export class LeadDispatcher {
         this.#unreadTracker.done(message);
       }
     }
+    this.#lastConfig = config;
     await this.#ackWhenQuiet();
   }
 

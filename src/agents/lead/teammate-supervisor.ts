@@ -192,7 +192,7 @@ export class TeammateSupervisor {
     this.#removeInBackground(name, async () => {
       const output = await spawned?.describeOutput();
       const approvals = await this.inbox.read({ from: name, type: 'shutdown_approved' });
-      const agreedToExit = approvals.some((approval) => !predates(approval, member));
+      const agreedToExit = approvals.some((approval) => !predates(approval, member, this.agent.clock.now()));
       const freedIds: string[] = [];
       const isRemoved = await this.#remove(member, 0, { crashed: !agreedToExit, onFreed: (id) => freedIds.push(id) });
       if (agreedToExit || (!isRemoved && freedIds.length === 0)) return;

@@ -53,8 +53,16 @@ export class OutageKeeper {
     if (!state.outage || state.outage === before) return;
     const { reason, since, retryAt } = state.outage;
     const outage = { reason, since, retryAt };
-    sleep(agent.clock, retryAt - agent.clock.now() + 1, agent.signal).then(teammate.refresh, () => null);
     const what = 'record its outage';
+    const resume = async () => {
+      // The pause has had its length, even if the clock was set back meanwhile.
+      if (this.#state.outage?.retryAt === retryAt && this.isPaused) {
+        this.#state.outage.retryAt = outage.retryAt = agent.clock.now();
+        await agent.attempt(what, () => teammate.record(outage));
+      }
+      await teammate.refresh();
+    };
+    sleep(agent.clock, retryAt - agent.clock.now() + 1, agent.signal).then(resume, () => null);
     await agent.attempt(what, () => retryWrite(agent, what, () => teammate.record(outage), agent.signal));
     if (before) return;
     agent.warn(describeOutage(outage));

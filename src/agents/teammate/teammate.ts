@@ -1,5 +1,7 @@
 import { z } from 'zod';
+import { isTeamsError, messageOf } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
+import { closingAtStopSignal } from '../../platform/stop-signals.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { foldersOf } from '../../protocol/names.js';
@@ -7,8 +9,10 @@ import type { Member } from '../../protocol/team-config.js';
 import type { ToolCall, Verdict } from '../../protocol/verdict.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
+import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
+import { onAbort } from '../../util/async/abort-listener.js';
 import { atMost } from '../../util/async/deadline.js';
 import { lazy } from '../../util/lazy.js';
 import { withoutEmpty } from '../../util/objects.js';
@@ -31,6 +35,8 @@ import { checkTeammateOptions, type BotSettings, type TeammateOptions } from './
 
 /** How long a bot that closes lets its handlers run before it aborts their signals. */
 const FINISH_MS = 2000;
+/** How long a request with no time limit waits in a team that has no lead on record. */
+const LEAD_GRACE_MS = 5000;
 
 const drivers = new WeakMap<Teammate, RuntimeDriver>();
 const aborters = new WeakMap<Teammate, () => void>();
@@ -138,26 +144,24 @@ export class Teammate implements AsyncDisposable {
     });
   }
 
-  /** Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or when its team or session ends. */
+  /**
+   * Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or when its team or session ends.
+   * With no `signal`, Ctrl-C and SIGTERM close the bot and then end the process, unless the program listens for them.
+   */
   async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
     const { signal } = checkInput(runOptions(), options, 'run options');
     if (signal?.aborted) return this.close();
-    const close = () => void this.close();
-    signal?.addEventListener('abort', close);
-    try {
-      await this.start();
-      await this.closed;
-    } finally {
-      signal?.removeEventListener('abort', close);
-    }
+    const live = () => this.start().then(() => this.closed);
+    if (!signal) return closingAtStopSignal(() => this.close(), live);
+    await live().finally(onAbort(signal, () => void this.close()));
   }
 
-  /** Asks the lead to approve a plan, and waits for the answer. */
+  /** Asks the lead to approve a plan, and waits for the answer. If none can come, it is a no with `unanswered`. */
   requestPlanApproval(plan: string, options: WaitOptions = {}): Promise<Verdict> {
-    return this.#ask(() => build.planApprovalRequest({ from: this.name, team: this.team, planContent: plan }), options);
+    return this.#ask(() => this.#planRequest(plan), options);
   }
 
-  /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. */
+  /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. If no answer can come, it is a no with `unanswered`. */
   requestPermission(call: ToolCall, options: WaitOptions = {}): Promise<Verdict> {
     return this.#ask(() => permissionRequestFor(this.name, call), options);
   }
@@ -179,8 +183,12 @@ export class Teammate implements AsyncDisposable {
   /** The teammate joins first, so that a name which is taken starts no process, and the agent finds itself on the roster. */
   async #startRuntime(runtime: Runtime, entry: Member, before: Member | undefined): Promise<void> {
     const owner = {
-      requestPermission: this.requestPermission.bind(this),
-      requestPlanApproval: this.requestPlanApproval.bind(this),
+      ask: (asked: ToolCall | string, options: WaitOptions) =>
+        this.#ask(
+          () => (typeof asked === 'string' ? this.#planRequest(asked) : permissionRequestFor(this.name, asked)),
+          options,
+          0,
+        ),
       refresh: () => void this.#loop.refresh(),
       abortWork: () => this.#abortWork(),
     };
@@ -195,9 +203,18 @@ export class Teammate implements AsyncDisposable {
     drivers.set(this, driver);
   }
 
-  async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions): Promise<Verdict> {
+  #planRequest(planContent: string) {
+    return build.planApprovalRequest({ from: this.name, team: this.team, planContent });
+  }
+
+  async #ask(request: () => Parameters<typeof askLead>[1], options: WaitOptions, graceMs?: number): Promise<Verdict> {
     const asker = { agent: this.#agent, inbox: this.inbox, awaited: this.#messageWorker.awaited };
-    return this.#agent.wait("the lead's answer", options, (signal) => askLead(asker, request(), signal));
+    return this.#agent.wait("the lead's answer", options, (signal) =>
+      askLead(asker, request(), {
+        signal,
+        graceMs: graceMs ?? (options.timeoutMs === undefined ? LEAD_GRACE_MS : Infinity),
+      }),
+    );
   }
 
   #end(reason: CloseReason): void {
@@ -233,15 +250,25 @@ export class Teammate implements AsyncDisposable {
     // A handler that ends during this refresh may have left more work, which only the next refresh is sure to see.
     const isBusy = () => this.#messageWorker.isBusy || this.#taskWorker.isBusy;
     const wasBusy = isBusy();
-    for (const { payload, timestamp } of (await agent.attempt('read its inbox', () => this.#messageWorker.update())) ??
-      []) {
+    const mail = await this.#readMail();
+    for (const { payload, timestamp } of mail ?? []) {
       if (payload.type === 'task_assignment') this.#taskWorker.noteAssignment(payload.taskId, Date.parse(timestamp));
     }
-    // A task could cause a crash for which the message would be blamed.
-    if (!this.#messageWorker.hasSuspects) await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
+    // Unread mail may say to stop, and a task could cause a crash for which a suspect would be blamed.
+    const mayStart = mail !== undefined && !this.#messageWorker.hasSuspects;
+    if (mayStart) await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
     // The lead hears of an outage once, and not after each try to work again.
     const isQuiet = this.#context.outage.isOngoing;
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
+  }
+
+  /** A bot whose inbox cannot be read is in an outage, which its lead and `status` then know of. */
+  #readMail() {
+    return this.#messageWorker.update().catch(async (error: unknown) => {
+      if (this.#agent.signal.aborted || isTeamsError(error, 'TEAM_NOT_FOUND')) return undefined;
+      await this.#context.outage.noteUnavailable(new UnavailableError(`Its inbox cannot be read: ${messageOf(error)}`));
+      return undefined;
+    });
   }
 
   /** Call it once the agent's signal has aborted. */

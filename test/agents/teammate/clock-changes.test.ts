@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { Teammate } from '../../../src/index.js';
+import { TeamLead, Teammate, UnavailableError } from '../../../src/index.js';
 import { emptyWorld } from '../../support/worlds.js';
 import { eventually, latch } from '../support/team.js';
 
@@ -66,4 +66,41 @@ test("a dead owner's lease does not last for the hour by which the clock went ba
   moveClock(-HOUR);
   await startBot('bot', { onTask: () => 'done' });
   expect((await queue.waitFor('1')).task.owner).toBe('bot');
+});
+
+test.each(['before', 'after'])('a lead that starts %s the clock goes back answers a request', async (when) => {
+  const { store, startBot, moveClock, warnings } = await teamWithClock();
+  const bot = await startBot('bot', { claim: undefined });
+  const lead = new TeamLead({ store, team: 'crew', onPermission: () => true });
+  onTestFinished(() => lead.close());
+  if (when === 'before') await lead.start();
+  moveClock(-HOUR);
+  const verdict = bot.requestPermission({ toolName: 'Bash' });
+  await lead.start();
+  expect([await verdict, warnings]).toMatchObject([{ approved: true }, []]);
+});
+
+test('an interrupt stops a task after the clock went back', async () => {
+  const { store, queue, startBot, moveClock } = await teamWithClock();
+  const [started, stopped] = [latch(), latch()];
+  await startBot('bot', { onTask: (_, { signal }) => (started.open(), (signal.onabort = stopped.open), stopped) });
+  const lead = new TeamLead({ store, team: 'crew' });
+  onTestFinished(() => lead.close());
+  await lead.start();
+  await queue.assign((await queue.create({ subject: 'long' })).id, 'bot');
+  await started;
+  moveClock(-HOUR);
+  await lead.interrupt('bot', 'Stop');
+  await stopped;
+  await eventually(async () => expect(await queue.ready()).toMatchObject([{ id: '1' }]));
+});
+
+test("an outage's pause does not last for the hour by which the clock went back", async () => {
+  const { queue, startBot, moveClock, warnings } = await teamWithClock();
+  const onTask = vi.fn(() => 'done').mockRejectedValueOnce(new UnavailableError('Rate limited'));
+  await queue.create({ subject: 'a' });
+  await startBot('bot', { onTask, retryDelayMs: 300 });
+  await eventually(() => expect(warnings).toHaveLength(1));
+  moveClock(-HOUR);
+  expect((await queue.waitFor('1')).task.result).toBe('done');
 });

@@ -1,10 +1,10 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { defineMessage } from '../../../src/index.js';
 import { internalsOf } from '../../../src/teams/store-internals.js';
-import { createTeam, latch } from '../support/team.js';
+import { createTeam, eventually, latch } from '../support/team.js';
 
 async function teamWithRecordPath() {
   const world = await createTeam();
@@ -35,35 +35,42 @@ test('a record of crashes that could not be written is written before the next m
   expect(hadRecord).toEqual([false, true]);
 });
 
-test.each([
-  ['alone', false, 'poison'],
-  ['beside a task that began while the inbox was unreadable', true, undefined],
-])(
-  'a message that has seen a crash is blamed for the next only if no task runs: %s',
-  async (_, isUnreadable, running) => {
-    const { path, team, store, tasks, leadInbox, startBot } = await teamWithRecordPath();
-    await store.addMember(team, { name: 'bot' });
-    await leadInbox.send('bot', 'hello', { id: 'poison' });
-    await store.removeMember(team, 'bot');
-    await tasks.create({ subject: 'Review' });
-    mkdirSync(dirname(path));
-    writeFileSync(path, JSON.stringify({ v: 1, suspects: [{ id: 'poison', crashes: 1 }] }));
-    const { inboxes } = internalsOf(store);
-    const [handled, read] = [latch(), inboxes.tryRead.bind(inboxes)];
-    let [hasJoined, hasTask] = [false, false];
-    vi.spyOn(inboxes, 'tryRead').mockImplementation(async (...args) => {
-      hasJoined ||= (await store.get(team)).members.length > 1;
-      if (isUnreadable && hasJoined && !hasTask) throw new Error('The disk failed.');
-      return read(...args);
+test('a message that has seen a crash runs alone, and is blamed for the next', async () => {
+  const { path, team, store, tasks, leadInbox, startBot } = await teamWithRecordPath();
+  await store.addMember(team, { name: 'bot' });
+  await leadInbox.send('bot', 'hello', { id: 'poison' });
+  await store.removeMember(team, 'bot');
+  await tasks.create({ subject: 'Review' });
+  mkdirSync(dirname(path));
+  writeFileSync(path, JSON.stringify({ v: 1, suspects: [{ id: 'poison', crashes: 1 }] }));
+  const handled = latch();
+  const onMessage = () => handled.open(JSON.parse(readFileSync(path, 'utf8')));
+  await startBot({ claim: () => true, onTask: () => handled, onMessage });
+  expect((await handled).running).toBe('poison');
+});
+
+test('a bot whose inbox cannot be read starts no task, tells the lead, and goes on once it can read', async () => {
+  const { root, team, store, tasks, leadInbox, startBot, member } = await createTeam();
+  const inbox = join(root, 'teams', team, 'inboxes', 'bot.json');
+  const onTask = vi.fn(() => 'done');
+  await startBot({ claim: () => true, onTask, retryDelayMs: 500 });
+  rmSync(inbox, { force: true });
+  mkdirSync(inbox, { recursive: true });
+  await eventually(async () => {
+    const { members } = await store.snapshot(team);
+    expect(members[1]).toMatchObject({
+      health: 'unavailable',
+      reason: expect.stringContaining('inbox cannot be read'),
     });
-    await startBot({
-      claim: () => true,
-      onTask: () => ((hasTask = true), handled),
-      onMessage: () => handled.open(JSON.parse(readFileSync(path, 'utf8'))),
-    });
-    expect((await handled).running).toBe(running);
-  },
-);
+    expect((await leadInbox.read()).map(({ body }) => body).join()).toContain('inbox cannot be read');
+  });
+  await tasks.create({ subject: 'Deploy' });
+  const { retryAt } = (await member('bot')).agentTeamsSdk.outage;
+  await eventually(async () => expect((await member('bot')).agentTeamsSdk.outage.retryAt).toBeGreaterThan(retryAt));
+  expect(onTask).not.toHaveBeenCalled();
+  rmSync(inbox, { recursive: true });
+  expect((await tasks.waitFor('1')).task.result).toBe('done');
+});
 
 test('a reply that is nested too deeply comes back to the caller as that error', async () => {
   const { startBot, leadInbox } = await createTeam({ limits: { depth: 4 } });

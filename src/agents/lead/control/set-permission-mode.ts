@@ -33,7 +33,9 @@ export async function setPermissionMode(
   }
 
   const isClaudeCode = memberKind(config, name) === 'claude-code';
-  const written = isClaudeCode ? (await inbox.read({ from: name })).filter((one) => !predates(one, member)) : [];
+  const written = isClaudeCode
+    ? (await inbox.read({ from: name })).filter((one) => !predates(one, member, agent.clock.now()))
+    : [];
   if (written.some(isFromNewerClaude)) {
     const hint = 'Spawn it again with another permissionMode, or with the runtime headlessClaude().';
     throw cannotObey(name, 'newer Claude Code in a terminal ignores the request', hint);

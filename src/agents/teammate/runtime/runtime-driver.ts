@@ -1,9 +1,9 @@
-import { messageOf } from '../../../errors.js';
+import { messageOf, isTeamsError } from '../../../errors.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { memberKind } from '../../../protocol/member-kind.js';
 import type { Task } from '../../../protocol/task-file.js';
 import type { Member } from '../../../protocol/team-config.js';
-import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
+import type { Verdict } from '../../../protocol/verdict.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import type { TaskQueue } from '../../../tasks/task-queue.js';
 import { onDeadline } from '../../../util/async/deadline.js';
@@ -14,9 +14,9 @@ import { QUESTION_ID_PREFIX, REPORT_ID_PREFIX, type MessageContext } from '../..
 import type { IdleReporter } from '../idle-reporter.js';
 import type { AttemptContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
+import { cannotAnswer } from '../ask-lead.js';
 import { recordDenial, unansweredError, type Asked } from './denials.js';
 import { Drafts } from './drafts.js';
-import { askLeadOrRefuse } from './lead-requests.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
 import { SentMail } from './sent-mail.js';
 import { SessionKeeper } from './session-keeper.js';
@@ -26,8 +26,8 @@ const LONGEST_NOTE = 4000;
 
 /** What the driver needs of its `Teammate`. */
 export interface DriverOwner {
-  requestPermission(call: ToolCall, options: WaitOptions): Promise<Verdict>;
-  requestPlanApproval(plan: string, options: WaitOptions): Promise<Verdict>;
+  /** Asks for permission for a call, or for approval of a plan. */
+  ask(asked: Asked, options: WaitOptions): Promise<Verdict>;
   refresh(): void;
   abortWork(): void;
 }
@@ -157,19 +157,22 @@ export class RuntimeDriver {
   #hostFor({ color }: Member): RuntimeHost {
     const { agent, settings } = this.context;
     const { team, name, signal } = agent;
-    const ask = async (
-      asked: Asked,
-      given: AbortSignal | undefined,
-      send: (options: WaitOptions) => Promise<Verdict>,
-    ) => {
+    const ask = async (asked: Asked, options?: { signal?: AbortSignal }) => {
       const turn = this.#turn;
-      const signals = [given, turn?.ended.signal];
-      const kind = typeof asked === 'string' ? 'plan' : 'permission';
-      const verdict = await askLeadOrRefuse(agent, { kind, timeoutMs: settings.permissionTimeoutMs, signals, send });
+      const signals = [options?.signal, turn?.ended.signal].filter((each) => each !== undefined);
+      const timeoutMs = settings.permissionTimeoutMs;
+      // Whatever keeps the answer from coming is a no, with the reason.
+      const verdict = await this.owner
+        .ask(asked, { signal: AbortSignal.any(signals), timeoutMs })
+        .catch((error: unknown): Verdict =>
+          isTeamsError(error, 'TIMEOUT') && !signals.some((each) => each.aborted)
+            ? { approved: false, reason: `The lead did not answer within ${timeoutMs} ms.`, unanswered: true }
+            : cannotAnswer(error),
+        );
       // A teammate that closes hears no answer. Its turn would end quickly with the work undone, and count as a success.
       if (signal.aborted) this.owner.abortWork();
       // A request that the agent has withdrawn, or whose turn has ended, needed no answer.
-      if (verdict.approved || !turn || signals.some((each) => each?.aborted)) return verdict;
+      if (verdict.approved || !turn || signals.some((each) => each.aborted)) return verdict;
       if (verdict.unanswered) turn.stop.abort(unansweredError(asked, verdict));
       else if (turn.taskId !== undefined) await recordDenial(agent, turn.taskId, asked, verdict);
       return verdict;
@@ -180,10 +183,8 @@ export class RuntimeDriver {
       name,
       color,
       signal,
-      requestPermission: (call, options) =>
-        ask(call, options?.signal, (wait) => this.owner.requestPermission(call, wait)),
-      requestPlanApproval: (plan, options) =>
-        ask(plan, options?.signal, (wait) => this.owner.requestPlanApproval(plan, wait)),
+      requestPermission: ask,
+      requestPlanApproval: ask,
       reportUsage: (usage) => this.#usage.add(usage),
     };
   }
