@@ -4,6 +4,8 @@ import type { Context } from './command.js';
 const HINTS = { nameOne: 'Name one with --team', makeOne: 'Make one with "team create"' };
 
 /** What the command line says about which team is meant. */
-export function teamChoice({ args, host }: Context): TeamChoice {
-  return { team: args.get('team'), cwd: host.cwd, hints: HINTS };
+export function teamChoice({ args, host }: Context, { isReading = false } = {}): TeamChoice {
+  // A session names its team in this variable for the bots that it starts, which may work in another folder.
+  const team = args.get('team') ?? (host.env.CLAUDE_CODE_TEAM_NAME || undefined);
+  return { team, cwd: host.cwd, isReading, hints: HINTS };
 }

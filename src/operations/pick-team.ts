@@ -1,4 +1,5 @@
 import { isTeamsError, TeamsError } from '../errors.js';
+import { projectFolders } from '../platform/project-folders.js';
 import { foldersOf, toFileName } from '../protocol/names.js';
 import type { TeamSummary } from '../teams/find-teams.js';
 import type { TeamStore } from '../teams/team-store.js';
@@ -12,22 +13,27 @@ export interface TeamChoice {
   team?: string | undefined;
   /** The folder in which the user works. It is asked for only when no team is named. */
   cwd: () => string;
+  /** Whether nothing will be changed, so that the team of another project will do. */
+  isReading?: boolean;
   /** How a user of this front end names a team and makes one. Each is a sentence without its full stop. */
   hints: { nameOne: string; makeOne: string };
 }
 
-/** The team that was named, or else the team of the user's folder, or else the only live team. */
-export async function pickTeam(store: TeamStore, { team, cwd, hints }: TeamChoice): Promise<string> {
+/** The team that was named, or else the team of the user's project, or else, for reading, the only live team. */
+export async function pickTeam(store: TeamStore, { team, cwd, hints, isReading }: TeamChoice): Promise<string> {
   if (team !== undefined) return team;
   try {
-    const found = (await store.find({ cwd: cwd() })) ?? (await store.find());
-    if (found) return found.name;
+    for (const folder of [...projectFolders(cwd()), ...(isReading ? [undefined] : [])]) {
+      const found = await store.find({ cwd: folder });
+      if (found) return found.name;
+    }
   } catch (error) {
     throw isTeamsError(error, 'AMBIGUOUS_TEAM') ? replaceHint(error, `${hints.nameOne}.`) : error;
   }
   const names = (await store.list()).map(({ name }) => quote(name));
   const hint = names.length > 0 ? `${hints.nameOne}: ${names.join(', ')}.` : `${hints.makeOne}.`;
-  throw new TeamsError('TEAM_NOT_FOUND', `There is no live team in ${store.root}.`, { hint });
+  const where = isReading || names.length === 0 ? `in ${store.root}` : `that works in ${cwd()}`;
+  throw new TeamsError('TEAM_NOT_FOUND', `There is no live team ${where}.`, { hint });
 }
 
 /**

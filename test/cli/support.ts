@@ -29,7 +29,7 @@ function sink({ columns, failWith }) {
 export function emptyRoot() {
   const root = scratchFolder();
   const store = new TeamStore({ root, fsync: false });
-  const start = (argv, { stdin = '', env = {}, cwd = '/nowhere', columns, failWith } = {}) => {
+  const start = (argv, { stdin = '', env = {}, cwd = process.cwd(), columns, failWith } = {}) => {
     const [stdout, stderr] = [sink({ columns, failWith }), sink({ columns })];
     let listener;
     const host = { stdin: Readable.from([Buffer.from(stdin)]), stdout, stderr, env, cwd: () => cwd };

@@ -6,7 +6,7 @@ import { claimWork, completeWork } from '../../src/operations/task-work.js';
 import { mostRelevantTasks, participantsOf, teamStatus } from '../../src/operations/team-status.js';
 import { bodies, crewWorld, emptyWorld, ids, taskFile, withCode } from '../support/worlds.js';
 
-const choice = { cwd: () => '/nowhere', hints: { nameOne: 'Pass a team', makeOne: 'Make a team' } };
+const choice = { cwd: () => '/nowhere', isReading: true, hints: { nameOne: 'Pass a team', makeOne: 'Make a team' } };
 
 test("the only team is picked, and otherwise the error ends with the front end's own advice", async () => {
   const { store } = emptyWorld('memory');

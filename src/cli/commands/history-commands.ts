@@ -31,7 +31,7 @@ const history: Command = {
   async run(context) {
     const { args, store, out } = context;
     const since = sinceIn(args);
-    const team = await pickTeam(store, teamChoice(context));
+    const team = await pickTeam(store, teamChoice(context, { isReading: true }));
     const colors = new Map<string, string | undefined>();
     const who = (name: string, fallback?: string) => styled(colors.get(name) ?? fallback, name);
     let isEmpty = true;

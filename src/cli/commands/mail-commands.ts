@@ -64,7 +64,7 @@ export const inbox: Command = {
       last: args.count('last'),
       ids: args.all('id'),
     };
-    const team = await summaryOf(store, await pickTeam(store, teamChoice(context)));
+    const team = await summaryOf(store, await pickTeam(store, teamChoice(context, { isReading: !args.has('ack') })));
     const messages = await (args.has('wait')
       ? waitForMail(store, team, name, { ...filter, timeoutMs })
       : readMail(store, team, name, filter));

@@ -70,9 +70,7 @@ export const run: Command = {
     if (!args.has('as')) throw new UsageError('Name the teammate with --as.');
     const pattern = args.pattern('claim');
     const runtime = withTurnLog(await runtimeOf(args, program, out), out);
-    // A connected session names its team in this variable for the bots that it starts.
-    const named = args.get('team') ?? (host.env.CLAUDE_CODE_TEAM_NAME || undefined);
-    const team = await pickTeam(store, { ...teamChoice(context), team: named });
+    const team = await pickTeam(store, teamChoice(context));
     const { Teammate } = await import('../../agents/teammate/teammate.js');
     const teammate = new Teammate({
       store,

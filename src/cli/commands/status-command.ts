@@ -10,7 +10,9 @@ export const status: Command = {
   examples: ['agent-teams status', 'agent-teams status --team review --json'],
   async run(context) {
     const { store, out } = context;
-    const found = await teamStatus(store, await pickTeam(store, teamChoice(context)), (error) => out.warn(error));
+    const found = await teamStatus(store, await pickTeam(store, teamChoice(context, { isReading: true })), (error) =>
+      out.warn(error),
+    );
     const { team, overview, unread, tasks, board, usage, session } = found;
     const ready = tasks.filter((task) => board.isReady(task)).map(({ id }) => id);
     const extras = { ...(usage.size > 0 && { usage: Object.fromEntries(usage) }), ...(session && { session }) };

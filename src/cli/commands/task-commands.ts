@@ -11,6 +11,7 @@ import { contentFrom, FIELD_OPTIONS, idOf, idsIn, limitsFrom } from './task-fiel
 
 /** The name of the task list that a command line means. */
 export const taskListOf = (context: Context) => pickTaskList(context.store, teamChoice(context));
+const listToRead = (context: Context) => pickTaskList(context.store, teamChoice(context, { isReading: true }));
 
 export async function queueOf(context: Context): Promise<TaskQueue> {
   return new TaskQueue({ store: context.store, team: await taskListOf(context) });
@@ -35,7 +36,7 @@ const list: Command = {
   async run(context) {
     const { args, store, out } = context;
     const statuses = args.choices('status', ['pending', 'in_progress', 'completed']);
-    const team = await taskListOf(context);
+    const team = await listToRead(context);
     const selection = { owner: args.get('owner'), statuses, ready: args.has('ready') };
     const { tasks, total, board } = await listTasks(store, team, selection);
     await out.print(tasks, (width) => taskTable(tasks, board, width));
@@ -49,7 +50,7 @@ const show: Command = {
   summary: 'Show one task, with its result',
   examples: ['agent-teams task show 3'],
   async run(context, id) {
-    const { task, board } = await getTask(context.store, await taskListOf(context), idOf(id));
+    const { task, board } = await getTask(context.store, await listToRead(context), idOf(id));
     await context.out.print(task, (width) => taskDetails(task, board, width));
   },
 };

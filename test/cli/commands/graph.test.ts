@@ -16,7 +16,7 @@ async function imported() {
 test('import reads a file or stdin, and adds each key once', async () => {
   const { json, put, root, tasks } = await imported();
   put('graph.json', `\uFEFF${JSON.stringify(GRAPH)}\r\n`);
-  expect(await json('task import graph.json', { cwd: root })).toMatchObject({
+  expect(await json('task import graph.json --team review', { cwd: root })).toMatchObject({
     build: { id: '1' },
     ship: { priority: 2 },
   });
