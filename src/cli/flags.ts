@@ -1,7 +1,7 @@
 /** Every option of every command. `value` names the value that an option takes, and `help` is its line in the help. */
 export const OPTIONS = {
   root: { value: 'DIR', help: 'Holds teams/ and tasks/. Default: $CLAUDE_CONFIG_DIR, or ~/.claude' },
-  team: { value: 'TEAM', help: "Default: this folder's team, or the only live one" },
+  team: { value: 'TEAM', help: "Default: this project's team" },
   as: { value: 'NAME', help: 'Who you are. Default: user' },
   json: { help: 'Print JSON, one value a line' },
   help: { help: 'Show help (also -h)' },
@@ -44,7 +44,7 @@ export const OPTIONS = {
   timeout: { value: 'TIME', help: 'Give up waiting after so long' },
 
   since: { value: 'WHEN', help: 'Only events since a time ago, such as 2h, or a date in ISO 8601' },
-  'older-than': { value: 'TIME', help: 'How long a list with no team must be untouched. Default: 30d' },
+  'older-than': { value: 'TIME', help: 'How long a leftover must be untouched. Default: 30d' },
   history: { help: 'Histories too' },
   yes: { help: 'Remove what is listed' },
 

@@ -181,7 +181,9 @@ const scenarios = {
       installed,
       JSON.parse(fs.readFileSync(join(installed, 'package.json'), 'utf8')).bin['agent-teams'],
     );
-    const { status, stderr } = spawnSync(node, [bin, 'prune', '--yes', '--root', root], { encoding: 'utf8' });
+    const { status, stderr } = spawnSync(node, [bin, 'prune', '--older-than', '1ms', '--yes', '--root', root], {
+      encoding: 'utf8',
+    });
     const botRuns = runs(bot.pid);
     bot.kill();
     return { status, stderr, botRuns, teams: await store.list() };
