@@ -1,5 +1,5 @@
 import { TeamsWarning } from '../../errors.js';
-import { encodeJson, isBlank, keepCopy } from '../../files/json/json-file.js';
+import { isBlank, keepCopy } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { TeamConfig } from '../../protocol/team-config.js';
@@ -35,7 +35,7 @@ export async function repairConfig(files: Files, { path, cause, lastRead, isAllo
   await locker.with(lockOf(path), {}, async (held) => {
     const { bytes } = (await storage.read(path, limits.fileBytes)) ?? {};
     if (!bytes) return;
-    const repaired = isBlank(bytes) ? lastRead && encodeJson(path, lastRead, limits.fileBytes) : withoutTail(bytes);
+    const repaired = isBlank(bytes) ? lastRead && files.configs.encodeAsRead(path, lastRead) : withoutTail(bytes);
     if (!repaired || !(await isAllowed(repaired))) return;
     const what = isBlank(bytes)
       ? 'was left empty, and is now as it was last read.'

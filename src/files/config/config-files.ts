@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { TeamsError, TeamsWarning, withSubject } from '../../errors.js';
 import { isRetry } from '../../locking/retry.js';
 import type { FileRead } from '../../locking/stable-reader.js';
@@ -128,12 +128,17 @@ export class ConfigFiles {
       if (found.damage) throw found.damage;
       const next = edit(cloneJson(found.value.raw), cloneJson(found.value.config));
       if (!next) return cloneJson(found.value.config);
-      const bytes = encodeJson(path, next, limits.fileBytes);
+      const bytes = encodeJson(path, next, limits.fileBytes, found.value.raw);
       const { config } = this.parse(place.home, team, bytes);
       await held.replace(path, bytes);
       return cloneJson(config);
     });
     return namingTeam(team, changed, options.signal);
+  }
+
+  /** The bytes for a config that was read from `path`, with its long numbers as they were written there. */
+  encodeAsRead(path: string, config: TeamConfig): Buffer {
+    return encodeJson(path, config, this.context.limits.fileBytes, this.cache.get(basename(dirname(path)))?.raw);
   }
 
   /** The names of the folders in `teams/` or `tasks/`, without those that are being deleted. */

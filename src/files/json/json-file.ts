@@ -5,6 +5,7 @@ import type { Storage } from '../../storage/storage.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { encodingOf } from '../../util/text-encoding.js';
 import { cutText, quote } from '../../util/text.js';
+import { noteExactNumbers, stringifyExactly } from './exact-numbers.js';
 import { findBreak, skipSpace } from './json-scan.js';
 import { checkParsable, measureFile } from './json-weight.js';
 
@@ -53,7 +54,9 @@ export function parseJson(path: string, raw: Buffer): unknown {
     throw corrupt(path, bytes, offset < 0 ? bytes.length : offset, 'it is not UTF-8');
   }
   try {
-    return JSON.parse(text);
+    const value: unknown = JSON.parse(text);
+    noteExactNumbers(value, text);
+    return value;
   } catch (cause) {
     throw corrupt(path, bytes, findBreak(bytes) ?? 0, undefined, cause);
   }
@@ -73,12 +76,12 @@ function unlessTooDeep<T>(work: () => T, path?: string): T {
   }
 }
 
-/** A file's bytes in Claude Code's own layout. */
-export function encodeJson(path: string, value: unknown, maxBytes: number): Buffer {
+/** A file's bytes in Claude Code's own layout. `previous` is what `parseJson` gave for the file that they replace. */
+export function encodeJson(path: string, value: unknown, maxBytes: number, previous?: object): Buffer {
   const { length, weight } = unlessTooDeep(() => measureFile(value, maxBytes), path);
   if (length > maxBytes) throw tooLarge(path, length, maxBytes);
   if (weight > mostWeight('write')) throw tooHeavy(`Writing ${path}`, 'write', path);
-  const bytes = Buffer.from(unlessTooDeep(() => JSON.stringify(value, null, 2), path));
+  const bytes = Buffer.from(unlessTooDeep(() => stringifyExactly(value, previous), path));
   if (bytes.length > maxBytes) throw tooLarge(path, bytes.length, maxBytes);
   return bytes;
 }

@@ -121,7 +121,7 @@ export class TaskFolder {
   }
 
   encode(task: Task, raw?: JsonObject): Buffer {
-    return encodeJson(this.pathOf(task.id), writeTask(task, raw), this.context.limits.fileBytes);
+    return encodeJson(this.pathOf(task.id), writeTask(task, raw), this.context.limits.fileBytes, raw);
   }
 
   /** Writes tasks in order, once all of them are known to fit, and returns them as they now read. */
