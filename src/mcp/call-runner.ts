@@ -1,4 +1,4 @@
-import type { CallToolResult } from '@modelcontextprotocol/server';
+import type { CallToolResult, ServerContext } from '@modelcontextprotocol/server';
 import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { findMember } from '../protocol/members.js';
 import { BoundedMap } from '../util/bounded-map.js';
@@ -9,6 +9,10 @@ import type { Caller, Tool } from './tools/tool.js';
 const LONGEST_ERROR = 4000;
 /** A cancellation can only cross one of the latest answers. */
 const UNDOS_KEPT = 100;
+/** A client that hears of progress does not give up on a long wait. */
+const PROGRESS_EVERY_MS = 5000;
+
+type Request = ServerContext['mcpReq'];
 
 function failure(error: unknown): CallToolResult {
   const code = isTeamsError(error) ? error.code : 'UNEXPECTED';
@@ -25,6 +29,8 @@ function success(value: JsonObject): CallToolResult {
 /** Runs the client's calls, and undoes those that took something and whose answers the client did not get. */
 export class CallRunner {
   readonly #undos = new BoundedMap<unknown, () => unknown>(UNDOS_KEPT);
+  /** The requests that must be refused, each with the integer in it that was rounded. */
+  readonly rounded = new Map<unknown, string>();
   readonly #running = new Set<Promise<unknown>>();
 
   constructor(
@@ -32,8 +38,16 @@ export class CallRunner {
     private readonly onError: (error: unknown) => void,
   ) {}
 
-  run(tool: Tool, input: unknown, request: { id: unknown; signal: AbortSignal }): Promise<CallToolResult> {
-    return this.#track(this.#run(tool, input, request));
+  run(tool: Tool, input: unknown, request: Request): Promise<CallToolResult> {
+    const progressToken = request._meta?.progressToken;
+    let progress = 0;
+    const report = () => {
+      if (progressToken === undefined || request.signal.aborted) return;
+      const params = { progressToken, progress: ++progress };
+      request.notify({ method: 'notifications/progress', params }).catch(this.onError);
+    };
+    const timer = setInterval(report, PROGRESS_EVERY_MS);
+    return this.#track(this.#run(tool, input, request).finally(() => clearInterval(timer)));
   }
 
   /** A client drops the answer to a call that it has cancelled, even if the answer was sent first. */
@@ -57,11 +71,12 @@ export class CallRunner {
     return tracked;
   }
 
-  async #run(tool: Tool, input: unknown, { id, signal }: { id: unknown; signal: AbortSignal }) {
+  async #run(tool: Tool, input: unknown, { id, signal }: Request) {
     const { member } = this.caller;
     let undo: (() => unknown) | undefined;
     let result: CallToolResult;
     try {
+      this.#refuseRounded(id);
       if (member) member.checkPresent();
       else await this.#checkHost();
       result = success(await tool.run(input, { signal, onCancel: (given) => (undo = given) }));
@@ -73,6 +88,14 @@ export class CallRunner {
     if (signal.aborted || result.isError) await this.cancel(id);
     if (!tool.isReadOnly) await member?.refresh();
     return result;
+  }
+
+  #refuseRounded(requestId: unknown): void {
+    const integer = this.rounded.get(requestId);
+    if (!this.rounded.delete(requestId)) return;
+    throw new TeamsError('INVALID_INPUT', `The arguments hold ${quote(integer)}, an integer that would be rounded.`, {
+      hint: 'Pass it as a string.',
+    });
   }
 
   async #checkHost(): Promise<void> {

@@ -60,6 +60,29 @@ export class Mailbox {
     for (const message of messages) this.#given.delete(message);
   }
 
+  /**
+   * What a message to `member` answers: the message `replyTo`, or else the oldest open question, and with it the mail
+   * that the client has got from that member. With `replyTo`, later mail has yet to be answered.
+   */
+  answeredBy(member: string, replyTo: string | undefined): { replyTo: string | undefined; messages: InboxMessage[] } {
+    const mail = [...this.#unread].filter(({ from }) => from === member);
+    // The message that is named may have been given by an earlier server.
+    const named = mail.find((each) =>
+      replyTo === undefined ? this.#given.has(each) && needsReply(each) : each.id === replyTo,
+    );
+    const covered = replyTo === undefined ? mail : mail.slice(0, named ? mail.indexOf(named) + 1 : 0);
+    const messages = covered.filter((each) => each === named || (this.#given.has(each) && !needsReply(each)));
+    return { replyTo: replyTo ?? named?.id, messages };
+  }
+
+  /** Marks read the assignments of a task that the client has got. It never rejects. */
+  async confirmAssignment(taskId: string): Promise<void> {
+    const messages = this.given.filter(
+      ({ payload }) => payload.type === 'task_assignment' && payload.taskId === taskId,
+    );
+    if (messages.length > 0) await this.confirm(messages).catch(() => undefined);
+  }
+
   /** Marks messages read. If the write fails, the next update tries again. */
   confirm(messages: InboxMessage[]): Promise<void> {
     for (const message of messages) {

@@ -6,6 +6,7 @@ import { explainMissingPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 import { CallRunner } from './call-runner.js';
+import { watchForLongIntegers } from './long-integers.js';
 import { ServedMember } from './served-member.js';
 import { leadTools } from './tools/lead-tools.js';
 import { readingTools, sendingTools } from './tools/mail-tools.js';
@@ -71,8 +72,11 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
     }
     return server;
   };
+  const watch = watchForLongIntegers((id, integer) => calls.rounded.set(id, integer));
   try {
     await member?.start().catch(withCommandHint);
+    // This adds no reader: the stream flows only once the transport listens.
+    options.stdin.prependListener('data', watch);
     const transport = new StdioServerTransport(options.stdin, options.stdout);
     const handle = serveStdio(makeServer, { transport, onerror: onError });
     // The package has no events for these two, so its own callbacks are wrapped.
@@ -93,6 +97,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
     await handle.close();
     await calls.settled();
   } finally {
+    options.stdin.off('data', watch).pause();
     await (member ?? caller.inbox).close();
   }
 }

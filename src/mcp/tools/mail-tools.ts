@@ -10,7 +10,7 @@ import { firstThatFit, messageView, pageOf, partOf } from './views.js';
 
 /** Below the minute after which many clients give up on a call. */
 const DEFAULT_WAIT_MS = 50_000;
-const limit = z.int().positive().max(100).default(20).describe('The most messages to give');
+const limit = z.int().min(1).max(100).default(20).describe('The most messages to give');
 
 /** The roster, and writing to its members. */
 export function sendingTools({ store, team, name, inbox, member }: Caller): Tool[] {
@@ -42,12 +42,10 @@ export function sendingTools({ store, team, name, inbox, member }: Caller): Tool
         id: z.string().optional().describe('An id of your own. Sending one that is still in the inbox adds nothing'),
       },
       async run({ to, text, summary = preview(text), reply_to: named, id }) {
-        const answered = member?.mailbox.given.find(
-          (message) => message.from === to && (named === undefined ? needsReply(message) : message.id === named),
-        );
-        const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo: named ?? answered?.id });
+        const { replyTo = named, messages = [] } = member?.mailbox.answeredBy(to, named) ?? {};
+        const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo });
         // The message has gone, so a failed ack must not make the client send it again. The next update repeats the ack.
-        if (answered) await member?.mailbox.confirm([answered]).catch(() => undefined);
+        if (messages.length > 0) await member?.mailbox.confirm(messages).catch(() => undefined);
         return { id: receipt.id, to };
       },
     }),
@@ -89,7 +87,8 @@ export function readingTools(member: ServedMember): Tool[] {
     }),
     tool({
       name: 'ack_messages',
-      description: 'Marks read the messages that you have dealt with. Call it before you stop, or they come again.',
+      description:
+        'Marks read the messages that you have dealt with and not answered. Call it before you stop, or they come again.',
       input: { ids: z.array(z.string()).optional().describe('Default: all that you got and that need no reply') },
       async run({ ids }) {
         const messages = mailbox.given.filter((message) => (ids ? ids.includes(message.id) : !needsReply(message)));

@@ -20,6 +20,8 @@ async function actionOnClaim({ store, team, name, member }: Caller, given: strin
     // A hosted agent cannot claim, so it ends a task that it made as a person would, with or without an owner.
     return { team, id, actor: { name, isAnonymous: task.owner === undefined } };
   }
+  // A client that ends a task has dealt with the message that assigned it.
+  await member?.mailbox.confirmAssignment(id);
   // The change itself refuses a cancelled task, and gives the reason.
   if (status === 'in_progress' || cancelled)
     return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
@@ -74,8 +76,8 @@ export function taskTools(caller: Caller): Tool[] {
         description: z.string().optional(),
         blocked_by: z.array(taskId).optional().describe('Tasks that must be completed first'),
         metadata: z.record(z.string(), z.unknown()).optional(),
-        max_attempts: z.int().positive().optional().describe('How many failures make claims skip it. Default: 3'),
-        time_limit_ms: z.int().positive().optional().describe('How long one attempt may take'),
+        max_attempts: z.int().min(1).optional().describe('How many failures make claims skip it. Default: 3'),
+        time_limit_ms: z.int().min(1).optional().describe('How long one attempt may take'),
         priority: z.number().optional().describe('Higher goes first. Default: 0'),
         start_after: z.int().nonnegative().optional().describe('Not before this time, in ms since 1970'),
       },
@@ -100,7 +102,7 @@ export function taskTools(caller: Caller): Tool[] {
           return { task: taskSummary(await completeWork(store, action, result).catch(rethrowBlocked)) };
         const note =
           'The task is completed when your turn ends, with the result that you gave, or else your last words.';
-        return { task: taskSummary(await keepResult(caller, action.id, result)), note };
+        return { task: taskSummary(await keepResult(caller, action.id, result ?? undefined)), note };
       },
     }),
     tool({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { TeamStore } from '../../teams/team-store.js';
-import type { JsonObject } from '../../util/objects.js';
+import { isObject, type JsonObject } from '../../util/objects.js';
 import type { ServedMember } from '../served-member.js';
 
 /** Who the tools act as. No tool takes a name to act under. */
@@ -25,9 +25,16 @@ export interface Call {
 export interface Tool {
   name: string;
   description: string;
-  input: z.ZodObject;
+  input: z.ZodType;
   isReadOnly?: boolean;
   run: (input: unknown, call: Call) => Promise<JsonObject>;
+}
+
+/** Many clients send `null` for an argument that they leave out. It stays where it is a value, as in a result. */
+function withoutNulls(shape: z.ZodRawShape, given: unknown): unknown {
+  const isLeftOut = (key: string) => Object.hasOwn(shape, key) && shape[key] && !z.safeParse(shape[key], null).success;
+  if (!isObject(given)) return given;
+  return Object.fromEntries(Object.entries(given).filter(([key, value]) => value !== null || !isLeftOut(key)));
 }
 
 /** The input is strict, so that a misspelt argument is an error and is not dropped. */
@@ -37,7 +44,7 @@ export function tool<Shape extends z.ZodRawShape>(
     run: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, call: Call) => Promise<JsonObject>;
   },
 ): Tool {
-  const input = z.strictObject(spec.input);
+  const input = z.preprocess((given) => withoutNulls(spec.input, given), z.strictObject(spec.input));
   return { ...spec, input, run: (given, call) => spec.run(input.parse(given), call) };
 }
 
