@@ -256,7 +256,7 @@ export class Teammate implements AsyncDisposable {
     }
     // Unread mail may say to stop, and a task could cause a crash for which a suspect would be blamed.
     const mayStart = mail !== undefined && !this.#messageWorker.hasSuspects;
-    if (mayStart) await agent.attempt('look for tasks', () => this.#taskWorker.update(config));
+    await agent.attempt('look for tasks', () => this.#taskWorker.update(config, mayStart));
     // The lead hears of an outage once, and not after each try to work again.
     const isQuiet = this.#context.outage.isOngoing;
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });

@@ -56,7 +56,8 @@ async function memberOverview(
   const { name, isActive } = member;
   const lead = leadOf(config)?.name ?? LEAD;
   const bot = isBot(config, member);
-  const sent = name === lead ? [] : mail.messages(lead, (entry) => entry.from === name && !predates(entry, member));
+  const sent =
+    name === lead ? [] : mail.messages(lead, (entry) => entry.from === name && !predates(entry, member, now));
   const keepsAnswers =
     bot && !mail.isUnreadable(name) && !(await files.storage.stat(files.paths.archive(place?.folders[0] ?? '', name)));
   const answeredIds = () => new Set(mail.messages(name, () => true).map(({ payload }) => requestIdOf(payload)));

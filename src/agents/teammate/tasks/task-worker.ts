@@ -5,7 +5,7 @@ import { memberKind } from '../../../protocol/member-kind.js';
 import { USER } from '../../../protocol/names.js';
 import { stemOf } from '../../../protocol/paths.js';
 import type { Task } from '../../../protocol/task-file.js';
-import { compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
+import { CLOCK_SLACK_MS, compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
 import type { TeamConfig } from '../../../protocol/team-config.js';
 import { isAnyUnblocked } from '../../../tasks/claims/claim-task.js';
 import { internalsOf } from '../../../teams/store-internals.js';
@@ -61,7 +61,7 @@ export class TaskWorker {
   }
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
-  async update(config: TeamConfig | undefined): Promise<void> {
+  async update(config: TeamConfig | undefined, mayStart: boolean): Promise<void> {
     const { agent, settings, tasks, driver } = this.context;
     this.#config = config;
     this.#wake.wokeAt();
@@ -76,6 +76,7 @@ export class TaskWorker {
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
       job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
     }
+    if (!mayStart) return;
     const claimNext = () => this.#claimNext();
     // While there is work, a scan of the whole list after each task would make a long list quadratic.
     if (agent.clock.elapsed() < this.#nextFullScanAt) await this.#fill(claimNext);
@@ -121,10 +122,13 @@ export class TaskWorker {
 
   noteAssignment(id: string, at: number): void {
     this.#assignedAt.set(id, at);
+    // An interrupt that is dated in the future came before the clock was set back.
+    if (this.#isAhead(this.#interruptedAt.get(id))) this.#interruptedAt.set(id, at);
   }
 
   interrupt(reason: Error, at: number): void {
     for (const [id, { controller }] of this.#jobs) {
+      if (this.#isAhead(this.#assignedAt.get(id))) this.#assignedAt.delete(id);
       if (!controller.signal.aborted) this.#interruptedAt.set(id, at);
       controller.abort(reason);
     }
@@ -246,6 +250,10 @@ export class TaskWorker {
     lease.stop();
     this.#jobs.delete(task.id);
     void this.loop.refresh();
+  }
+
+  #isAhead(time = -Infinity): boolean {
+    return time > this.context.agent.clock.now() + CLOCK_SLACK_MS;
   }
 
   #isAssignedAgain(id: string): boolean {
