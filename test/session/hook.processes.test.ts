@@ -19,6 +19,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
 import { readSessionHook, sessionHooks } from '../../src/protocol/session/session-hooks.js';
+import { internalsOf } from '../../src/teams/store-internals.js';
 import { scratchFolder } from '../support/scratch.js';
 
 const dist = fileURLToPath(new URL('../../dist', import.meta.url));
@@ -163,8 +164,7 @@ test('the copies of a private inbox are private', async () => {
 test('doctor finds mail that waits in the inbox or in Claude Code, until a prompt takes it', async () => {
   const { hook, send, store } = session();
   async function faultsLater() {
-    const now = Date.now;
-    const later = vi.spyOn(Date, 'now').mockImplementation(() => now() + 20_000);
+    const later = vi.spyOn(internalsOf(store).storage.clock, 'now').mockImplementation(() => Date.now() + 20_000);
     const findings = await doctor({ store }).finally(() => later.mockRestore());
     return findings.filter(({ severity }) => severity === 'fault').map(({ code }) => code);
   }
@@ -205,11 +205,13 @@ test('an idle notice wakes no one, and a permission request stays unread', async
   expect((await unread()).map(({ text }) => JSON.parse(text).type)).toEqual(['permission_request']);
 });
 
-test('a hook with nothing to do needs no dependency, and takes no mail', async () => {
+test('a hook with nothing to do does not load the library, and takes no mail', async () => {
   const { hook, send, unread, waiting } = session();
   const from = join(scratchFolder(), 'dist');
   cpSync(dist, from, { recursive: true });
   writeFileSync(join(from, 'package.json'), '{"type":"module"}');
+  const chunk = readdirSync(join(from, 'session')).find((name) => name.startsWith('wait-for-mail'));
+  rmSync(join(from, 'session', chunk));
   const wait = hook('wait');
   await waiting(wait);
   expect(await hook('wait', { from })).toEqual(NOTHING);
