@@ -28,9 +28,10 @@ const library: Options = {
   treeshake: true,
   plugins: [
     {
-      name: 'no-import-in-commonjs', // Jest refuses `import()` there.
+      // Jest refuses `import()` in CommonJS. A bare `require` would be the banner's.
+      name: 'no-import-in-commonjs',
       renderChunk(code) {
-        return this.format === 'cjs' ? { code: code.replace(/\bawait import\(/g, 'require(') } : undefined;
+        return this.format === 'cjs' ? { code: code.replace(/\bawait import\(/g, 'module.require(') } : undefined;
       },
     },
   ],
