@@ -165,7 +165,7 @@ export class TeamStore {
   }
 
   /**
-   * Deletes a team with its inboxes and tasks. Without `force` it is `TEAM_ACTIVE` while another live process leads the
+   * Deletes a team with its inboxes and tasks. Without `force` it is `TEAM_ACTIVE` while another process may lead the
    * team, while teammates remain and the lead is not known to be dead, or while a bot or a spawned teammate is not known
    * to be dead. With `force` it also deletes a team whose config is damaged, and a task list that has no team.
    */
