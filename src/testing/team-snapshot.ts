@@ -16,8 +16,8 @@ const REQUEST_ID = /\b(shutdown|plan_approval|perm)-\d{10,}(?:-[a-z0-9]+)?/g;
 const ISO_TIME = /\b\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z/g;
 const TIME_FIELDS = ['createdAt', 'joinedAt', 'claimedAt', 'startedAt', 'finishedAt', 'retryAt', 'expiresAt'];
 const PROCESS_FIELDS = ['pid', 'pidSpace', 'procStart'];
-// Only macOS records these, and a snapshot must be the same on every system.
-const MAC_PROCESS_FIELDS = ['machine', 'startTime'];
+// Only some systems record these, and a snapshot must be the same on every system.
+const SYSTEM_FIELDS = ['machine', 'startTime'];
 
 export function takeSnapshot(files: TeamFiles): TeamSnapshot {
   // Ids are numbered in order of appearance, so that an answer still shows which request it belongs to.
@@ -33,7 +33,7 @@ export function takeSnapshot(files: TeamFiles): TeamSnapshot {
       const placeholder = (name: string) => ('pid' in value && PROCESS_FIELDS.includes(name) ? `<${name}>` : undefined);
       return Object.fromEntries(
         Object.entries(value)
-          .filter(([name]) => !('pidSpace' in value && MAC_PROCESS_FIELDS.includes(name)))
+          .filter(([name]) => !('pidSpace' in value && SYSTEM_FIELDS.includes(name)))
           .map(([name, item]) => [name, placeholder(name) ?? withPlaceholders(item, name, key)]),
       );
     }
