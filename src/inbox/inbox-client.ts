@@ -45,7 +45,10 @@ export interface InboxClientOptions {
   team: string;
   /** The sender of what is sent, and the owner of the inbox that is read. It need not be on the roster. */
   name: string;
-  /** Sends an overwritten message again under its id. Off by default, since it may have been delivered first. */
+  /**
+   * Whether an overwritten message is sent again under its id. By default it is, unless `lost` has a listener or the
+   * inbox may be Claude Code's, which would not drop a repeat.
+   */
   resendLost?: boolean | undefined;
   /** The least time between two writes to one inbox. Sends that come in between go out together. Default: 0. */
   minWriteIntervalMs?: number | undefined;
@@ -55,7 +58,10 @@ export interface InboxClientOptions {
 export interface SendOptions extends WaitOptions {
   /** A few words for Claude Code to show as a preview. */
   summary?: string | undefined;
-  /** Default: a new UUID. Sending an id that is still in the inbox adds nothing, so a send can be repeated safely. */
+  /**
+   * Default: a new UUID. While your message with this id is in the inbox, a repeat adds nothing, and other content is
+   * refused with `DUPLICATE_ID`. If another sender has the id there, yours becomes `id@sender`, as the receipt shows.
+   */
   id?: string | undefined;
   /** The id of the message that this one answers. It tells a lead's `ask` that this is the answer. */
   replyTo?: string | undefined;
@@ -107,7 +113,8 @@ export class InboxClient {
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
-      resendLost: options.resendLost !== undefined && checkInput(z.boolean(), options.resendLost, 'resendLost'),
+      resendLost:
+        options.resendLost === undefined ? undefined : checkInput(z.boolean(), options.resendLost, 'resendLost'),
       minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
       hasListener: () => this.#events.listenerCount('lost') > 0,
       onLost: (event) => emitSafely(this.#events, 'lost', event, files.warn),
@@ -127,7 +134,7 @@ export class InboxClient {
 
   /**
    * Sends a message of your own type to a bot, and resolves to what its handler returns. The reply is acked, and reaches
-   * no `onMessage` and no `messages()`.
+   * no `onMessage` and no `messages()`. Once this has rejected, the bot does not start the request.
    *
    * @throws `REQUEST_FAILED` if the bot cannot serve it, and `MEMBER_NOT_FOUND` if the bot leaves. Before anything is
    * sent, it throws `INVALID_INPUT` or `MEMBER_NOT_FOUND` if the value does not fit or no reply could come.
@@ -222,17 +229,15 @@ export class InboxClient {
     return this.#call(options, (wait) => this.#inbox.archive(wait));
   }
 
-  /** Hears of messages that were overwritten. While there is a listener, each message is watched for a minute. */
+  /** Hears of messages that were overwritten. With a listener, only `resendLost: true` sends them again. */
   on(event: 'lost', listener: (event: LostEvent) => void): this {
     this.#events.on(checkEvent(event, listener), listener);
-    this.#lossMonitor.poll();
     return this;
   }
 
   /** As `on`, for one event. */
   once(event: 'lost', listener: (event: LostEvent) => void): this {
     this.#events.once(checkEvent(event, listener), listener);
-    this.#lossMonitor.poll();
     return this;
   }
 

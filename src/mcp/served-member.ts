@@ -1,7 +1,7 @@
 import { giveUpLead, isLedBy, takeLead } from '../agents/lead/leadership.js';
 import { AgentContext, type CloseReason } from '../agents/shared/agent-context.js';
 import { ignoreGone } from '../agents/shared/agent-roster.js';
-import { idFrom } from '../agents/shared/handle-message.js';
+import { idFrom, ignoreAnswered } from '../agents/shared/handle-message.js';
 import { RefreshLoop } from '../agents/shared/refresh-loop.js';
 import { retryWriteBriefly } from '../agents/shared/retry-write.js';
 import { IdleReporter } from '../agents/teammate/idle-reporter.js';
@@ -127,7 +127,7 @@ export class ServedMember {
     const options = { id: idFrom(agent.name, request.id, request.timestamp), replyTo: request.id };
     const what = 'answer a shutdown request';
     await agent.attempt(what, () =>
-      retryWriteBriefly(agent, what, () => this.inbox.send(request.from, approval, options)),
+      retryWriteBriefly(agent, what, () => this.inbox.send(request.from, approval, options).catch(ignoreAnswered)),
     );
     await agent.attempt('ack its messages', () => this.mailbox.confirm([request]));
   }

@@ -40,6 +40,11 @@ export class Paths {
     return join(this.team(folder), 'archive', toFileName(member));
   }
 
+  /** The marker of a Claude Code that `launchCommand` started. */
+  session(folder: string, member: string): string {
+    return join(this.team(folder), `.session-${toFileName(member)}`);
+  }
+
   taskList(folder: string): string {
     return join(this.tasks, toFileName(folder));
   }

@@ -10,7 +10,7 @@ import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
-import { handleMessage, idFrom, isConversation } from '../shared/handle-message.js';
+import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared/handle-message.js';
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
@@ -166,7 +166,12 @@ export class LeadDispatcher {
   async #send(request: InboxMessage, id: string, { response, note }: Answer): Promise<void> {
     const { agent, parts } = this;
     const send = (message: string | Payload, options: { id: string; summary?: string }) =>
-      retryWrite(agent, `answer ${request.from}`, () => parts.inbox.send(request.from, message, options), agent.signal);
+      retryWrite(
+        agent,
+        `answer ${request.from}`,
+        () => parts.inbox.send(request.from, message, options),
+        agent.signal,
+      ).catch(ignoreAnswered);
     try {
       if (response) await send(response, { id: isConversation(request) ? idFrom(id, request.id) : id });
     } catch (error) {

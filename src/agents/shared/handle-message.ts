@@ -39,6 +39,11 @@ export function idFrom(...parts: unknown[]): string {
   return hash.slice(0, 32).replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
 
+/** An answer that is made again after a crash has the same id, but may differ. The first answer then stands. */
+export function ignoreAnswered(error: unknown): void {
+  if (!isTeamsError(error, 'DUPLICATE_ID')) throw error;
+}
+
 /** The id of a handler's reply, counted from 1. `ask` knows the reply of a 0.1.0 bot by it, so it must stay as it is. */
 export function replyIdOf(from: string, to: { id: string; timestamp: string }, count: number, answer: unknown): string {
   return idFrom(from, to.id, to.timestamp, count, answer);

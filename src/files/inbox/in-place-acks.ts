@@ -123,7 +123,7 @@ export class InPlaceAcks {
       const marked = index && (await this.mark(path, index, ids, held));
       if (!marked) return undefined;
       for (const id of ids) index.unread.delete(id);
-      const { count, bytes } = readShareOf(marked);
+      const { count, bytes } = readShareOf(marked.entries);
       index.read = { count: index.read.count + count, bytes: index.read.bytes + bytes };
       // The ack has happened, so a failure here only costs the next one a read.
       index.fingerprint = fingerprintOf(await this.context.storage.stat(path).catch(() => undefined));
@@ -150,6 +150,6 @@ export class InPlaceAcks {
     if (!patches.every((patch) => patch !== undefined) || !(await held.patch(path, patches))) return undefined;
     const marked = afterPatches(entries, patches);
     await this.history.noteInbox(path, { bytes, entries }, marked, at);
-    return marked.entries;
+    return marked;
   }
 }

@@ -138,7 +138,7 @@ function payloadWeightOf(text: string): number {
   return text.length > LARGE_TEXT && /^\s*\{/.test(text) ? weighBytes(Buffer.from(text)) : 0;
 }
 
-const rawAt = ({ bytes }: InboxSnapshot, { start, end }: MessageEntry) =>
+export const rawAt = ({ bytes }: InboxSnapshot, { start, end }: MessageEntry) =>
   JSON.parse(bytes.toString('utf8', start, end)) as ReadableEntry;
 
 /** As `claimedTypeOf`, for an entry. Text that is too large to parse claims none. */

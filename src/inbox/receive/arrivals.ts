@@ -55,7 +55,8 @@ export async function firstMatch<Type extends Payload['type']>(
       for (const snapshot of snapshots) {
         for (const entry of snapshot.entries.filter(isMessage)) {
           present.add(arrivalKey(entry));
-          if ((seen ? seen.has(arrivalKey(entry)) : wasReadBefore(entry)) || inbox.isRepeat(entry, startedAt)) continue;
+          if ((seen ? seen.has(arrivalKey(entry)) : wasReadBefore(entry)) || inbox.isRepeat(snapshot, entry, startedAt))
+            continue;
           const message: InboxMessage = messageAt(snapshot, entry);
           if (matches(message)) return message;
         }

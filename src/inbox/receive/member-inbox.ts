@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { dirname } from 'node:path';
 import { messageOf, TeamsWarning } from '../../errors.js';
 import type { InboxPlace } from '../../files/inbox/archives.js';
@@ -7,9 +8,11 @@ import {
   isDerivedId,
   isMessage,
   messageAt,
+  rawAt,
   readShareOf,
   repeatKey,
   type InboxSnapshot,
+  type MessageEntry,
   type ReadShare,
 } from '../../files/inbox/inbox-snapshot.js';
 import type { Files } from '../../files/open-files.js';
@@ -28,6 +31,7 @@ const ARCHIVE_AT_BYTES = 2 * 1024 * 1024;
 const HANDLED_KEPT = 10_000;
 const HANDLED_FOR_MS = 5 * 60_000;
 
+const digestOf = (text: string) => createHash('sha256').update(text).digest('base64');
 const isWorthArchiving = ({ count, bytes }: ReadShare) => count >= ARCHIVE_AT_MESSAGES || bytes >= ARCHIVE_AT_BYTES;
 const isDueForArchive = ({ entries }: InboxSnapshot) => isWorthArchiving(readShareOf(entries));
 
@@ -37,7 +41,7 @@ export class MemberInbox {
   readonly onAcked = new Set<(ids: ReadonlySet<string>) => void>();
   /** The ids of the replies that a `request` of this client waits for, and will ack. */
   readonly awaitedReplies = new Set<string>();
-  private readonly handledAt = new BoundedMap<string, number>(HANDLED_KEPT);
+  private readonly handled = new BoundedMap<string, { at: number; digest: string }>(HANDLED_KEPT);
   private hasConsumed = false;
 
   constructor(
@@ -81,15 +85,16 @@ export class MemberInbox {
   }
 
   /** Remembers a message for a while, so that a resend of it is not handled again. */
-  noteHandled(message: { id: string; from: string }): void {
-    if (isDerivedId(message.id) || this.isRepeat(message)) return;
-    this.handledAt.set(repeatKey(message), this.files.storage.clock.elapsed());
+  noteHandled(message: { id: string; from: string }, text: string): void {
+    if (isDerivedId(message.id)) return;
+    const [key, digest, at] = [repeatKey(message), digestOf(text), this.files.storage.clock.elapsed()];
+    if (this.digestHandled(key, at) !== digest) this.handled.set(key, { at, digest });
   }
 
-  /** Whether this client handled a message with the same id and sender, not long before `time`. */
-  isRepeat(entry: { id: string; from: string }, time = this.files.storage.clock.elapsed()): boolean {
-    const at = this.handledAt.get(repeatKey(entry));
-    return at !== undefined && at <= time && time - at < HANDLED_FOR_MS;
+  /** Whether this client handled a message with the same id, sender and text, not long before `time`. */
+  isRepeat(snapshot: InboxSnapshot, entry: MessageEntry, time = this.files.storage.clock.elapsed()): boolean {
+    const digest = this.digestHandled(repeatKey(entry), time);
+    return digest !== undefined && digest === digestOf(rawAt(snapshot, entry).text);
   }
 
   async read<Type extends Payload['type']>(filter: ReadOptions<Type>, options: WaitOptions) {
@@ -159,11 +164,16 @@ export class MemberInbox {
     return total;
   }
 
+  private digestHandled(key: string, time: number): string | undefined {
+    const found = this.handled.get(key);
+    return found && found.at <= time && time - found.at < HANDLED_FOR_MS ? found.digest : undefined;
+  }
+
   /** Returns whether the inbox is due for archiving. */
   private async ackLarge(path: string, size: number, ids: ReadonlySet<string>, options: WaitOptions): Promise<boolean> {
     const patched = await this.files.inboxes.tryAckInPlace(path, ids, options);
     if (!patched) return this.ackByReplacing(path, ids, options, alignedForAcks);
-    for (const entry of patched.marked) this.noteHandled(entry);
+    for (const entry of patched.marked.entries) this.noteHandled(entry, rawAt(patched.marked, entry).text);
     this.hasConsumed = true;
     // Archiving copies the unread messages too. Waiting until it halves the file keeps its cost for each message level.
     return isWorthArchiving(patched.read) && 2 * patched.read.bytes >= size;
@@ -182,7 +192,8 @@ export class MemberInbox {
         return { before, next: marked === before ? before : layOut(marked) };
       },
     });
-    for (const entry of before.entries.filter(isMessage)) if (ids.has(entry.id)) this.noteHandled(entry);
+    for (const entry of before.entries.filter(isMessage))
+      if (ids.has(entry.id)) this.noteHandled(entry, rawAt(before, entry).text);
     if (next === before) return false;
     this.hasConsumed = true;
     return isDueForArchive(next);

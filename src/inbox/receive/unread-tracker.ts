@@ -63,7 +63,7 @@ export class UnreadTracker {
     for (const snapshot of snapshots) {
       for (let entry; taken.length < most && (entry = this.nextIn(snapshot));) {
         if (isTypedReplyId(entry.id)) this.replies.add(entry.id);
-        else if (this.inbox.isRepeat(entry)) this.toAck.add(entry.id);
+        else if (this.inbox.isRepeat(snapshot, entry)) this.toAck.add(entry.id);
         else if (!tryToAdd(taken, snapshot, entry)) return taken;
         this.handedOut.add(entry.id);
       }
@@ -93,7 +93,7 @@ export class UnreadTracker {
   done(message: InboxMessage): void {
     this.toAck.add(message.id);
     // Not left to the ack: the entry can be overwritten before that, and then sent again.
-    this.inbox.noteHandled(message);
+    this.inbox.noteHandled(message, message.text);
   }
 
   /** Acks, in one write, all that is done. After a failure the next call tries again. */

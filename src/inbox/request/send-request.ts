@@ -13,6 +13,7 @@ import type { MemberInbox } from '../receive/member-inbox.js';
 import { replyTitle, toCheckedJson, valueTitle, type MessageDefinition } from './define-message.js';
 import type { ReplyWaiter } from './reply-waiter.js';
 import { validate } from './standard-schema.js';
+import { withdraw } from './withdrawals.js';
 
 interface Caller {
   inbox: MemberInbox;
@@ -21,9 +22,12 @@ interface Caller {
   send: (payload: Payload, id: string) => Promise<unknown>;
 }
 
-/** Refuses a request whose reply could not be written, or could not be read. The send checks that `to` is a member. */
-async function checkCanReply({ files, team, name }: MemberInbox, to: string, signal: AbortSignal): Promise<void> {
-  const { config, damage } = await files.configs.locate(team, { signal });
+/**
+ * Refuses a request whose reply could not be written, or could not be read, and returns the team's folder. The send
+ * checks that `to` is a member.
+ */
+async function checkCanReply({ files, team, name }: MemberInbox, to: string, signal: AbortSignal): Promise<string> {
+  const { config, damage, home } = await files.configs.locate(team, { signal });
   if (damage) throw damage;
   if (name !== USER && !findMember(config, name)) {
     const message = `${quote(name)} is not on the roster of ${quote(team)}, so no reply could be sent to it.`;
@@ -37,6 +41,7 @@ async function checkCanReply({ files, team, name }: MemberInbox, to: string, sig
     const message = `${quote(to)} cannot reply to a typed request: Claude Code, a lead and the user have no handlers.`;
     throw new TeamsError('INVALID_INPUT', message, { member: to, hint: 'Send it a plain message.' });
   }
+  return home;
 }
 
 export async function sendRequest<Reply>(
@@ -51,21 +56,27 @@ export async function sendRequest<Reply>(
   signal: AbortSignal,
 ): Promise<Reply> {
   const value = await unlessAborted(toCheckedJson(schema, input, valueTitle(name)), signal);
-  await withRepair(() => checkCanReply(inbox, to, signal));
+  const home = await withRepair(() => checkCanReply(inbox, to, signal));
   const id = randomUUID();
   const request = toPayload({ type: 'sdk_request', name, value });
-  const reply = typedReplyOf((await replies.exchange(id, to, () => send(request, id), signal)).payload);
   const failure = (why: string, cause?: unknown) =>
     new TeamsError('REQUEST_FAILED', `The ${quote(name)} request to ${quote(to)} failed: ${why}`, {
       member: to,
       cause,
     });
-  if (!reply) throw failure('its reply is not in the format of a reply.');
-  if (reply.error !== undefined) throw failure(reply.error);
-  // With no schema, `Reply` is `undefined`.
-  if (!replySchema) return undefined as Reply;
-  const checked = validate(replySchema, reply.value, replyTitle(name)).catch((cause: unknown) => {
-    throw failure(messageOf(cause), cause);
-  });
-  return unlessAborted(checked, signal);
+  try {
+    const reply = typedReplyOf((await replies.exchange(id, to, () => send(request, id), signal)).payload);
+    if (!reply) throw failure('its reply is not in the format of a reply.');
+    if (reply.error !== undefined) throw failure(reply.error);
+    // With no schema, `Reply` is `undefined`.
+    if (!replySchema) return undefined as Reply;
+    const checked = validate(replySchema, reply.value, replyTitle(name)).catch((cause: unknown) => {
+      throw failure(messageOf(cause), cause);
+    });
+    return await unlessAborted(checked, signal);
+  } catch (error) {
+    // Also after a reply, since a bot that is killed before its ack finds the request again.
+    await withdraw(inbox.files, home, id, error);
+    throw error;
+  }
 }

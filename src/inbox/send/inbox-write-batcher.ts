@@ -1,7 +1,7 @@
 import { dirname } from 'node:path';
-import { isTeamsError, TeamsError, TeamsWarning, withSubject } from '../../errors.js';
+import { isTeamsError, TeamsError, withSubject } from '../../errors.js';
 import { appended, growthBy, pieceOf, sizeBeforeGrowth, type Piece } from '../../files/inbox/inbox-edit.js';
-import { contentOf, isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { contentOf, isMessage, rawAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { tooLarge } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
@@ -20,6 +20,7 @@ const PAUSE_MS = 10;
 /** A waiting send, with its entry as it will stand in the file. */
 interface QueueItem {
   pending: PendingSend;
+  id: string;
   envelope: Envelope;
   piece: Piece;
 }
@@ -28,8 +29,20 @@ interface Plan {
   before: InboxSnapshot;
   next: InboxSnapshot;
   /** Each message with its place in `next`, or with none if it does not fit. */
-  placed: { item: QueueItem; index: number | undefined }[];
+  placed: { item: QueueItem; index: number | undefined; isNew: boolean }[];
   overwritten: Set<string>;
+}
+
+function itemOf(pending: PendingSend, id: string, color: string | undefined): QueueItem {
+  const envelope = toEnvelope({ ...pending.message, id }, pending.timestamp, color);
+  return { pending, id, envelope, piece: pieceOf(envelope) };
+}
+
+/** Whether the entry at `index` is this very message, and not another one with its id. */
+function isMessageAt(snapshot: InboxSnapshot, index: number, { from, text, replyTo }: Envelope): boolean {
+  const entry = snapshot.entries[index];
+  const found = entry && isMessage(entry) ? rawAt(snapshot, entry) : undefined;
+  return found?.from === from && found.text === text && found.replyTo === replyTo;
 }
 
 /** The messages that wait for one inbox. Whatever has gathered goes out in one write, in order. */
@@ -53,8 +66,7 @@ export class InboxWriteBatcher {
   /** `makeFolder` is called if the inbox's folder turns out to be missing. */
   add(pending: PendingSend, color: string | undefined, makeFolder: () => Promise<void>): void {
     pending.onDropped = this.stopIfAllDropped;
-    const envelope = toEnvelope(pending.message, pending.timestamp, color);
-    this.queue.push({ pending, envelope, piece: pieceOf(envelope) });
+    this.queue.push(itemOf(pending, pending.message.id, color));
     this.running ??= Promise.resolve().then(() => this.drain(makeFolder));
   }
 
@@ -102,13 +114,23 @@ export class InboxWriteBatcher {
     const places = new Map(mayRepeat ? before.entries.map(({ id }, index) => [id, index]) : []);
     const pieces: Piece[] = [];
     let size = sizeBeforeGrowth(before);
-    const placed = waiting.map((item) => {
-      const { id } = item.pending.message;
-      if (!places.has(id) && size + growthBy(item.piece) <= this.files.limits.fileBytes) {
+    const senderOf = (id: string) => {
+      const index = places.get(id);
+      if (index === undefined) return undefined;
+      return (before.entries[index] ?? pieces[index - before.entries.length]?.entry)?.from;
+    };
+    const placed = waiting.map((queued) => {
+      const { from, color } = queued.envelope;
+      // Every reader acks by id, so two senders' messages must not share one in the file.
+      const ownId = `${queued.id}@${from}`;
+      const isTaken = (senderOf(queued.id) ?? from) !== from || senderOf(ownId) === from;
+      const item = isTaken ? itemOf(queued.pending, ownId, color) : queued;
+      const isNew = !places.has(item.id);
+      if (isNew && size + growthBy(item.piece) <= this.files.limits.fileBytes) {
         size += growthBy(item.piece);
-        places.set(id, before.entries.length + pieces.push(item.piece) - 1);
+        places.set(item.id, before.entries.length + pieces.push(item.piece) - 1);
       }
-      return { item, index: places.get(id) };
+      return { item, index: places.get(item.id), isNew };
     });
     return { before, next: appended(before, pieces), placed, overwritten: new Set() };
   }
@@ -124,7 +146,7 @@ export class InboxWriteBatcher {
         const { snapshot, damage } = await inboxes.tryRead(this.path, { byContent: true });
         if (damage || (await held.lost())) return;
         const ids = new Set(snapshot.entries.map(({ id }) => id));
-        for (const { item } of placed) if (!ids.has(item.pending.message.id)) overwritten.add(item.pending.message.id);
+        for (const { item } of placed) if (!ids.has(item.id)) overwritten.add(item.id);
         return;
       } catch (error) {
         // The write itself succeeded. What this read cannot settle is left to the later checks of the receipt.
@@ -138,28 +160,31 @@ export class InboxWriteBatcher {
   private report({ before, next, placed, overwritten }: Plan): void {
     const { path } = this;
     const witnesses = new Map<number, Witness[]>();
-    for (const { item, index } of placed) {
-      const { pending, envelope, piece } = item;
+    for (const { item, index, isNew } of placed) {
+      const { pending, id, envelope, piece } = item;
       if (index === undefined) {
         pending.reject(
           withSubject(tooLarge(path, sizeBeforeGrowth(next) + growthBy(piece), this.files.limits.fileBytes), {
             member: pending.to,
           }),
         );
-      } else if (overwritten.has(pending.message.id)) {
+      } else if (!isNew && !isMessageAt(next, index, envelope)) {
+        const message = `The inbox of ${quote(pending.to)} has another message with the id ${quote(id)}. Nothing was sent.`;
+        const hint = 'Give each message an id of its own.';
+        pending.reject(new TeamsError('DUPLICATE_ID', message, { hint, path, member: pending.to }));
+      } else if (overwritten.has(id)) {
         const message =
-          `Message ${quote(pending.message.id)} was overwritten by a program that writes ${path} without its lock. ` +
-          'Send it again under the same id, or set resendLost.';
+          `Message ${quote(id)} was overwritten by a program that writes ${path} without its lock. ` +
+          'Send it again under the same id.';
         pending.reject(new TeamsError('MESSAGE_LOST', message, { path, member: pending.to }));
       } else {
-        if (pending.message.mayExist) this.warnIfAnother(next, index, envelope);
         // What came in the same write is overwritten together, and so cannot serve as a witness.
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
         witnesses.set(older, found);
         const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(claimedTypeOf(envelope.text));
         const receipt = {
-          id: pending.message.id,
+          id,
           to: pending.to,
           team: pending.team,
           timestamp: next.entries[index]?.timestamp ?? envelope.timestamp,
@@ -168,15 +193,5 @@ export class InboxWriteBatcher {
         pending.resolve({ receipt, path, index, envelope });
       }
     }
-  }
-
-  private warnIfAnother(snapshot: InboxSnapshot, index: number, { from, text }: Envelope): void {
-    const entry = snapshot.entries[index];
-    const found = entry && isMessage(entry) ? messageAt(snapshot, entry) : undefined;
-    if (!found || (found.from === from && found.text === text)) return;
-    const message = `${this.path} has another message with the id ${quote(found.id)}, so that of ${quote(from)} was not added.`;
-    this.files.warn(
-      new TeamsWarning('DUPLICATE_ID', `${message} Give each message an id of its own.`, { path: this.path }),
-    );
   }
 }

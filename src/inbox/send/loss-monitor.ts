@@ -2,6 +2,7 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { Files } from '../../files/open-files.js';
 import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
+import { consumerOf } from '../../protocol/member-kind.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { SharedRun } from '../../util/async/shared-run.js';
@@ -28,13 +29,13 @@ export interface LostEvent {
   receipt: Receipt;
   /** The message as it was written. */
   message: InboxMessage;
-  /** Whether `resendLost` has put it back. */
+  /** Whether it has been sent again. */
   resent: boolean;
 }
 
 export interface LossMonitorOptions {
   team: string;
-  resendLost: boolean;
+  resendLost: boolean | undefined;
   minWriteIntervalMs: number | undefined;
   hasListener: () => boolean;
   onLost: (event: LostEvent) => void;
@@ -81,10 +82,9 @@ export class LossMonitor {
     return this.watched.size === 0 ? this.checks.settled() : this.checks.run();
   }
 
-  /** Keeps checking in the background, for as long as there is something to check and someone to tell. */
-  poll(afterMs = FIRST_POLL_MS): void {
-    const { resendLost, hasListener } = this.options;
-    if (this.cancelPoll || this.isClosed || this.watched.size === 0 || !(resendLost || hasListener())) return;
+  /** Keeps checking in the background, for as long as there is something to check. The process may exit meanwhile. */
+  private poll(afterMs = FIRST_POLL_MS): void {
+    if (this.cancelPoll || this.isClosed || this.watched.size === 0) return;
     const tick = async () => {
       await this.check();
       this.cancelPoll = undefined;
@@ -121,8 +121,12 @@ export class LossMonitor {
     outgoing: OutgoingMessage,
     options: WaitOptions,
   ): Promise<Receipt> {
-    const written = this.options.resendLost ? this.untilWritten(first, to, outgoing, options) : first;
-    return written.then(this.receiptAfterCheck);
+    return first.then(this.receiptAfterCheck, async (error: unknown) => {
+      if (!isTeamsError(error, 'MESSAGE_LOST') || !(await this.mayResend(to))) throw error;
+      const sent = await this.resend(to, outgoing, options);
+      this.tell(sent, true);
+      return this.receiptAfterCheck(sent);
+    });
   }
 
   private readonly receiptAfterCheck = async (sent: SentMessage): Promise<Receipt> => {
@@ -133,18 +137,22 @@ export class LossMonitor {
     return { ...sent.receipt, witnesses: sent.receipt.witnesses.map((witness) => ({ ...witness })) };
   };
 
-  private async untilWritten(
-    first: Promise<SentMessage>,
-    to: string,
-    outgoing: OutgoingMessage,
-    options: WaitOptions,
-  ): Promise<SentMessage> {
-    for (let [sending, resends] = [first, 0]; ; resends++) {
+  /** An overwritten message may have been delivered first, and Claude Code would deliver it again. */
+  private async mayResend(to: string): Promise<boolean> {
+    const { resendLost, hasListener, team } = this.options;
+    if (resendLost !== undefined || hasListener()) return resendLost === true;
+    const { configs, paths, storage } = this.files;
+    const { config } = await configs.locate(team, {});
+    // The roster does not tell a Claude Code from `launchCommand` from another program.
+    return consumerOf(config, to) === 'other' && !(await storage.stat(paths.session(team, to)));
+  }
+
+  private async resend(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<SentMessage> {
+    for (let resends = 1; ; resends++) {
       try {
-        return await sending;
+        return await this.outbox.send(to, { ...outgoing, mayExist: true }, options);
       } catch (error) {
         if (!isTeamsError(error, 'MESSAGE_LOST') || resends === MOST_RESENDS) throw error;
-        sending = this.outbox.send(to, { ...outgoing, mayExist: true }, options);
       }
     }
   }
@@ -193,29 +201,33 @@ export class LossMonitor {
 
   private async report(lost: Watched): Promise<void> {
     const { receipt, envelope, path, resends } = lost;
-    const { resendLost, hasListener, onLost } = this.options;
+    const { from, text, summary, replyTo } = envelope;
     const { id, to } = receipt;
     let resent = false;
-    if (resendLost && resends < MOST_RESENDS) {
-      const { from, text, summary, replyTo } = envelope;
-      const outgoing = { from, text, summary, replyTo, id, mayExist: true };
-      try {
-        this.watch(await this.untilWritten(this.outbox.send(to, outgoing, {}), to, outgoing, {}), resends + 1);
+    try {
+      if (resends < MOST_RESENDS && (await this.mayResend(to))) {
+        this.watch(await this.resend(to, { from, text, summary, replyTo, id, mayExist: true }, {}), resends + 1);
         resent = true;
-      } catch (error) {
-        this.warnOf(error, path);
-        if (!this.isClosed) {
-          // The next check finds it lost again, and tries again.
-          this.watch(lost, resends + 1);
-          return;
-        }
+      }
+    } catch (error) {
+      this.warnOf(error, path);
+      if (!this.isClosed) {
+        // The next check finds it lost again, and tries again.
+        this.watch(lost, resends + 1);
+        return;
       }
     }
+    this.tell(lost, resent);
+  }
+
+  private tell({ receipt, envelope, path }: SentMessage, resent: boolean): void {
+    const { hasListener, onLost } = this.options;
+    const { id, to } = receipt;
     if (hasListener()) {
       onLost({ receipt, message: toMessage(id, { ...withoutEmpty(envelope) }), resent });
       return;
     }
-    const outcome = resent ? 'It has been sent again.' : 'Send it again, listen for "lost", or set resendLost.';
+    const outcome = resent ? 'It has been sent again.' : 'It has not been sent again.';
     const message = `Message ${quote(id)} to ${quote(to)} was overwritten by a program that writes ${path} without its lock.`;
     this.files.warn(
       new TeamsWarning('MESSAGE_LOST', `${message} ${outcome}`, { path, team: receipt.team, member: to }),

@@ -12,5 +12,5 @@ export function interruptFile(paths: Paths, team: string, member: string): strin
  * past its first-run questions, and removes it at the end of the session.
  */
 export function sessionFile(paths: Paths, team: string, member: string): string {
-  return join(paths.team(team), `.session-${toFileName(member)}`);
+  return paths.session(team, member);
 }

@@ -38,9 +38,8 @@ describe.each(KINDS)('sending on %s', (kind) => {
     const { inbox, warned } = await crewWorld(kind);
     const bob = inbox('bob');
     const [first] = await Promise.all([bob.send('alice', 'one', { id: 'x' }), bob.send('alice', 'one', { id: 'x' })]);
-    expect(warned()).toEqual([]);
-    expect(await inbox('team-lead').send('alice', 'three', { id: 'x' })).toEqual(first);
-    expect([bodies(await inbox('alice').read()), warned()]).toEqual([['one'], ['DUPLICATE_ID']]);
+    expect(await inbox('bob').send('alice', 'one', { id: 'x' })).toEqual(first);
+    expect([bodies(await inbox('alice').read()), warned()]).toEqual([['one'], []]);
   });
 
   it('keeps a string text, and a payload structured', async () => {
@@ -157,7 +156,10 @@ describe.each(KINDS)('sending on %s', (kind) => {
       const { inbox, newStore, write, text } = await crewWorld(kind);
       const sendWithin = (fileBytes) => {
         write(ALICE, Array(count).fill(entry('older')));
-        return inbox('bob', { store: newStore({ limits: { fileBytes } }) }).send('alice', '→'.repeat(1000));
+        return inbox('bob', { store: newStore({ limits: { fileBytes } }), resendLost: false }).send(
+          'alice',
+          '→'.repeat(1000),
+        );
       };
       await sendWithin(10_000);
       const size = Buffer.byteLength(text(ALICE));

@@ -28,7 +28,7 @@ describe.each(KINDS)('receipts on %s', (kind) => {
     ['a read', ({ bob }) => bob.read()],
     ['close', ({ bob }) => bob.close()],
   ])('make a loss a warning at %s, once', async (_, call) => {
-    const world = await sentBehindAnother();
+    const world = await sentBehindAnother({ resendLost: false });
     world.overwrite();
     await call(world);
     expect(world.warned()).toEqual(['MESSAGE_LOST']);

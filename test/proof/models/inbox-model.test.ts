@@ -11,7 +11,7 @@ const steps = {
     // An id that has left the inbox would be sent again, and its two lives could not be told apart here.
     if (receipts.has(id) && !model.inbox.some((message) => message.id === id)) return;
     if (receipts.has(id) && model.inbox.find((message) => message.id === id).body !== body)
-      model.warnings.push('DUPLICATE_ID');
+      return expect(client.send('bot', body, { id })).rejects.toMatchObject({ code: 'DUPLICATE_ID' });
     const receipt = await client.send('bot', body, { id });
     if (!receipts.has(receipt.id)) model.inbox.push({ id: receipt.id, body, read: false });
     receipts.set(receipt.id, receipt);
@@ -93,7 +93,7 @@ test.each(generations)('an inbox shared by two stores and %s Claude Code acts li
         fake,
         generation,
         path: inboxPath(fake, 'bot'),
-        model: { inbox: [], archive: [], deliveries: 0, warnings: [] },
+        model: { inbox: [], archive: [], deliveries: 0 },
         receipts: new Map(),
       };
       for (const [name, who, body, pick] of script) {
@@ -101,7 +101,7 @@ test.each(generations)('an inbox shared by two stores and %s Claude Code acts li
         // Not always the one that wrote, so that both caches go out of date.
         await compare({ ...world, client: clients[pick % 2] });
       }
-      expect(fake.warnings.map(({ code }) => code)).toEqual(world.model.warnings);
+      expect(fake.warnings).toEqual([]);
     }),
     runs(60),
   ),

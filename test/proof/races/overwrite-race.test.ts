@@ -72,7 +72,7 @@ describe('against a writer that skips the lock', () => {
     ['a send to another', (inbox) => inbox.send('bob', 'c')],
     ['a read', (inbox) => inbox.read()],
     ['close', (inbox) => inbox.close()],
-  ])('with default options, %s turns the loss into a warning', async (_, call) => {
+  ])('for Claude Code, %s turns the loss into a warning', async (_, call) => {
     await using fake = await simulatedTeam(1, { messages });
     await using inbox = clientOf(fake);
     await race(fake, inbox);

@@ -10,7 +10,13 @@ import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
 import { decide } from '../../shared/decision.js';
-import { handleMessage, idFrom, isConversation, type MessageHandler } from '../../shared/handle-message.js';
+import {
+  handleMessage,
+  idFrom,
+  ignoreAnswered,
+  isConversation,
+  type MessageHandler,
+} from '../../shared/handle-message.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
 import { retryWrite, retryWriteBriefly } from '../../shared/retry-write.js';
 import { MessageCrashes, MOST_MESSAGE_CRASHES } from './message-crashes.js';
@@ -220,19 +226,28 @@ export class MessageWorker {
       await driver?.obeyModeRequest(message.payload.mode);
     if (message.payload.type === 'shutdown_request') return this.#considerShutdown(message, message.payload, signal);
     // An assignment only prompts a look at the tasks. The task's file says whether it still holds.
-    if (!handler || !isConversation(message)) return true;
+    if (!isConversation(message)) return true;
+    if (!handler) {
+      idleReporter.note(`Has no onMessage, and so dropped message ${message.id} from ${message.from}`);
+      const isTold = await idleReporter.endQuestion(
+        message,
+        'failed',
+        'The bot has no onMessage, so it cannot answer.',
+      );
+      return isTold || !agent.signal.aborted;
+    }
     // A turn costs tokens, and what it did before it failed stays done.
     const attempts = driver && !typed ? 1 : undefined;
     const handling = { agent, inbox: this.inbox, handler, retryDelayMs, attempts, isFinal: isUnavailableError, signal };
     const result = await handleMessage(message, handling);
     if (result.outcome === 'failed' && isUnavailableError(result.cause)) throw result.cause;
     if (result.outcome === 'failed') return this.#reportFailure(message, result.problem, result.cause);
-    if (result.outcome === 'aborted' && agent.signal.aborted) return false;
+    // A handler can also return when its signal aborts, with its work undone.
+    if (agent.signal.aborted && (result.outcome === 'aborted' || signal.reason === agent.signal.reason)) return false;
     if (result.outcome === 'handled') {
       this.#failuresInARow = 0;
       this.context.outage.noteSuccess();
     } else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
-    // A handler can also return when its signal aborts, with its work undone.
     if (signal.aborted) await idleReporter.endQuestion(message, 'interrupted', messageOf(signal.reason));
     return true;
   }
@@ -275,7 +290,7 @@ export class MessageWorker {
     const { agent } = this.context;
     const id = idFrom(agent.name, request.id, request.timestamp);
     const what = 'answer a shutdown request';
-    const send = () => this.inbox.send(request.from, answer, { id, replyTo: request.id });
+    const send = () => this.inbox.send(request.from, answer, { id, replyTo: request.id }).catch(ignoreAnswered);
     // An approval is sent while the bot closes, when its signal has aborted already.
     await agent.attempt(what, () =>
       agent.signal.aborted ? retryWriteBriefly(agent, what, send) : retryWrite(agent, what, send, agent.signal),

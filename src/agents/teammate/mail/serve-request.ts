@@ -1,10 +1,12 @@
 import { isTeamsError, messageOf } from '../../../errors.js';
 import type { InboxClient } from '../../../inbox/inbox-client.js';
+import { isWithdrawn } from '../../../inbox/request/withdrawals.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toPayload, typedReplyId, type TypedCall, type TypedReply } from '../../../protocol/messages/typed-message.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
+import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText, quote } from '../../../util/text.js';
-import { LONGEST_REASON } from '../../shared/handle-message.js';
+import { ignoreAnswered, LONGEST_REASON } from '../../shared/handle-message.js';
 import { retryWrite, retryWriteBriefly } from '../../shared/retry-write.js';
 import type { TeammateContext } from '../teammate-context.js';
 
@@ -20,7 +22,7 @@ export async function sendReply(
   const { agent } = context;
   const { id, from } = request;
   const payload = toPayload({ type: 'sdk_reply', value, error: error && cutText(error, LONGEST_REASON) });
-  const send = () => inbox.send(from, payload, { id: typedReplyId(id), replyTo: id });
+  const send = () => inbox.send(from, payload, { id: typedReplyId(id), replyTo: id }).catch(ignoreAnswered);
   try {
     const what = `reply to ${from}`;
     await (agent.signal.aborted ? retryWriteBriefly(agent, what, send) : retryWrite(agent, what, send, agent.signal));
@@ -44,6 +46,8 @@ export async function serveRequest(
   const handler = handlers.find((each) => each.name === name);
   let outcome: Outcome;
   try {
+    if (await isWithdrawn(internalsOf(context.agent.store), context.agent.team, message.id)) return true;
+    signal.throwIfAborted();
     const known = handlers.map((each) => quote(each.name)).join(', ') || 'none';
     outcome = handler
       ? { value: await handler.run(value, { from: message.from, message, signal }) }
