@@ -95,6 +95,7 @@ export type { TaskContext } from './agents/teammate/tasks/task-context.js';
 export type { TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
 export type {
+  FailedTask,
   FailedTurn,
   ProblemHandler,
   TeammateDeath,

@@ -19,6 +19,15 @@ export class TaskFolderFinder {
     return (await this.find(options)).list;
   }
 
+  /** For a wait, which would never end once its team is deleted. */
+  async openUnlessDeleted(options: WaitOptions): Promise<TaskFolder> {
+    const { storage, configs, taskFolders } = this.files;
+    const { list, hasTeam } = await this.find(options);
+    const isDeleted = this.hadTeam || (taskFolders.deleted.get(list.folder) && !(await storage.stat(list.path)));
+    if (!hasTeam && isDeleted) throw await configs.notFound(this.team);
+    return list;
+  }
+
   /** Opens the folder, and makes it if it is missing. `needed` holds the ids of tasks that must exist already. */
   async make(needed: string[], options: WaitOptions): Promise<TaskFolder> {
     const { storage, configs, taskFolders } = this.files;

@@ -18,12 +18,13 @@ import type { WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
 import { FORCE_COMPLETION, refuseIfBlocked } from './blocker-checks.js';
 import { cancelTasks } from './cancel-tasks.js';
-import { claimNextTask } from './claims/claim-next.js';
+import { claimNextTask, type Claimant } from './claims/claim-next.js';
 import { claimTask } from './claims/claim-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
 import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';
 import { takeTask } from './claims/take-task.js';
+import { failureReport, reportGivenUp } from './failure-report.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
   checkId,
@@ -190,25 +191,31 @@ export class TaskQueue {
 
   /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
   claim(id: string, owner: string, options: ClaimByIdOptions = {}): Promise<Task> {
-    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (list, wait) =>
-      claimTask(list, checkId(id), await this.#checkOwner(owner, wait), options, wait),
-    );
+    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (list, wait) => {
+      const claimant = await this.#claimant(owner, wait);
+      const task = await claimTask(list, checkId(id), claimant.name, options, wait);
+      if (!task.failed) return task;
+      await claimant.onGivenUp(task);
+      throw transitions.errorFor(task, { reason: 'given-up', until: Infinity });
+    });
   }
 
   /** Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
     return this.#call({ member: owner }, options, ['leaseMs', 'filter'], async (list, wait) =>
-      claimNextTask(list, await this.#checkOwner(owner, wait), options, wait),
+      claimNextTask(list, await this.#claimant(owner, wait), options, wait),
     );
   }
 
-  /** The same as `claimNext`, but it waits until there is a task to start. */
+  /** The same as `claimNext`, but it waits until there is a task to start, or its team is deleted. */
   take(owner: string, options: ClaimNextOptions = {}): Promise<Task> {
     const take = async (signal: AbortSignal) => {
       checkOptions(options);
-      const name = await this.#checkOwner(owner, { signal });
+      const claimant = await this.#claimant(owner, { signal });
       // As a call, it lets `close` wait for a claim that is being written.
-      return this.#calls.call({}, () => takeTask(() => this.#finder.open({ signal }), name, options, signal));
+      return this.#calls.call({}, () =>
+        takeTask(() => this.#finder.openUnlessDeleted({ signal }), claimant, options, signal),
+      );
     };
     return this.#naming({ member: owner }, options, () =>
       this.#calls.runWait(options, () => `a task of ${this.team}`, take, ['leaseMs', 'filter']),
@@ -250,9 +257,16 @@ export class TaskQueue {
 
   /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
   fail(id: string, options: FailOptions): Promise<Task> {
-    return this.#change(id, options, [...CALLER_KEYS, 'error', 'retry', 'retryDelayMs'], (task, now) =>
-      transitions.failed(task, options, now),
-    );
+    const keys = [...CALLER_KEYS, 'error', 'retry', 'retryDelayMs'];
+    return this.#call({ id, member: ownerIn(options) }, options, keys, async (list, wait) => {
+      const before = { failed: false };
+      const task = await changeTask(list, checkId(id), wait, (old) => {
+        before.failed = old.failed;
+        return transitions.failed(old, options, this.#files.storage.clock.now());
+      });
+      if (task.failed && !before.failed) await this.#reportGivenUp(task, this.#hooks.name ?? task.failure?.by);
+      return task;
+    });
   }
 
   /** Extends a lease from now, by `leaseMs` or else by the lease's previous duration. */
@@ -320,6 +334,20 @@ export class TaskQueue {
   async #checkOwner(owner: string, wait: WaitOptions): Promise<string> {
     await this.#owners.refuseSlip(checkName(owner, 'owner'), wait);
     return owner;
+  }
+
+  async #claimant(owner: string, wait: WaitOptions): Promise<Claimant> {
+    const name = await this.#checkOwner(owner, wait);
+    const onGivenUp = async (task: Task) => {
+      const reported = this.#reportGivenUp(task, this.#hooks.name ?? name);
+      // A bot tries until the lead is told, and a locked inbox must not keep it from its other tasks.
+      if (!this.#hooks.tellLead) await reported;
+    };
+    return { name, onGivenUp };
+  }
+
+  #reportGivenUp(task: Task, from: string | undefined): Promise<unknown> {
+    return this.#hooks.tellLead?.(failureReport(task)) ?? reportGivenUp(this.#files, this.team, task, from);
   }
 
   /** Runs `work` at once, and names the team, the task and the member on its error. */

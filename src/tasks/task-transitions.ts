@@ -17,7 +17,7 @@ export function whyGivenUp({ cancelled, attempts, maxAttempts, failure }: Task):
     : `is given up on after ${attempts} failures`;
 }
 
-function errorFor(task: Task, { reason, until }: Obstacle): TeamsError {
+export function errorFor(task: Task, { reason, until }: Obstacle): TeamsError {
   const { id, owner } = task;
   switch (reason) {
     case 'completed':

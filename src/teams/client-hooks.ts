@@ -10,6 +10,8 @@ export interface Sending {
 
 /** How an agent takes part in the calls that its user makes on its `inbox` and `tasks`. */
 export interface ClientHooks {
+  /** A bot's own way to report to its lead. It never rejects. */
+  tellLead?: ((report: { text: string; summary: string }) => Promise<unknown>) | undefined;
   /** Runs a call that needs the roster, and runs it again if a damaged config stopped it and could be repaired. */
   withRepair: <T>(work: () => Promise<T>) => Promise<T>;
   onSend?: (sending: Sending) => void;

@@ -25,6 +25,7 @@ import { FailedTurns } from './failed-turns.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
+import { FailedTasks } from './problems/failed-tasks.js';
 import { followOutages } from './problems/follow-outages.js';
 import { problemReporter, type ReportProblem } from './problems/teammate-problem.js';
 import { watchStalls } from './problems/watch-stalls.js';
@@ -64,6 +65,7 @@ export class TeamLead implements AsyncDisposable {
   readonly #ledger = new UsageLedger();
   readonly #dispatcher: LeadDispatcher;
   readonly #waitContext: WaitContext;
+  readonly #failedTasks: FailedTasks | undefined;
   readonly #reportProblem: ReportProblem | undefined;
   /** For each teammate, a promise that settles once all questions to it so far have ended. */
   readonly #openQuestions = new Map<string, Promise<unknown>>();
@@ -83,7 +85,12 @@ export class TeamLead implements AsyncDisposable {
     const { inbox, tasks } = agent.openClients((sending) => this.#supervisor.observerOf(sending.to)?.expect(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
-    const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
+    this.#failedTasks = report && new FailedTasks(agent, report);
+    const loop = (this.#loop = new RefreshLoop(
+      agent,
+      () => this.#update(),
+      (name) => this.#failedTasks?.noteFileEvent(name),
+    ));
     const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
     const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted, report));
     this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
@@ -281,11 +288,14 @@ export class TeamLead implements AsyncDisposable {
     this.#waitContext.failedTurns.update(newMail);
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));
     await this.#dispatcher.dispatch(config, newMail);
+    await this.#agent.attempt('look for failed tasks', () => this.#failedTasks?.update());
   }
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
     await Promise.all([this.#loop.stop(), this.#stallWatch]);
+    if (agent.closeReason === 'closed')
+      await agent.attempt('look for failed tasks', () => this.#failedTasks?.update({ isLast: true }));
     await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#dispatcher.stop()), this.#supervisor.close()]);
     await this.#dispatcher.ack();
     await agent.attempt("finish the team's history", () => this.#recorder?.close());

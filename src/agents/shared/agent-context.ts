@@ -75,12 +75,16 @@ export class AgentContext {
   }
 
   /** Makes the agent's public `inbox` and `tasks`. The agent has to know what its user's code sends. */
-  openClients(onSend: ClientHooks['onSend']): { inbox: InboxClient; tasks: TaskQueue } {
+  openClients(
+    onSend: ClientHooks['onSend'],
+    tellLead?: ClientHooks['tellLead'],
+  ): { inbox: InboxClient; tasks: TaskQueue } {
     const { store, team, name } = this;
     const hooks: ClientHooks = {
       name,
       signal: this.signal,
       onSend,
+      tellLead,
       withRepair: (work) => this.roster.withRepair(work),
     };
     return {

@@ -100,6 +100,7 @@ export class Teammate implements AsyncDisposable {
     ({ name: this.name, team: this.team, closed: this.closed } = agent);
     ({ inbox: this.inbox, tasks: this.tasks } = agent.openClients(
       (sending) => void this.#idleReporter.noteSend(sending),
+      ({ text, summary }) => this.#idleReporter.report(text, summary),
     ));
     this.#loop = new RefreshLoop(
       agent,
@@ -290,6 +291,11 @@ export class Teammate implements AsyncDisposable {
     await this.#messageWorker.crashes.close();
     if (isStillMember) await this.#idleReporter.close();
     await this.#messageWorker.confirmShutdown();
-    if (this.#entry) await agent.roster.remove(this.#entry);
+    const freedIds: string[] = [];
+    if (this.#entry) await agent.roster.remove(this.#entry, { onFreed: (id) => freedIds.push(id) });
+    // A lead that asked for the shutdown knows what becomes of the tasks.
+    if (agent.closeReason !== 'closed' || freedIds.length === 0) return;
+    const text = `I have left the team, and freed these tasks: ${freedIds.join(', ')}. If I am started again, I take back those that are still free.`;
+    await this.#idleReporter.report(text, 'Left with unfinished tasks');
   }
 }

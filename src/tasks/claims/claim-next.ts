@@ -104,8 +104,7 @@ class NextClaim {
         }
       });
       if (stored && (await this.isClaimable(stored.task, 'read'))) {
-        const written = await this.write(held, stored);
-        if (!written.failed) attempt.task = written;
+        attempt.task = await this.write(held, stored);
       } else if (stored) await list.index.read(candidate.id);
       return stored !== undefined;
     });
@@ -131,9 +130,20 @@ class NextClaim {
   }
 }
 
-export async function claimNextTask(list: TaskFolder, owner: string, options: ClaimNextOptions, wait: WaitOptions) {
+/** Who claims, and what it does when a claim finds one crash too many and gives the task up. */
+export interface Claimant {
+  name: string;
+  onGivenUp: (task: Task) => Promise<void>;
+}
+
+export async function claimNextTask(
+  list: TaskFolder,
+  claimant: Claimant,
+  options: ClaimNextOptions,
+  wait: WaitOptions,
+) {
   const { locker } = list.context;
-  const next = new NextClaim(list, owner, options);
+  const next = new NextClaim(list, claimant.name, options);
   for (;;) {
     const candidate = await locker.settle(wait, () => next.findCandidate());
     if (!candidate) return undefined;
@@ -144,6 +154,7 @@ export async function claimNextTask(list: TaskFolder, owner: string, options: Cl
       .catch((error: unknown) => {
         if (!isTeamsError(error, 'TEAM_NOT_FOUND')) throw error;
       });
-    if (task) return task;
+    if (task?.failed) await claimant.onGivenUp(task);
+    else if (task) return task;
   }
 }

@@ -34,7 +34,7 @@ export async function writeClaim(
 }
 
 // Claude Code claims under the task's lock alone. This also takes the list's lock, so that no edge is added and the
-// list is not wiped in the middle of a claim.
+// list is not wiped in the middle of a claim. Like `writeClaim`, it can return the task as given up.
 export function claimTask(
   list: TaskFolder,
   id: string,
@@ -51,8 +51,6 @@ export function claimTask(
     await refuseIfBlocked(list, isHeldBy(task, owner) ? task : freed(task), hint);
     // A task that someone else is working on got this far only because its lease has run out.
     const hasCrashed = isHeldBy(task, owner) ? hasDied : task.status === 'in_progress';
-    const written = await writeClaim(list, held, stored, { owner, leaseMs, hasCrashed });
-    if (written.failed) checkClaim(written, owner, list.context.storage.clock.now());
-    return written;
+    return writeClaim(list, held, stored, { owner, leaseMs, hasCrashed });
   });
 }

@@ -4,7 +4,7 @@ import type { Task } from '../../protocol/task-file.js';
 import { isHeldBy, obstacleAt } from '../../protocol/task-readiness.js';
 import { ChangeSignal } from '../../storage/watch/change-signal.js';
 import { onDeadline } from '../../util/async/deadline.js';
-import { claimNextTask } from './claim-next.js';
+import { claimNextTask, type Claimant } from './claim-next.js';
 import type { ClaimNextOptions } from '../task-input.js';
 
 /** When the clock alone next opens a task to `owner`: at the end of a schedule, a pause or a lease. */
@@ -30,7 +30,7 @@ async function sleepUntilChange(changes: ChangeSignal, list: TaskFolder, atMostM
 /** Claims the next task, and waits for one if there is none. `open` is asked each time, since a team may come later. */
 export async function takeTask(
   open: () => Promise<TaskFolder>,
-  owner: string,
+  claimant: Claimant,
   options: ClaimNextOptions,
   signal: AbortSignal,
 ): Promise<Task> {
@@ -40,9 +40,9 @@ export async function takeTask(
   try {
     for (; ; list = await open()) {
       const searchedAt = storage.clock.now();
-      const task = await claimNextTask(list, owner, options, { signal, timeoutMs: Infinity });
+      const task = await claimNextTask(list, claimant, options, { signal, timeoutMs: Infinity });
       if (task) return task;
-      await sleepUntilChange(changes, list, nextOpening(list, owner, searchedAt) - storage.clock.now(), signal);
+      await sleepUntilChange(changes, list, nextOpening(list, claimant.name, searchedAt) - storage.clock.now(), signal);
     }
   } finally {
     await changes.close();

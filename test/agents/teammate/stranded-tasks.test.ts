@@ -15,6 +15,9 @@ test('a restarted bot with no claim gets back its tasks that are still free', as
     await tasks.assign((await tasks.create({ subject })).id, 'bot');
   await started;
   await closeAtOnce(first);
+  expect(await world.leadInbox.read({ type: 'text' })).toMatchObject([
+    { body: expect.stringContaining('freed these tasks: 1, 2, 3, 4.') },
+  ]);
   expect((await store.snapshot(team)).tasks.map(({ concern }) => concern)).toEqual(Array(4).fill('bot-left'));
   expect(await stuckIn(world)).toEqual(Array(4).fill('Its bot, "bot", has left, and no one has taken the task.'));
 

@@ -50,22 +50,38 @@ export interface TeammateOutage {
   retryAt: number;
 }
 
+/** A task was given up, by whoever used its last attempt or counted its last crash. A cancel is no such problem. */
+export interface FailedTask {
+  /** Which kind of problem this is. */
+  type: 'task-failed';
+  /** Who owned the task, or the lead's name if no one did. */
+  member: string;
+  /** The task's id. */
+  taskId: string;
+  /** The error of its last failure. */
+  reason: string;
+}
+
 /** What a lead's `onProblem` is told of. Later versions can add more types. */
-export type TeammateProblem = TeammateDeath | FailedTurn | TeammateOutage | TeammateStall;
+export type TeammateProblem = TeammateDeath | FailedTask | FailedTurn | TeammateOutage | TeammateStall;
 
 /** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
 export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;
+
+const NOUNS = {
+  death: 'death',
+  'task-failed': 'failed task',
+  'failed-turn': 'failed turn',
+  unavailable: 'outage',
+  stall: 'stall',
+};
 
 /** Calls the lead's `onProblem`. Nothing waits for a call, so the handler can use the lead, and even close it. */
 export function problemReporter(agent: AgentContext, handler: ProblemHandler): ReportProblem {
   return (problem) => {
     const { type, member } = problem;
     const handle = () => handler(problem, { signal: agent.signal });
-    void agent.attempt(
-      `handle the ${type === 'unavailable' ? 'outage' : type.replace('-', ' ')} of ${member} in onProblem`,
-      handle,
-      { member },
-    );
+    void agent.attempt(`handle the ${NOUNS[type]} of ${member} in onProblem`, handle, { member });
   };
 }
 

@@ -3,6 +3,7 @@ import { changeTask } from '../../../files/tasks/change-task.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
+import { failureReport } from '../../../tasks/failure-report.js';
 import { isPermanentError, PermanentError } from '../../../tasks/permanent-error.js';
 import { released } from '../../../tasks/task-transitions.js';
 import { isUnavailableError, type UnavailableError } from '../../../tasks/unavailable-error.js';
@@ -123,19 +124,15 @@ async function putBack(
 }
 
 /** Tells the lead if an attempt that has ended has failed. A runtime's agent can fail its task with its own tools. */
-export async function reportFailure(
-  context: TeammateContext,
-  claimed: Task,
-  attempt: Pick<Attempt, 'failed'>,
-): Promise<void> {
+export async function reportFailure(context: TeammateContext, claimed: Task, attempt: Attempt): Promise<void> {
   const { agent, tasks, idleReporter, driver } = context;
   const { id } = claimed;
   const task =
     attempt.failed ?? (driver && failedSince(claimed, await tasks.get(id).catch(rethrowUnlessLost), agent.name));
-  if (!task) return;
-  const summary = `Task ${id} failed${task.failed ? ' for good' : ''}`;
-  const count = `attempt ${task.attempts} of ${task.maxAttempts}`;
-  await idleReporter.report(`${summary} (${task.subject}), ${count}: ${describe(task.failure?.error)}`, summary);
+  // The call that gives a task up has told the lead.
+  if (!task || task.failed) return;
+  const { text, summary } = failureReport(task);
+  await idleReporter.report(text, summary);
 }
 
 /** One attempt at a claimed task. Once the signal has aborted it records nothing, whatever the handler does. */

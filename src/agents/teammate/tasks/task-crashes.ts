@@ -34,21 +34,10 @@ export class TaskCrashes {
       .claim(task.id, agent.name, { leaseMs: settings.leaseMs, crashed })
       .catch(rethrowUnlessLost);
     this.#leftBehind?.delete(task.id);
-    if (!claimed && crashed) await this.#reportIfGivenUp(task.id);
     return claimed;
   }
 
   #wasLeftBehind({ id, claimId, lease }: Task): boolean {
     return lease !== undefined && this.#leftBehind?.has(id) === true && this.#leftBehind.get(id) === claimId;
-  }
-
-  async #reportIfGivenUp(id: string): Promise<void> {
-    const { agent, tasks, idleReporter } = this.context;
-    const task = await tasks.get(id).catch(rethrowUnlessLost);
-    if (!task?.failed || task.cancelled || task.failure?.by !== agent.name) return;
-    const { subject, crashes = 0, maxCrashes = crashes, failure } = task;
-    const summary = `Task ${id} failed for good`;
-    // A lead whose inbox is locked must not keep the bot from its other tasks.
-    void idleReporter.report(`${summary} (${subject}), crash ${crashes} of ${maxCrashes}: ${failure.error}`, summary);
   }
 }

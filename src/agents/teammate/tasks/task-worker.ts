@@ -158,8 +158,7 @@ export class TaskWorker {
     const open = await list.context.locker.settle({}, () => list.index.unfinished());
     // A task with a claim is one that the bot's program has taken by itself.
     for (const task of open.filter((each) => each.owner === owner && !each.failed && !each.claimId && !each.lease)) {
-      const failed = await tasks.fail(task.id, { owner, error, retry: false }).catch(rethrowUnlessLost);
-      await reportFailure(this.context, task, { failed });
+      await tasks.fail(task.id, { owner, error, retry: false }).catch(rethrowUnlessLost);
     }
   }
 
