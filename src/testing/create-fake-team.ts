@@ -3,13 +3,13 @@ import { z } from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
 import { suggestMembers } from '../protocol/members.js';
 import type { Step } from '../storage/driver.js';
-import { storeOn } from '../teams/store-internals.js';
+import { internalsOf, storeOn } from '../teams/store-internals.js';
 import { checkInput, mergeOptions } from '../util/check-input.js';
 import { quote } from '../util/text.js';
 import { copyTeam } from './copy-team.js';
 import { diskEnvironment, memoryEnvironment, type FakeEnvironment } from './fake-environment.js';
 import { checkOptions, type FakeTeamOptions, type Settings } from './fake-team-options.js';
-import { FakeTeamState } from './fake-team-state.js';
+import { fakeTeamsByStorage, FakeTeamState } from './fake-team-state.js';
 import type { FakeTeam, ReplayableFakeTeam } from './fake-team.js';
 import { FaultInjector } from './faults.js';
 import { createTeam, leadNameOf, populate } from './populate.js';
@@ -89,12 +89,15 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
   };
   const step: Step = (operation, path) =>
     environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
-  const openStore: FakeTeam['openStore'] = (options) =>
-    storeOn((given) => readers.follow(environment.storage(step, given)), {
+  const openStore: FakeTeam['openStore'] = (options) => {
+    const store = storeOn((given) => readers.follow(environment.storage(step, given)), {
       onWarning: (warning) => void warnings.push(warning),
       ...options,
       root: environment.root,
     });
+    fakeTeamsByStorage.set(internalsOf(store).storage, state);
+    return store;
+  };
 
   const close = async () => {
     if (state.isClosed) return;

@@ -82,8 +82,8 @@ export interface FakeTeamOptions {
   /** How often started stand-ins poll. The default is 5 ms. Claude Code polls every 500 or 1,000 ms. */
   pollMs?: number;
   /**
-   * Lets the test's fake timers drive the `timeoutMs` of the SDK's waits for a message or a task. Locks, polls and the
-   * kit's own waits stay on real timers. It works in memory only, with no `seed`.
+   * Lets the test's fake timers drive the `timeoutMs` of the SDK's waits for a message or a task, and a task's
+   * `timeLimitMs`. Locks, polls and the kit's own waits stay on real timers. It works in memory only, with no `seed`.
    */
   fakeTimers?: boolean;
   /** Events from `store.history`. The team starts as it was before the first of them, and `replay()` plays them. */

@@ -7,6 +7,9 @@ import { POLL_MS, type Generation } from './fake-team-options.js';
 import type { TeamFiles } from './team-files.js';
 import type { FakeWaitOptions } from './wait-filters.js';
 
+/** The fake team to which each of its stores' storages belongs. */
+export const fakeTeamsByStorage = new WeakMap<object, FakeTeamState>();
+
 /** What the parts of one fake team share: its files, its history, and whether it has been closed. */
 export class FakeTeamState {
   readonly arrivals: ArrivalLog;

@@ -1,11 +1,16 @@
 import { z } from 'zod';
 import { callback } from '../../agents/shared/decision.js';
-import { TeamsError } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
+import { HOST_STORAGE } from '../../runtimes/host-storage.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../runtimes/runtime.js';
+import { isPermanentError, PermanentError } from '../../tasks/permanent-error.js';
+import { isUnavailableError } from '../../tasks/unavailable-error.js';
 import { checkInput } from '../../util/check-input.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { isObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
+import { fakeTeamsByStorage } from '../fake-team-state.js';
+import { FailedTurn } from './failed-turn.js';
 
 /** What a scripted turn can do beside answering. */
 export interface ScriptedTurnContext extends Pick<
@@ -20,7 +25,10 @@ export interface ScriptedTurnContext extends Pick<
 
 /** What the agent of a {@link scriptedRuntime} does. */
 export interface RuntimeScript {
-  /** Takes a turn, and gives the agent's last words. To fail the turn, throw. */
+  /**
+   * Takes a turn, and gives the agent's last words. To fail the turn, throw a `FailedTurn`, an `UnavailableError` or a
+   * `PermanentError`. Any other error, such as a failed `expect`, fails the test.
+   */
   onTurn: (turn: Turn, context: ScriptedTurnContext) => string | TurnOutput | Promise<string | TurnOutput>;
   /** Runs as a session starts. To fail the start, throw. */
   onStart?: (host: RuntimeHost) => unknown;
@@ -46,6 +54,22 @@ function outputOf(answer: unknown): TurnOutput {
   throw new TeamsError('INVALID_INPUT', `onTurn must return a string or { text, result? }, not ${quote(answer)}.`);
 }
 
+/** Whether a script meant to fail its turn with this error, or only passed on the turn's abort. */
+function isFailureOfTurn(error: unknown, signal: AbortSignal): boolean {
+  if (error instanceof FailedTurn || isUnavailableError(error) || isPermanentError(error)) return true;
+  return signal.aborted && (error === signal.reason || (isObject(error) && error.name === 'AbortError'));
+}
+
+function failTest(host: RuntimeHost, error: unknown): void {
+  const fake = fakeTeamsByStorage.get(Reflect.get(host, HOST_STORAGE) as object);
+  if (fake && !fake.isClosed) fake.fail(host.name, error);
+  // With no fake team to throw it, only an uncaught error reaches the test runner.
+  else
+    queueMicrotask(() => {
+      throw error;
+    });
+}
+
 /**
  * A runtime for tests, in place of `headlessClaude`, `acp` or `command`. It starts no process and touches no file.
  *
@@ -63,11 +87,13 @@ export function scriptedRuntime(script: RuntimeScript): ScriptedRuntime {
     async start(host) {
       await unlessAborted(Promise.resolve(script.onStart?.(host)), host.signal);
       let permissionMode = host.permissionMode ?? 'default';
+      let stopped: PermanentError | undefined;
       return {
         async runTurn(turn, { signal }) {
           signal.throwIfAborted();
+          if (stopped) throw stopped;
           turns.push({ ...turn, teammate: host.name });
-          const answer = script.onTurn(turn, {
+          const context: ScriptedTurnContext = {
             name: host.name,
             signal,
             get permissionMode() {
@@ -76,8 +102,19 @@ export function scriptedRuntime(script: RuntimeScript): ScriptedRuntime {
             requestPermission: (call, options) => host.requestPermission(call, { signal, ...options }),
             requestPlanApproval: (plan, options) => host.requestPlanApproval(plan, { signal, ...options }),
             reportUsage: (usage) => host.reportUsage(usage),
-          });
-          return outputOf(await unlessAborted(Promise.resolve(answer), signal));
+          };
+          const play = async () => {
+            try {
+              const answer = await script.onTurn(turn, context);
+              signal.throwIfAborted();
+              return outputOf(answer);
+            } catch (cause) {
+              if (isFailureOfTurn(cause, signal)) throw cause;
+              failTest(host, cause);
+              throw (stopped = new PermanentError(messageOf(cause), { cause }));
+            }
+          };
+          return unlessAborted(play(), signal);
         },
         setPermissionMode(mode) {
           permissionMode = mode;

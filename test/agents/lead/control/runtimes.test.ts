@@ -94,12 +94,6 @@ describe('spawn with a runtime', () => {
     await lead.spawn({ name: 'alice', runtime: scriptedRuntime({ onTurn }) });
     expect([await lead.ask('alice', 'Read'), await lead.ask('alice', 'Bash')]).toEqual(['true', 'false']);
   });
-
-  test('fails a scripted turn that gives no words', async () => {
-    const { lead } = await ledTeam();
-    await lead.spawn({ name: 'alice', runtime: saying(undefined), retryDelayMs: 0 });
-    await expect(lead.ask('alice', 'Well?')).rejects.toMatchObject(failure('TURN_FAILED', /onTurn must return/));
-  });
 });
 
 describe('stop', () => {
