@@ -1,6 +1,7 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { PermanentError, TaskQueue, Teammate, UnavailableError } from '../../src/index.js';
 import { createFakeTeam, FailedTurn, scriptedRuntime } from '../../src/testing/index.js';
+import { aborted, latch } from '../agents/support/team.js';
 
 /** A teammate whose first turn runs `firstTurn`, and whose later turns succeed. */
 async function teamWith(firstTurn, options = {}) {
@@ -44,4 +45,19 @@ test.each([
   expect(await runTask(tasks)).toBe(outcome);
   await bot.close();
   await expect(fake.close()).resolves.toBeUndefined();
+});
+
+test("with fakeTimers, a task's time limit is reached when the test advances its timers", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const began = latch();
+  let signal;
+  const stall = async (context) => (began.open(), Promise.reject(await aborted((signal = context.signal))));
+  const { tasks } = await teamWith(stall, { fakeTimers: true });
+  const { id } = await tasks.create({ subject: 'Slow', timeLimitMs: 600_000, maxAttempts: 1 });
+  await began;
+  await vi.advanceTimersByTimeAsync(599_999);
+  expect(signal.aborted).toBe(false);
+  await vi.advanceTimersByTimeAsync(1);
+  expect((await tasks.waitFor(id)).task.failure.error).toContain('longer than its limit');
 });

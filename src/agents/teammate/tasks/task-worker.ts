@@ -13,7 +13,7 @@ import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
 import { quote } from '../../../util/text.js';
 import { sleep } from '../../../util/async/clock.js';
-import { atMost, unlessAborted } from '../../../util/async/deadline.js';
+import { atMost, onDeadline, unlessAborted } from '../../../util/async/deadline.js';
 import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
 import { keepLease, rethrowUnlessLost, type KeptLease } from './keep-lease.js';
@@ -214,10 +214,8 @@ export class TaskWorker {
       `Task ${taskId} ran for longer than its limit of ${timeLimitMs ?? 0} ms.`,
       { taskId },
     );
-    const cancelLimit =
-      timeLimitMs === undefined
-        ? undefined
-        : agent.clock.timer(timeLimitMs, () => job.isRecording || controller.abort(timeout));
+    const limit = { signals: [], timeoutMs: timeLimitMs, mayBeFaked: true };
+    const cancelLimit = onDeadline(agent.clock, limit, () => job.isRecording || controller.abort(timeout));
     try {
       const attempt = attemptTask(this.context, task, job);
       // A handler that ignores its signal must not keep the task, or the bot, for ever.
@@ -245,7 +243,7 @@ export class TaskWorker {
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
-    cancelLimit?.();
+    cancelLimit();
     lease.stop();
     this.#jobs.delete(task.id);
     void this.loop.refresh();
