@@ -9,6 +9,7 @@ import type { Reading } from './read-leniently.js';
 
 const FIELDS = ['id', 'subject', 'description', 'activeForm', 'status', 'blocks', 'blockedBy', 'owner', 'metadata'];
 const STATUSES = ['pending', 'in_progress', 'completed'];
+export const NUMBER_FIELDS = ['maxAttempts', 'maxCrashes', 'priority', 'timeLimitMs'];
 const START_AFTER = `metadata.${SDK_KEY}.startAfter`;
 /** Other words for the fields that decide whether a task may start. */
 const OTHER_WORDS: Record<string, RegExp> = {
@@ -25,6 +26,10 @@ const isBlank = (value: unknown) => !value || (Array.isArray(value) && value.len
 
 /** Whether a time is too small for milliseconds since 1970, and the right size for seconds. */
 export const isInSeconds = (time: number) => time >= 1e9 && time < 1e11;
+
+/** The number that a text such as "5" plainly means. Any other value is returned as it is. */
+export const numberAsMeant = (value: unknown) =>
+  typeof value === 'string' && /^\s*[+-]?\d+(\.\d+)?\s*$/.test(value) ? Number(value) : value;
 
 /** The fields of a task's file without those that only spell a known field another way. */
 export function withoutRespellings(raw: JsonObject): JsonObject {
@@ -70,7 +75,9 @@ export function fieldsAsMeant(raw: JsonObject): Reading<JsonObject> {
   const { status, metadata } = fields;
   if (typeof status === 'string') fields.status = among(STATUSES, status) ?? status;
   if (isObject(metadata) && isObject(metadata[SDK_KEY])) {
-    const { value, problem } = withTimeAsMeant(metadata[SDK_KEY]);
+    const state = { ...metadata[SDK_KEY] };
+    for (const key of ['v', ...NUMBER_FIELDS]) if (key in state) state[key] = numberAsMeant(state[key]);
+    const { value, problem } = withTimeAsMeant(state);
     if (value) fields.metadata = { ...metadata, [SDK_KEY]: value };
     else if (isStrict) return { problem };
   }

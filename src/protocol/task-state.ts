@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { TeamsError } from '../errors.js';
 import { lazy } from '../util/lazy.js';
 import { isObject, withFields, withoutEmpty } from '../util/objects.js';
+import { numberAsMeant } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
 import { isUsualTaskState } from './usual-values.js';
@@ -218,9 +219,16 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
   };
   const claim = claimId && owner ? { id: claimId, owner, attempts, expiresAt: task.lease?.expiresAt } : undefined;
   const previous = stored ?? { v: VERSION };
-  if (isObject(previous) && previous.v === VERSION) {
+  if (isObject(previous) && numberAsMeant(previous.v) === VERSION) {
     const freedFrom = isFree(task) ? task.freedFrom : undefined;
-    const state = Object.assign(withFields(previous, fields), { claim, freedFrom, createdAt, startedAt, finishedAt });
+    const state = Object.assign(withFields(previous, fields), {
+      v: VERSION,
+      claim,
+      freedFrom,
+      createdAt,
+      startedAt,
+      finishedAt,
+    });
     return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
   }
   // No caller asked for the claim's record, `freedFrom` or the times, so a call does not fail for want of a place for them.

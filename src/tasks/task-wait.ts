@@ -40,9 +40,9 @@ export class TaskWait {
     const changes = new ChangeSignal(storage, (name) => stemOf(name) !== undefined);
     try {
       const update = () => locker.settle({ signal, timeoutMs: Infinity }, () => this.updateOutcomes(list));
-      for (let isFirst = true; ; isFirst = false) {
+      for (;;) {
         await update();
-        if (this.pending.length === 0 && !isFirst) {
+        if (this.pending.length === 0) {
           // A task may have been retried or reopened while the wait went on for the others. Only a removal is final.
           for (const [id, { outcome }] of this.outcomes) if (outcome !== 'removed') this.outcomes.delete(id);
           this.reads.clear();

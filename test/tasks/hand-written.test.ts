@@ -50,7 +50,7 @@ test.each([
   [{ startAfter: IN_2100 }, /may stand for "metadata.agentTeamsSdk.startAfter"/],
   [state({ startAfter: 'tomorrow' }), /startAfter" is not a time/],
   [state({ start_after: IN_2100 }), /"start_after" must be spelt/],
-  [state({ v: '1', startAfter: IN_2100 }), /needs "v": 1/],
+  [state({ v: 'one', startAfter: IN_2100 }), /needs "v": 1/],
   [state({ v: undefined, startAfter: IN_2100 }), /needs "v": 1/],
 ])('%j does not start, and each message names the cause', async (fields, cause) => {
   const { world, tasks } = await withTask(fields);

@@ -52,14 +52,14 @@ export class LogReader {
     this.files.warnOnce(new TeamsWarning('FILE_SKIPPED', message, { path: this.path }));
   }
 
-  /** The lines that are not empty. A last line with no end may still be being written, and is left for later. */
+  /** The lines that are not empty. A last line that is not whole may still be being written, and is left for later. */
   private async *split(): AsyncGenerator<{ bytes: Buffer; offset: number }> {
     const { storage, limits } = this.files;
     const longest = limits.fileBytes + CHUNK_BYTES;
     let parts: Buffer[] = [];
     for (let position = this.offset; ;) {
       const chunk = await storage.readPart(this.path, position, CHUNK_BYTES);
-      if (!chunk?.length) return;
+      if (!chunk?.length) break;
       let start = 0;
       for (let end; (end = chunk.indexOf(LINE_END, start)) >= 0; start = end + 1) {
         const { offset } = this;
@@ -72,5 +72,10 @@ export class LogReader {
       position += chunk.length;
       if (position - this.offset <= longest) parts.push(chunk.subarray(start));
     }
+    // An editor may have dropped the last line's end.
+    const last = { bytes: Buffer.concat(parts), offset: this.offset };
+    if (last.bytes.length === 0 || !this.parse(last.bytes)) return;
+    this.offset += last.bytes.length;
+    yield last;
   }
 }
