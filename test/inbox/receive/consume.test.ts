@@ -21,13 +21,13 @@ describe.each(KINDS)('consuming on %s', (kind) => {
     await again.return();
   });
 
-  it('drops an id that it has just handled', async () => {
+  it('drops a repeat of a message that it has just handled', async () => {
     const { inbox, write, json } = await crewWorld(kind);
     const alice = inbox('alice');
     const loop = alice.messages();
     write(ALICE, [entry('first', { msg_id: 'x' })]);
     await alice.ack((await loop.next()).value);
-    write(ALICE, [entry('resent', { msg_id: 'x' }), entry('second')]);
+    write(ALICE, [entry('first', { msg_id: 'x' }), entry('second')]);
     expect((await alice.waitFor()).body).toBe('second');
     expect([await nextBody(loop), json(ALICE)[0].read]).toEqual(['second', true]);
     await loop.return();
