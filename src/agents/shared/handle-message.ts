@@ -4,6 +4,7 @@ import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
+import { REPORT_ID_PREFIX } from '../../protocol/messages/report-id.js';
 import { sleep } from '../../util/async/clock.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
@@ -116,8 +117,6 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
   return { outcome: 'aborted' };
 }
 
-/** Starts the id of what a bot reports by itself, which `ask` must not take for an answer. */
-export const REPORT_ID_PREFIX = 'report-';
 /** Starts the id of what `ask` sends to a bot, which must then say so if it does not finish handling the message. */
 export const QUESTION_ID_PREFIX = 'question-';
 

@@ -1,6 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { closeAtOnce } from '../../../src/agents/teammate/teammate.js';
 import { doctor, UnavailableError } from '../../../src/index.js';
+import { thisProcess } from '../../../src/platform/identity/process-identity.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
 
 const stuckIn = async ({ store, team }) =>
@@ -27,6 +29,18 @@ test('a restarted bot with no claim gets back its tasks that are still free', as
   expect(await tasks.waitForAll(['1', '2'])).toMatchObject([{ outcome: 'completed' }, { outcome: 'completed' }]);
   await world.idle();
   expect((await tasks.ready()).map(({ id }) => id)).toEqual(['3', '4']);
+});
+
+test('a task that the lead took from a dead bot is done after a restart', async () => {
+  const { store, team, tasks, startBot, startLead } = await createTeam();
+  const ended = { ...thisProcess(), pid: spawnSync(process.execPath, ['--version']).pid };
+  await store.addMember(team, { name: 'bot', agentTeamsSdk: { process: ended } });
+  await tasks.claim((await tasks.create({ subject: 'a' })).id, 'bot', { leaseMs: 60_000 });
+  const told = latch();
+  await startLead({ onProblem: told.open });
+  expect(await told).toMatchObject({ type: 'death', taskIds: ['1'] });
+  await startBot({ onTask: () => 'done' });
+  expect(await tasks.waitFor('1')).toMatchObject({ outcome: 'completed', task: { crashes: 1 } });
 });
 
 test('a task that a bot put back in an outage is done after a restart', async () => {

@@ -1,9 +1,10 @@
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { USER } from '../../../protocol/names.js';
+import { REPORT_ID_PREFIX } from '../../../protocol/messages/report-id.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import type { AgentContext } from '../../shared/agent-context.js';
-import { isConversation, REPORT_ID_PREFIX } from '../../shared/handle-message.js';
+import { isConversation } from '../../shared/handle-message.js';
 
 /**
  * Finds what an agent writes in one turn. Its tools run in another process, so only the recipients' inboxes tell. Newer
