@@ -1,5 +1,15 @@
 import { accessSync, constants, statSync } from 'node:fs';
 import { delimiter, resolve } from 'node:path';
+import { TeamsError } from '../errors.js';
+
+/** Under Node's permission model, a program that may not be read would seem to be missing, and its process too. */
+export function checkMayStartPrograms(): void {
+  const { permission } = process as { permission?: NodeJS.ProcessPermission };
+  if (!permission || (permission.has('child') && permission.has('fs.read'))) return;
+  throw new TeamsError('SPAWN_FAILED', "Node's permission model keeps this process from running another program.", {
+    hint: 'Finding, starting and ending one needs --allow-child-process and --allow-fs-read=*.',
+  });
+}
 
 function isProgram(path: string): boolean {
   try {

@@ -8,9 +8,12 @@ const NOT_FOUND = ['ERR_MODULE_NOT_FOUND', 'MODULE_NOT_FOUND'];
  */
 export function explainMissingPeer(name: string, user: string): (cause: unknown) => never {
   return (cause) => {
-    const isMissing = NOT_FOUND.includes(errnoOf(cause) ?? '');
+    // What is not found can also be a file or a package that the peer itself needs.
+    const namesPeer = new RegExp(`(?:['"]|access )${name}`).test(messageOf(cause));
+    const isMissing = namesPeer && NOT_FOUND.includes(errnoOf(cause) ?? '');
     const state = isMissing ? 'is not installed' : `could not be loaded (${messageOf(cause).split('\n')[0] ?? ''})`;
-    const hint = isMissing ? `Run \`npm install ${name}\`.` : undefined;
+    const forJest = 'It is an ES module, which Jest loads only with --experimental-vm-modules and `import`.';
+    const hint = isMissing ? `Run \`npm install ${name}\`.` : process.env.JEST_WORKER_ID && forJest;
     throw new TeamsError('IO_ERROR', `${user} needs the package ${name}, which ${state}.`, { hint, cause });
   };
 }

@@ -65,13 +65,22 @@ function areUsual(options: TeamStoreOptions): boolean {
   return typeof options.root !== 'string' || PATH.test(options.root);
 }
 
+function emitWarning(warning: TeamsWarning): void {
+  try {
+    process.emitWarning(warning);
+  } catch {
+    // Node refuses an error that was made in another realm, as all errors under Jest are.
+    process.emitWarning(warning.message, warning.name, warning.code);
+  }
+}
+
 export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
   const {
     root: given,
     fsync = true,
     limits,
   } = areUsual(options) ? options : checkInput(optionsSchema(), options, 'TeamStore options');
-  const onWarning = options.onWarning ?? ((warning: TeamsWarning) => process.emitWarning(warning));
+  const onWarning = options.onWarning ?? emitWarning;
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
   const paths = new Paths(root);
   const warn = (warning: TeamsWarning) => {

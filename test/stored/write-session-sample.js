@@ -26,7 +26,7 @@ const script = (code) => ['--input-type=module', '-e', code];
 // This process stands in for Claude Code, which makes a session's team and runs its hooks.
 const session = 'session-0a1b2c3d';
 fs.writeFileSync(at('settings.json'), '{\n  "model": "opus",\n  "env": { "CLAUDE_CODE_ENABLE_TODO_TOOLS": "0" }\n}\n');
-await node([join(installed, 'dist/cli/start.cjs'), 'connect', '--user', '--bot', 'node bot.js']);
+await node([join(installed, 'dist/cli/bin.js'), 'connect', '--user', '--bot', 'node bot.js']);
 fs.mkdirSync(at(`teams/${session}`), { recursive: true });
 const members = [{ name: 'team-lead', agentId: `team-lead@${session}`, backendType: 'in-process' }];
 const pidSpace = `${hostname()}#${fs.readlinkSync('/proc/self/ns/pid')}`;

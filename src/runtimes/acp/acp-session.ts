@@ -149,7 +149,9 @@ export class AcpSession implements RuntimeSession {
       throw child.error('SPAWN_FAILED', `speaks version ${greeting.protocolVersion} of ACP, not ${protocolVersion}`);
     // A way to sign in that needs a terminal is not for `authenticate`.
     this.authMethods = greeting.authMethods?.filter((method) => valueAt(method, 'type') !== 'terminal') ?? [];
-    const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env: [] }];
+    // Under Yarn's Plug'n'Play the server finds its packages through this variable, which an agent may not pass on.
+    const env = process.versions.pnp ? [{ name: 'NODE_OPTIONS', value: process.env.NODE_OPTIONS ?? '' }] : [];
+    const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env }];
     const session = await this.signedIn(() => agent.request('session/new', { cwd, mcpServers }));
     this.sessionId = session.sessionId;
     this.modes = sessionModes(session);

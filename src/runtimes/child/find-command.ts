@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { TeamsError } from '../../errors.js';
 import { isFolder } from '../../platform/file-system.js';
-import { findProgram, isPath, pathIn } from '../../platform/find-program.js';
+import { checkMayStartPrograms, findProgram, isPath, pathIn } from '../../platform/find-program.js';
 import { quote } from '../../util/text.js';
 
 /** A program to run, with no shell. */
@@ -18,6 +18,7 @@ export interface ChildCommand {
 
 /** The file that a command runs. It throws `SPAWN_FAILED` if there is none, or if the working folder is missing. */
 export function findCommand({ command, cwd, env, installHint }: ChildCommand): string {
+  checkMayStartPrograms();
   const problem = `Cannot start ${JSON.stringify(command)}`;
   if (cwd !== undefined && !isFolder(cwd)) {
     throw new TeamsError('SPAWN_FAILED', `${problem}: its cwd ${JSON.stringify(cwd)} is not a folder.`, { path: cwd });

@@ -2,7 +2,7 @@ import { rm, rmdir, stat } from 'node:fs/promises';
 import { devNull } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
-import { findProgram } from '../../platform/find-program.js';
+import { checkMayStartPrograms, findProgram } from '../../platform/find-program.js';
 import { identityOfProcess, livenessOf } from '../../platform/identity/process-identity.js';
 import {
   endProcesses,
@@ -36,6 +36,7 @@ const escapeForTmux = (word: string) => word.replace(/;$/, '\\;');
 
 /** Checks that tmux, the command and its working directory exist, and gives the absolute paths of the two programs. */
 export async function findPrograms({ command, env, cwd }: LaunchCommand): Promise<{ tmux: string; program: string }> {
+  checkMayStartPrograms();
   const tmux = findProgram('tmux', process.env.PATH);
   const program = findProgram(command, env.PATH);
   const missing = (problem: string, hint?: string) => new TeamsError('SPAWN_FAILED', problem, { hint });
