@@ -3,7 +3,7 @@ import { readReservations } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { SDK_KEY } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';
-import { compareIds, lazyTaskSchema, type Task, type TaskFile } from '../protocol/task-file.js';
+import { compareIds, taskSchema, type Task, type TaskFile } from '../protocol/task-file.js';
 import { describeIssue, isObject, type JsonObject } from '../util/objects.js';
 import { few, quote } from '../util/text.js';
 import { brokenEdges, cycles } from './check-edges.js';
@@ -29,7 +29,7 @@ function checkTask(run: DoctorRun, path: string, id: string, raw: JsonObject, by
     const problem = 'It starts with a BOM, so Claude Code does not see this task.';
     run.report({ code: 'WRONG_ENCODING', severity: 'fault', path, problem, cure: 'Save it as UTF-8 with no BOM.' });
   }
-  const { error } = lazyTaskSchema().safeParse(raw);
+  const { error } = taskSchema.safeParse(raw);
   if (error ?? raw.id !== id) {
     const problem = error
       ? `Claude Code does not see this task (${describeIssue(error)}).`

@@ -4,33 +4,30 @@ import { messageOf, TeamsWarning } from '../errors.js';
 import { livenessOf } from '../platform/identity/process-identity.js';
 import { stemOf } from '../protocol/paths.js';
 import { processIdentitySchema } from '../protocol/team-config.js';
-import { lazy } from '../util/lazy.js';
 import type { FileContext } from './file-context.js';
 import { encodeJson, parseJson } from './json/json-file.js';
 
-const recordSchema = lazy(() =>
-  z.looseObject({
-    v: z.literal(1),
-    /** As it was given to `connect --bot`. For showing only: nothing is ever run from a record. */
-    command: z.string(),
-    cwd: z.string(),
-    /** The file that gets the program's output. */
-    log: z.string(),
-    /** The Claude Code that it was started for. */
-    session: processIdentitySchema(),
-    /** Until when the session's start waits for it, in milliseconds since the epoch. */
-    awaitedUntil: z.number(),
-    state: z.enum(['starting', 'running', 'exited', 'failed']),
-    process: processIdentitySchema().optional(),
-    /** The names under which it has joined the team. */
-    members: z.array(z.string()),
-    /** How it ended, as words that go on from its command, such as "exited with code 1". */
-    problem: z.string().optional(),
-  }),
-);
+const recordSchema = z.looseObject({
+  v: z.literal(1),
+  /** As it was given to `connect --bot`. For showing only: nothing is ever run from a record. */
+  command: z.string(),
+  cwd: z.string(),
+  /** The file that gets the program's output. */
+  log: z.string(),
+  /** The Claude Code that it was started for. */
+  session: processIdentitySchema,
+  /** Until when the session's start waits for it, in milliseconds since the epoch. */
+  awaitedUntil: z.number(),
+  state: z.enum(['starting', 'running', 'exited', 'failed']),
+  process: processIdentitySchema.optional(),
+  /** The names under which it has joined the team. */
+  members: z.array(z.string()),
+  /** How it ended, as words that go on from its command, such as "exited with code 1". */
+  problem: z.string().optional(),
+});
 
 /** What became of one `--bot` command in one session. */
-export type BotRecord = z.infer<ReturnType<typeof recordSchema>>;
+export type BotRecord = z.infer<typeof recordSchema>;
 
 export const botRecordsFolder = ({ paths }: FileContext, team: string) => join(paths.team(team), 'bots');
 export const botRecordFile = (files: FileContext, team: string, id: string) =>
@@ -42,7 +39,7 @@ export async function readBotRecord(files: FileContext, team: string, id: string
   const content = await files.storage.read(path, files.limits.fileBytes);
   if (!content) return undefined;
   try {
-    return recordSchema().parse(parseJson(path, content.bytes));
+    return recordSchema.parse(parseJson(path, content.bytes));
   } catch (cause) {
     const why = cause instanceof z.ZodError ? 'It is not a record that this version knows.' : messageOf(cause);
     files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', `Skipped the bot record ${path}. ${why}`, { cause, path }));

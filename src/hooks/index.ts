@@ -4,7 +4,7 @@
  * @module agent-teams-sdk/hooks
  */
 export { parseHookPayload } from '../protocol/hook-payload.js';
-export { hookPayloadSchema } from './payload-schema.js';
+export { hookPayloadSchema } from '../protocol/hook-payload.js';
 export type {
   Gate,
   GateBlock,

@@ -13,7 +13,6 @@ import { CallTracker } from '../util/async/call-tracker.js';
 import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
 import { lockDeadline, raceDeadline } from '../util/async/deadline.js';
 import { emitSafely } from '../util/async/emit-safely.js';
-import { lazy } from '../util/lazy.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { firstMatch, unreadMessages } from './receive/arrivals.js';
@@ -70,10 +69,8 @@ export interface SendOptions extends WaitOptions {
 const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
 const SEND_KEYS = ['summary', 'id', 'replyTo'];
 const CLIENT_KEYS = ['name', 'resendLost', 'minWriteIntervalMs'];
-const idsSchema = lazy(() =>
-  z.array(
-    z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
-  ),
+const idsSchema = z.array(
+  z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),
 );
 
 /**
@@ -146,7 +143,7 @@ export class InboxClient {
     options: WaitOptions = {},
   ): Promise<Reply> {
     checkName(to, 'The recipient');
-    const { name } = checkInput(definitionSchema(), definition, 'message definition');
+    const { name } = checkInput(definitionSchema, definition, 'message definition');
     const waitingFor = () => `the reply of ${quote(to)} to a ${quote(name)} request`;
     return this.#calls.runWait(options, waitingFor, (signal) => {
       const send = (payload: Payload, id: string) => this.send(to, payload, { id, signal });
@@ -165,7 +162,7 @@ export class InboxClient {
   /** What became of a message, by its receipt from this client or any other. */
   status(receipt: Receipt, options: WaitOptions = {}): Promise<MessageStatus> {
     return this.#call(options, async (wait) => {
-      const checked = checkInput(receiptSchema(), receipt, 'receipt');
+      const checked = checkInput(receiptSchema, receipt, 'receipt');
       const late = () => new TeamsError('LOCK_TIMEOUT', 'Gave up waiting for a lost message to be sent again.');
       await raceDeadline(this.#files.storage.clock, lockDeadline(wait, late), this.#lossMonitor.reported());
       return withErrorSubject({ team: checked.team, member: checked.to }, wait, () =>
@@ -187,7 +184,7 @@ export class InboxClient {
     options: WaitOptions = {},
   ): Promise<void> {
     return this.#call(options, (wait) =>
-      this.#inbox.ack(new Set(checkInput(idsSchema(), [messages].flat(), 'ack')), wait),
+      this.#inbox.ack(new Set(checkInput(idsSchema, [messages].flat(), 'ack')), wait),
     );
   }
 

@@ -16,8 +16,6 @@ const THROTTLES_KEPT = 1000;
 export interface LockOptions extends WaitOptions {
   /** Runs when it is this caller's turn, before the first try at the lock. It is for work that needs no lock. */
   prepare?: () => Promise<void>;
-  /** Whether the work uses no schema. Otherwise zod is loaded first, since that takes too long to do under a lock. */
-  needsNoSchema?: boolean;
 }
 
 /** Runs work under Claude Code's own locks. */

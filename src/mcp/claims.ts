@@ -1,5 +1,5 @@
 import type { AgentContext } from '../agents/shared/agent-context.js';
-import { rethrowUnlessLost } from '../agents/teammate/tasks/keep-lease.js';
+import { rethrowUnlessLost } from '../agents/teammate/tasks/lost-claim.js';
 import { claimWork, failWork, releaseWork, renewWork, type TaskAction } from '../operations/task-work.js';
 import type { Task } from '../protocol/task-file.js';
 import { isHeldBy } from '../protocol/task-readiness.js';

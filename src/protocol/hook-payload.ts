@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { messageOf, TeamsError } from '../errors.js';
-import { lazy } from '../util/lazy.js';
 
 /** What Claude Code tells every hook. A bot that runs the same gate gives only `cwd`. */
 export interface HookContext {
@@ -82,35 +81,34 @@ export interface Gates {
   TaskCompleted?: Gate<TaskCompletedPayload>;
 }
 
-const optional = lazy(() => z.string().optional());
-const context = lazy(() => ({
-  session_id: optional(),
-  transcript_path: optional(),
-  cwd: optional(),
-  agent_type: optional(),
-}));
-const task = lazy(() => ({
-  ...context(),
+const optional = z.string().optional();
+const context = {
+  session_id: optional,
+  transcript_path: optional,
+  cwd: optional,
+  agent_type: optional,
+};
+const task = {
+  ...context,
   task_id: z.string(),
   task_subject: z.string(),
-  task_description: optional(),
-  teammate_name: optional(),
-  team_name: optional(),
-}));
+  task_description: optional,
+  teammate_name: optional,
+  team_name: optional,
+};
 
-export const lazyHookPayloadSchema = lazy((): z.ZodType<HookPayload> =>
-  z.discriminatedUnion('hook_event_name', [
-    z.looseObject({
-      hook_event_name: z.literal('TeammateIdle'),
-      ...context(),
-      teammate_name: z.string(),
-      // Claude Code's docs say that this field will go. A gate that failed for lack of it would block nothing.
-      team_name: z.string().default(''),
-    }),
-    z.looseObject({ hook_event_name: z.literal('TaskCreated'), ...task() }),
-    z.looseObject({ hook_event_name: z.literal('TaskCompleted'), ...task() }),
-  ]),
-);
+/** Checks a parsed {@link HookPayload}. */
+export const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('hook_event_name', [
+  z.looseObject({
+    hook_event_name: z.literal('TeammateIdle'),
+    ...context,
+    teammate_name: z.string(),
+    // Claude Code's docs say that this field will go. A gate that failed for lack of it would block nothing.
+    team_name: z.string().default(''),
+  }),
+  z.looseObject({ hook_event_name: z.literal('TaskCreated'), ...task }),
+  z.looseObject({ hook_event_name: z.literal('TaskCompleted'), ...task }),
+]);
 
 export const hookEvents = ['TeammateIdle', 'TaskCreated', 'TaskCompleted'] as const;
 
@@ -143,7 +141,7 @@ export function parseHookPayload(text: string): HookPayload {
     const found = event === undefined ? 'has no hook_event_name' : `is for ${JSON.stringify(event)}`;
     throw invalidPayload(`${found}. A gate handles ${hookEvents.join(', ')}.`);
   }
-  const parsed = lazyHookPayloadSchema().safeParse(fields);
+  const parsed = hookPayloadSchema.safeParse(fields);
   if (parsed.success) return parsed.data;
   const faulty = parsed.error.issues.map(({ path }) => path.join('.')).join(', ');
   throw invalidPayload(`for ${String(event)} needs a string in: ${faulty}.`, parsed.error);

@@ -1,20 +1,16 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { lazy } from '../util/lazy.js';
 import { nearNames, suggestNames } from '../util/near-names.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type ProcessIdentity, type TeamConfig } from './team-config.js';
-import { isUsualProcess } from './usual-values.js';
 
-export const usageSchema = lazy(() =>
-  z.object({
-    inputTokens: z.number().nonnegative(),
-    outputTokens: z.number().nonnegative(),
-    costUsd: z.number().nonnegative().optional(),
-  }),
-);
+export const usageSchema = z.object({
+  inputTokens: z.number().nonnegative(),
+  outputTokens: z.number().nonnegative(),
+  costUsd: z.number().nonnegative().optional(),
+});
 
 /** A time in which a bot cannot work. The times are in milliseconds since the epoch. */
 export interface Outage {
@@ -29,27 +25,22 @@ export function describeOutage({ reason, retryAt }: Outage): string {
   return `takes no work until ${new Date(retryAt).toJSON()}: ${reason}`;
 }
 
-const stateSchema = lazy(() =>
-  z.object({
-    /** The process of the bot, or of the Claude Code that a lead spawned. */
-    process: processIdentitySchema(),
-    /** The private tmux server of a spawned Claude Code. A bot has none. */
-    tmux: z.object({ socket: z.string(), server: processIdentitySchema() }).optional(),
-    /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
-    usage: usageSchema().optional().catch(undefined),
-    /** The bot's latest outage. It stays when it is over, so that a lead also hears of a short one. */
-    outage: z.object({ reason: z.string(), since: z.number(), retryAt: z.number() }).optional().catch(undefined),
-  }),
-);
+const stateSchema = z.object({
+  /** The process of the bot, or of the Claude Code that a lead spawned. */
+  process: processIdentitySchema,
+  /** The private tmux server of a spawned Claude Code. A bot has none. */
+  tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
+  /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
+  usage: usageSchema.optional().catch(undefined),
+  /** The bot's latest outage. It stays when it is over, so that a lead also hears of a short one. */
+  outage: z.object({ reason: z.string(), since: z.number(), retryAt: z.number() }).optional().catch(undefined),
+});
 
 /** What the SDK records on a member that it runs. */
-export type MemberState = z.infer<ReturnType<typeof stateSchema>>;
+export type MemberState = z.infer<typeof stateSchema>;
 
 export function stateOf(member: Member): MemberState | undefined {
-  const state = member[SDK_KEY];
-  if (!isObject(state)) return undefined;
-  const isPlainBot = Object.keys(state).length === 1 && isUsualProcess(state.process);
-  return isPlainBot ? { process: { ...(state.process as ProcessIdentity) } } : stateSchema().safeParse(state).data;
+  return SDK_KEY in member ? stateSchema.safeParse(member[SDK_KEY]).data : undefined;
 }
 
 export function findMember(config: TeamConfig | undefined, name: string): Member | undefined {

@@ -1,21 +1,15 @@
 import type { z } from 'zod';
-import { describeIssue, isObject, patched, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { describeIssue, isObject, patched, withoutEmpty } from '../util/objects.js';
 
 export type Reading<T> = { value: T; problem?: undefined } | { value?: undefined; problem: string };
 
 /**
  * Reads an object leniently: an optional field that holds `null` or the wrong type counts as absent. The result is
- * built from the original object, since zod's own output reorders the keys. What `isUsual` passes needs no schema.
+ * built from the original object, since zod's own output reorders the keys.
  */
-export function readLeniently<T>(
-  getSchema: () => z.ZodType<T>,
-  raw: unknown,
-  isUsual?: (value: JsonObject) => boolean,
-): Reading<T> {
+export function readLeniently<T>(schema: z.ZodType<T>, raw: unknown): Reading<T> {
   if (!isObject(raw)) return { problem: 'it is not an object' };
   const value = withoutEmpty(raw);
-  if (isUsual?.(value)) return { value: value as T };
-  const schema = getSchema();
   const { error } = schema.safeParse(value);
   if (!error) return { value: value as T };
   const rest = patched(value, Object.fromEntries(error.issues.map((issue) => [String(issue.path[0]), null])));

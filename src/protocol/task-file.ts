@@ -1,11 +1,9 @@
 import { z } from 'zod';
-import { lazy } from '../util/lazy.js';
 import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { CANCELLED_OWNER, DEFAULT_MAX_CRASHES, readTaskState, writeTaskState, type TaskState } from './task-state.js';
-import { isUsualTask } from './usual-values.js';
 
 /** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
 export type TaskStatus = 'pending' | 'in_progress' | 'completed';
@@ -35,21 +33,20 @@ export interface TaskFile {
 /** A task as the SDK hands it out: its file, with the SDK's own state lifted out of `metadata`. */
 export interface Task extends TaskFile, TaskState {}
 
-export const taskStatusSchema = lazy(() => z.enum(['pending', 'in_progress', 'completed']));
+export const taskStatusSchema = z.enum(['pending', 'in_progress', 'completed']);
 
-export const lazyTaskSchema = lazy((): z.ZodType<TaskFile> =>
-  z.looseObject({
-    id: z.string(),
-    subject: z.string(),
-    description: z.string(),
-    activeForm: z.string().optional(),
-    status: taskStatusSchema(),
-    blocks: z.array(z.string()),
-    blockedBy: z.array(z.string()),
-    owner: z.string().optional(),
-    metadata: z.record(z.string(), z.unknown()).optional(),
-  }),
-);
+/** Validates a task's file as strictly as Claude Code does, and keeps fields that it does not know. */
+export const taskSchema: z.ZodType<TaskFile> = z.looseObject({
+  id: z.string(),
+  subject: z.string(),
+  description: z.string(),
+  activeForm: z.string().optional(),
+  status: taskStatusSchema,
+  blocks: z.array(z.string()),
+  blockedBy: z.array(z.string()),
+  owner: z.string().optional(),
+  metadata: z.record(z.string(), z.unknown()).optional(),
+});
 
 function readIds(ids: unknown): unknown {
   if (!Array.isArray(ids)) return ids ?? [];
@@ -71,20 +68,16 @@ export function readTask(json: unknown, id: string): Reading<Task> {
   // it at the next write.
   if (typeof (raw.owner ?? '') !== 'string') return { problem: '"owner" is not a string' };
   if (!isObject(raw.metadata ?? {})) return { problem: '"metadata" is not an object' };
-  const { value, problem } = readLeniently(
-    lazyTaskSchema,
-    {
-      id,
-      subject: raw.subject,
-      description: raw.description ?? '',
-      activeForm: raw.activeForm,
-      status: raw.status ?? 'pending',
-      blocks: readIds(raw.blocks),
-      blockedBy: readIds(raw.blockedBy),
-      owner: raw.owner,
-    },
-    isUsualTask,
-  );
+  const { value, problem } = readLeniently(taskSchema, {
+    id,
+    subject: raw.subject,
+    description: raw.description ?? '',
+    activeForm: raw.activeForm,
+    status: raw.status ?? 'pending',
+    blocks: readIds(raw.blocks),
+    blockedBy: readIds(raw.blockedBy),
+    owner: raw.owner,
+  });
   if (!value) return { problem };
   const { subject, description, activeForm, status, blocks, blockedBy } = value;
   const owner = value.owner === '' ? undefined : value.owner;

@@ -1,11 +1,9 @@
 import { z } from 'zod';
 import { TeamsError } from '../errors.js';
-import { lazy } from '../util/lazy.js';
 import { isObject, withFields, withoutEmpty } from '../util/objects.js';
 import { numberAsMeant } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
-import { isUsualTaskState } from './usual-values.js';
 
 export const DEFAULT_MAX_ATTEMPTS = 3;
 export const DEFAULT_MAX_CRASHES = 3;
@@ -101,38 +99,34 @@ export interface TaskState {
   finishedAt?: number;
 }
 
-const count = lazy(() => z.int().nonnegative());
-const time = lazy(() => z.number().optional());
-export const storedSchema = lazy(() =>
-  z.object({
-    v: z.literal(VERSION),
-    key: z.string().optional(),
-    timeLimitMs: z.number().positive().optional(),
-    lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
-    attempts: count().optional(),
-    maxAttempts: z.int().positive().optional(),
-    /** Version 0.1.0 gives a task up only by its `attempts`. Where those are raised for it, this is the true count. */
-    attemptsMade: count().optional(),
-    failure: z
-      .looseObject({ error: z.string(), at: z.string(), by: z.string().optional(), retryAt: time() })
-      .optional(),
-    priority: z.number().optional(),
-    startAfter: time(),
-    crashes: count().optional(),
-    maxCrashes: z.int().positive().optional(),
-    claim: z.looseObject({ id: z.string(), owner: z.string(), attempts: count(), expiresAt: time() }).optional(),
-    cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
-    createdBy: z.string().optional(),
-    isDraft: z.literal(true).optional(),
-    freedFrom: z.string().optional(),
-    denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
-    createdAt: time(),
-    startedAt: time(),
-    finishedAt: time(),
-  }),
-);
+const count = z.int().nonnegative();
+const time = z.number().optional();
+export const storedSchema = z.object({
+  v: z.literal(VERSION),
+  key: z.string().optional(),
+  timeLimitMs: z.number().positive().optional(),
+  lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
+  attempts: count.optional(),
+  maxAttempts: z.int().positive().optional(),
+  /** Version 0.1.0 gives a task up only by its `attempts`. Where those are raised for it, this is the true count. */
+  attemptsMade: count.optional(),
+  failure: z.looseObject({ error: z.string(), at: z.string(), by: z.string().optional(), retryAt: time }).optional(),
+  priority: z.number().optional(),
+  startAfter: time,
+  crashes: count.optional(),
+  maxCrashes: z.int().positive().optional(),
+  claim: z.looseObject({ id: z.string(), owner: z.string(), attempts: count, expiresAt: time }).optional(),
+  cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
+  createdBy: z.string().optional(),
+  isDraft: z.literal(true).optional(),
+  freedFrom: z.string().optional(),
+  denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
+  createdAt: time,
+  startedAt: time,
+  finishedAt: time,
+});
 
-type StoredState = Partial<z.infer<ReturnType<typeof storedSchema>>>;
+type StoredState = Partial<z.infer<typeof storedSchema>>;
 interface Holding {
   status: string;
   owner?: string;
@@ -154,7 +148,7 @@ export function draftState(createdBy: string): StoredState {
 }
 
 export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
-  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored, isUsualTaskState).value;
+  const known = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
   const state: StoredState = known ?? {};
   const { lease, attempts = 0, attemptsMade, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state;
   const { priority = 0, startAfter, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, createdAt, startedAt } = state;

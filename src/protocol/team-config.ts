@@ -1,9 +1,7 @@
 import { z } from 'zod';
-import { lazy } from '../util/lazy.js';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { LEAD } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
-import { isUsualConfig, isUsualMember, isUsualProcess } from './usual-values.js';
 
 /** The colours that Claude Code gives teammates. */
 export const COLORS = ['blue', 'green', 'yellow', 'purple', 'orange', 'pink', 'cyan', 'red'];
@@ -74,63 +72,52 @@ export interface TeamConfig {
   [field: string]: unknown;
 }
 
-const maybe = lazy(() => z.string().optional());
+const maybe = z.string().optional();
 
-export const memberFields = lazy(() => ({
-  agentType: maybe(),
-  color: maybe(),
-  model: maybe(),
-  prompt: maybe(),
-  mode: maybe(),
+export const memberFields = {
+  agentType: maybe,
+  color: maybe,
+  model: maybe,
+  prompt: maybe,
+  mode: maybe,
   planModeRequired: z.boolean().optional(),
   joinedAt: z.number().optional(),
-  tmuxPaneId: maybe(),
-  cwd: maybe(),
+  tmuxPaneId: maybe,
+  cwd: maybe,
   subscriptions: z.array(z.unknown()).optional(),
-  backendType: maybe(),
+  backendType: maybe,
   isActive: z.boolean().optional(),
-}));
-
-const lazyMemberSchema = lazy((): z.ZodType<Member> =>
-  z.looseObject({
-    name: z.string().min(1),
-    agentId: z.string(),
-    ...memberFields(),
-  }),
-);
+};
 
 /** Validates a roster entry, and keeps fields that it does not know. */
-export const memberSchema: z.ZodType<Member> = lazyMemberSchema();
+export const memberSchema: z.ZodType<Member> = z.looseObject({
+  name: z.string().min(1),
+  agentId: z.string(),
+  ...memberFields,
+});
 
-export const processIdentitySchema = lazy((): z.ZodType<ProcessIdentity> =>
-  z.looseObject({
-    pid: z.int().positive(),
-    pidSpace: maybe(),
-    procStart: maybe(),
-    claimedAt: z.number().optional(),
-  }),
-);
+export const processIdentitySchema: z.ZodType<ProcessIdentity> = z.looseObject({
+  pid: z.int().positive(),
+  pidSpace: maybe,
+  procStart: maybe,
+  claimedAt: z.number().optional(),
+});
 
-export const lazyTeamConfigSchema = lazy((): z.ZodType<TeamConfig> =>
-  z.looseObject({
-    name: z.string(),
-    description: maybe(),
-    createdAt: z.number().optional(),
-    leadAgentId: maybe(),
-    leadSessionId: maybe(),
-    leadProcess: processIdentitySchema().optional(),
-    // The exported object itself, so that what a program has registered about it holds here too.
-    members: z.array(memberSchema),
-  }),
-);
+/** Validates a team's config, and keeps fields that it does not know. */
+export const teamConfigSchema: z.ZodType<TeamConfig> = z.looseObject({
+  name: z.string(),
+  description: maybe,
+  createdAt: z.number().optional(),
+  leadAgentId: maybe,
+  leadSessionId: maybe,
+  leadProcess: processIdentitySchema.optional(),
+  // The exported object itself, so that what a program has registered about it holds here too.
+  members: z.array(memberSchema),
+});
 
 function readMember(raw: unknown, team: string): Reading<Member> {
   const lacksId = isObject(raw) && typeof raw.name === 'string' && typeof raw.agentId !== 'string';
-  return readLeniently(
-    lazyMemberSchema,
-    lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw,
-    isUsualMember,
-  );
+  return readLeniently(memberSchema, lacksId ? { ...raw, agentId: `${String(raw.name)}@${team}` } : raw);
 }
 
 /** The fields that have a value in the file, but were dropped in reading because of their type. */
@@ -150,8 +137,8 @@ export function readConfig(raw: unknown, folder: string, onSkipped: (problem: st
         onSkipped(`"${key}" of member ${index + 1} (it has the wrong type)`);
     return value ?? [];
   });
-  const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess, isUsualProcess).value;
-  const config = readLeniently(lazyTeamConfigSchema, { ...raw, name, leadProcess, members }, isUsualConfig);
+  const leadProcess = readLeniently(processIdentitySchema, raw.leadProcess).value;
+  const config = readLeniently(teamConfigSchema, { ...raw, name, leadProcess, members });
   if (config.value) for (const key of droppedFields(raw, config.value)) onSkipped(`"${key}" (it has the wrong type)`);
   return config;
 }

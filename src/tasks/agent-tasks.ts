@@ -38,7 +38,7 @@ export function checkAgentMayChange(task: Task, name: string): void {
 /** Creates a task that is the teammate's own until its turn ends. */
 export async function createDraft({ store, team, name }: Host, given: NewTask): Promise<Task> {
   const files = internalsOf(store);
-  const spec = withOwnMetadata(checkInput(newTaskSchema(), given, 'task'), files.limits.depth);
+  const spec = withOwnMetadata(checkInput(newTaskSchema, given, 'task'), files.limits.depth);
   const draft = { ...spec, key: SINGLE_TASK_KEY, draftOf: name };
   const batch = toBatch([draft]);
   const list = await new TaskFolderFinder(files, team).make(batch.existingIds, {});

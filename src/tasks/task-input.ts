@@ -4,8 +4,6 @@ import { isInSeconds } from '../protocol/hand-written-task.js';
 import { isFileName, SDK_KEY } from '../protocol/names.js';
 import { taskStatusSchema, type Task, type TaskStatus } from '../protocol/task-file.js';
 import { checkInput, copyJson } from '../util/check-input.js';
-import { hasOnlyFields } from '../util/field-types.js';
-import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -129,85 +127,76 @@ export interface CancelOptions extends WaitOptions {
   reason?: string | undefined;
 }
 
-const subject = lazy(() => z.string().regex(/\S/, 'must not be empty'));
-const name = lazy(() => z.string().regex(/\S/, 'must not be empty'));
-const refs = lazy(() => z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional());
-const maxAttempts = lazy(() => z.int().positive().optional());
-const priority = lazy(() => z.number().optional());
+const subject = z.string().regex(/\S/, 'must not be empty');
+const name = z.string().regex(/\S/, 'must not be empty');
+const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
+const maxAttempts = z.int().positive().optional();
+const priority = z.number().optional();
 // The upper limit is that of `Date`.
-const time = lazy(() =>
-  z
-    .number('expected milliseconds since 1970, or for a new task a date such as 2030-01-31 09:00')
-    .nonnegative()
-    .max(8.64e15)
-    .refine((ms) => !isInSeconds(ms), 'looks like seconds, but must be milliseconds since 1970'),
-);
-const metadata = lazy(() =>
-  z
-    .custom<Record<string, unknown>>(isObject, 'expected an object')
-    .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
-    .optional(),
-);
+const time = z
+  .number('expected milliseconds since 1970, or for a new task a date such as 2030-01-31 09:00')
+  .nonnegative()
+  .max(8.64e15)
+  .refine((ms) => !isInSeconds(ms), 'looks like seconds, but must be milliseconds since 1970');
+const metadata = z
+  .custom<Record<string, unknown>>(isObject, 'expected an object')
+  .refine((given) => !(SDK_KEY in given), `the key ${SDK_KEY} is the SDK's own`)
+  .optional();
 
-const newTaskFields = lazy(() => ({
-  subject: subject(),
+const newTaskFields = {
+  subject: subject,
   description: z.string().optional(),
   activeForm: z.string().optional(),
-  blockedBy: refs(),
-  blocks: refs(),
-  metadata: metadata(),
-  maxAttempts: maxAttempts(),
+  blockedBy: refs,
+  blocks: refs,
+  metadata: metadata,
+  maxAttempts: maxAttempts,
   timeLimitMs: z.number().positive().optional(),
-  priority: priority(),
-  startAfter: time().optional(),
-  maxCrashes: maxAttempts(),
-}));
+  priority: priority,
+  startAfter: time.optional(),
+  maxCrashes: maxAttempts,
+};
 // Strict, since a misspelt `blockedBy` would let a task start early.
-export const newTaskSchema = lazy(() => z.preprocess(taskAsMeant, z.strictObject(newTaskFields())));
-export const keyedTasksSchema = lazy(() =>
-  z.array(z.preprocess(taskAsMeant, z.strictObject({ key: z.string().min(1), ...newTaskFields() }))),
+export const newTaskSchema = z.preprocess(taskAsMeant, z.strictObject(newTaskFields));
+export const keyedTasksSchema = z.array(
+  z.preprocess(taskAsMeant, z.strictObject({ key: z.string().min(1), ...newTaskFields })),
 );
-export const patchSchema = lazy(() =>
-  z.strictObject({
-    subject: subject().optional(),
-    description: z.string().optional(),
-    activeForm: z.string().nullish(),
-    status: taskStatusSchema().optional(),
-    owner: z.string().nullish(),
-    metadata: metadata(),
-    maxAttempts: maxAttempts(),
-    maxCrashes: maxAttempts(),
-    priority: priority(),
-    startAfter: time().nullish(),
-    timeLimitMs: z.number().positive().nullish(),
-    addBlockedBy: refs(),
-    removeBlockedBy: refs(),
-    addBlocks: refs(),
-    removeBlocks: refs(),
-  }),
-);
+export const patchSchema = z.strictObject({
+  subject: subject.optional(),
+  description: z.string().optional(),
+  activeForm: z.string().nullish(),
+  status: taskStatusSchema.optional(),
+  owner: z.string().nullish(),
+  metadata: metadata,
+  maxAttempts: maxAttempts,
+  maxCrashes: maxAttempts,
+  priority: priority,
+  startAfter: time.nullish(),
+  timeLimitMs: z.number().positive().nullish(),
+  addBlockedBy: refs,
+  removeBlockedBy: refs,
+  addBlocks: refs,
+  removeBlocks: refs,
+});
 
-const optionsSchema = lazy(() =>
-  z.object({
-    owner: name().optional(),
-    by: name().optional(),
-    status: taskStatusSchema().optional(),
-    internal: z.boolean().optional(),
-    leaseMs: z.number().positive().optional(),
-    filter: z.function().optional(),
-    claimId: name().optional(),
-    crashed: z.boolean().optional(),
-    force: z.boolean().optional(),
-    redoUnknown: z.boolean().optional(),
-    retry: z.boolean().optional(),
-    retryDelayMs: z.number().nonnegative().max(1e15).optional(),
-    reason: z.string().optional(),
-  }),
-);
+const optionsSchema = z.object({
+  owner: name.optional(),
+  by: name.optional(),
+  status: taskStatusSchema.optional(),
+  internal: z.boolean().optional(),
+  leaseMs: z.number().positive().optional(),
+  filter: z.function().optional(),
+  claimId: name.optional(),
+  crashed: z.boolean().optional(),
+  force: z.boolean().optional(),
+  redoUnknown: z.boolean().optional(),
+  retry: z.boolean().optional(),
+  retryDelayMs: z.number().nonnegative().max(1e15).optional(),
+  reason: z.string().optional(),
+});
 
 export function checkOptions(options: unknown): void {
-  const isUsual = hasOnlyFields(options, { owner: 'string' }) && String(options.owner).trim() !== '';
-  if (!isUsual) checkInput(optionsSchema(), options, 'options');
+  checkInput(optionsSchema, options, 'options');
 }
 
 /** The same fields, with `metadata` as JSON will hold it. */

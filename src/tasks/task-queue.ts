@@ -100,7 +100,7 @@ export class TaskQueue {
   create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
     return this.#naming({}, options, async () => {
       const key = SINGLE_TASK_KEY;
-      return (await this.createMany([{ ...checkInput(newTaskSchema(), task, 'task'), key }], options))[key];
+      return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
     });
   }
 
@@ -111,7 +111,7 @@ export class TaskQueue {
   ): Promise<Record<Key, Task>> {
     return this.#naming({}, options, () =>
       this.#calls.call(options, async (wait) => {
-        const specs = checkInput(keyedTasksSchema(), tasks, 'tasks');
+        const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
         const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
         const created =
           specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
@@ -165,7 +165,7 @@ export class TaskQueue {
   /** Changes a task, whoever owns it. Edges are written on both their ends. Completing a blocked task needs `force`. */
   update(id: string, patch: TaskPatch, options: ForceOptions = {}): Promise<Task> {
     return this.#naming({ id }, options, () => {
-      const checked = withOwnMetadata(checkInput(patchSchema(), patch, 'patch'), this.#files.limits.depth);
+      const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
       return this.#call({ id }, options, ['force'], async (list, wait) => {
         await this.#owners.refuseSlip(checked.owner ?? undefined, wait);
         const task = await updateTask(list, checkId(id), checked, { ...wait, force: options.force });

@@ -5,7 +5,6 @@ import { suggestMembers } from '../protocol/members.js';
 import { checkNewMemberName, toFileName } from '../protocol/names.js';
 import { COLORS, leadOf, memberFields, type Member, type TeamConfig } from '../protocol/team-config.js';
 import { checkInput, copyJson } from '../util/check-input.js';
-import { lazy } from '../util/lazy.js';
 import { isObject, patched, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 
@@ -15,13 +14,13 @@ export type NewMember = Partial<Member> & Pick<Member, 'name'>;
 /** Fields to change. `null` removes one; `name` and `agentId` cannot change. */
 export type MemberPatch = { [Field in keyof Member]?: Member[Field] | null };
 
-const fieldsSchema = lazy(() => z.looseObject({ agentId: z.string().min(1).optional(), ...memberFields() }));
+const fieldsSchema = z.looseObject({ agentId: z.string().min(1).optional(), ...memberFields });
 
 /** A caller's fields as JSON, checked. */
 export function checkFields(fields: unknown, maxDepth: number): JsonObject {
   if (!isObject(fields)) throw new TeamsError('INVALID_INPUT', `A member must be an object, not ${quote(fields)}.`);
   const copy = copyJson(fields, 'member', maxDepth);
-  checkInput(fieldsSchema(), patched({}, copy), 'member');
+  checkInput(fieldsSchema, patched({}, copy), 'member');
   return copy;
 }
 

@@ -9,8 +9,6 @@ import { diskStorage } from '../storage/disk-storage.js';
 import type { StorageOptions } from '../storage/fs-storage.js';
 import type { Storage } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
-import { hasOnlyFields } from '../util/field-types.js';
-import { lazy } from '../util/lazy.js';
 import { withoutEmpty } from '../util/objects.js';
 import { VERSION } from '../util/version.js';
 
@@ -41,28 +39,21 @@ const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 
 const DEEPEST = 1000;
 const PATH = /^[^\0]+$/;
 
-const size = lazy(() => z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional());
+const size = z.union([z.number().positive(), z.literal(Infinity)], 'expected a number above 0').optional();
 // Strict, since a misspelt `root` would lead to the user's real teams.
-const optionsSchema = lazy(() =>
-  z.strictObject({
-    lockTimeoutMs: z.unknown().optional(),
-    root: z.string().regex(PATH, 'expected a path').optional(),
-    fsync: z.boolean().optional(),
-    limits: z
-      .strictObject({ messageBytes: size(), fileBytes: size(), depth: z.int().min(1).max(DEEPEST).optional() })
-      .optional(),
-    onWarning: z.function().optional(),
-  }),
-);
+const optionsSchema = z.strictObject({
+  lockTimeoutMs: z.unknown().optional(),
+  root: z.string().regex(PATH, 'expected a path').optional(),
+  fsync: z.boolean().optional(),
+  limits: z
+    .strictObject({ messageBytes: size, fileBytes: size, depth: z.int().min(1).max(DEEPEST).optional() })
+    .optional(),
+  onWarning: z.function().optional(),
+});
 
 export function defaultRoot(): string {
   const configured = process.env.CLAUDE_CONFIG_DIR;
   return configured ? resolve(configured) : resolve(homedir(), '.claude');
-}
-
-function areUsual(options: TeamStoreOptions): boolean {
-  if (!hasOnlyFields(options, { root: 'string', fsync: 'boolean', onWarning: 'function' })) return false;
-  return typeof options.root !== 'string' || PATH.test(options.root);
 }
 
 function emitWarning(warning: TeamsWarning): void {
@@ -75,11 +66,7 @@ function emitWarning(warning: TeamsWarning): void {
 }
 
 export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
-  const {
-    root: given,
-    fsync = true,
-    limits,
-  } = areUsual(options) ? options : checkInput(optionsSchema(), options, 'TeamStore options');
+  const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
   const onWarning = options.onWarning ?? emitWarning;
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
   const paths = new Paths(root);

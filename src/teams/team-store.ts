@@ -7,8 +7,6 @@ import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/nam
 import type { Member, TeamConfig } from '../protocol/team-config.js';
 import type { HistoryEvent } from '../protocol/team-events.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
-import { hasOnlyFields } from '../util/field-types.js';
-import { lazy } from '../util/lazy.js';
 import { isObject } from '../util/objects.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { createTeam } from './create-team.js';
@@ -28,15 +26,13 @@ import {
 } from './roster-edits.js';
 import { FILES, filesFor, type TeamStoreOptions } from './store-options.js';
 
-const optionsSchema = lazy(() =>
-  z.object({
-    description: z.string().optional(),
-    force: z.boolean().optional(),
-    cwd: z.string().optional(),
-    sessionId: z.string().optional(),
-    pid: z.int().positive().optional(),
-  }),
-);
+const optionsSchema = z.object({
+  description: z.string().optional(),
+  force: z.boolean().optional(),
+  cwd: z.string().optional(),
+  sessionId: z.string().optional(),
+  pid: z.int().positive().optional(),
+});
 
 /**
  * The teams under one root. Every other class takes a store; share one within a process, since it holds the caches
@@ -64,7 +60,7 @@ export class TeamStore {
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
   create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
     return withErrorSubject({ team }, options, async () => {
-      const { description } = checkInput(optionsSchema(), options, 'options');
+      const { description } = checkInput(optionsSchema, options, 'options');
       return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
     });
   }
@@ -86,8 +82,7 @@ export class TeamStore {
    * lead is dead is never found. A tie is `AMBIGUOUS_TEAM`.
    */
   async find(query: TeamQuery = {}): Promise<TeamSummary | undefined> {
-    const isUsual: boolean = hasOnlyFields(query, { cwd: 'string' });
-    const { cwd, sessionId, pid } = isUsual ? query : checkInput(optionsSchema(), query, 'query');
+    const { cwd, sessionId, pid } = checkInput(optionsSchema, query, 'query');
     return bestTeam(await this.list(checkCall(query, ['cwd', 'sessionId', 'pid'])), { cwd, sessionId, pid });
   }
 
@@ -171,7 +166,7 @@ export class TeamStore {
    */
   delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
     return withErrorSubject({ team }, options, async () => {
-      const { force = false } = checkInput(optionsSchema(), options, 'options');
+      const { force = false } = checkInput(optionsSchema, options, 'options');
       await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));
     });
   }

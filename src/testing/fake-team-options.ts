@@ -112,7 +112,7 @@ export const newTaskSchema = z.strictObject({
 export const taskPatchSchema = z.strictObject({
   subject: optionalText,
   description: optionalText,
-  status: taskStatusSchema().optional(),
+  status: taskStatusSchema.optional(),
   owner: z.string().nullish(),
   addBlockedBy: ids,
   metadata,
@@ -124,7 +124,7 @@ export function textOf(message: unknown): string {
 }
 
 const stringAsField = (key: string) => (value: unknown) => (typeof value === 'string' ? { [key]: value } : value);
-const task = newTaskSchema.extend({ status: taskStatusSchema().optional(), owner: optionalText });
+const task = newTaskSchema.extend({ status: taskStatusSchema.optional(), owner: optionalText });
 const message = z.strictObject({
   to: z.string(),
   from: optionalText,

@@ -63,7 +63,7 @@ const messageFilter = z.strictObject({
 const taskFilter = z.strictObject({
   id: name,
   subject: pattern,
-  status: taskStatusSchema().optional(),
+  status: taskStatusSchema.optional(),
   owner: name,
   where: optionalFunction,
 });

@@ -9,7 +9,6 @@ import type { PermissionMode } from '../../protocol/verdict.js';
 import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import type { ProblemHandler } from './problems/teammate-problem.js';
@@ -45,24 +44,22 @@ export interface TeamLeadOptions {
 export type LeadSettings = TeamLeadOptions &
   Required<Pick<TeamLeadOptions, 'permissionMode' | 'retryDelayMs' | 'stalledAfterMs'>>;
 
-const schema = lazy(() =>
-  z.strictObject({
-    store: z.unknown(),
-    team: z.unknown().optional(),
-    description: z.string().optional(),
-    permissionMode: z.string().min(1).default('default'),
-    onMessage: callback(),
-    onPermission: callback(),
-    onPlan: callback(),
-    onSandbox: callback(),
-    onProblem: callback(),
-    stalledAfterMs: z.number().positive().default(STALLED_AFTER_MS),
-    retryDelayMs: z.number().nonnegative().default(1000),
-    takeOver: z.boolean().optional(),
-  }),
-);
+const schema = z.strictObject({
+  store: z.unknown(),
+  team: z.unknown().optional(),
+  description: z.string().optional(),
+  permissionMode: z.string().min(1).default('default'),
+  onMessage: callback,
+  onPermission: callback,
+  onPlan: callback,
+  onSandbox: callback,
+  onProblem: callback,
+  stalledAfterMs: z.number().positive().default(STALLED_AFTER_MS),
+  retryDelayMs: z.number().nonnegative().default(1000),
+  takeOver: z.boolean().optional(),
+});
 
 export function checkLeadOptions(options: TeamLeadOptions): LeadSettings {
-  const { permissionMode, retryDelayMs, stalledAfterMs } = checkInput(schema(), options, 'TeamLead options');
+  const { permissionMode, retryDelayMs, stalledAfterMs } = checkInput(schema, options, 'TeamLead options');
   return { ...options, team: checkName(options.team, 'The team'), permissionMode, retryDelayMs, stalledAfterMs };
 }

@@ -10,7 +10,6 @@ import type { Usage } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { checkInput } from '../../util/check-input.js';
 import { atMost, unlessAborted } from '../../util/async/deadline.js';
-import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
@@ -35,7 +34,7 @@ import { TeammateSupervisor } from './teammate-supervisor.js';
 import type { LeadWait, WaitContext } from './wait-context.js';
 import { waitForIdle } from './wait-for-idle.js';
 
-const nonEmptyText = lazy(() => z.string().refine((text) => text.trim() !== '', 'must not be empty'));
+const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
 /**
  * A program as the lead of a team, whose teammates are Claude Code processes, bots, or any agent with a runtime.
@@ -165,7 +164,7 @@ export class TeamLead implements AsyncDisposable {
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
     const before = this.#openQuestions.get(name) ?? Promise.resolve();
     const answer = this.#wait(name, `an answer from ${name}`, options, async (wait) => {
-      checkInput(nonEmptyText(), question, 'question');
+      checkInput(nonEmptyText, question, 'question');
       wait.obstacle = 'An earlier question to it is still open, so this one was not sent';
       await unlessAborted(before, wait.signal);
       wait.obstacle = undefined;
@@ -196,7 +195,7 @@ export class TeamLead implements AsyncDisposable {
   interrupt(name: string, reason: string): Promise<void> {
     return this.#namingErrors(name, {}, () => {
       this.#agent.checkStarted();
-      return leaveInterrupt(this.#agent, name, checkInput(nonEmptyText().max(10_000), reason, 'reason'));
+      return leaveInterrupt(this.#agent, name, checkInput(nonEmptyText.max(10_000), reason, 'reason'));
     });
   }
 
@@ -233,7 +232,7 @@ export class TeamLead implements AsyncDisposable {
     return this.#namingErrors(name, {}, () => {
       this.#agent.checkStarted();
       const context = { agent: this.#agent, inbox: this.inbox, hosted: this.#hosted };
-      return setPermissionMode(context, name, checkInput(nonEmptyText(), mode, 'mode'));
+      return setPermissionMode(context, name, checkInput(nonEmptyText, mode, 'mode'));
     });
   }
 

@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { messageOf } from '../../errors.js';
 import type { Verdict } from '../../protocol/verdict.js';
 import { checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 
 /** What a request's handler returns. */
 export type Decision = boolean | Verdict;
@@ -22,16 +21,14 @@ export type RequestHandler<Request> = (request: Request, context: RequestContext
 export type CheckedVerdict = (Verdict & { approved: true }) | (Verdict & { approved: false; reason: string });
 
 /** An optional handler among options. */
-export const callback = lazy(() => z.custom((value) => typeof value === 'function', 'expected a function').optional());
+export const callback = z.custom((value) => typeof value === 'function', 'expected a function').optional();
 
-const verdictSchema = lazy(() =>
-  z.object({
-    approved: z.boolean(),
-    reason: z.string().optional(),
-    updatedInput: z.record(z.string(), z.json().optional()).optional(),
-    permissionMode: z.string().min(1).optional(),
-  }),
-);
+const verdictSchema = z.object({
+  approved: z.boolean(),
+  reason: z.string().optional(),
+  updatedInput: z.record(z.string(), z.json().optional()).optional(),
+  permissionMode: z.string().min(1).optional(),
+});
 
 /** Only a clear yes is a yes: a handler that forgot its `return` must not allow a tool call. */
 export async function decide(
@@ -41,7 +38,7 @@ export async function decide(
   try {
     const decision = await handler();
     const verdict = checkInput(
-      verdictSchema(),
+      verdictSchema,
       typeof decision === 'boolean' ? { approved: decision } : decision,
       'decision (return true, false or { approved })',
     );

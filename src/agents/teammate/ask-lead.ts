@@ -13,7 +13,6 @@ import { internalsOf } from '../../teams/store-internals.js';
 import { sleep } from '../../util/async/clock.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { withoutEmpty } from '../../util/objects.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { readMarker } from '../shared/interrupts.js';
@@ -21,18 +20,16 @@ import { readMarker } from '../shared/interrupts.js';
 const CHECK_LEAD_EVERY_MS = 1000;
 
 // The schema is strict, because with a misspelt `input` the lead would approve a call that it has not seen.
-const toolCallSchema = lazy(() =>
-  z.strictObject({
-    toolName: z.string().min(1),
-    input: z.record(z.string(), z.unknown()).optional(),
-    description: z.string().optional(),
-    toolUseId: z.string().optional(),
-    reason: askReasonSchema().optional(),
-  }),
-);
+const toolCallSchema = z.strictObject({
+  toolName: z.string().min(1),
+  input: z.record(z.string(), z.unknown()).optional(),
+  description: z.string().optional(),
+  toolUseId: z.string().optional(),
+  reason: askReasonSchema.optional(),
+});
 
 export function permissionRequestFor(from: string, call: ToolCall): PermissionRequest {
-  return build.permissionRequest({ ...checkInput(toolCallSchema(), call, 'tool call { toolName, input }'), from });
+  return build.permissionRequest({ ...checkInput(toolCallSchema, call, 'tool call { toolName, input }'), from });
 }
 
 export function cannotAnswer(cause: unknown): Verdict {

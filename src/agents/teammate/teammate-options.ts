@@ -8,7 +8,6 @@ import type { Task } from '../../protocol/task-file.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
@@ -64,36 +63,34 @@ const isRuntime = (value: unknown) =>
   isObject(value) && typeof value.start === 'function' && typeof value.name === 'string' && value.name !== '';
 
 // Strict, because a misspelt handler would leave a bot that silently does nothing.
-const schema = lazy(() =>
-  z.strictObject({
-    store: z.unknown(),
-    team: z.unknown().optional(),
-    name: z.unknown().optional(),
-    description: z.string().optional(),
-    agentType: z.string().min(1).optional(),
-    color: z.string().min(1).optional(),
-    claim: callback(),
-    onTask: callback(),
-    onMessage: callback(),
-    handlers: z
-      .array(handlerSchema())
-      .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two handlers have the same name')
-      .optional(),
-    messageConcurrency: z.int().positive().optional(),
-    runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
-    permissionTimeoutMs: z.number().positive().default(600_000),
-    onShutdown: callback(),
-    concurrency: z.int().positive().default(1),
-    leaseMs: z.int().positive().default(30_000),
-    retryDelayMs: z.number().nonnegative().default(1000),
-    idleNotices: z.boolean().default(true),
-    gates: z.unknown().optional(),
-  }),
-);
+const schema = z.strictObject({
+  store: z.unknown(),
+  team: z.unknown().optional(),
+  name: z.unknown().optional(),
+  description: z.string().optional(),
+  agentType: z.string().min(1).optional(),
+  color: z.string().min(1).optional(),
+  claim: callback,
+  onTask: callback,
+  onMessage: callback,
+  handlers: z
+    .array(handlerSchema)
+    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two handlers have the same name')
+    .optional(),
+  messageConcurrency: z.int().positive().optional(),
+  runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
+  permissionTimeoutMs: z.number().positive().default(600_000),
+  onShutdown: callback,
+  concurrency: z.int().positive().default(1),
+  leaseMs: z.int().positive().default(30_000),
+  retryDelayMs: z.number().nonnegative().default(1000),
+  idleNotices: z.boolean().default(true),
+  gates: z.unknown().optional(),
+});
 
 export function checkTeammateOptions(options: TeammateOptions): BotSettings {
   const { concurrency, leaseMs, retryDelayMs, idleNotices, permissionTimeoutMs } = checkInput(
-    schema(),
+    schema,
     options,
     'Teammate options',
   );

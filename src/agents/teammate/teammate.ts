@@ -14,7 +14,6 @@ import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { atMost } from '../../util/async/deadline.js';
-import { lazy } from '../../util/lazy.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
@@ -53,9 +52,7 @@ export function driverOf(teammate: Teammate): RuntimeDriver | undefined {
   return drivers.get(teammate);
 }
 
-const runOptions = lazy(() =>
-  z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() }),
-);
+const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**
  * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
@@ -150,7 +147,7 @@ export class Teammate implements AsyncDisposable {
    * With no `signal`, Ctrl-C and SIGTERM close the bot and then end the process, unless the program listens for them.
    */
   async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
-    const { signal } = checkInput(runOptions(), options, 'run options');
+    const { signal } = checkInput(runOptions, options, 'run options');
     if (signal?.aborted) return this.close();
     const live = () => this.start().then(() => this.closed);
     if (!signal) return closingAtStopSignal(() => this.close(), live);

@@ -8,51 +8,46 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import { SDK_KEY, toFileName } from '../../protocol/names.js';
 import { inFolder, lockOf, type Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
-import { lazy } from '../../util/lazy.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
 import type { FileContext } from '../file-context.js';
 import { encodeJson, parseJson } from '../json/json-file.js';
 
-const tokenSchema = lazy(() => z.string().regex(/^[\da-f]{32}$/));
-const markSchema = lazy(() => z.object({ token: tokenSchema(), after: z.array(tokenSchema()).optional() }));
-const entrySchema = lazy(() =>
-  z.looseObject({
-    key: z.string(),
-    id: z.string().max(100).refine(isNumericId),
-    token: tokenSchema(),
-    /** A digest of each field that the graph last gave the task. Version 0.2.0 stored none. */
-    fields: z.record(z.string(), z.string()).optional(),
-  }),
-);
-const edgeSchema = lazy(() =>
-  z.looseObject({
-    dependent: z.string(),
-    blocker: z.string(),
-    /** The keys whose entries in the graph name the edge. */
-    namedBy: z.array(z.string()),
-    /** Whether `ensure` made the edge, and may therefore remove it. */
-    isOwn: z.boolean(),
-    isWritten: z.boolean(),
-  }),
-);
-const keysSchema = lazy(() =>
-  z.looseObject({ v: z.literal(1), tasks: z.array(entrySchema()), edges: z.array(edgeSchema()).default([]) }),
-);
-const endSchema = lazy(() =>
-  z.looseObject({
-    v: z.literal(1),
-    /** The task's file as it was when it finished. It is missing if the task was deleted unfinished. */
-    task: z.custom<JsonObject>(isObject).optional(),
-  }),
-);
+const tokenSchema = z.string().regex(/^[\da-f]{32}$/);
+const markSchema = z.object({ token: tokenSchema, after: z.array(tokenSchema).optional() });
+const entrySchema = z.looseObject({
+  key: z.string(),
+  id: z.string().max(100).refine(isNumericId),
+  token: tokenSchema,
+  /** A digest of each field that the graph last gave the task. Version 0.2.0 stored none. */
+  fields: z.record(z.string(), z.string()).optional(),
+});
+const edgeSchema = z.looseObject({
+  dependent: z.string(),
+  blocker: z.string(),
+  /** The keys whose entries in the graph name the edge. */
+  namedBy: z.array(z.string()),
+  /** Whether `ensure` made the edge, and may therefore remove it. */
+  isOwn: z.boolean(),
+  isWritten: z.boolean(),
+});
+const keysSchema = z.looseObject({
+  v: z.literal(1),
+  tasks: z.array(entrySchema),
+  edges: z.array(edgeSchema).default([]),
+});
+const endSchema = z.looseObject({
+  v: z.literal(1),
+  /** The task's file as it was when it finished. It is missing if the task was deleted unfinished. */
+  task: z.custom<JsonObject>(isObject).optional(),
+});
 
 /** The task that a key has. The token tells it from any other task that has had the same id or key. */
-export type KeyEntry = z.infer<ReturnType<typeof entrySchema>>;
+export type KeyEntry = z.infer<typeof entrySchema>;
 /** An edge of the graph, between keys or ids. */
-export type EdgeEntry = z.infer<ReturnType<typeof edgeSchema>>;
+export type EdgeEntry = z.infer<typeof edgeSchema>;
 /** What a task of `ensure` carries in its file: its own token. Version 0.2.0 added those of its blockers. */
-export type EnsureMark = z.infer<ReturnType<typeof markSchema>>;
-export type TaskEnd = z.infer<ReturnType<typeof endSchema>>;
+export type EnsureMark = z.infer<typeof markSchema>;
+export type TaskEnd = z.infer<typeof endSchema>;
 
 /** What the record uses of a `TaskFolder`. */
 export interface RecordedList {
@@ -69,7 +64,7 @@ export function ensureRecordPath({ root }: Paths, folder: string): string {
 /** The mark in a task's JSON. Claude Code and 0.1.0 keep it, as they keep all of `metadata` that they do not know. */
 export function markIn(raw: JsonObject | undefined): EnsureMark | undefined {
   const state = isObject(raw?.metadata) ? raw.metadata[SDK_KEY] : undefined;
-  return isObject(state) && state.ensured !== undefined ? markSchema().safeParse(state.ensured).data : undefined;
+  return isObject(state) && state.ensured !== undefined ? markSchema.safeParse(state.ensured).data : undefined;
 }
 
 /** The JSON on top of which a new task is written, so that it has this mark. */
@@ -122,7 +117,7 @@ export class EnsureRecord {
   }
 
   async readKeys(): Promise<{ entries: Map<string, KeyEntry>; edges: EdgeEntry[] }> {
-    const { tasks = [], edges = [] } = (await this.read(this.keysPath, keysSchema())) ?? {};
+    const { tasks = [], edges = [] } = (await this.read(this.keysPath, keysSchema)) ?? {};
     return { entries: new Map(tasks.map((entry) => [entry.key, entry])), edges };
   }
 
@@ -135,7 +130,7 @@ export class EnsureRecord {
   }
 
   readEnd(token: string): Promise<TaskEnd | undefined> {
-    return this.read(this.endPath(token), endSchema());
+    return this.read(this.endPath(token), endSchema);
   }
 
   /** Needs the task's lock. */

@@ -3,42 +3,39 @@
 
 import { z } from 'zod';
 import { isReadable, type ReadableEntry } from '../../protocol/envelope.js';
-import { lazy } from '../../util/lazy.js';
 import type { EntryChange } from '../state-diff.js';
 
 // The latest time that a `Date` can hold.
-const at = lazy(() => z.number().min(0).max(8.64e15));
+const at = z.number().min(0).max(8.64e15);
 /** On a recorder's line: how many bytes of the history it had read before it read the file that the line is about. */
-const after = lazy(() => z.number().optional());
+const after = z.number().optional();
 
-export const headerSchema = lazy(() => z.object({ v: z.number(), team: z.string(), createdAt: z.number().optional() }));
+export const headerSchema = z.object({ v: z.number(), team: z.string(), createdAt: z.number().optional() });
 
-export const lineSchema = lazy(() =>
-  z.discriminatedUnion('kind', [
-    z.object({ kind: z.literal('config'), at: at(), after: after(), file: z.unknown() }),
-    // `file` is `null` for a task that was removed.
-    z.object({
-      kind: z.literal('task'),
-      at: at(),
-      after: after(),
-      folder: z.string(),
-      id: z.string(),
-      file: z.unknown(),
-    }),
-    z.object({
-      kind: z.enum(['message', 'message:read', 'message:removed']),
-      at: at(),
-      folder: z.string(),
-      inbox: z.string(),
-      id: z.string(),
-      entry: z.custom<ReadableEntry>(isReadable),
-    }),
-    z.object({ kind: z.literal('end'), at: at() }),
-  ]),
-);
+export const lineSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('config'), at: at, after: after, file: z.unknown() }),
+  // `file` is `null` for a task that was removed.
+  z.object({
+    kind: z.literal('task'),
+    at: at,
+    after: after,
+    folder: z.string(),
+    id: z.string(),
+    file: z.unknown(),
+  }),
+  z.object({
+    kind: z.enum(['message', 'message:read', 'message:removed']),
+    at: at,
+    folder: z.string(),
+    inbox: z.string(),
+    id: z.string(),
+    entry: z.custom<ReadableEntry>(isReadable),
+  }),
+  z.object({ kind: z.literal('end'), at: at }),
+]);
 
-export type HistoryHeader = z.infer<ReturnType<typeof headerSchema>>;
-export type HistoryLine = z.infer<ReturnType<typeof lineSchema>>;
+export type HistoryHeader = z.infer<typeof headerSchema>;
+export type HistoryLine = z.infer<typeof lineSchema>;
 export type MessageLine = Extract<HistoryLine, { entry: unknown }>;
 
 /** The bytes of one append. They start with a line break, which ends any line that a crash has left torn. */

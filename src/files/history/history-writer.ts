@@ -1,10 +1,10 @@
 import { basename, dirname, join } from 'node:path';
+import { z } from 'zod';
 import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
 import { foldersOf } from '../../protocol/names.js';
 import { inFolder, stemOf, type Paths } from '../../protocol/paths.js';
 import { joined, type Content } from '../../storage/content.js';
 import { BoundedMap } from '../../util/bounded-map.js';
-import { hasFieldTypes } from '../../util/field-types.js';
 import { isObject } from '../../util/objects.js';
 import type { FileContext } from '../file-context.js';
 import type { InboxSnapshot } from '../inbox/inbox-snapshot.js';
@@ -15,23 +15,13 @@ import { encodeLines, messageLine, type HistoryLine } from './history-lines.js';
 
 const FILES_KEPT = 1000;
 
-export interface Marker {
-  v: 1;
-  team: string;
-  createdAt?: number | undefined;
-  log: string;
-}
-
-/** Checked by hand, because a send reads the marker under the inbox's lock, where zod must not be loaded. */
-function isMarker(json: unknown): json is Marker {
-  return (
-    hasFieldTypes(json, { createdAt: 'number' }) &&
-    json.v === 1 &&
-    typeof json.team === 'string' &&
-    typeof json.log === 'string' &&
-    LOG_NAME.test(json.log)
-  );
-}
+const markerSchema = z.object({
+  v: z.literal(1),
+  team: z.string(),
+  createdAt: z.number().optional(),
+  log: z.string().regex(LOG_NAME),
+});
+export type Marker = z.infer<typeof markerSchema>;
 
 /** The file that turns a history on. It lies in the team's folder, so that whoever deletes the team deletes it too. */
 export function markerPath(paths: Paths, folder: string): string {
@@ -56,7 +46,8 @@ export class HistoryWriter {
     for (const home of foldersOf(folder)) {
       const path = markerPath(paths, home);
       const marker = await this.readCached(this.markers, path, (json) => {
-        if (isMarker(json)) return json;
+        const { data } = markerSchema.safeParse(json);
+        if (data) return data;
         throw new TeamsError('CORRUPT_FILE', `${path} does not name a history in a form that this version knows.`, {
           path,
           hint: 'Delete it, and turn the history on again.',

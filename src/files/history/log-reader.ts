@@ -20,7 +20,7 @@ export class LogReader {
   async header(): Promise<HistoryHeader | undefined> {
     const { path } = this;
     for await (const { bytes } of this.split()) {
-      const { data } = headerSchema().safeParse(parseJson(path, bytes));
+      const { data } = headerSchema.safeParse(parseJson(path, bytes));
       if (data?.v === 1) return data;
       if (!data) break;
       const message = `${path} is a history of version ${data.v}, which this version of agent-teams-sdk cannot read.`;
@@ -40,7 +40,7 @@ export class LogReader {
 
   private parse(bytes: Buffer): HistoryLine | undefined {
     try {
-      return lineSchema().safeParse(parseJson(this.path, bytes)).data;
+      return lineSchema.safeParse(parseJson(this.path, bytes)).data;
     } catch (error) {
       if (isTeamsError(error, 'CORRUPT_FILE') || isTeamsError(error, 'TOO_LARGE')) return undefined;
       throw error;

@@ -118,7 +118,7 @@ export class InPlaceAcks {
    */
   async tryAck(path: string, ids: ReadonlySet<string>, options: WaitOptions) {
     if (ids.size > MOST_IDS) return undefined;
-    return this.context.locker.with(lockOf(path), { ...options, needsNoSchema: true }, async (held) => {
+    return this.context.locker.with(lockOf(path), options, async (held) => {
       const index = await this.takeIndex(path);
       const marked = index && (await this.mark(path, index, ids, held));
       if (!marked) return undefined;

@@ -122,7 +122,7 @@ export class InboxFiles {
       return plan;
     };
     try {
-      return await locker.with(lockOf(path), { ...options, prepare, needsNoSchema: true }, async (held) => {
+      return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
         const usable = prepared?.take();
         const guess = await usable?.confirmedGuess();
         if (usable && guess && change.adopt?.(guess.plan) !== false)

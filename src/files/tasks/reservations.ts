@@ -8,7 +8,6 @@ import { Retry } from '../../locking/retry.js';
 import { livenessOf, basicIdentityOfThisProcess } from '../../platform/identity/process-identity.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { processIdentitySchema } from '../../protocol/team-config.js';
-import { lazy } from '../../util/lazy.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { parseJson } from '../json/json-file.js';
 import type { TaskFolder } from './task-folder.js';
@@ -17,17 +16,15 @@ const RECORD_NAME = /^\.reserved-\d+$/;
 // A writer renews its record with each part. Between two parts it waits for the list's lock, by default for up to 15 s.
 const ABANDONED_MS = 30_000;
 
-const idSchema = lazy(() => z.string().max(100).refine(isNumericId));
-const recordSchema = lazy(() =>
-  z.object({
-    v: z.literal(1),
-    process: processIdentitySchema(),
-    /** Missing once the writer has given up. */
-    renewedAt: z.number().optional(),
-    /** The first and the last id of each run of ids. */
-    unwritten: z.array(z.tuple([idSchema(), idSchema()])),
-  }),
-);
+const idSchema = z.string().max(100).refine(isNumericId);
+const recordSchema = z.object({
+  v: z.literal(1),
+  process: processIdentitySchema,
+  /** Missing once the writer has given up. */
+  renewedAt: z.number().optional(),
+  /** The first and the last id of each run of ids. */
+  unwritten: z.array(z.tuple([idSchema, idSchema])),
+});
 
 /** The ids that one call has reserved, as its writer keeps track of them. */
 export class OwnReservation {
@@ -101,7 +98,7 @@ export async function readReservations(list: TaskFolder): Promise<Reservation[]>
     const path = join(list.path, name);
     const file = await storage.read(path, limits.fileBytes);
     if (!file) continue;
-    const { data } = recordSchema().safeParse(parseJson(path, file.bytes));
+    const { data } = recordSchema.safeParse(parseJson(path, file.bytes));
     if (!data) continue;
     const age = Math.abs(storage.clock.now() - (data.renewedAt ?? -Infinity));
     const isAbandoned = age > ABANDONED_MS || livenessOf(data.process) === 'dead';
@@ -128,7 +125,7 @@ export function neverCreated(taskId: string, { path }: Reservation): TeamsError 
 export async function refuseUnwritten(list: TaskFolder, ids: string[]): Promise<void> {
   const hasFile = async (id: string) => (await list.context.storage.stat(list.pathOf(id))) !== undefined;
   let reservations: Reservation[] | undefined;
-  for (const taskId of ids.filter((id) => idSchema().safeParse(id).success)) {
+  for (const taskId of ids.filter((id) => idSchema.safeParse(id).success)) {
     if (await hasFile(taskId)) continue;
     const reservation = reservationOf(taskId, (reservations ??= await readReservations(list)));
     if (!reservation || (await hasFile(taskId))) continue;

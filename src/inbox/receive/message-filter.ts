@@ -4,7 +4,6 @@ import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import { checkAnswer, checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 
@@ -30,17 +29,15 @@ export interface ReadOptions<Type extends Payload['type'] = Payload['type']> ext
   archived?: boolean | undefined;
 }
 
-const filterSchema = lazy(() =>
-  z.object({
-    type: z.preprocess((type) => (typeof type === 'string' ? [type] : type), z.array(z.enum(PAYLOAD_TYPES)).optional()),
-    from: z.string().optional(),
-    requestId: z.string().optional(),
-    where: z.function().optional(),
-    unread: z.boolean().optional(),
-    last: z.int().nonnegative().optional(),
-    archived: z.boolean().optional(),
-  }),
-);
+const filterSchema = z.object({
+  type: z.preprocess((type) => (typeof type === 'string' ? [type] : type), z.array(z.enum(PAYLOAD_TYPES)).optional()),
+  from: z.string().optional(),
+  requestId: z.string().optional(),
+  where: z.function().optional(),
+  unread: z.boolean().optional(),
+  last: z.int().nonnegative().optional(),
+  archived: z.boolean().optional(),
+});
 
 export const FILTER_KEYS = ['type', 'from', 'requestId', 'where'];
 export const READ_KEYS = [...FILTER_KEYS, 'unread', 'last', 'archived'];
@@ -48,7 +45,7 @@ export const READ_KEYS = [...FILTER_KEYS, 'unread', 'last', 'archived'];
 export type Matcher<Type extends Payload['type']> = (message: InboxMessage) => message is InboxMessage<PayloadOf<Type>>;
 
 export function matcherOf<Type extends Payload['type']>(filter: ReadOptions<Type>): Matcher<Type> {
-  const { type, from, requestId } = checkInput(filterSchema(), filter, 'filter');
+  const { type, from, requestId } = checkInput(filterSchema, filter, 'filter');
   const { where } = filter;
   return (message): message is InboxMessage<PayloadOf<Type>> =>
     (type?.includes(message.payload.type) ?? true) &&

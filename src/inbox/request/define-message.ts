@@ -3,7 +3,6 @@ import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { toPayload, typedCallOf } from '../../protocol/messages/typed-message.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { isObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { isStandardSchema, validate, validateNow, validValueOf, type StandardSchema } from './standard-schema.js';
@@ -49,22 +48,16 @@ export interface MessageDefinition<Input = unknown, Value = Input, ReplyInput = 
   handler(handle: (value: Value, context: TypedMessageContext) => ReplyInput | Promise<ReplyInput>): TypedHandler;
 }
 
-const schemaSchema = lazy(() => z.custom(isStandardSchema, 'expected a Standard Schema, such as one of Zod'));
-const argumentsSchema = lazy(() =>
-  z.object({
-    name: z.string().min(1),
-    schema: schemaSchema(),
-    options: z.strictObject({ reply: schemaSchema().optional() }),
-  }),
-);
-export const definitionSchema = lazy(() =>
-  z.object({ name: z.string(), schema: schemaSchema(), reply: schemaSchema().optional() }),
-);
-export const handlerSchema = lazy(() =>
-  z.custom<TypedHandler>(
-    (handler) => isObject(handler) && typeof handler.name === 'string' && typeof handler.run === 'function',
-    'expected what the handler() of a defineMessage() returns',
-  ),
+const schemaSchema = z.custom(isStandardSchema, 'expected a Standard Schema, such as one of Zod');
+const argumentsSchema = z.object({
+  name: z.string().min(1),
+  schema: schemaSchema,
+  options: z.strictObject({ reply: schemaSchema.optional() }),
+});
+export const definitionSchema = z.object({ name: z.string(), schema: schemaSchema, reply: schemaSchema.optional() });
+export const handlerSchema = z.custom<TypedHandler>(
+  (handler) => isObject(handler) && typeof handler.name === 'string' && typeof handler.run === 'function',
+  'expected what the handler() of a defineMessage() returns',
 );
 
 // A send applies the store's own limit. This one only keeps the copy within the stack.
@@ -97,7 +90,7 @@ export function defineMessage<Input, Value, ReplyInput = unknown, Reply = undefi
   schema: StandardSchema<Input, Value>,
   options: Partial<Record<'reply', StandardSchema<ReplyInput, Reply>>> = {},
 ): MessageDefinition<Input, Value, ReplyInput, Reply> {
-  checkInput(argumentsSchema(), { name, schema, options }, 'message definition');
+  checkInput(argumentsSchema, { name, schema, options }, 'message definition');
   const { reply } = options;
   const what = valueTitle(name);
   const callIn = (message: InboxMessage | Payload) => {

@@ -1,6 +1,5 @@
 import { z } from 'zod';
 import { claimedTypeAt, isMessage, type Entry, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
-import { lazy } from '../../util/lazy.js';
 
 /** An entry that was in the inbox before a message. */
 export interface Witness {
@@ -42,12 +41,10 @@ export function witnessesBefore(snapshot: InboxSnapshot, index: number): Witness
   );
 }
 
-export const receiptSchema = lazy((): z.ZodType<Receipt> =>
-  z.object({
-    id: z.string(),
-    to: z.string().min(1),
-    team: z.string().min(1),
-    timestamp: z.string(),
-    witnesses: z.array(z.object({ id: z.string(), timestamp: z.string() })),
-  }),
-);
+export const receiptSchema: z.ZodType<Receipt> = z.object({
+  id: z.string(),
+  to: z.string().min(1),
+  team: z.string().min(1),
+  timestamp: z.string(),
+  witnesses: z.array(z.object({ id: z.string(), timestamp: z.string() })),
+});

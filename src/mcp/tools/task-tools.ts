@@ -43,7 +43,7 @@ export function taskTools(caller: Caller): Tool[] {
       name: 'list_tasks',
       description: "Lists the team's tasks in short. get_task gives a task's description and result.",
       input: {
-        status: taskStatusSchema().optional(),
+        status: taskStatusSchema.optional(),
         owner: z.string().optional(),
         ready: z.boolean().optional().describe('Only tasks that anyone could start'),
         offset,

@@ -2,7 +2,7 @@ import { TeamsError } from '../../errors.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
 import { isObject, withoutEmpty, type JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
-import { lazyStructuredMessageSchema } from './message-schema.js';
+import { structuredMessageSchema } from './message-schema.js';
 import type { Payload, StructuredMessage } from './message-types.js';
 
 type Structured = JsonObject & { type: string };
@@ -40,7 +40,7 @@ export function parseMessage(text: string): Payload {
   if (!value) return { type: 'text', text };
   const body = withoutEmpty(value);
   if (body.type === 'permission_response' && isObject(body.response)) body.response = withoutEmpty(body.response);
-  return lazyStructuredMessageSchema().safeParse(body).success
+  return structuredMessageSchema.safeParse(body).success
     ? (body as unknown as StructuredMessage)
     : { type: 'unknown', value };
 }
@@ -61,7 +61,7 @@ export function encodeMessage(message: unknown, maxDepth: number): string {
     return JSON.stringify(copyJson(message.value, 'message', maxDepth));
   }
   const body = withoutEmpty(copyJson(message, 'message', maxDepth));
-  checkInput(lazyStructuredMessageSchema(), body, `message (send a type of your own as { type: 'unknown', value })`);
+  checkInput(structuredMessageSchema, body, `message (send a type of your own as { type: 'unknown', value })`);
   return JSON.stringify(body);
 }
 

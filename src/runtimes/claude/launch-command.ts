@@ -13,7 +13,6 @@ import type { PermissionMode } from '../../protocol/verdict.js';
 import { internalsIn, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
-import { lazy } from '../../util/lazy.js';
 import { leadModeOf } from '../lead-mode.js';
 import { interruptFile, sessionFile } from './marker-files.js';
 import { claudeOptionsSchema, flagValue, memberCommand } from './member-command.js';
@@ -62,15 +61,13 @@ export interface LaunchCommand {
   cwd: string;
 }
 
-const optionsSchema = lazy(() =>
-  claudeOptionsSchema().extend({
-    store: z.unknown(),
-    name: flagValue(),
-    team: flagValue(),
-    color: flagValue().optional(),
-    agentType: flagValue().optional(),
-  }),
-);
+const optionsSchema = claudeOptionsSchema.extend({
+  store: z.unknown(),
+  name: flagValue,
+  team: flagValue,
+  color: flagValue.optional(),
+  agentType: flagValue.optional(),
+});
 
 const hook = (command: HookCommand) => [{ hooks: [{ type: 'command', ...command }] }];
 
@@ -108,7 +105,7 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
   internalsIn(options);
   const team = checkName(options.team, 'The team');
   const name = checkName(options.name, 'The member');
-  const checked = checkInput(optionsSchema(), options, 'launch options');
+  const checked = checkInput(optionsSchema, options, 'launch options');
   const { paths } = internalsOf(options.store);
   // A person sits at the lead's terminal, and keeps the mode of their own settings.
   const usualMode = name === LEAD ? undefined : (checked.permissionMode ?? teammateMode(options.store, team));

@@ -3,38 +3,31 @@ import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { isPath } from '../../platform/find-program.js';
-import { lazy } from '../../util/lazy.js';
 import { memberEnvironment, teamVariablesIn, withoutUnset } from './member-environment.js';
 
-const text = lazy(() => z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character'));
-const word = lazy(() => text().min(1).optional());
+const text = z.string().refine((value) => !value.includes('\0'), 'must not hold a NUL character');
+const word = text.min(1).optional();
 // Claude Code would read such a value as another option.
-export const flagValue = lazy(() =>
-  text()
-    .min(1)
-    .refine((given) => !given.startsWith('-'), 'cannot start with "-"'),
-);
+export const flagValue = text.min(1).refine((given) => !given.startsWith('-'), 'cannot start with "-"');
 
 // The schema is strict, since a misspelt `planModeRequired` would start a teammate with more freedom than was meant.
-export const claudeOptionsSchema = lazy(() =>
-  z.strictObject({
-    cwd: word(),
-    model: flagValue().optional(),
-    permissionMode: flagValue().optional(),
-    planModeRequired: z.boolean().optional(),
-    executable: word(),
-    args: z
-      .array(
-        text()
-          .refine((arg) => !/^--settings(=|$)/.test(arg), "would replace the SDK's hooks and settings")
-          .refine((arg) => arg !== '--bare', `"--bare" would take away the team's tools and hooks`),
-      )
-      .optional(),
-    env: z.record(z.string().regex(/^[^=\0]+$/), text().optional()).optional(),
-  }),
-);
+export const claudeOptionsSchema = z.strictObject({
+  cwd: word,
+  model: flagValue.optional(),
+  permissionMode: flagValue.optional(),
+  planModeRequired: z.boolean().optional(),
+  executable: word,
+  args: z
+    .array(
+      text
+        .refine((arg) => !/^--settings(=|$)/.test(arg), "would replace the SDK's hooks and settings")
+        .refine((arg) => arg !== '--bare', `"--bare" would take away the team's tools and hooks`),
+    )
+    .optional(),
+  env: z.record(z.string().regex(/^[^=\0]+$/), text.optional()).optional(),
+});
 
-interface MemberStart extends z.infer<ReturnType<typeof claudeOptionsSchema>> {
+interface MemberStart extends z.infer<typeof claudeOptionsSchema> {
   root: string;
   team: string;
   name: string;

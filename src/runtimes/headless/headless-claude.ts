@@ -55,7 +55,7 @@ const invalid = (problem: string) => new TeamsError('INVALID_INPUT', `Invalid he
  * ```
  */
 export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
-  const checked = checkInput(claudeOptionsSchema(), options, 'headlessClaude options');
+  const checked = checkInput(claudeOptionsSchema, options, 'headlessClaude options');
   const { planModeRequired, permissionMode, args = [], ...rest } = checked;
   const reserved = RESERVED_FLAGS.find((flag) => args.some((arg) => arg.split('=', 1)[0] === flag));
   if (reserved) throw invalid(`"args": ${quote(reserved)} would change how the SDK talks to Claude Code`);

@@ -282,7 +282,7 @@ export async function ensureTasks(
   { redoUnknown, signal, timeoutMs }: EnsureOptions,
 ): Promise<Map<string, EnsuredTask>> {
   const batch = toBatch(
-    checkInput(keyedTasksSchema(), given, 'tasks').map((spec) => withOwnMetadata(spec, limits.depth)),
+    checkInput(keyedTasksSchema, given, 'tasks').map((spec) => withOwnMetadata(spec, limits.depth)),
   );
   if (batch.specs.size === 0) return new Map();
   const record = new EnsureRecord(list);

@@ -1,9 +1,9 @@
-import { lazyTaskSchema, type TaskFile } from '../../protocol/task-file.js';
+import { taskSchema, type TaskFile } from '../../protocol/task-file.js';
 import { patched } from '../../util/objects.js';
 
 /** Claude Code does not see a task that fails its schema, and strips the fields that it does not know. */
 export function seenByClaude(raw: unknown): TaskFile | undefined {
-  const { data } = lazyTaskSchema().safeParse(raw);
+  const { data } = taskSchema.safeParse(raw);
   if (!data) return undefined;
   const { id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner } = data;
   const known = { id, subject, description, activeForm, status, blocks, blockedBy, metadata, owner };

@@ -45,7 +45,7 @@ export interface ScriptedRuntime extends Runtime {
 
 const scriptSchema = z.strictObject({
   onTurn: z.custom((value) => typeof value === 'function', 'expected a function'),
-  onStart: callback(),
+  onStart: callback,
 });
 
 function outputOf(answer: unknown): TurnOutput {

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { InboxClient } from '../../../src/index.js';
-import { structuredMessageSchema } from '../../../src/protocol/public-schemas.js';
+import { structuredMessageSchema } from '../../../src/protocol/messages/message-schema.js';
 import { parseMessage } from '../../../src/protocol/messages/parse-message.js';
 import { generations } from '../../testing/support.js';
 import { runs, simulatedTeam } from '../seeds.js';

@@ -7,7 +7,6 @@ import type { Runtime } from '../../../runtimes/runtime.js';
 import { withMember } from '../../../teams/roster-edits.js';
 import { checkInput } from '../../../util/check-input.js';
 import { unlessAborted } from '../../../util/async/deadline.js';
-import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
 import { checkCall, type WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
@@ -40,10 +39,8 @@ export interface HostedTeammate {
   member?: Member | undefined;
 }
 
-const theLeads = lazy(() => z.undefined("is always the lead's own").optional());
-const ownOptions = lazy(() =>
-  z.object({ runtime: z.object({}), prompt: z.string().optional(), store: theLeads(), team: theLeads() }),
-);
+const theLeads = z.undefined("is always the lead's own").optional();
+const ownOptions = z.object({ runtime: z.object({}), prompt: z.string().optional(), store: theLeads, team: theLeads });
 
 /** The teammates that a lead runs in its own process. */
 export class HostedTeammates {
@@ -73,7 +70,7 @@ export class HostedTeammates {
     const { agent } = this;
     const { store, team } = agent;
     const { prompt, signal, timeoutMs = START_TIMEOUT_MS, ...rest } = options;
-    checkInput(ownOptions(), options, 'spawn options');
+    checkInput(ownOptions, options, 'spawn options');
     checkCall({ signal, timeoutMs });
     signal?.throwIfAborted();
     const { name } = checkTeammateOptions({ ...rest, store, team });

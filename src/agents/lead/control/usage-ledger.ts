@@ -34,7 +34,7 @@ export class UsageLedger {
 
   add(member: Member, usage: Usage): void {
     // The teammate itself warns of a report that is not valid.
-    if (!usageSchema().safeParse(usage).success) return;
+    if (!usageSchema.safeParse(usage).success) return;
     const account = this.#accountOf(member);
     account.reported = addUsage(account.reported, usage);
   }

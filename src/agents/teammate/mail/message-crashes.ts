@@ -4,21 +4,18 @@ import { encodeJson, parseJson } from '../../../files/json/json-file.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toFileName } from '../../../protocol/names.js';
 import { internalsOf } from '../../../teams/store-internals.js';
-import { lazy } from '../../../util/lazy.js';
 import { describeIssue } from '../../../util/objects.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
 export const MOST_MESSAGE_CRASHES = 3;
 
-const recordSchema = lazy(() =>
-  z.object({
-    v: z.literal(1),
-    /** The messages that have seen a crash. */
-    suspects: z.array(z.object({ id: z.string(), crashes: z.int().positive() })),
-    /** The suspect whose handler is running. */
-    running: z.string().optional(),
-  }),
-);
+const recordSchema = z.object({
+  v: z.literal(1),
+  /** The messages that have seen a crash. */
+  suspects: z.array(z.object({ id: z.string(), crashes: z.int().positive() })),
+  /** The suspect whose handler is running. */
+  running: z.string().optional(),
+});
 
 /**
  * Counts the crashes of a bot against its messages. A healthy bot pays nothing for each message: it writes one record
@@ -27,7 +24,7 @@ const recordSchema = lazy(() =>
  */
 export class MessageCrashes {
   #path: string | undefined;
-  #found: z.infer<ReturnType<typeof recordSchema>> | undefined;
+  #found: z.infer<typeof recordSchema> | undefined;
   #wasIdle = false;
   readonly #crashes = new Map<string, number>();
   #running: string | undefined;
@@ -46,7 +43,7 @@ export class MessageCrashes {
     await this.agent.attempt('read its count of crashes', async () => {
       const content = await storage.read(path, limits.fileBytes);
       if (!content) return;
-      const { data, error } = recordSchema().safeParse(parseJson(path, content.bytes));
+      const { data, error } = recordSchema.safeParse(parseJson(path, content.bytes));
       if (error) throw new Error(`${path} is in a form that this version does not know (${describeIssue(error)}).`);
       this.#found = data;
     });
@@ -75,9 +72,9 @@ export class MessageCrashes {
     return this.#written ?? this.#write();
   }
 
-  /** Runs `handle`, which says whether the suspect is dealt with. Only a suspect that runs alone is blamed for a crash. */
-  async runSuspect({ id }: InboxMessage, isAlone: boolean, handle: () => Promise<boolean>): Promise<void> {
-    this.#running = isAlone ? id : undefined;
+  /** Runs `handle`, which says whether the suspect is dealt with. */
+  async runSuspect({ id }: InboxMessage, handle: () => Promise<boolean>): Promise<void> {
+    this.#running = id;
     await this.#write();
     if (await handle()) this.#crashes.delete(id);
     this.#running = undefined;

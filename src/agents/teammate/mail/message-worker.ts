@@ -163,8 +163,7 @@ export class MessageWorker {
   async #workOnSuspects(): Promise<void> {
     for (let message; !this.context.agent.signal.aborted && (message = this.#suspects[0]); this.#suspects.shift()) {
       const [suspect, { signal }] = [message, (this.#current = new AbortController())];
-      // A task is running only if it began while the inbox could not be read.
-      await this.crashes.runSuspect(suspect, !this.teammate.hasTask(), () => this.#handleAndAck(suspect, signal));
+      await this.crashes.runSuspect(suspect, () => this.#handleAndAck(suspect, signal));
     }
     this.#serveRequests();
     void this.loop.refresh();

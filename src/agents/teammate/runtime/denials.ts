@@ -6,7 +6,7 @@ import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText, quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { retryWrite } from '../../shared/retry-write.js';
-import { rethrowUnlessLost } from '../tasks/keep-lease.js';
+import { rethrowUnlessLost } from '../tasks/lost-claim.js';
 
 const MOST_DENIALS = 20;
 const LONGEST_TEXT = 500;

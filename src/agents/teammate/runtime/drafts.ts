@@ -3,7 +3,7 @@ import { freed, type Task } from '../../../protocol/task-file.js';
 import { isTaskOfTurn } from '../../../tasks/agent-tasks.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import type { AgentContext } from '../../shared/agent-context.js';
-import { rethrowUnlessLost } from '../tasks/keep-lease.js';
+import { rethrowUnlessLost } from '../tasks/lost-claim.js';
 
 /** The tasks that a runtime's agent has created in a turn, and that are its own until that turn ends. */
 export class Drafts {

@@ -7,11 +7,10 @@ import { UnavailableError } from '../../../tasks/unavailable-error.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
-import { lazy } from '../../../util/lazy.js';
 import { quote } from '../../../util/text.js';
 import { HANDLER_GRACE_MS, type AgentContext } from '../../shared/agent-context.js';
 
-const outputSchema = lazy(() => z.looseObject({ text: z.string() }));
+const outputSchema = z.looseObject({ text: z.string() });
 
 /** Holds a runtime's one session, and starts another when that has died or will not stop. */
 export class SessionKeeper {
@@ -59,7 +58,7 @@ export class SessionKeeper {
     await unlessAborted(settled, signal).catch(() => atMost(this.agent.clock, HANDLER_GRACE_MS, settled));
     if (!(hasSettled as boolean)) await this.close();
     signal.throwIfAborted();
-    return checkInput(outputSchema(), await running, `output of the runtime ${quote(this.runtime.name)}`);
+    return checkInput(outputSchema, await running, `output of the runtime ${quote(this.runtime.name)}`);
   }
 
   async setPermissionMode(mode: string): Promise<void> {

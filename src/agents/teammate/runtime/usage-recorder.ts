@@ -20,7 +20,7 @@ export class UsageRecorder {
 
   add(usage: Usage): void {
     void this.agent.attempt('record its usage', () => {
-      const { inputTokens, outputTokens, costUsd } = checkInput(usageSchema(), usage, 'usage');
+      const { inputTokens, outputTokens, costUsd } = checkInput(usageSchema, usage, 'usage');
       this.#totals.inputTokens += inputTokens;
       this.#totals.outputTokens += outputTokens;
       if (costUsd !== undefined) this.#totals.costUsd = (this.#totals.costUsd ?? 0) + costUsd;

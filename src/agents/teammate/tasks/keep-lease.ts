@@ -1,9 +1,9 @@
 // Bun's global `performance` has no `eventLoopUtilization`.
 import { performance } from 'node:perf_hooks';
-import { isTeamsError } from '../../../errors.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { sleep, type Clock } from '../../../util/async/clock.js';
 import type { TeammateContext } from '../teammate-context.js';
+import { rethrowUnlessLost } from './lost-claim.js';
 
 export interface KeptLease {
   stop: () => void;
@@ -45,9 +45,4 @@ export function keepLease({ agent, settings, tasks }: TeammateContext, { id, lea
     }
   })().catch(() => null);
   return { stop: () => stop.abort(), lapse };
-}
-
-export function rethrowUnlessLost(error: unknown): undefined {
-  if (!isTeamsError(error, 'CLAIM_LOST', 'TASK_TAKEN', 'TASK_BLOCKED', 'TASK_NOT_FOUND', 'TEAM_NOT_FOUND')) throw error;
-  return undefined;
 }

@@ -11,7 +11,7 @@ import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText } from '../../../util/text.js';
 import { backoff, retryWrite } from '../../shared/retry-write.js';
 import { askGate } from '../../shared/run-gate.js';
-import { rethrowUnlessLost } from './keep-lease.js';
+import { rethrowUnlessLost } from './lost-claim.js';
 import { ProgressWriter } from './task-progress.js';
 import type { TeammateContext } from '../teammate-context.js';
 

@@ -1,6 +1,6 @@
 import type { Task } from '../../../protocol/task-file.js';
 import { isHeldBy, obstacleAt } from '../../../protocol/task-readiness.js';
-import { rethrowUnlessLost } from './keep-lease.js';
+import { rethrowUnlessLost } from './lost-claim.js';
 import type { TeammateContext } from '../teammate-context.js';
 
 /** Counts the crash of the last bot with this name, and says which tasks may have killed a bot. */

@@ -2,7 +2,7 @@ import type { Task } from '../../../protocol/task-file.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { copyJson } from '../../../util/check-input.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
-import { rethrowUnlessLost } from './keep-lease.js';
+import { rethrowUnlessLost } from './lost-claim.js';
 import type { TeammateContext } from '../teammate-context.js';
 
 /** Writes a handler's progress in order. Values that come faster than they can be written replace each other. */
