@@ -3,7 +3,8 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 import { layerRule } from './.ci/layer-rule.js';
 
-// Each entry of a folder may import only from the rows above its own. Entries in one row do not import each other.
+// Each entry may import only from the rows above its own. Entries in one row do not import each other. A file belongs to
+// the longest entry that holds it, so that a feature can keep its low and its high parts in one folder.
 export const LAYERS = {
   src: [
     ['errors.ts'],
@@ -13,16 +14,20 @@ export const LAYERS = {
     ['storage'],
     ['locking'],
     ['files'],
+    ['history/log'],
+    ['files/open-files.ts'],
+    ['history', 'session/records'],
+    ['health'],
     ['teams'],
     ['inbox'],
     ['tasks'],
-    ['watch', 'doctor'],
-    ['history'],
+    ['watch', 'health/doctor', 'history/record-history.ts'],
     ['runtimes'],
     ['agents'],
+    ['session'],
     ['operations'],
     ['mcp'],
-    ['hooks', 'session', 'testing', 'cli'],
+    ['hooks', 'testing', 'cli'],
     ['index.ts'],
   ],
   'src/agents': [['shared'], ['teammate'], ['lead'], ['index.ts']],

@@ -53,7 +53,9 @@ function placesOf(path, layers) {
   return Object.entries(layers)
     .filter(([folder]) => path.startsWith(`${folder}/`))
     .map(([folder, rows]) => {
-      const [entry] = path.slice(folder.length + 1).split('/');
+      const rest = path.slice(folder.length + 1);
+      const holders = rows.flat().filter((name) => `${rest}/`.startsWith(`${name}/`));
+      const [entry = rest.split('/')[0]] = holders.sort((a, b) => b.length - a.length);
       return { folder, name: `${folder}/${entry}`, row: rows.findIndex((names) => names.includes(entry)) };
     });
 }

@@ -15,7 +15,7 @@ export type { Lease, TaskFailure, TaskState } from './protocol/task-state.js';
 export type { Task, TaskFile, TaskStatus } from './protocol/task-file.js';
 
 export type { Limits } from './files/file-context.js';
-export type { HistoryOptions } from './files/history/read-history.js';
+export type { HistoryOptions } from './history/read-history.js';
 export type { Receipt, Witness } from './inbox/send/receipt.js';
 export type { WaitOptions } from './util/wait-options.js';
 
@@ -32,7 +32,7 @@ export type {
   TaskOverview,
   TeamOverview,
   Workload,
-} from './teams/health/overview.js';
+} from './health/overview.js';
 
 export type { MessageFilter, ReadOptions } from './inbox/receive/message-filter.js';
 export { InboxClient } from './inbox/inbox-client.js';
@@ -101,6 +101,6 @@ export type {
   TeammateStall,
 } from './agents/lead/problems/teammate-problem.js';
 
-export { doctor } from './doctor/doctor.js';
-export type { DoctorOptions } from './doctor/doctor.js';
-export type { Finding, FindingCode } from './doctor/finding.js';
+export { doctor } from './health/doctor/doctor.js';
+export type { DoctorOptions } from './health/doctor/doctor.js';
+export type { Finding, FindingCode } from './health/doctor/finding.js';

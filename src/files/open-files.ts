@@ -6,7 +6,7 @@ import type { Storage } from '../storage/storage.js';
 import { RepeatFilter } from '../util/repeat-filter.js';
 import { ConfigFiles } from './config/config-files.js';
 import type { FileContext, Limits } from './file-context.js';
-import { HistoryWriter } from './history/history-writer.js';
+import { HistoryWriter } from '../history/log/history-writer.js';
 import { Archives } from './inbox/archives.js';
 import { InboxFiles } from './inbox/inbox-files.js';
 import { TaskFolders } from './tasks/task-folders.js';

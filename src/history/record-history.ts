@@ -1,7 +1,7 @@
 import { isTeamsError } from '../errors.js';
-import { encodeLines } from '../files/history/history-lines.js';
-import { LogReader } from '../files/history/log-reader.js';
-import { LogUpdater } from '../files/history/log-updater.js';
+import { encodeLines } from './log/history-lines.js';
+import { LogReader } from './log-reader.js';
+import { LogUpdater } from './log-updater.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, foldersOf, toFileName } from '../protocol/names.js';
 import { stemOf } from '../protocol/paths.js';

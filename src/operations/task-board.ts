@@ -2,7 +2,7 @@ import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
 import { isReady, openBlockers, scheduledUntil, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
 import { TaskQueue } from '../tasks/task-queue.js';
-import type { TaskOverview } from '../teams/health/overview.js';
+import type { TaskOverview } from '../health/overview.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 

@@ -5,13 +5,13 @@ import type { Task } from '../protocol/task-file.js';
 import { leadOf, type Member } from '../protocol/team-config.js';
 import type { Usage } from '../runtimes/runtime.js';
 import type { TeamSummary } from '../teams/find-teams.js';
-import type { MemberOverview, TeamOverview, Workload } from '../teams/health/overview.js';
-import { overviewOf } from '../teams/health/read-overview.js';
+import type { MemberOverview, TeamOverview, Workload } from '../health/overview.js';
+import { overviewOf } from '../health/read-overview.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { inboxNames } from './mail.js';
 import { hasTaskList, summaryOf } from './pick-team.js';
-import { sessionStatus, type SessionStatus } from './session-status.js';
+import { sessionStatus, type SessionStatus } from '../session/session-status.js';
 import { BOARD_STATES, TaskBoard, type BoardState } from './task-board.js';
 
 /** One team with its mail and its tasks. */

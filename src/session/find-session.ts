@@ -3,7 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { livenessOf } from '../platform/identity/process-identity.js';
-import { asIdentity, connectionPath, readConnectionRecord } from '../protocol/session/connection-record.js';
+import { asIdentity, connectionPath, readConnectionRecord } from './records/connection-record.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
 import { isObject } from '../util/objects.js';
 

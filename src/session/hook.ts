@@ -3,7 +3,7 @@
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../errors.js';
 import { handleStopSignals } from '../platform/stop-signals.js';
-import { readHookArguments, type SessionHookArguments } from '../protocol/session/session-hooks.js';
+import { readHookArguments, type SessionHookArguments } from './records/session-hooks.js';
 import { isObject } from '../util/objects.js';
 import { findSession, hasWaiter, type Session } from './find-session.js';
 import { forgetDelivered, markUnsent, takeUnshown } from './saved-hand-overs.js';

@@ -1,4 +1,4 @@
-import type { PollingState } from '../protocol/session/connection-record.js';
+import type { PollingState } from './records/connection-record.js';
 
 /** Claude Code drops its last teammate from the roster before it removes the batch that it is taking. */
 const AFTER_POLLING_MS = 2000;

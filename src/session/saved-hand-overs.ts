@@ -2,7 +2,7 @@
 import { readdirSync, readFileSync, renameSync, rmSync, unlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { errnoOf } from '../errors.js';
-import { keptMailFolder, unshownFolder } from '../protocol/session/connection-record.js';
+import { keptMailFolder, unshownFolder } from './records/connection-record.js';
 import type { Session } from './find-session.js';
 
 /** The name of a saved hand-over. */

@@ -1,5 +1,5 @@
 import { startDetached } from '../platform/processes/start-detached.js';
-import type { SessionHookArguments } from '../protocol/session/session-hooks.js';
+import type { SessionHookArguments } from './records/session-hooks.js';
 import { withoutSessionMarks } from '../runtimes/claude/member-environment.js';
 import { startBots } from './bots/start-bots.js';
 import type { Session } from './find-session.js';

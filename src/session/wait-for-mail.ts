@@ -2,7 +2,7 @@ import { isTeamsError, messageOf } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { livenessOf } from '../platform/identity/process-identity.js';
 import { LEAD } from '../protocol/names.js';
-import { escapeLine } from '../protocol/session/escape-mail.js';
+import { escapeLine } from './records/escape-mail.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { filesFor } from '../teams/store-options.js';
 import { sleep } from '../util/async/clock.js';

@@ -1,8 +1,8 @@
-import { readConnection } from '../files/connection.js';
+import { readConnection } from './records/connection.js';
 import type { Files } from '../files/open-files.js';
 import { livenessOf, thisProcess } from '../platform/identity/process-identity.js';
 import { lockOf } from '../protocol/paths.js';
-import { connectionPath, type ConnectionRecord } from '../protocol/session/connection-record.js';
+import { connectionPath, type ConnectionRecord } from './records/connection-record.js';
 import type { Session } from './find-session.js';
 
 /** Changes the session's record under its lock. `edit` gives the new fields, or `undefined` to leave it as it is. */

@@ -1,7 +1,7 @@
 import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import { ensureRecordPath } from '../files/ensured/ensure-record.js';
-import { endHistory } from '../files/history/keep-history.js';
+import { endHistory } from '../history/keep-history.js';
 import type { Files } from '../files/open-files.js';
 import { isThisProcess, livenessOf } from '../platform/identity/process-identity.js';
 import { stateOf } from '../protocol/members.js';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { withErrorSubject } from '../errors.js';
-import { keepHistory } from '../files/history/keep-history.js';
-import { readHistory, type HistoryOptions } from '../files/history/read-history.js';
+import { keepHistory } from '../history/keep-history.js';
+import { readHistory, type HistoryOptions } from '../history/read-history.js';
 import type { Files } from '../files/open-files.js';
 import { checkName, checkNewMemberName, checkNewTeamName } from '../protocol/names.js';
 import type { Member, TeamConfig } from '../protocol/team-config.js';
@@ -12,8 +12,8 @@ import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { createTeam } from './create-team.js';
 import { deleteTeam } from './delete-team.js';
 import { bestTeam, listTeams, type TeamQuery, type TeamSummary } from './find-teams.js';
-import type { SnapshotOptions, TeamOverview } from './health/overview.js';
-import { readOverview } from './health/read-overview.js';
+import type { SnapshotOptions, TeamOverview } from '../health/overview.js';
+import { readOverview } from '../health/read-overview.js';
 import { removeMember } from './remove-member.js';
 import {
   checkFields,

@@ -4,7 +4,7 @@ import { TeamsError } from '../errors.js';
 import { thisProcess } from '../platform/identity/process-identity.js';
 import { suggestMembers } from '../protocol/members.js';
 import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
-import { connectionPath, type ConnectionRecord } from '../protocol/session/connection-record.js';
+import { connectionPath, type ConnectionRecord } from '../session/records/connection-record.js';
 import { isNumericId } from '../protocol/task-file.js';
 import { leadOf, readConfig } from '../protocol/team-config.js';
 import { isObject } from '../util/objects.js';

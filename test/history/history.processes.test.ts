@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
-import { listHistories, removeHistory } from '../../src/files/history/history-folders.js';
+import { listHistories, removeHistory } from '../../src/history/log/history-folders.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { ALICE, crewWorld, entry, KINDS, taskFile, withCode } from '../support/worlds.js';
 import { brief, eventsOf, keep, keptWorld, LOG, OPENING, record, story } from './support.js';

@@ -1,6 +1,6 @@
 import { onTestFinished } from 'vitest';
-import { keepHistory } from '../../src/files/history/keep-history.js';
-import { readHistory } from '../../src/files/history/read-history.js';
+import { keepHistory } from '../../src/history/keep-history.js';
+import { readHistory } from '../../src/history/read-history.js';
 import { recordHistory } from '../../src/history/record-history.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { crewWorld } from '../support/worlds.js';

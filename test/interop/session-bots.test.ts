@@ -1,7 +1,7 @@
 import { copyFileSync, existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readBotRecords } from '../../src/files/bot-records.js';
+import { readBotRecords } from '../../src/session/records/bot-records.js';
 import { TaskQueue } from '../../src/index.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { isRunning } from '../agents/support/team.js';

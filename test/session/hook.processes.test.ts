@@ -18,7 +18,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
-import { readSessionHook, sessionHooks } from '../../src/protocol/session/session-hooks.js';
+import { readSessionHook, sessionHooks } from '../../src/session/records/session-hooks.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { scratchFolder } from '../support/scratch.js';
 

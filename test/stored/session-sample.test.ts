@@ -1,9 +1,9 @@
 import { cpSync } from 'node:fs';
 import { expect, it } from 'vitest';
-import { readBotRecords } from '../../src/files/bot-records.js';
-import { readConnection } from '../../src/files/connection.js';
-import { sessionHooksIn } from '../../src/files/settings-file.js';
-import { disconnect } from '../../src/operations/settings/disconnect.js';
+import { readBotRecords } from '../../src/session/records/bot-records.js';
+import { readConnection } from '../../src/session/records/connection.js';
+import { sessionHooksIn } from '../../src/session/records/settings-file.js';
+import { disconnect } from '../../src/session/settings/disconnect.js';
 import { stateOf } from '../../src/protocol/members.js';
 import { interruptFile, sessionFile } from '../../src/runtimes/claude/marker-files.js';
 import { takeUnshown } from '../../src/session/saved-hand-overs.js';

@@ -6,7 +6,7 @@ import type {
 } from '../../protocol/messages/message-types.js';
 import { checkName } from '../../protocol/names.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
-import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
+import { STALLED_AFTER_MS } from '../../health/member-health.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { callback, type RequestHandler } from '../shared/decision.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { messageOf } from '../../errors.js';
-import { readConnection } from '../../files/connection.js';
+import { readConnection } from '../../session/records/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { isLeadNotPolling, memberKind } from '../../protocol/member-kind.js';

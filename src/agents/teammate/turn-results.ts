@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { readConnection } from '../../files/connection.js';
+import { readConnection } from '../../session/records/connection.js';
 import { LEAD } from '../../protocol/names.js';
-import { keptMailFolder } from '../../protocol/session/connection-record.js';
+import { keptMailFolder } from '../../session/records/connection-record.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';

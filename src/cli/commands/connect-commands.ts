@@ -1,7 +1,7 @@
 import { join } from 'node:path';
-import { connect, type SettingsChange } from '../../operations/settings/connect.js';
-import { disconnect } from '../../operations/settings/disconnect.js';
-import { lastingNode, lastingScript } from '../../operations/settings/hook-program.js';
+import { connect, type SettingsChange } from '../../session/settings/connect.js';
+import { disconnect } from '../../session/settings/disconnect.js';
+import { lastingNode, lastingScript } from '../../session/settings/hook-program.js';
 import type { Command } from '../command.js';
 import { bold, wrap, type Line } from '../render/styled-text.js';
 

@@ -1,6 +1,6 @@
-import { doctor } from '../../doctor/doctor.js';
-import type { Finding } from '../../doctor/finding.js';
-import { liveSessions } from '../../operations/session-status.js';
+import { doctor } from '../../health/doctor/doctor.js';
+import type { Finding } from '../../health/doctor/finding.js';
+import { liveSessions } from '../../session/session-status.js';
 import { counted } from '../../util/text.js';
 import type { Command } from '../command.js';
 import { connectionState } from '../render/show-status.js';

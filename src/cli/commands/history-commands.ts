@@ -1,5 +1,5 @@
-import { keepHistory } from '../../files/history/keep-history.js';
-import { readHistory } from '../../files/history/read-history.js';
+import { keepHistory } from '../../history/keep-history.js';
+import { readHistory } from '../../history/read-history.js';
 import { recordHistory } from '../../history/record-history.js';
 import { pickTeam } from '../../operations/pick-team.js';
 import { internalsOf } from '../../teams/store-internals.js';

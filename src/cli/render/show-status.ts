@@ -1,4 +1,4 @@
-import type { SessionStatus } from '../../operations/session-status.js';
+import type { SessionStatus } from '../../session/session-status.js';
 import {
   mostRelevantTasks,
   participantsOf,
@@ -7,7 +7,7 @@ import {
   type TeamStatus,
 } from '../../operations/team-status.js';
 import type { Liveness } from '../../platform/identity/process-identity.js';
-import { STALLED_AFTER_MS } from '../../teams/health/member-health.js';
+import { STALLED_AFTER_MS } from '../../health/member-health.js';
 import { shortDuration } from '../../util/text.js';
 import { idList, taskTable } from './show-task.js';
 import { bold, dim, styled, truncate, wrap, type Line, type Span } from './styled-text.js';

@@ -6,7 +6,6 @@ import type { FileInfo, Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
-import type { HistoryWriter } from '../history/history-writer.js';
 import { COMMA, findField, isSpace } from '../json/json-scan.js';
 import {
   contentOf,
@@ -17,6 +16,7 @@ import {
   type InboxSnapshot,
   type MessageEntry,
   type ReadShare,
+  type InboxHistory,
 } from './inbox-snapshot.js';
 
 /** Below this size, replacing an inbox costs little more than changing it in place. */
@@ -108,7 +108,7 @@ export class InPlaceAcks {
   /** `readWhole` reads the file by its content. It gives `undefined` for a file that is damaged or missing. */
   constructor(
     private readonly context: FileContext,
-    private readonly history: HistoryWriter,
+    private readonly history: InboxHistory,
     private readonly readWhole: (path: string) => Promise<InboxSnapshot | undefined>,
   ) {}
 

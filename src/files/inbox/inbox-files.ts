@@ -7,13 +7,19 @@ import { joined, lengthOf, type Content } from '../../storage/content.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
-import type { HistoryWriter } from '../history/history-writer.js';
 import { decode, isBlank, keepCopy, tooLarge } from '../json/json-file.js';
 import { LEAST_GROWING_BYTES } from './growing-bytes.js';
 import { InPlaceAcks } from './in-place-acks.js';
 import { parseAppended, parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
-import { contentOf, inboxSize, EMPTY_INBOX, isMessage, type InboxSnapshot } from './inbox-snapshot.js';
+import {
+  contentOf,
+  inboxSize,
+  EMPTY_INBOX,
+  isMessage,
+  type InboxSnapshot,
+  type InboxHistory,
+} from './inbox-snapshot.js';
 import { WritePreparer, type PreparedWrite } from './prepared-write.js';
 
 const CACHE_BYTES = 64 * 1024 * 1024;
@@ -58,7 +64,7 @@ export class InboxFiles {
 
   constructor(
     private readonly context: FileContext,
-    private readonly history: HistoryWriter,
+    private readonly history: InboxHistory,
   ) {
     this.preparer = new WritePreparer(context.storage, this);
     this.inPlace = new InPlaceAcks(context, history, async (path) => {

@@ -169,3 +169,8 @@ export function messageAt(snapshot: InboxSnapshot, entry: MessageEntry): InboxMe
   const isMostlyText = end - start < 2 * raw.text.length + LARGE_TEXT;
   return weighedMessage(id, raw, isMostlyText ? end - start : weighBytes(snapshot.bytes, start, end));
 }
+
+/** Is told of each change to an inbox, while the inbox's lock is still held. */
+export interface InboxHistory {
+  noteInbox(path: string, before: InboxSnapshot, after: InboxSnapshot, at: number): Promise<void>;
+}

@@ -1,12 +1,12 @@
 import { TeamsError, TeamsWarning } from '../../errors.js';
 import type { TeamPlace } from '../../files/config/config-files.js';
-import { readConnection } from '../../files/connection.js';
+import { readConnection } from '../../session/records/connection.js';
 import type { Files } from '../../files/open-files.js';
 import { isLeadNotPolling, isSessionTeam } from '../../protocol/member-kind.js';
 import { suggestMembers } from '../../protocol/members.js';
 import { toFileName, USER } from '../../protocol/names.js';
 import { isMissing } from '../../storage/io.js';
-import { deadRecipientProblem } from '../../teams/health/dead-recipient.js';
+import { deadRecipientProblem } from '../../health/dead-recipient.js';
 import { memberSlip } from '../../teams/refuse-slips.js';
 import { lockDeadline, raceDeadline } from '../../util/async/deadline.js';
 import { SharedRun } from '../../util/async/shared-run.js';

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
-import { listHistories, removeHistory } from '../../files/history/history-folders.js';
+import { listHistories, removeHistory } from '../../history/log/history-folders.js';
 import type { Files } from '../../files/open-files.js';
 import type { Candidate } from './leftover.js';
 import { anySpelling, lastTouched, mayUse } from './signs-of-use.js';

@@ -1,5 +1,5 @@
 import { isTeamsError } from '../../errors.js';
-import { ABANDONED_AFTER_MS } from '../../teams/health/list-age.js';
+import { ABANDONED_AFTER_MS } from '../../health/list-age.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { findDeadLists, findDeadRecords } from './dead-lists.js';

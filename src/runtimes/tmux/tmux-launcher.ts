@@ -1,6 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import type { FileContext } from '../../files/file-context.js';
-import { malformedHook, settingsFor, whyDisabled } from '../../files/hook-obstacles.js';
+import { malformedHook, settingsFor, whyDisabled } from '../../session/records/hook-obstacles.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { stateOf } from '../../protocol/members.js';
 import { SDK_KEY } from '../../protocol/names.js';

@@ -1,5 +1,5 @@
-import type { BotRecord } from '../../files/bot-records.js';
-import { escapeAttribute, escapeLine } from '../../protocol/session/escape-mail.js';
+import type { BotRecord } from '../records/bot-records.js';
+import { escapeAttribute, escapeLine } from '../records/escape-mail.js';
 import type { Member } from '../../protocol/team-config.js';
 import { quote } from '../../util/text.js';
 

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { HANDLER_GRACE_MS } from '../../agents/shared/agent-context.js';
 import { errnoOf, messageOf } from '../../errors.js';
-import { writeBotRecord, type BotRecord } from '../../files/bot-records.js';
+import { writeBotRecord, type BotRecord } from '../records/bot-records.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import {
   endProcesses,

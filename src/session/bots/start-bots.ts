@@ -9,7 +9,7 @@ import {
   readBotRecord,
   writeBotRecord,
   type BotRecord,
-} from '../../files/bot-records.js';
+} from '../records/bot-records.js';
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { startDetached } from '../../platform/processes/start-detached.js';

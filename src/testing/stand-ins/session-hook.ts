@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { isReadable, toMessage, type InboxMessage } from '../../protocol/envelope.js';
-import { nextHandOver, sortMail, type HandOver } from '../../protocol/session/hand-over.js';
-import { linesForPerson } from '../../protocol/session/mail-frame.js';
+import { nextHandOver, sortMail, type HandOver } from '../../session/records/hand-over.js';
+import { linesForPerson } from '../../session/records/mail-frame.js';
 import { idOf } from '../arrival-log.js';
 import { toJson } from '../team-files.js';
 import type { ClaudeProcess } from './claude-process.js';

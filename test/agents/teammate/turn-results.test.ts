@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { chmodSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { nextHandOver } from '../../../src/protocol/session/hand-over.js';
+import { nextHandOver } from '../../../src/session/records/hand-over.js';
 import { createTeam, eventually } from '../support/team.js';
 
 /** Has a bot complete one task for each result in one turn, and gives what a connected session is then handed. */

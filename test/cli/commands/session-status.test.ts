@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { InboxClient, TeamStore } from '../../../src/index.js';
-import { connect } from '../../../src/operations/settings/connect.js';
+import { connect } from '../../../src/session/settings/connect.js';
 import { thisProcess } from '../../../src/platform/identity/process-identity.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { put as putFile } from '../connect-support.js';

@@ -6,7 +6,7 @@ import { dirname, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
 import { expect, onTestFinished, test } from 'vitest';
-import { readBotRecords } from '../../../src/files/bot-records.js';
+import { readBotRecords } from '../../../src/session/records/bot-records.js';
 import { InboxClient, TeamLead, Teammate, TeamStore } from '../../../src/index.js';
 import { identityOfProcess } from '../../../src/platform/identity/process-identity.js';
 import { appendToLog } from '../../../src/session/bots/bot-log.js';

@@ -1,6 +1,6 @@
 import type { InboxMessage } from '../../../protocol/envelope.js';
-import { escapeAttribute, escapeText } from '../../../protocol/session/escape-mail.js';
-import { frameMessage } from '../../../protocol/session/mail-frame.js';
+import { escapeAttribute, escapeText } from '../../../session/records/escape-mail.js';
+import { frameMessage } from '../../../session/records/mail-frame.js';
 import type { Task } from '../../../protocol/task-file.js';
 
 const LONGEST_KEY = 200;

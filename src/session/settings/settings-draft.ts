@@ -1,0 +1,105 @@
+import { lstatSync, realpathSync, rmdirSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { errnoOf, TeamsError } from '../../errors.js';
+import type { FileContext } from '../../files/file-context.js';
+import { removeValue, setValue, type JsonPath } from './json-edit.js';
+import { decode, isBlank } from '../../files/json/json-file.js';
+import { parseSettings, readSettings, sessionHooksIn, type Settings } from '../records/settings-file.js';
+import { encodingOf } from '../../util/text-encoding.js';
+
+const isLink = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+
+/** A settings file with changes that are not saved yet. */
+export class SettingsDraft {
+  private bytes: Buffer;
+  private readonly opened: Buffer;
+
+  private constructor(
+    private readonly files: FileContext,
+    readonly path: string,
+    private readonly raw: Buffer | undefined,
+  ) {
+    this.bytes = this.opened = raw && !isBlank(decode(raw)) ? decode(raw) : Buffer.from('{}\n');
+  }
+
+  static async open(files: FileContext, path: string): Promise<SettingsDraft> {
+    const found = await readSettings(files, path);
+    if (found || !isLink(path)) return new SettingsDraft(files, path, found?.raw);
+    const hint = 'Mend the link or remove it.';
+    throw new TeamsError('IO_ERROR', `${path} is a link to a file that does not exist.`, { path, hint });
+  }
+
+  get exists(): boolean {
+    return this.raw !== undefined;
+  }
+
+  get wasBlank(): boolean {
+    return this.raw !== undefined && isBlank(decode(this.raw));
+  }
+
+  get settings(): Settings {
+    return parseSettings(this.path, this.bytes);
+  }
+
+  /** The objects on the way to `path` must exist. */
+  set(path: JsonPath, value: unknown): void {
+    this.bytes = setValue(this.bytes, path, value);
+  }
+
+  remove(path: JsonPath): void {
+    this.bytes = removeValue(this.bytes, path);
+  }
+
+  clear(): void {
+    this.bytes = Buffer.alloc(0);
+  }
+
+  /** Takes out the SDK's hooks, and each group that has no other. It gives the events that had one. */
+  removeSessionHooks(): string[] {
+    const hooks = sessionHooksIn(this.settings);
+    for (const { event, group, index } of [...hooks].reverse()) {
+      const siblings = (this.settings.hooks?.[event] as { hooks: unknown[] }[])[group]?.hooks ?? [];
+      this.remove(siblings.length > 1 ? ['hooks', event, group, 'hooks', index] : ['hooks', event, group]);
+    }
+    return [...new Set(hooks.map(({ event }) => event))];
+  }
+
+  /** Writes the changes, if there are any. A link stays, and its target is changed. */
+  async save(): Promise<void> {
+    const { files, path, raw = Buffer.alloc(0) } = this;
+    if (this.bytes.equals(this.opened)) return;
+    const bytes = Buffer.concat([raw.subarray(0, encodingOf(raw).bomLength), this.bytes]);
+    if (!this.exists) await files.storage.makeFolder(dirname(path), { parents: true });
+    const staged = await files.storage.stage(this.exists ? realpathSync(path) : path, bytes);
+    try {
+      await this.checkUnchanged();
+      await staged.commit();
+    } finally {
+      await staged.discard();
+    }
+  }
+
+  /** Deletes the file, unless the person has put a link in its place. It gives whether it did. */
+  async deleteFile(): Promise<boolean> {
+    if (isLink(this.path)) return false;
+    await this.checkUnchanged();
+    await this.files.storage.remove(this.path);
+    return true;
+  }
+
+  deleteFolderIfEmpty(): void {
+    try {
+      rmdirSync(dirname(this.path));
+    } catch (error) {
+      if (!['ENOTEMPTY', 'EEXIST', 'ENOTDIR', 'EBUSY'].includes(errnoOf(error) ?? '')) throw error;
+    }
+  }
+
+  /** A running Claude Code writes this file too, whenever its user allows a tool for good. */
+  private async checkUnchanged(): Promise<void> {
+    const { files, path, raw } = this;
+    if (raw ? await files.storage.holds(path, raw) : !(await files.storage.stat(path))) return;
+    const message = `Another program changed ${path} just now, so it was left as it is.`;
+    throw new TeamsError('IO_ERROR', message, { path, hint: 'Run the command again.' });
+  }
+}
