@@ -1,5 +1,5 @@
 import { EventEmitter } from 'eventemitter3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError, TeamsError, withErrorSubject, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, type JsonObject } from '../util/objects.js';
 import type { Payload } from './messages/message-types.js';
 import { parseMessage } from './messages/parse-message.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, TeamsError } from '../errors.js';
 
 /** What Claude Code tells every hook. A bot that runs the same gate gives only `cwd`. */

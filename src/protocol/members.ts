@@ -1,10 +1,9 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import { nearNames, suggestNames } from '../util/near-names.js';
-import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
-import { processIdentitySchema, type Member, type ProcessIdentity, type TeamConfig } from './team-config.js';
+import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
 
 export const usageSchema = z.object({
   inputTokens: z.number().nonnegative(),

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { describeIssue, isObject, patched, withoutEmpty } from '../util/objects.js';
 
 export type Reading<T> = { value: T; problem?: undefined } | { value?: undefined; problem: string };

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';

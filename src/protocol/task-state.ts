@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import { isObject, withFields, withoutEmpty } from '../util/objects.js';
 import { numberAsMeant } from './hand-written-task.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { LEAD } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import { isInSeconds } from '../protocol/hand-written-task.js';
 import { isFileName, SDK_KEY } from '../protocol/names.js';

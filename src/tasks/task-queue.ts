@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withErrorSubject } from '../errors.js';
 import { recordFinishedList } from '../files/ensured/task-ends.js';
 import type { Files } from '../files/open-files.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import { refuseDeviceName } from '../platform/file-system.js';
 import { suggestMembers } from '../protocol/members.js';

@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, withSubject, type TeamsWarning } from '../errors.js';
 import type { Limits } from '../files/file-context.js';
 import { openFiles, type Files } from '../files/open-files.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withErrorSubject } from '../errors.js';
 import { keepHistory } from '../history/keep-history.js';
 import { readHistory, type HistoryOptions } from '../history/read-history.js';

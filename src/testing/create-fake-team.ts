@@ -1,5 +1,5 @@
 import { AssertionError } from 'node:assert';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
 import { suggestMembers } from '../protocol/members.js';
 import type { Step } from '../storage/driver.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import type { Payload } from '../protocol/messages/message-types.js';
 import { encodeMessage } from '../protocol/messages/parse-message.js';

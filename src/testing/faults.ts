@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import type { Payload } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';

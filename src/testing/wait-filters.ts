@@ -1,5 +1,5 @@
 import { inspect, types } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { toFileName } from '../protocol/names.js';

@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { TeamsError } from '../errors.js';
 import { measureText, mostWeight, tooHeavy, WEIGHTS } from './heap-limits.js';
 import { nearNames } from './near-names.js';

@@ -1,5 +1,5 @@
 import { EventEmitter } from 'eventemitter3';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError, TeamsWarning, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';

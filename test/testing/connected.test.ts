@@ -7,7 +7,6 @@ import { bodies, entriesOf, fakeTeam } from './support.js';
 const session = (options) => fakeTeam({ connected: true, members: [], ...options });
 const inboxOf = ({ store, team }, name) => new InboxClient({ store, team, name });
 const codesOf = (fake) => fake.warnings.map(({ code }) => code);
-const until = (check) => vi.waitFor(check, { timeout: 20_000 });
 
 async function startBot({ store, team }, options) {
   const bot = new Teammate({ store, team, name: 'lint', ...options });

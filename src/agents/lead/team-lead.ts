@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { withErrorSubject } from '../../errors.js';
 import { recordHistory } from '../../history/record-history.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../errors.js';
 import type { Verdict } from '../../protocol/verdict.js';
 import { checkInput } from '../../util/check-input.js';

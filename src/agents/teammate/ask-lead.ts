@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../errors.js';
 import { readConnection } from '../../session/records/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { handlerSchema, type TypedHandler } from '../../inbox/request/define-message.js';
 import type { Gates } from '../../protocol/hook-payload.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError, messageOf } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { closingAtStopSignal } from '../../platform/stop-signals.js';

@@ -2,7 +2,7 @@
 // `<token>.json` says how a task ended, and `keys.json` what `ensure` has made. A task's own file overrules both.
 import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { SDK_KEY, toFileName } from '../../protocol/names.js';

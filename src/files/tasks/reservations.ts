@@ -1,7 +1,7 @@
 // The high-water mark cannot tell an id whose task is still to come from one whose task was wiped. So whoever reserves
 // ids also keeps a record of those that have no file yet. It is written before the mark, and removed after the last task.
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { Retry } from '../../locking/retry.js';

@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files.js';
 import { openFiles, type Files } from '../../files/open-files.js';

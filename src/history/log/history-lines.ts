@@ -1,7 +1,7 @@
 // A history's lines hold states, not events. Several processes may note one state, and the reader makes an event only of
 // a line that changes something.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { isReadable, type ReadableEntry } from '../../protocol/envelope.js';
 import type { EntryChange } from '../../files/state-diff.js';
 

@@ -1,5 +1,5 @@
 import { basename, dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
 import { foldersOf } from '../../protocol/names.js';
 import { inFolder, stemOf, type Paths } from '../../protocol/paths.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { toPayload, typedCallOf } from '../../protocol/messages/typed-message.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { claimedTypeAt, isMessage, type Entry, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 
 /** An entry that was in the inbox before a message. */

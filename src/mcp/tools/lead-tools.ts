@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { payloadFrom, sendThrough } from '../../operations/mail.js';
 import { requireTeammate } from '../../protocol/members.js';

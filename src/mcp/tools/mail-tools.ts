@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { sendThrough } from '../../operations/mail.js';
 import { leadOf } from '../../protocol/team-config.js';

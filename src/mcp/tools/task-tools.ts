@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
 import { getTask, listTasks } from '../../operations/task-board.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { isObject, type JsonObject } from '../../util/objects.js';

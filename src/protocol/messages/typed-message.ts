@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Payload, UnknownPayload } from './message-types.js';
 
 // A user's own name for a message is never its `type`, so it cannot clash with a type that Claude Code has or adds.

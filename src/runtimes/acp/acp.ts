@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { checkInput } from '../../util/check-input.js';
 import { withoutSessionMarks, withoutUnset } from '../claude/member-environment.js';
 import type { Runtime } from '../runtime.js';

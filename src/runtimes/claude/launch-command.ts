@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson } from '../../files/json/json-file.js';
 import {
   failWithFileHook,

@@ -1,7 +1,7 @@
 // What every start of Claude Code as a member has in common, with a terminal or without one.
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { isPath } from '../../platform/find-program.js';
 import { memberEnvironment, teamVariablesIn, withoutUnset } from './member-environment.js';
 

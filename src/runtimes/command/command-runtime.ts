@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { holdGuard } from '../../platform/processes/guard.js';
 import { checkInput } from '../../util/check-input.js';
 import { findCommand } from '../child/find-command.js';

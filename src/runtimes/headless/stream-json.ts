@@ -1,5 +1,5 @@
 // The lines of Claude Code's stream-json format that the SDK reads and writes. Other lines and fields are passed over.
-import { z } from 'zod';
+import * as z from 'zod';
 import { describeIssue, type JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { Usage } from '../runtime.js';

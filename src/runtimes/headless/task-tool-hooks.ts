@@ -1,6 +1,6 @@
 // Keeps Claude Code's own task tools to what the agent of a runtime may do. The hooks are callbacks, which Claude Code
 // calls over stdout.
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../../errors.js';
 import { SDK_KEY } from '../../protocol/names.js';
 import { draftState } from '../../protocol/task-state.js';

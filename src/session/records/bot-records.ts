@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, TeamsWarning } from '../../errors.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { stemOf } from '../../protocol/paths.js';

@@ -2,7 +2,7 @@
 // written, copied and deleted with the rest. It is a variable because `env` takes any name, while Claude Code checks
 // the file's other keys against its schema.
 
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import type { SettingsDraft } from './settings-draft.js';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isObject } from '../../util/objects.js';
 import type { TeamEvent, WatchFailure } from '../../protocol/team-events.js';
 

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
 import { sleep } from '../../util/async/clock.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
 import { optionalFunction } from '../wait-filters.js';

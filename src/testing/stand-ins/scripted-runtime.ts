@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { callback } from '../../agents/shared/decision.js';
 import { messageOf, TeamsError } from '../../errors.js';
 import { HOST_STORAGE } from '../../runtimes/host-storage.js';

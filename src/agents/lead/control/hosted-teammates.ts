@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isTeamsError, messageOf, TeamsError } from '../../../errors.js';
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import { isSameMember } from '../../../protocol/members.js';

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { z } from 'zod';
+import * as z from 'zod';
 import { encodeJson, parseJson } from '../../../files/json/json-file.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toFileName } from '../../../protocol/names.js';

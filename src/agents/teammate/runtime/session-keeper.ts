@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf, TeamsError } from '../../../errors.js';
 import { HOST_STORAGE } from '../../../runtimes/host-storage.js';
 import { leadModeOf } from '../../../runtimes/lead-mode.js';
