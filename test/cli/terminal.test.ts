@@ -6,7 +6,7 @@ import { reviewTeam } from './support.js';
 
 const NASTY = 'a\x1b[2J\x07\r\x7f\x9b\x85\u202e\u2066\u2028z';
 const CONTROL = /(?!\n)[\p{Cc}\p{Bidi_Control}\u2028\u2029]/u;
-const VIEWS = ['list', 'status', 'inbox alice', 'task list', 'task show 1', 'task claim 1', 'doctor'];
+const VIEWS = ['list', 'status', 'inbox alice', 'task list', 'task show 1', 'task claim 1 --team review', 'doctor'];
 
 async function teamSaying(text) {
   const team = await reviewTeam();
@@ -24,7 +24,7 @@ async function teamSaying(text) {
 
 test('no control character in a file or an argument reaches the terminal, and JSON keeps them all', async () => {
   const { run, json } = await teamSaying(NASTY);
-  for (const argv of [...VIEWS, [NASTY], ['send', `${NASTY}x`, 'hi']]) {
+  for (const argv of [...VIEWS, [NASTY], ['send', `${NASTY}x`, 'hi', '--team', 'review']]) {
     const words = typeof argv === 'string' ? argv.split(' ') : argv;
     for (const form of [[], ['--json']]) {
       const { stdout, stderr } = await run([...words, ...form]);

@@ -203,15 +203,15 @@ describe('a bot', () => {
     expect(warnings).toHaveLength(how === 'wraps' ? 2 : 1);
   });
 
-  test('handles a reused id again after five minutes', async () => {
+  test('handles a repeated message again after five minutes', async () => {
     const { startBot, leadInbox, inboxOf, idle } = await createTeam();
     const [seen, { elapsed }] = [[], systemClock];
     const clock = vi.spyOn(systemClock, 'elapsed');
     onTestFinished(() => clock.mockRestore());
-    await startBot({ onMessage: ({ body }) => seen.push(body) });
+    await startBot({ onMessage: ({ summary }) => seen.push(summary) });
     for (const minutes of [0, 3, 6]) {
       clock.mockImplementation(() => elapsed() + minutes * 60_000);
-      await leadInbox.send('bot', `at ${minutes}`, { id: 'same' });
+      await leadInbox.send('bot', 'again', { id: 'same', summary: `at ${minutes}` });
       await idle();
       await inboxOf('bot').archive();
     }

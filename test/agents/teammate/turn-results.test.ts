@@ -52,5 +52,7 @@ test('a bot that closes before it is idle sends the results that it has', async 
   const bot = await startBot({ claim: () => true, onTask });
   await eventually(async () => expect((await tasks.get('2')).status).toBe('in_progress'));
   await bot.close();
-  expect(await leadInbox.read()).toMatchObject([{ payload: { result: expect.stringContaining('(quick): done') } }]);
+  expect(await leadInbox.read({ type: 'idle_notification' })).toMatchObject([
+    { payload: { result: expect.stringContaining('(quick): done') } },
+  ]);
 });

@@ -44,7 +44,7 @@ test('status shows who works on what, the unread mail and why each task waits', 
   expect((await run('status')).stdout).toBe(`review  lead unknown
 
 Members
-  team-lead  lead
+  team-lead  lead                      1 unread
   alice                                1 unread
   bob
   script     no member  working on #2
@@ -56,7 +56,7 @@ Tasks  1 working, 1 ready, 1 blocked, 1 failed, 1 done
   #4  failed           Flaky  failed 1 of 1
   #5  ready            Docs
 `);
-  const unread = { 'team-lead': 0, alice: 1, bob: 0 };
+  const unread = { 'team-lead': 1, alice: 1, bob: 0 };
   expect(await json('status')).toMatchObject({ name: 'review', unread, tasks: await tasks.list(), ready: ['5'] });
 });
 

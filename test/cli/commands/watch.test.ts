@@ -50,7 +50,7 @@ test('under --json it says when it has started, and prints one line an event, er
 });
 
 test('it says so when the team does not exist yet', async () => {
-  const watch = (await reviewTeam()).start('watch --team reveiw');
+  const watch = (await reviewTeam()).start('watch --team later');
   await watch.stderr.shows('\n');
   watch.interrupt();
   expect((await watch.ended).stderr).toContain('does not exist yet');
