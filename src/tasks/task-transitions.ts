@@ -102,11 +102,13 @@ export function failed(task: Task, options: FailOptions, now: number): Task {
   const attempts = task.attempts + 1;
   const isGivenUp = task.failed || !retry || attempts >= task.maxAttempts;
   const retryAt = retryDelayMs && !isGivenUp ? now + retryDelayMs : undefined;
+  // A task that was given up has no owner any more, and a repeated call must not erase who failed it.
+  const by = task.owner ?? (task.failed ? task.failure?.by : undefined);
   return {
     ...freed(task),
     attempts,
     failed: isGivenUp,
-    failure: { error: messageOf(error ?? 'Failed'), at: new Date(now).toISOString(), by: task.owner, retryAt },
+    failure: { error: messageOf(error ?? 'Failed'), at: new Date(now).toISOString(), by, retryAt },
     finishedAt: isGivenUp ? now : undefined,
   };
 }
