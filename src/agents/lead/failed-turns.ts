@@ -86,6 +86,6 @@ export class FailedTurns {
     const { from, payload } = failure.message;
     if (failure.kind !== 'failed' || this.#rejectedWith.get(repeatKey(failure.message))) return;
     if (this.hasMessageHandler && payload.type !== 'idle_notification') return;
-    this.agent.warn(`heard that a ${describeFailure(failure)}`, undefined, { member: from }, 'TURN_FAILED');
+    this.agent.warn('TURN_FAILED', `heard that a ${describeFailure(failure)}`, { member: from });
   }
 }

@@ -110,14 +110,15 @@ export class LeadDispatcher {
         retryDelayMs,
         signal: agent.signal,
       });
-      if (result.outcome === 'failed') agent.warn(result.problem, result.cause, { member: message.from });
+      if (result.outcome === 'failed')
+        agent.warn('HANDLER_FAILED', result.problem, { cause: result.cause, member: message.from });
       if (result.outcome !== 'aborted') await this.#finish(message);
     });
   }
 
   #warnUnanswered({ id, from, payload }: InboxMessage, why: string, cause?: unknown): void {
     const request = `${requestTypeOf(payload) ?? 'request'} ${quote(requestIdOf(payload) ?? id)} from ${quote(from)}`;
-    this.agent.warn(`could not serve the ${request}: ${why}`, cause, { member: from }, 'REQUEST_UNANSWERED');
+    this.agent.warn('REQUEST_UNANSWERED', `could not serve the ${request}: ${why}`, { cause, member: from });
   }
 
   /** A broken request is an `unknown` payload, and `onMessage` gets every one of those. */

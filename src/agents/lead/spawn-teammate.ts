@@ -53,7 +53,7 @@ export async function dropOldMail(agent: AgentContext, inbox: InboxClient, membe
   await inbox.ack(rest);
   const ids = rest.map(({ id }) => id).join(', ');
   const problem = `marked as read what an earlier ${member.name} never read, to keep it from the new one: ${ids}.`;
-  agent.warn(problem, undefined, { member: member.name });
+  agent.warn('OLD_MAIL_DROPPED', problem, { member: member.name });
 }
 
 async function waitUntilReady(

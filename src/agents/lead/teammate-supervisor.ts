@@ -201,9 +201,11 @@ export class TeammateSupervisor {
       const outcome = isRemoved
         ? 'Its tasks are free again.'
         : `It has started again, but these tasks were freed before that: ${freedIds.join(', ')}.`;
-      this.agent.warn(`lost ${name}, whose process ${pid} ended. ${outcome}${output ? `\n${output}` : ''}`, undefined, {
-        member: name,
-      });
+      this.agent.warn(
+        'TEAMMATE_DIED',
+        `lost ${name}, whose process ${pid} ended. ${outcome}${output ? `\n${output}` : ''}`,
+        { member: name },
+      );
     });
     // The handler is told once the name is free, so that it can start a successor.
     void this.#changing.get(name)?.then(() => death && this.reportProblem?.(death));
@@ -217,7 +219,7 @@ export class TeammateSupervisor {
     await process?.end(graceMs);
     if (process?.liveness() === 'unknown') {
       const problem = `could not end ${member.name}: its process ${process.pid} is on another host or in another container, and may still run.`;
-      this.agent.warn(problem, undefined, { member: member.name });
+      this.agent.warn('TEAMMATE_NOT_STOPPED', problem, { member: member.name });
     }
     this.#processes.delete(member.name);
     await removeMarkerFiles(this.agent, member.name);

@@ -4,8 +4,10 @@ import {
   TeamsError,
   TeamsWarning,
   type ErrorSubject,
+  type TeamsErrorDetails,
   type TeamsWarningCode,
 } from '../../errors.js';
+import type { Files } from '../../files/open-files.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
@@ -48,6 +50,7 @@ const CLOSE_REASONS: Record<CloseReason, string> = {
 
 /** What all parts of a `Teammate` or a `TeamLead` share: who it is, its files, and whether it is running. */
 export class AgentContext {
+  readonly files: Files;
   readonly storage: Storage;
   readonly clock: Clock;
   readonly paths: Paths;
@@ -66,7 +69,8 @@ export class AgentContext {
     readonly team: string,
     readonly name: string,
   ) {
-    ({ storage: this.storage, paths: this.paths } = internalsOf(store));
+    this.files = internalsOf(store);
+    ({ storage: this.storage, paths: this.paths } = this.files);
     this.clock = this.storage.clock;
     this.roster = new AgentRoster(store, team);
     this.#calls = new CallTracker(this.clock, 'agent', { team });
@@ -130,17 +134,16 @@ export class AgentContext {
     } catch (error) {
       // The end of the agent or of its team cuts short whatever is under way, and is no fault.
       const isEnd = error === this.signal.reason || isTeamsError(error, 'TEAM_NOT_FOUND');
-      if (!isEnd) this.warn(`could not ${what}: ${messageOf(error)}`, error, subject);
+      if (!isEnd) this.warn('BACKGROUND_ERROR', `could not ${what}: ${messageOf(error)}`, { cause: error, ...subject });
       return undefined;
     }
   }
 
-  /** `problem` goes on from the agent's name. The warning's `member` is the agent, unless `subject` names another. */
-  warn(problem: string, cause?: unknown, subject?: ErrorSubject, code: TeamsWarningCode = 'BACKGROUND_ERROR'): void {
+  /** The message is the agent's name followed by `problem`. Its `member` is the agent, unless `details` names another. */
+  warn(code: TeamsWarningCode, problem: string, details?: TeamsErrorDetails): void {
     const message = `${this.#title} ${problem}`;
     if (!this.#warnings.isNew(message)) return;
-    const details = { cause, team: this.team, member: this.name, ...subject };
-    internalsOf(this.store).warn(new TeamsWarning(code, message, details));
+    this.files.warn(new TeamsWarning(code, message, { team: this.team, member: this.name, ...details }));
   }
 
   get #title(): string {

@@ -77,12 +77,10 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
     } catch (error) {
       if (isTeamsError(error, 'MEMBER_NOT_FOUND')) {
         refusals.add(error);
-        agent.warn(
-          `could not reply to message ${message.id}: ${error.message}`,
-          error,
-          { member: to },
-          'REPLY_NOT_SENT',
-        );
+        agent.warn('REPLY_NOT_SENT', `could not reply to message ${message.id}: ${error.message}`, {
+          cause: error,
+          member: to,
+        });
       }
       throw error;
     }

@@ -21,8 +21,8 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   await sleep(agent.clock, 2 * TICK_MS);
   if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
   agent.warn(
+    'ORDER_UNCONFIRMED',
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
-    undefined,
     { member: name },
   );
 }

@@ -14,7 +14,7 @@ export function backoff(firstMs: number, failures: number): number {
 /** Whether what stopped a write can pass. If it can, this warns that the write will be tried again. */
 export function warnIfPassing(agent: AgentContext, what: string, error: unknown): boolean {
   if (!isTeamsError(error, 'LOCK_TIMEOUT', 'IO_ERROR', 'MESSAGE_LOST')) return false;
-  agent.warn(`could not ${what}, and will try again: ${error.message}`, error);
+  agent.warn('WRITE_DELAYED', `could not ${what}, and will try again: ${error.message}`, { cause: error });
   return true;
 }
 

@@ -65,7 +65,7 @@ export class OutageKeeper {
     sleep(agent.clock, retryAt - agent.clock.now() + 1, agent.signal).then(resume, () => null);
     await agent.attempt(what, () => retryWrite(agent, what, () => teammate.record(outage), agent.signal));
     if (before) return;
-    agent.warn(describeOutage(outage));
+    agent.warn('OUTAGE', describeOutage(outage));
     const text = `${agent.name} ${describeOutage(outage)}\nIt will go on by itself. Until then its mail waits, and others can take the tasks.`;
     await this.idleReporter.report(text, 'Unavailable for now');
   }

@@ -232,7 +232,8 @@ export class Teammate implements AsyncDisposable {
     // A fake team can be a copy of a session that ended long ago, and bots must still work in it.
     if (isOver && (this.#hasSeenLead || !internalsOf(agent.store).isFake)) {
       // A bot that leaves as soon as it starts would otherwise give no sign of why.
-      if (!this.#hasSeenLead) agent.warn('is leaving at once: the Claude Code session that owns the team has ended.');
+      if (!this.#hasSeenLead)
+        agent.warn('SESSION_ENDED', 'is leaving at once: the Claude Code session that owns the team has ended.');
       this.#end('session-ended');
       return;
     }

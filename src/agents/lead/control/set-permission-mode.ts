@@ -46,7 +46,9 @@ export async function setPermissionMode(
   const who = isClaudeCode
     ? 'Claude Code 2.1.47 obeys, and 2.1.358 in a terminal does not.'
     : 'Only a teammate whose runtime has modes obeys.';
-  agent.warn(`asked ${name} to change to the mode ${quote(mode)}, but cannot tell whether it does. ${who}`, undefined, {
-    member: name,
-  });
+  agent.warn(
+    'ORDER_UNCONFIRMED',
+    `asked ${name} to change to the mode ${quote(mode)}, but cannot tell whether it does. ${who}`,
+    { member: name },
+  );
 }

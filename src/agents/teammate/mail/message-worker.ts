@@ -261,7 +261,7 @@ export class MessageWorker {
   /** Whether the message is dealt with. */
   async #reportFailure(message: InboxMessage, problem: string, cause?: unknown): Promise<boolean> {
     const { agent, idleReporter } = this.context;
-    agent.warn(problem, cause);
+    agent.warn('HANDLER_FAILED', problem, { cause });
     const text = `I ${problem}`;
     const mayReport = ++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW;
     const isTold =

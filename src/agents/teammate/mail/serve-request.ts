@@ -30,7 +30,7 @@ export async function sendReply(
     if (agent.signal.aborted) return false;
     if (error === undefined && isTeamsError(cause, 'TOO_LARGE'))
       return sendReply(context, inbox, request, { error: `its reply could not be sent. ${cause.message}` });
-    agent.warn(`could not reply to request ${id}: ${messageOf(cause)}`, cause, { member: from }, 'REPLY_NOT_SENT');
+    agent.warn('REPLY_NOT_SENT', `could not reply to request ${id}: ${messageOf(cause)}`, { cause, member: from });
   }
   return true;
 }

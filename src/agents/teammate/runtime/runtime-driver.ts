@@ -114,7 +114,7 @@ export class RuntimeDriver {
       await this.changeMode(mode);
     } catch (error) {
       const problem = `could not change to the permission mode ${quote(mode)}: ${messageOf(error)}`;
-      agent.warn(problem, error);
+      agent.warn('MODE_NOT_CHANGED', problem, { cause: error });
       await idleReporter.report(`I ${cutText(problem, LONGEST_NOTE)}`, 'The permission mode was not changed');
       return;
     }

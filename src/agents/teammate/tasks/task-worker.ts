@@ -240,7 +240,10 @@ export class TaskWorker {
       }
     } catch (error) {
       if (error !== signal.reason)
-        agent.warn(`could not record the end of task ${task.id}: ${messageOf(error)}`, error, { taskId: task.id });
+        agent.warn('BACKGROUND_ERROR', `could not record the end of task ${task.id}: ${messageOf(error)}`, {
+          cause: error,
+          taskId: task.id,
+        });
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
@@ -267,7 +270,7 @@ export class TaskWorker {
       lapse === 'blocked'
         ? 'it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.'
         : 'its lease ran out while the machine slept, the process was stopped or the clock jumped.';
-    agent.warn(`lost task ${id} to ${owner}: ${why}`, undefined, { taskId: id });
+    agent.warn('LEASE_LOST', `lost task ${id} to ${owner}: ${why}`, { taskId: id });
   }
 
   #availableAt(task: Task): number {
@@ -288,7 +291,9 @@ export class TaskWorker {
       try {
         return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
       } catch (error) {
-        agent.warn(`leaves tasks alone for which claim() fails: ${messageOf(error)}`, error);
+        agent.warn('HANDLER_FAILED', `leaves tasks alone for which claim() fails: ${messageOf(error)}`, {
+          cause: error,
+        });
         return false;
       }
     });
