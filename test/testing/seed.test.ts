@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { InboxClient } from '../../src/index.js';
+import { internalsOf } from '../../src/teams/store-internals.js';
 import { Scheduler } from '../../src/testing/scheduler.js';
 import { fakeTeam, inboxPath, textsOf } from './support.js';
 
@@ -40,8 +41,8 @@ test('seeded time does not run ahead while the test waits for something else', a
   const fake = await fakeTeam({ seed: 1, members, tasks: [{ subject: 'taken', owner: 'team-lead' }] });
   for (const name of members) fake.member(name).start({ onTask: () => 'done' });
   fake.lead.start();
-  const step = vi.spyOn(Scheduler.prototype, 'step');
-  onTestFinished(() => step.mockRestore());
+  // The clients of earlier tests still check on their sends, each on its own team's clock.
+  const step = vi.spyOn(internalsOf(fake.store).storage.clock, 'step');
   const waiting = fake.waitForMessage({ type: 'idle_notification' });
   await setTimeout(50);
   expect(step).not.toHaveBeenCalled();
