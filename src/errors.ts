@@ -147,6 +147,7 @@ export type TeamsWarningCode =
   | 'OUTCOME_UNKNOWN'
   | 'EDIT_NOT_APPLIED'
   | 'RECIPIENT_DEAD'
+  | 'CLAIM_NOT_KEPT'
   | 'SYMLINK_REPLACED';
 
 /** Something that the SDK skipped, repaired or could not be sure of. It goes to the store's `onWarning`. */

@@ -72,12 +72,12 @@ export class CallRunner {
   }
 
   async #run(tool: Tool, input: unknown, { id, signal }: Request) {
-    const { member } = this.caller;
+    const { desk } = this.caller;
     let undo: (() => unknown) | undefined;
     let result: CallToolResult;
     try {
       this.#refuseRounded(id);
-      if (member) member.checkPresent();
+      if (desk) desk.checkPresent();
       else await this.#checkHost();
       result = success(await tool.run(input, { signal, onCancel: (given) => (undo = given) }));
     } catch (error) {
@@ -86,7 +86,7 @@ export class CallRunner {
     if (undo) this.#undos.set(id, undo);
     else this.#undos.delete(id);
     if (signal.aborted || result.isError) await this.cancel(id);
-    if (!tool.isReadOnly) await member?.refresh();
+    if (!tool.isReadOnly) await desk?.refresh?.();
     return result;
   }
 

@@ -2,7 +2,9 @@ import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-mess
 import { trackUnread, type InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
+import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
+import type { WaitOptions } from '../util/wait-options.js';
 
 /** Whether a lead's `ask` waits on this message. It would take an ack with no reply for an empty answer. */
 export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PREFIX);
@@ -12,21 +14,16 @@ export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PR
  * until the client shows that it has used it. So the next server under this name gets whatever was not used.
  */
 export class Mailbox {
-  /** The first request to shut down. The server answers it, so the client never gets it. */
-  shutdownRequest: InboxMessage | undefined;
   readonly #tracker: UnreadTracker;
   readonly #takes: SharedRun<void>;
   /** In the order of the inbox. */
   readonly #unread = new Set<InboxMessage>();
   readonly #given = new Set<InboxMessage>();
 
-  constructor(inbox: InboxClient, { mayShutDown }: { mayShutDown: boolean }) {
+  constructor(private readonly inbox: InboxClient) {
     this.#tracker = trackUnread(inbox);
     this.#takes = new SharedRun(async () => {
-      for (const message of await this.#tracker.take()) {
-        if (mayShutDown && message.payload.type === 'shutdown_request') this.shutdownRequest ??= message;
-        else this.#unread.add(message);
-      }
+      for (const message of await this.#tracker.take()) if (this.#isForClient(message)) this.#unread.add(message);
       await this.#tracker.ack();
     });
   }
@@ -49,6 +46,13 @@ export class Mailbox {
   /** Reads what has arrived, and acks what was confirmed. */
   update(): Promise<void> {
     return this.#takes.run();
+  }
+
+  /** Resolves once the inbox has a message that the client has not got. */
+  waitForNew(options: WaitOptions): Promise<InboxMessage> {
+    const isNew = (message: InboxMessage) =>
+      this.#isForClient(message) && !this.given.some(({ id }) => id === message.id);
+    return this.inbox.waitFor({ where: isNew }, options);
   }
 
   give(messages: InboxMessage[]): void {
@@ -91,5 +95,10 @@ export class Mailbox {
       this.#tracker.done(message);
     }
     return this.update();
+  }
+
+  /** The `Teammate` answers a request to shut down by itself. */
+  #isForClient({ payload }: InboxMessage): boolean {
+    return payload.type !== 'shutdown_request' || this.inbox.name === LEAD;
   }
 }

@@ -2,12 +2,13 @@ import type { Readable, Writable } from 'node:stream';
 import { isTeamsError } from '../errors.js';
 import { InboxClient } from '../inbox/inbox-client.js';
 import { replaceHint } from '../operations/replace-hint.js';
+import { LEAD } from '../protocol/names.js';
 import { explainMissingPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 import { CallRunner } from './call-runner.js';
+import { ClientDesk } from './client-desk.js';
 import { watchForLongIntegers } from './long-integers.js';
-import { ServedMember } from './served-member.js';
 import { leadTools } from './tools/lead-tools.js';
 import { readingTools, sendingTools } from './tools/mail-tools.js';
 import { claimingTools, taskTools } from './tools/task-tools.js';
@@ -30,17 +31,17 @@ export interface ServeOptions {
 }
 
 function toolsFor(caller: Caller): Tool[] {
-  const { member } = caller;
+  const { desk, name } = caller;
   return [
     ...sendingTools(caller),
     ...taskTools(caller),
-    ...(member ? [...readingTools(member), ...claimingTools(caller, member)] : []),
-    ...(member?.isLead ? leadTools(caller) : []),
+    ...(desk ? [...readingTools(desk), ...claimingTools(caller, desk)] : []),
+    ...(desk && name === LEAD ? leadTools(caller) : []),
   ];
 }
 
-function instructionsFor({ team, name, member }: Caller): string {
-  const work = member
+function instructionsFor({ team, name, desk }: Caller): string {
+  const work = desk
     ? 'Call wait_for_messages for your mail and claim_task for work: nothing comes to you by itself.'
     : 'Your mail and your tasks come to you as prompts.';
   return `You are ${quote(name)} in the team ${quote(team)}. ${work}`;
@@ -59,8 +60,8 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
     import('@modelcontextprotocol/server').catch(explain),
     import('@modelcontextprotocol/server/stdio').catch(explain),
   ]);
-  const member = options.isHosted ? undefined : new ServedMember(store, team, name, options.leaseMs);
-  const caller = { store, team, name, member, inbox: member?.inbox ?? new InboxClient({ store, team, name }) };
+  const desk = options.isHosted ? undefined : new ClientDesk(options);
+  const caller = { store, team, name, desk, inbox: desk?.agent.inbox ?? new InboxClient({ store, team, name }) };
   const calls = new CallRunner(caller, onError);
   const makeServer = () => {
     const identity = { name: 'agent-teams', version: options.version };
@@ -74,7 +75,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
   };
   const watch = watchForLongIntegers((id, integer) => calls.rounded.set(id, integer));
   try {
-    await member?.start().catch(withCommandHint);
+    await desk?.agent.start().catch(withCommandHint);
     // This adds no reader: the stream flows only once the transport listens.
     options.stdin.prependListener('data', watch);
     const transport = new StdioServerTransport(options.stdin, options.stdout);
@@ -98,6 +99,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
     await calls.settled();
   } finally {
     options.stdin.off('data', watch).pause();
-    await (member ?? caller.inbox).close();
+    await desk?.close();
+    await caller.inbox.close();
   }
 }

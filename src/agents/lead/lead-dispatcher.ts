@@ -10,6 +10,7 @@ import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
+import { deskOf } from '../shared/desk.js';
 import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared/handle-message.js';
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
@@ -59,14 +60,13 @@ export class LeadDispatcher {
         requestTypeOf(message.payload) && isSameMember(findMember(this.#lastConfig, message.from), sender);
       const isOld = sender && !isKnown && predates(message, sender, this.agent.clock.now());
       const member = sender?.name === this.agent.name || isOld ? undefined : sender;
+      if (member && shutdownAnswerOf(message.payload)?.approved) this.parts.supervisor.completeShutdown(member);
+      if (deskOf(this.settings)) continue;
       if (requestTypeOf(message.payload)) {
         if (member) this.#answer(message, member, isTreatedAsClaudeCode(config, member));
         else this.#passOver(message, sender);
       } else if (isConversation(message)) this.#handleText(message);
-      else {
-        if (member && shutdownAnswerOf(message.payload)?.approved) this.parts.supervisor.completeShutdown(member);
-        this.#unreadTracker.done(message);
-      }
+      else this.#unreadTracker.done(message);
     }
     this.#lastConfig = config;
     await this.#ackWhenQuiet();

@@ -39,7 +39,7 @@ const REPEAT_WARNING_MS = 60_000;
  */
 export type CloseReason = 'closed' | 'shutdown' | 'removed' | 'replaced' | 'team-deleted' | 'session-ended';
 
-const CLOSE_REASONS: Record<CloseReason, string> = {
+export const CLOSE_REASONS: Record<CloseReason, string> = {
   closed: 'was closed',
   shutdown: 'was shut down',
   removed: 'is no longer on the roster',

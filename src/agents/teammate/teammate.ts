@@ -18,6 +18,7 @@ import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
+import { deskOf, type Desk } from '../shared/desk.js';
 import { takeInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askLead, permissionRequestFor } from './ask-lead.js';
@@ -110,6 +111,7 @@ export class Teammate implements AsyncDisposable {
       refresh: () => this.#loop.refresh(),
     });
     const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter, outage });
+    deskOf(settings)?.onChange(() => this.#loop.refresh());
     aborters.set(this, () => this.#abortWork());
     this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);
     this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, {
@@ -239,6 +241,8 @@ export class Teammate implements AsyncDisposable {
     }
     this.#hasSeenLead ||= !isOver;
     this.#idleReporter.listedAsActive = entry.isActive;
+    const desk = deskOf(this.#settings);
+    if (desk) return this.#followDesk(desk);
     const interrupt = await takeInterrupt(agent);
     if (interrupt) {
       const reason = new DOMException(interrupt.reason, 'AbortError');
@@ -259,6 +263,12 @@ export class Teammate implements AsyncDisposable {
     // The lead hears of an outage once, and not after each try to work again.
     const isQuiet = this.#context.outage.isOngoing;
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
+  }
+
+  async #followDesk(desk: Desk): Promise<void> {
+    await this.#readMail();
+    if (await desk.hasWork()) await this.#idleReporter.begin();
+    else if (!this.#messageWorker.isBusy && !this.#agent.signal.aborted) await this.#idleReporter.end();
   }
 
   /** A bot whose inbox cannot be read is in an outage, which its lead and `status` then know of. */

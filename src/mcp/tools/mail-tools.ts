@@ -3,9 +3,9 @@ import { TeamsError } from '../../errors.js';
 import { sendThrough } from '../../operations/mail.js';
 import { leadOf } from '../../protocol/team-config.js';
 import { preview, quote } from '../../util/text.js';
+import type { ClientDesk } from '../client-desk.js';
 import { needsReply } from '../mailbox.js';
-import type { ServedMember } from '../served-member.js';
-import { offset, tool, waitMs, type Call, type Caller, type Tool } from './tool.js';
+import { ignoreTimeout, offset, tool, waitMs, type Call, type Caller, type Tool } from './tool.js';
 import { firstThatFit, messageView, pageOf, partOf } from './views.js';
 
 /** Below the minute after which many clients give up on a call. */
@@ -13,7 +13,7 @@ const DEFAULT_WAIT_MS = 50_000;
 const limit = z.int().min(1).max(100).default(20).describe('The most messages to give');
 
 /** The roster, and writing to its members. */
-export function sendingTools({ store, team, name, inbox, member }: Caller): Tool[] {
+export function sendingTools({ store, team, name, inbox, desk }: Caller): Tool[] {
   return [
     tool({
       name: 'list_members',
@@ -42,10 +42,10 @@ export function sendingTools({ store, team, name, inbox, member }: Caller): Tool
         id: z.string().optional().describe('An id of your own. Sending one that is still in the inbox adds nothing'),
       },
       async run({ to, text, summary = preview(text), reply_to: named, id }) {
-        const { replyTo = named, messages = [] } = member?.mailbox.answeredBy(to, named) ?? {};
+        const { replyTo = named, messages = [] } = desk?.mailbox.answeredBy(to, named) ?? {};
         const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo });
         // The message has gone, so a failed ack must not make the client send it again. The next update repeats the ack.
-        if (messages.length > 0) await member?.mailbox.confirm(messages).catch(() => undefined);
+        if (messages.length > 0) await desk?.mailbox.confirm(messages).catch(() => undefined);
         return { id: receipt.id, to };
       },
     }),
@@ -53,20 +53,24 @@ export function sendingTools({ store, team, name, inbox, member }: Caller): Tool
 }
 
 /** Reading the member's own mail. */
-export function readingTools(member: ServedMember): Tool[] {
-  const { mailbox, inbox } = member;
+export function readingTools(desk: ClientDesk): Tool[] {
+  const { mailbox } = desk;
   const read = async (most: number, timeoutMs: number, { signal, onCancel }: Call) => {
     await mailbox.confirm(mailbox.given.filter((message) => !needsReply(message)));
-    const take = async () => {
+    const deadline = performance.now() + timeoutMs;
+    // The teammate goes idle before the wait, and not after it.
+    if (timeoutMs > 0) await desk.refresh?.();
+    desk.checkPresent();
+    // Another call may take the mail for which this one has waited.
+    for (let left; mailbox.waiting.length === 0 && (left = deadline - performance.now()) > 0;) {
+      await mailbox.waitForNew({ signal, timeoutMs: Math.ceil(left) }).catch(ignoreTimeout);
       await mailbox.update();
-      member.checkPresent();
-      signal.throwIfAborted();
-      const batch = firstThatFit(mailbox.waiting.slice(0, most), messageView);
-      mailbox.give(batch);
-      onCancel(() => mailbox.takeBack(batch));
-      return batch.length > 0 ? batch : undefined;
-    };
-    const messages = (await member.waitFor(take, { signal, timeoutMs })) ?? [];
+      desk.checkPresent();
+    }
+    signal.throwIfAborted();
+    const messages = firstThatFit(mailbox.waiting.slice(0, most), messageView);
+    mailbox.give(messages);
+    onCancel(() => mailbox.takeBack(messages));
     const unanswered = mailbox.given.filter(needsReply).map(({ id }) => id);
     return { messages: messages.map(messageView), remaining: mailbox.waiting.length, unanswered };
   };
@@ -103,7 +107,8 @@ export function readingTools(member: ServedMember): Tool[] {
       isReadOnly: true,
       async run(input) {
         const isWanted = ({ id }: { id: string }) => id === input.id;
-        const message = mailbox.given.find(isWanted) ?? (await inbox.read({ archived: true, where: isWanted })).at(-1);
+        const message =
+          mailbox.given.find(isWanted) ?? (await desk.agent.inbox.read({ archived: true, where: isWanted })).at(-1);
         if (message) return partOf(message.body, input.offset);
         throw new TeamsError('INVALID_INPUT', `You have no message ${quote(input.id)}.`, {
           hint: 'Give an id from read_messages.',

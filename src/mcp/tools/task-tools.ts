@@ -6,26 +6,25 @@ import { completeWork, failWork, inputsOf, releaseWork, type TaskAction } from '
 import { taskStatusSchema } from '../../protocol/task-file.js';
 import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../../tasks/agent-tasks.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
-import type { ServedMember } from '../served-member.js';
+import type { ClientDesk } from '../client-desk.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
 
 /** A task that is only assigned has not started, and one that is completed has a result that must stay. */
-async function actionOnClaim({ store, team, name, member }: Caller, given: string | number): Promise<TaskAction> {
+async function actionOnClaim({ store, team, name, desk }: Caller, given: string | number): Promise<TaskAction> {
   const id = String(given);
   const task = await new TaskQueue({ store, team }).get(id);
   const { status, cancelled } = task;
-  if (!member && !cancelled && status !== 'completed') {
+  if (!desk && !cancelled && status !== 'completed') {
     checkAgentMayChange(task, name);
     // A hosted agent cannot claim, so it ends a task that it made as a person would, with or without an owner.
     return { team, id, actor: { name, isAnonymous: task.owner === undefined } };
   }
   // A client that ends a task has dealt with the message that assigned it.
-  await member?.mailbox.confirmAssignment(id);
+  await desk?.mailbox.confirmAssignment(id);
   // The change itself refuses a cancelled task, and gives the reason.
-  if (status === 'in_progress' || cancelled)
-    return { team, id, actor: { name, claimId: member?.claims.claimIdOf(id) } };
-  const hint = member && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
+  if (status === 'in_progress' || cancelled) return { team, id, actor: { name, claimId: desk?.held.claimIds.get(id) } };
+  const hint = desk && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
   throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
 }
 
@@ -36,7 +35,7 @@ function rethrowBlocked(error: unknown): never {
 
 /** Reading and adding tasks, and ending those that are claimed in the caller's name. */
 export function taskTools(caller: Caller): Tool[] {
-  const { store, team, name, member } = caller;
+  const { store, team, name, desk } = caller;
   const queue = new TaskQueue({ store, team });
   return [
     tool({
@@ -70,7 +69,7 @@ export function taskTools(caller: Caller): Tool[] {
     }),
     tool({
       name: 'create_task',
-      description: `Adds a task that any member may claim${member ? '' : ' once your turn has ended'}.`,
+      description: `Adds a task that any member may claim${desk ? '' : ' once your turn has ended'}.`,
       input: {
         subject: z.string().describe('A short title'),
         description: z.string().optional(),
@@ -89,7 +88,7 @@ export function taskTools(caller: Caller): Tool[] {
         ...fields
       }) {
         const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs, startAfter };
-        return { task: taskSummary(await (member ? queue.create(task) : createDraft(caller, task))) };
+        return { task: taskSummary(await (desk ? queue.create(task) : createDraft(caller, task))) };
       },
     }),
     tool({
@@ -98,7 +97,7 @@ export function taskTools(caller: Caller): Tool[] {
       input: { id: taskId, result: z.unknown().optional().describe('The result, as text or any JSON') },
       async run({ id, result }) {
         const action = await actionOnClaim(caller, id);
-        if (member || !isTaskOfTurn(await queue.get(action.id), name))
+        if (desk || !isTaskOfTurn(await queue.get(action.id), name))
           return { task: taskSummary(await completeWork(store, action, result).catch(rethrowBlocked)) };
         const note =
           'The task is completed when your turn ends, with the result that you gave, or else your last words.';
@@ -122,9 +121,8 @@ export function taskTools(caller: Caller): Tool[] {
 }
 
 /** Taking tasks, and giving them back. */
-export function claimingTools(caller: Caller, member: ServedMember): Tool[] {
+export function claimingTools(caller: Caller, desk: ClientDesk): Tool[] {
   const { store, team } = caller;
-  const { claims } = member;
   return [
     tool({
       name: 'claim_task',
@@ -132,14 +130,11 @@ export function claimingTools(caller: Caller, member: ServedMember): Tool[] {
         'Starts a task, which stays yours until you call complete_task, fail_task or release_task. With no id it takes ' +
         'the next that is ready, and gives null if none is.',
       input: { id: taskId.optional(), timeout_ms: waitMs.default(0).describe('With no id, how long to wait for one') },
-      async run(input, { signal, onCancel }) {
-        const id = input.id?.toString();
-        const isNew = id === undefined || !claims.has(id);
-        const task = await member.waitFor(() => claims.claim(id), { signal, timeoutMs: input.timeout_ms });
+      async run(input, call) {
+        const task = await desk.held.claim(input.id?.toString(), input.timeout_ms, call);
         if (!task) return { task: null };
-        if (isNew) onCancel(() => claims.takeBack(task.id));
         // A claim that crossed the member's leaving would have no one to renew it. The error undoes it.
-        member.checkPresent();
+        desk.checkPresent();
         return { task: taskView(task, await inputsOf(store, team, task)) };
       },
     }),

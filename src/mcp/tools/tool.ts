@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { isTeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { isObject, type JsonObject } from '../../util/objects.js';
-import type { ServedMember } from '../served-member.js';
+import type { ClientDesk } from '../client-desk.js';
 
 /** Who the tools act as. No tool takes a name to act under. */
 export interface Caller {
@@ -11,7 +12,7 @@ export interface Caller {
   name: string;
   inbox: InboxClient;
   /** A hosted server has none: its host holds the name, reads the mail and claims the tasks. */
-  member: ServedMember | undefined;
+  desk: ClientDesk | undefined;
 }
 
 /** One call of a tool. */
@@ -46,6 +47,12 @@ export function tool<Shape extends z.ZodRawShape>(
 ): Tool {
   const input = z.preprocess((given) => withoutNulls(spec.input, given), z.strictObject(spec.input));
   return { ...spec, input, run: (given, call) => spec.run(input.parse(given), call) };
+}
+
+/** For `catch`: a tool whose wait runs out gives an empty answer, and no error. */
+export function ignoreTimeout(error: unknown): undefined {
+  if (!isTeamsError(error, 'TIMEOUT')) throw error;
+  return undefined;
 }
 
 export const taskId = z.union([z.string().min(1), z.int().nonnegative()]).describe("The task's id");

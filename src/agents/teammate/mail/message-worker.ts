@@ -10,6 +10,7 @@ import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
 import { decide } from '../../shared/decision.js';
+import { deskOf } from '../../shared/desk.js';
 import {
   handleMessage,
   idFrom,
@@ -78,7 +79,9 @@ export class MessageWorker {
     const fresh = await (hasBacklog ? this.#unreadTracker.takeIfChanged() : this.#unreadTracker.take());
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
-    const queued = fresh.filter((message) => !isAwaited(message));
+    const isForDesk = ({ payload }: InboxMessage) =>
+      deskOf(this.context.settings) !== undefined && payload.type !== 'shutdown_request';
+    const queued = fresh.filter((message) => !isAwaited(message) && !isForDesk(message));
     // A notice starts no turn, or two bots would send each other idle notices for ever.
     const startsTurn = (message: InboxMessage) =>
       isConversation(message) || ['task_assignment', 'shutdown_request'].includes(message.payload.type);

@@ -1,0 +1,51 @@
+import { TeamLead } from '../agents/lead/team-lead.js';
+import { CLOSE_REASONS } from '../agents/shared/agent-context.js';
+import { DESK, type Desk } from '../agents/shared/desk.js';
+import { Teammate } from '../agents/teammate/teammate.js';
+import { TeamsError } from '../errors.js';
+import { LEAD } from '../protocol/names.js';
+import type { TeamStore } from '../teams/team-store.js';
+import { quote } from '../util/text.js';
+import { HeldTasks } from './held-tasks.js';
+import { Mailbox } from './mailbox.js';
+
+/** The `Teammate` or `TeamLead` that an MCP client plays, with the mail and the tasks that the client has in hand. */
+export class ClientDesk implements Desk {
+  readonly agent: Teammate | TeamLead;
+  readonly mailbox: Mailbox;
+  readonly held: HeldTasks;
+  /** Brings a teammate's `isActive` up to date. A lead has none. */
+  refresh: (() => Promise<void>) | undefined;
+  readonly #left: Promise<void>;
+
+  constructor(private readonly member: { store: TeamStore; team: string; name: string; leaseMs?: number | undefined }) {
+    const { store, team, name } = member;
+    const options = { store, team, [DESK]: this };
+    this.agent = name === LEAD ? new TeamLead(options) : new Teammate({ ...options, name, agentType: 'mcp' });
+    this.mailbox = new Mailbox(this.agent.inbox);
+    this.held = new HeldTasks(this.agent.tasks, member);
+    this.#left = this.agent.closed.then(() => this.held.releaseAll());
+  }
+
+  onChange(refresh: () => Promise<void>): void {
+    this.refresh = refresh;
+  }
+
+  async hasWork(): Promise<boolean> {
+    await Promise.all([this.mailbox.update(), this.held.forgetLost()]);
+    return this.mailbox.hasWork || this.held.size > 0;
+  }
+
+  /** Fails with `CLOSED` and the reason once the member has begun to leave. */
+  checkPresent(): void {
+    const { closeReason, team } = this.agent;
+    if (!closeReason) return;
+    throw new TeamsError('CLOSED', `${quote(this.member.name)} of team ${quote(team)} ${CLOSE_REASONS[closeReason]}.`);
+  }
+
+  /** Leaves the team, and frees the client's tasks. */
+  async close(): Promise<void> {
+    await this.agent.close();
+    await this.#left;
+  }
+}
