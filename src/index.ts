@@ -58,7 +58,7 @@ export type { TaskOutcome } from './tasks/task-wait.js';
 export type { EnsuredTask, EnsureOptions } from './tasks/ensure/ensure-tasks.js';
 export { PermanentError } from './tasks/permanent-error.js';
 export { UnavailableError } from './tasks/unavailable-error.js';
-export type { CancelOptions, ClaimByIdOptions, FailOptions, ForceOptions } from './tasks/task-input.js';
+export type { CancelOptions, FailOptions, ForceOptions } from './tasks/task-input.js';
 export type { Cancellation, Denial } from './protocol/task-state.js';
 export type { TaskStage } from './protocol/task-readiness.js';
 

@@ -3,7 +3,7 @@ import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/obj
 import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
-import { CANCELLED_OWNER, DEFAULT_MAX_CRASHES, readTaskState, writeTaskState, type TaskState } from './task-state.js';
+import { CANCELLED_OWNER, problemInSettings, readTaskState, writeTaskState, type TaskState } from './task-state.js';
 
 /** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
 export type TaskStatus = 'pending' | 'in_progress' | 'completed';
@@ -82,6 +82,8 @@ export function readTask(json: unknown, id: string): Reading<Task> {
   const { subject, description, activeForm, status, blocks, blockedBy } = value;
   const owner = value.owner === '' ? undefined : value.owner;
   const { [SDK_KEY]: state, ...rest } = (raw.metadata ?? {}) as JsonObject;
+  const unreadable = status !== 'completed' && problemInSettings(state);
+  if (unreadable) return { problem: unreadable };
   const metadata = Object.keys(rest).length > 0 ? rest : undefined;
   const file = withoutEmpty({ id, subject, description, activeForm, status, blocks, blockedBy, owner, metadata });
   const task: Task = Object.assign(file, readTaskState(state, file));
@@ -126,8 +128,8 @@ export function freed(task: Task): Task {
 
 /** Frees a task whose owner died or let its lease run out, and gives it up at `maxCrashes`. */
 export function crashed(task: Task, now: number): Task {
-  const crashes = (task.crashes ?? 0) + 1;
-  if (crashes < (task.maxCrashes ?? DEFAULT_MAX_CRASHES)) return { ...freed(task), crashes };
+  const crashes = task.crashes + 1;
+  if (crashes < task.maxCrashes) return { ...freed(task), crashes };
   const error = `Its owner died or let its lease run out ${crashes === 1 ? 'once' : `${crashes} times`}.`;
   const failure = { error, at: new Date(now).toISOString(), by: task.owner };
   return { ...freed(task), crashes, failed: true, failure, finishedAt: now };

@@ -79,7 +79,7 @@ export function readyAmong(tasks: TasksById, now = systemClock.now()): Task[] {
 
 /** The order of claims: a higher priority first, and then by id. */
 export function compareForClaim(a: Pick<Task, 'id' | 'priority'>, b: Pick<Task, 'id' | 'priority'>): number {
-  return (b.priority ?? 0) - (a.priority ?? 0) || compareIds(a.id, b.id);
+  return b.priority - a.priority || compareIds(a.id, b.id);
 }
 
 /** Where a task stands. One that is assigned and not started is `ready`, for its owner. */

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { TeamsError } from '../errors.js';
-import { isObject, withFields, withoutEmpty } from '../util/objects.js';
-import { numberAsMeant } from './hand-written-task.js';
+import { describeIssue, isObject, withFields, withoutEmpty } from '../util/objects.js';
+import { NUMBER_FIELDS, numberAsMeant } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
 
@@ -69,14 +69,14 @@ export interface TaskState {
   key?: string;
   /** How long one attempt by a bot may take. */
   timeLimitMs?: number;
-  /** Claims take a higher priority first. A task that was read always has one, which is 0 by default. */
-  priority?: number;
+  /** Claims take a higher priority first. The default is 0. */
+  priority: number;
   /** No claim takes the task before this time, in milliseconds since the epoch. */
   startAfter?: number;
-  /** How often an owner died or let its lease run out. A task that was read always has this count. */
-  crashes?: number;
+  /** How often an owner died or let its lease run out. */
+  crashes: number;
   /** After this many crashes, the task is given up. */
-  maxCrashes?: number;
+  maxCrashes: number;
   /** Names the claim that holds the task, or that completed it. Each claim gets a new one. */
   claimId?: string;
   /** Present if the task was cancelled. */
@@ -108,7 +108,9 @@ export const storedSchema = z.object({
   lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
   attempts: count.optional(),
   maxAttempts: z.int().positive().optional(),
-  /** Version 0.1.0 gives a task up only by its `attempts`. Where those are raised for it, this is the true count. */
+  /** Set if the task was given up with attempts to spare. */
+  givenUp: z.literal(true).optional(),
+  /** In place of `givenUp`, version 0.2.0 raised `attempts` to `maxAttempts`, and kept the true count here. */
   attemptsMade: count.optional(),
   failure: z.looseObject({ error: z.string(), at: z.string(), by: z.string().optional(), retryAt: time }).optional(),
   priority: z.number().optional(),
@@ -135,7 +137,7 @@ interface Holding {
 const isFree = ({ status, owner, failed }: Holding & { failed: boolean }) =>
   status === 'pending' && owner === undefined && !failed;
 
-/** Other writers keep a claim's record when they hand the task on, so it counts only while all that it noted holds. */
+/** Other writers keep a claim's record when they hand the task on, so the record counts only while it matches the task. */
 function claimIdIn({ claim, lease, attempts = 0 }: StoredState, { status, owner }: Holding): string | undefined {
   if (!claim || status === 'pending') return undefined;
   const isIntact = claim.owner === owner && claim.attempts === attempts && claim.expiresAt === lease?.expiresAt;
@@ -147,17 +149,30 @@ export function draftState(createdBy: string): StoredState {
   return { v: VERSION, createdBy, isDraft: true };
 }
 
+/** Why the settings in a task's stored state cannot be read. Their defaults are not what whoever typed them meant. */
+export function problemInSettings(stored: unknown): string | undefined {
+  if (!isObject(stored)) return undefined;
+  const given = NUMBER_FIELDS.filter((key) => (stored[key] ?? '') !== '');
+  if (typeof stored.v !== 'number' && (given.length > 0 || 'v' in stored)) return `"metadata.${SDK_KEY}" needs "v": 1`;
+  if (stored.v !== VERSION || given.length === 0) return undefined;
+  const { error } = storedSchema.safeParse({
+    v: VERSION,
+    ...Object.fromEntries(given.map((key) => [key, stored[key]])),
+  });
+  return error && `in "metadata.${SDK_KEY}", ${describeIssue(error)}`;
+}
+
 export function readTaskState(stored: unknown, { status, owner }: Holding): TaskState {
   const known = stored === undefined ? undefined : readLeniently(storedSchema, stored).value;
   const state: StoredState = known ?? {};
   const { lease, attempts = 0, attemptsMade, maxAttempts = DEFAULT_MAX_ATTEMPTS, failure, key, timeLimitMs } = state;
   const { priority = 0, startAfter, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, createdAt, startedAt } = state;
-  const isUsedUp = attempts >= maxAttempts;
-  // A `release` by 0.1.0 takes the owner off a cancelled task, and its `retry` the attempts. Neither undoes the cancel.
+  const isUsedUp = state.givenUp === true || attempts >= maxAttempts;
+  // A writer that knows nothing of cancels may have taken the owner off a cancelled task. That does not undo the cancel.
   const isHeldBack = owner === CANCELLED_OWNER || (owner === undefined && status === 'pending' && isUsedUp);
   const cancelled = isHeldBack && status !== 'completed' ? state.cancelled : undefined;
   const failed = cancelled !== undefined || (status === 'pending' && isUsedUp);
-  // A `retry` by 0.1.0 forgets the attempts, and knows nothing of the crashes.
+  // Version 0.1.0 stored a `retry` by removing the attempts, and left the crashes in the file.
   const wasRetried = attemptsMade !== undefined && attempts === 0;
   const read: TaskState = withoutEmpty({
     // Claude Code keeps `metadata` when it reassigns or frees a task, so a lease can outlive its claim.
@@ -191,11 +206,11 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
 /** The value to store under the SDK's key in `metadata`, or `undefined` if the task has no state of the SDK's. */
 export function writeTaskState(task: TaskState & Holding & { id: string }, stored: unknown): unknown {
   const { claimId, owner, attempts, maxAttempts, createdAt, startedAt, finishedAt } = task;
-  const isGivenUpEarly = task.failed && attempts < maxAttempts;
   const fields = {
     lease: task.lease,
-    attempts: isGivenUpEarly ? maxAttempts : attempts || undefined,
-    attemptsMade: isGivenUpEarly ? attempts : undefined,
+    attempts: attempts || undefined,
+    attemptsMade: undefined,
+    givenUp: (task.failed && attempts < maxAttempts) || undefined,
     maxAttempts: maxAttempts === DEFAULT_MAX_ATTEMPTS ? undefined : maxAttempts,
     failure: task.failure,
     result: task.result,

@@ -4,7 +4,7 @@ import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import type { Task } from '../protocol/task-file.js';
-import { DEFAULT_MAX_ATTEMPTS } from '../protocol/task-state.js';
+import { DEFAULT_MAX_ATTEMPTS, DEFAULT_MAX_CRASHES } from '../protocol/task-state.js';
 import { patched, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -82,9 +82,10 @@ export function newTask(id: string, key: string, spec: NewTask & { draftOf?: str
     failed: false,
     key: key === SINGLE_TASK_KEY ? undefined : key,
     timeLimitMs: spec.timeLimitMs,
-    priority: spec.priority,
+    priority: spec.priority ?? 0,
     startAfter: spec.startAfter,
-    maxCrashes: spec.maxCrashes,
+    crashes: 0,
+    maxCrashes: spec.maxCrashes ?? DEFAULT_MAX_CRASHES,
     createdAt,
     ...(spec.draftOf !== undefined && { owner: spec.draftOf, createdBy: spec.draftOf, isDraft: true as const }),
   };

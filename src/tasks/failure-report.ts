@@ -5,13 +5,12 @@ import { Outbox } from '../inbox/send/outbox.js';
 import { toOutgoingMessage } from '../inbox/send/outgoing-message.js';
 import { REPORT_ID_PREFIX } from '../protocol/messages/report-id.js';
 import type { Task } from '../protocol/task-file.js';
-import { DEFAULT_MAX_CRASHES } from '../protocol/task-state.js';
 import { leadOf } from '../protocol/team-config.js';
 import { cutText } from '../util/text.js';
 
 /** What the lead is told of a task's latest failure. */
 export function failureReport(task: Task): { text: string; summary: string } {
-  const { id, subject, failed, attempts, maxAttempts, crashes = 0, maxCrashes = DEFAULT_MAX_CRASHES, failure } = task;
+  const { id, subject, failed, attempts, maxAttempts, crashes, maxCrashes, failure } = task;
   const summary = `Task ${id} failed${failed ? ' for good' : ''}`;
   const count = crashes >= maxCrashes ? `crash ${crashes} of ${maxCrashes}` : `attempt ${attempts} of ${maxAttempts}`;
   return { text: `${summary} (${subject}), ${count}: ${cutText(failure?.error ?? '', 4000)}`, summary };

@@ -85,12 +85,6 @@ export interface ClaimOptions extends WaitOptions {
   leaseMs?: number | undefined;
 }
 
-/** What `claim` takes. */
-export interface ClaimByIdOptions extends ClaimOptions {
-  /** Pass `true` when resuming your own task after your process died. That counts a crash. */
-  crashed?: boolean | undefined;
-}
-
 /** What `claimNext` and `take` take. */
 export interface ClaimNextOptions extends ClaimOptions {
   /** Which tasks to consider. It must not be async. */

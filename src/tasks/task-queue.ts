@@ -34,7 +34,6 @@ import {
   patchSchema,
   withOwnMetadata,
   type CancelOptions,
-  type ClaimByIdOptions,
   type ClaimNextOptions,
   type ClaimOptions,
   type FailOptions,
@@ -189,8 +188,11 @@ export class TaskQueue {
     return this.#hooks.withRepair(attempt);
   }
 
-  /** Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again. */
-  claim(id: string, owner: string, options: ClaimByIdOptions = {}): Promise<Task> {
+  /**
+   * Starts one task for `owner`, or fails with `TASK_TAKEN` or `TASK_BLOCKED`. An owner may claim its task again, and
+   * passes `crashed: true` if its process has died meanwhile. That counts a crash.
+   */
+  claim(id: string, owner: string, options: ClaimOptions & { crashed?: boolean | undefined } = {}): Promise<Task> {
     return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (list, wait) => {
       const claimant = await this.#claimant(owner, wait);
       const task = await claimTask(list, checkId(id), claimant.name, options, wait);

@@ -9,18 +9,24 @@ import { blockedByFailure } from '../protocol/task-readiness.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { isId } from './task-input.js';
 
-/** How a wait for a task ended. */
-export interface TaskOutcome {
-  /** The task's id. */
-  id: string;
-  /**
-   * A `failed` task was given up. A `blocked` task waits, directly or through others, for a failed or cancelled one.
-   * A `removed` task was deleted, or Claude Code completed and wiped it before the wait could see it.
-   */
-  outcome: 'completed' | 'failed' | 'blocked' | 'removed' | 'cancelled';
-  /** The task as it was last seen. It is missing only for a task that was gone before the wait began. */
-  task?: Task;
-}
+/** How a wait for a task ended. Unless the task was `removed`, the outcome has it. */
+export type TaskOutcome =
+  | {
+      /** The task's id. */
+      id: string;
+      /** A `failed` task was given up. A `blocked` task waits, directly or through others, for a failed or cancelled one. */
+      outcome: 'completed' | 'failed' | 'blocked' | 'cancelled';
+      /** The task as it was last seen. */
+      task: Task;
+    }
+  | {
+      /** The task's id. */
+      id: string;
+      /** The task was deleted, or Claude Code completed and wiped it before the wait could see it. */
+      outcome: 'removed';
+      /** The task as it was last seen. It is missing if the task was gone before the wait began. */
+      task?: Task;
+    };
 
 /** Follows some tasks, and whatever they wait for, until each has an outcome. */
 export class TaskWait {
@@ -111,7 +117,7 @@ export class TaskWait {
       const last = this.lastSeen.get(id);
       // A task that was seen completed stays so when its file is wiped or deleted.
       const outcome = outcomeOf(last?.status === 'completed' ? last : task, blocked);
-      if (outcome) this.outcomes.set(id, { id, outcome, ...(last && { task: cloneJson(last) }) });
+      if (outcome) this.outcomes.set(id, last ? { id, outcome, task: cloneJson(last) } : { id, outcome: 'removed' });
     }
   }
 }

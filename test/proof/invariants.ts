@@ -10,19 +10,7 @@ function taskFiles({ fs, root, team }) {
   return names.map((name) => JSON.parse(fs.readFileSync(join(folder, name), 'utf8')));
 }
 
-/** The ids that version 0.1.0 would let a member claim, now or once every lease has run out. It reads only these keys. */
-export function startableByFirstRelease(fake, member) {
-  const files = taskFiles(fake);
-  const isOpen = (id) => files.some((file) => file.id === id && file.status !== 'completed');
-  return files.flatMap(({ id, status, owner, blockedBy, metadata }) => {
-    const { attempts = 0, maxAttempts = 3, lease } = metadata?.agentTeamsSdk ?? {};
-    const isFree = status === 'pending' && (!owner || owner === member) && attempts < maxAttempts;
-    const canLapse = status === 'in_progress' && lease !== undefined && lease.owner === owner;
-    return (isFree || canLapse) && !blockedBy.some(isOpen) ? id : [];
-  });
-}
-
-/** No one can start a cancelled task or one that waits for it: not this version, not 0.1.0, and not Claude Code. */
+/** No one can start a cancelled task or one that waits for it, neither the SDK nor Claude Code. */
 export async function expectCancelledWorkHeldBack(fake) {
   const queue = new TaskQueue({ store: fake.openStore(), team: fake.team });
   const tasks = await queue.list();
@@ -31,7 +19,6 @@ export async function expectCancelledWorkHeldBack(fake) {
   const files = taskFiles(fake);
   const startable = [
     ...(await queue.ready()).map(({ id }) => id),
-    ...['alice', 'bot'].flatMap((member) => startableByFirstRelease(fake, member)),
     ...['alice', 'bot'].flatMap((member) => readyFor(member, files).map(({ id }) => id)),
   ];
   expect(startable.filter((id) => held.has(id))).toEqual([]);

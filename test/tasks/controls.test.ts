@@ -21,9 +21,6 @@ async function worldWith(kind, specs, options) {
   return { ...world, queue, file, edit, expire };
 }
 
-// The rules by which the two other kinds of reader pass over a file.
-const isGivenUpToVersion010 = ({ status, metadata: { agentTeamsSdk: state } }) =>
-  status === 'pending' && state.attempts >= (state.maxAttempts ?? 3);
 const isFreeToClaudeCode = ({ status, owner }) => status === 'pending' && !owner;
 
 const CHAIN = [{}, { blockedBy: ['k1'] }, { blockedBy: ['k2', 'k1'] }, {}];
@@ -59,28 +56,27 @@ describe.each(KINDS)('task controls on %s', (kind) => {
   });
 
   it.each([{ error: new PermanentError('gone') }, { error: 'gone', retry: false }])(
-    'gives up at once on %o, for 0.1.0 too',
+    'gives up at once on %o, and stores the true count',
     async (options) => {
       const { queue, file } = await worldWith(kind, [{ maxAttempts: 5 }]);
       expect(await queue.fail('1', options)).toMatchObject({ failed: true, attempts: 1, failure: { error: 'gone' } });
       expect(await queue.update('1', { maxAttempts: 9 })).toMatchObject({ failed: true, attempts: 1 });
-      expect([isGivenUpToVersion010(file('1')), await queue.claimNext('bob')]).toEqual([true, undefined]);
+      expect(file('1').metadata.agentTeamsSdk).toMatchObject({ attempts: 1, givenUp: true });
+      expect(await queue.claimNext('bob')).toBeUndefined();
     },
   );
 
   it('gives up a task that keeps losing its owner, moves on, and forgets that at a retry', async () => {
-    const { queue, expire, file, edit } = await worldWith(kind, [{}, {}]);
+    const { queue, expire, edit } = await worldWith(kind, [{}, {}]);
     for (const crashes of [0, 1, 2]) {
       expect(await queue.claimNext('alice', { leaseMs: 60_000 })).toMatchObject({ id: '1', crashes });
       expire('1');
     }
     expect((await queue.claimNext('alice')).id).toBe('2');
     expect(await queue.get('1')).toMatchObject({ failed: true, attempts: 0, crashes: 3 });
-    expect(isGivenUpToVersion010(file('1'))).toBe(true);
-    const { metadata } = file('1');
     expect(await queue.retry('1')).toMatchObject({ failed: false, crashes: 0 });
-    // Version 0.1.0 retries by dropping the two keys that it knows.
-    edit('1', {}, { ...metadata.agentTeamsSdk, attempts: undefined, failure: undefined });
+    // This is what 0.1.0 stored when it retried a task that 0.2.0 had given up.
+    edit('1', {}, { attemptsMade: 0, crashes: 3 });
     expect(await queue.get('1')).toMatchObject({ failed: false, crashes: 0 });
   });
 
@@ -115,8 +111,8 @@ describe.each(KINDS)('task controls on %s', (kind) => {
   it.each([
     ['Claude Code reassigns the task', { owner: 'bob' }, {}],
     ['Claude Code frees the task', { status: 'pending', owner: undefined }, {}],
-    ['0.1.0 claims it under the same name', {}, { lease: { owner: 'alice', expiresAt: 9e12, durationMs: 5 } }],
-    ['0.1.0 fails it and claims it again', {}, { attempts: 1 }],
+    ['another writer claims it under the same name', {}, { lease: { owner: 'alice', expiresAt: 9e12, durationMs: 5 } }],
+    ['another writer fails it and claims it again', {}, { attempts: 1 }],
   ])('ends a claim when %s', async (_, fields, state) => {
     const { queue, edit } = await worldWith(kind, [{}]);
     const { claimId } = await queue.claim('1', 'alice', { leaseMs: 60_000 });
@@ -134,7 +130,7 @@ describe.each(KINDS)('task controls on %s', (kind) => {
     );
     expect((await waiting).map(({ outcome }) => outcome)).toEqual(['cancelled', 'cancelled', 'cancelled']);
     const files = ['1', '2', '3'].map(file);
-    expect([files.every(isGivenUpToVersion010), files.some(isFreeToClaudeCode)]).toEqual([true, false]);
+    expect(files.some(isFreeToClaudeCode)).toBe(false);
     await expect(queue.complete('1', { owner: 'alice' })).rejects.toEqual(withCode('CLAIM_LOST', /not needed/));
     await expect(queue.assign('2', 'bob')).rejects.toEqual(withCode('TASK_BLOCKED', /cancelled/));
     const late = await queue.create({ subject: 'late' });

@@ -51,6 +51,10 @@ test.each([
   [state({ startAfter: 'tomorrow' }), /startAfter" is not a time/],
   [state({ start_after: IN_2100 }), /"start_after" must be spelt/],
   [state({ v: 'one', startAfter: IN_2100 }), /needs "v": 1/],
+  [state({ v: null, priority: 5 }), /needs "v": 1/],
+  [state({ v: undefined, maxAttempts: 1 }), /needs "v": 1/],
+  [state({ priority: 'high' }), /priority.*number/],
+  [state({ maxAttempts: 0 }), /maxAttempts/],
   [state({ v: undefined, startAfter: IN_2100 }), /needs "v": 1/],
 ])('%j does not start, and each message names the cause', async (fields, cause) => {
   const { world, tasks } = await withTask(fields);

@@ -7,7 +7,7 @@ import { isHeldBy } from '../../protocol/task-readiness.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { firstOpenBlocker, refuseIfBlocked } from '../blocker-checks.js';
 import { handlerClaim } from './handler-claim.js';
-import type { ClaimByIdOptions } from '../task-input.js';
+import type { ClaimOptions } from '../task-input.js';
 import { checkClaim, claimed } from '../task-transitions.js';
 
 /** Whether one of these tasks has no blocker that holds it back. It takes no lock, and scans nothing. */
@@ -39,7 +39,7 @@ export function claimTask(
   list: TaskFolder,
   id: string,
   owner: string,
-  { leaseMs, crashed: hasDied = false }: ClaimByIdOptions,
+  { leaseMs, crashed: hasDied = false }: ClaimOptions & { crashed?: boolean | undefined },
   options: WaitOptions,
 ) {
   return list.locked(id, options, async (held) => {
