@@ -11,9 +11,9 @@ export interface HookOptions {
    * After one task or one teammate has been blocked this many times in a row, its next attempt is let through. Without
    * a cap, a gate that the model cannot satisfy keeps the model working, and spending tokens, for ever.
    */
-  maxBlocks?: number;
+  maxBlocks?: number | undefined;
   /** Where `maxBlocks` keeps its counts. Default: a private folder among the system's temporary files. */
-  stateDir?: string;
+  stateDir?: string | undefined;
 }
 
 const OPTION_KEYS: (keyof HookOptions)[] = ['maxBlocks', 'stateDir'];

@@ -5,11 +5,11 @@ import type { Receipt } from '../inbox/send/receipt.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { PAYLOAD_TYPES } from '../protocol/messages/message-schema.js';
 import type { Payload } from '../protocol/messages/message-types.js';
+import { isStructured } from '../protocol/messages/parse-message.js';
 import { findMember, suggestMembers } from '../protocol/members.js';
 import { toFileName, USER } from '../protocol/names.js';
 import type { TeamSummary } from '../teams/find-teams.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 
 /** The names of a team's inboxes: one for each member, and then every other inbox that exists. */
@@ -31,7 +31,7 @@ function openInbox(store: TeamStore, team: TeamSummary, name: string): InboxClie
 
 /** A user's JSON as a payload to send, or `undefined` if it is not an object with a `type`. */
 export function payloadFrom(value: unknown): Payload | undefined {
-  if (!isObject(value) || typeof value.type !== 'string') return undefined;
+  if (!isStructured(value)) return undefined;
   // The send itself checks the fields of a type that the SDK knows.
   return PAYLOAD_TYPES.includes(value.type) ? (value as unknown as Payload) : { type: 'unknown', value };
 }

@@ -11,11 +11,11 @@ export interface Envelope {
   /** Plain text, or a structured message as JSON. */
   text: string;
   /** A short preview. */
-  summary?: string;
+  summary?: string | undefined;
   /** ISO 8601, by the sender's clock. */
   timestamp: string;
   /** The sender's colour. */
-  color?: string;
+  color?: string | undefined;
   /** The envelope's version. */
   msgV?: number;
   /** The entry's id, as Claude Code 2.1.358 writes it. */
@@ -23,7 +23,7 @@ export interface Envelope {
   /** The id under the name that other tools use. */
   messageId?: string;
   /** The id of the message that this one answers. The SDK writes it, and Claude Code ignores it. */
-  replyTo?: string;
+  replyTo?: string | undefined;
   /** `message`, whatever `text` holds. */
   type?: string;
   /** Whether it was acked, or taken by Claude Code 2.1.47. */
@@ -61,11 +61,11 @@ export interface InboxMessage<P extends Payload = Payload> {
   /** Whether it was acked, or taken by Claude Code 2.1.47. */
   read: boolean;
   /** A short preview. */
-  summary?: string;
+  summary?: string | undefined;
   /** The sender's colour. */
-  color?: string;
+  color?: string | undefined;
   /** The id of the message that this one answers, if the sender names it. Claude Code never does. */
-  replyTo?: string;
+  replyTo?: string | undefined;
   /** What `text` means. */
   payload: P;
   /** The entry as it stands in the file, with fields that the SDK does not know. */

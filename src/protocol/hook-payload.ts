@@ -74,11 +74,11 @@ export type Gate<Payload> = (
 /** Gates by event, for `runHook` and for a `Teammate`. */
 export interface Gates {
   /** Runs before a teammate goes idle. */
-  TeammateIdle?: Gate<TeammateIdlePayload>;
+  TeammateIdle?: Gate<TeammateIdlePayload> | undefined;
   /** Runs when Claude Code creates a task. Bots do not run it. */
-  TaskCreated?: Gate<TaskCreatedPayload>;
+  TaskCreated?: Gate<TaskCreatedPayload> | undefined;
   /** Runs before a task is completed. */
-  TaskCompleted?: Gate<TaskCompletedPayload>;
+  TaskCompleted?: Gate<TaskCompletedPayload> | undefined;
 }
 
 const optional = z.string().optional();

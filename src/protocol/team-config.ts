@@ -13,29 +13,29 @@ export interface Member {
   /** Usually `name@team`. */
   agentId: string;
   /** The kind of agent, such as `general-purpose`. A lead's can be anything. */
-  agentType?: string;
+  agentType?: string | undefined;
   /** blue, green, red, yellow, purple, cyan, orange or pink. */
-  color?: string;
+  color?: string | undefined;
   /** The model that it runs on. */
-  model?: string;
+  model?: string | undefined;
   /** Its first instructions. Only older Claude Code records them. */
-  prompt?: string;
+  prompt?: string | undefined;
   /** The permission mode. */
-  mode?: string;
+  mode?: string | undefined;
   /** Whether it needs an approved plan before it changes anything. */
-  planModeRequired?: boolean;
+  planModeRequired?: boolean | undefined;
   /** Milliseconds since the epoch. */
-  joinedAt?: number;
+  joinedAt?: number | undefined;
   /** Its terminal pane; empty for a bot. */
-  tmuxPaneId?: string;
+  tmuxPaneId?: string | undefined;
   /** The folder in which it works. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** Claude Code writes it, and it has only been seen empty. */
-  subscriptions?: unknown[];
+  subscriptions?: unknown[] | undefined;
   /** How Claude Code runs the member: `in-process`, `tmux` or `iterm2`. */
-  backendType?: string;
+  backendType?: string | undefined;
   /** Roughly, whether the member is in a turn. It does not say whether the member's process is alive. */
-  isActive?: boolean;
+  isActive?: boolean | undefined;
   [field: string]: unknown;
 }
 

@@ -11,7 +11,7 @@ export interface Usage {
   /** Tokens that the model wrote. */
   outputTokens: number;
   /** The cost in US dollars, if the agent reports one. */
-  costUsd?: number;
+  costUsd?: number | undefined;
 }
 
 /** A turn in which to do one task. */
@@ -62,9 +62,9 @@ export interface RuntimeHost {
   /** Aborts when the teammate closes. A start that is under way must then give up. */
   readonly signal: AbortSignal;
   /** Asks the lead to allow a tool call. If no one can decide, the verdict is no, and the turn is aborted and fails. */
-  requestPermission(call: ToolCall, options?: { signal?: AbortSignal }): Promise<Verdict>;
+  requestPermission(call: ToolCall, options?: { signal?: AbortSignal | undefined }): Promise<Verdict>;
   /** Asks the lead to approve a plan, in the same way. */
-  requestPlanApproval(plan: string, options?: { signal?: AbortSignal }): Promise<Verdict>;
+  requestPlanApproval(plan: string, options?: { signal?: AbortSignal | undefined }): Promise<Verdict>;
   /** Adds to the teammate's totals. Give what was spent since the last report, also in a turn that failed. */
   reportUsage(usage: Usage): void;
 }
@@ -77,9 +77,9 @@ export interface RuntimeSession {
    */
   runTurn(turn: Turn, context: { signal: AbortSignal }): Promise<TurnOutput>;
   /** Changes which tool calls the agent must ask about. A runtime without modes leaves it out. */
-  setPermissionMode?(mode: string): Promise<void>;
+  setPermissionMode?: ((mode: string) => Promise<void>) | undefined;
   /** Whether the session can take no more turns, as after its process has died. The teammate then starts another. */
-  readonly hasEnded?: boolean;
+  readonly hasEnded?: boolean | undefined;
   /** Ends the session and all that it started. */
   close(): Promise<void>;
 }

@@ -9,10 +9,10 @@ import { isObject, patched, withoutEmpty, type JsonObject } from '../util/object
 import { quote } from '../util/text.js';
 
 /** A member to add. The SDK fills in `agentId`, `agentType`, `color`, `joinedAt` and `cwd` where they are missing. */
-export type NewMember = Partial<Member> & Pick<Member, 'name'>;
+export type NewMember = { [Field in keyof Member]?: Member[Field] | undefined } & Pick<Member, 'name'>;
 
 /** Fields to change. `null` removes one; `name` and `agentId` cannot change. */
-export type MemberPatch = { [Field in keyof Member]?: Member[Field] | null };
+export type MemberPatch = { [Field in keyof Member]?: Member[Field] | null | undefined };
 
 const fieldsSchema = z.looseObject({ agentId: z.string().min(1).optional(), ...memberFields });
 

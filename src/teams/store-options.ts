@@ -21,7 +21,7 @@ export interface TeamStoreOptions {
   /** How long to wait for a lock. The default, 15000, outlasts the lock of a process that crashed. */
   lockTimeoutMs?: number | undefined;
   /** Sizes past which a call fails with `TOO_LARGE`. */
-  limits?: Partial<Limits> | undefined;
+  limits?: { [Name in keyof Limits]?: Limits[Name] | undefined } | undefined;
   /** Hears of whatever is skipped or repaired. Default: `process.emitWarning`. */
   onWarning?: ((warning: TeamsWarning) => void) | undefined;
 }

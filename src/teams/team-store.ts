@@ -58,7 +58,7 @@ export class TeamStore {
   }
 
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
-  create(team: string, options: WaitOptions & { description?: string } = {}): Promise<TeamConfig> {
+  create(team: string, options: WaitOptions & { description?: string | undefined } = {}): Promise<TeamConfig> {
     return withErrorSubject({ team }, options, async () => {
       const { description } = checkInput(optionsSchema, options, 'options');
       return createTeam(this.#files, checkNewTeamName(team), description, checkCall(options, ['description']));
@@ -164,7 +164,7 @@ export class TeamStore {
    * team, while teammates remain and the lead is not known to be dead, or while a bot or a spawned teammate is not known
    * to be dead. With `force` it also deletes a team whose config is damaged, and a task list that has no team.
    */
-  delete(team: string, options: WaitOptions & { force?: boolean } = {}): Promise<void> {
+  delete(team: string, options: WaitOptions & { force?: boolean | undefined } = {}): Promise<void> {
     return withErrorSubject({ team }, options, async () => {
       const { force = false } = checkInput(optionsSchema, options, 'options');
       await deleteTeam(this.#files, checkName(team, 'team'), force, checkCall(options, ['force']));

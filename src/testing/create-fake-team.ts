@@ -91,8 +91,8 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
     environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
   const openStore: FakeTeam['openStore'] = (options) => {
     const store = storeOn((given) => readers.follow(environment.storage(step, given)), {
-      onWarning: (warning) => void warnings.push(warning),
       ...options,
+      onWarning: options?.onWarning ?? ((warning) => void warnings.push(warning)),
       root: environment.root,
     });
     fakeTeamsByStorage.set(internalsOf(store).storage, state);

@@ -4,7 +4,7 @@ import type { Payload } from '../protocol/messages/message-types.js';
 import { encodeMessage } from '../protocol/messages/parse-message.js';
 import { checkNewMemberName, checkNewTeamName, LEAD } from '../protocol/names.js';
 import { taskStatusSchema, type TaskStatus } from '../protocol/task-file.js';
-import type { Member } from '../protocol/team-config.js';
+import type { NewMember } from '../teams/roster-edits.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import type { TeamEvent } from '../protocol/team-events.js';
 import { historySchema } from './replay/recorded-events.js';
@@ -20,7 +20,7 @@ export const POLL_MS = 5;
 export type Generation = 'current' | 'old';
 
 /** A Claude Code teammate, with the fields of its roster entry that should differ from the usual ones. */
-export interface FakeMember extends Partial<Member> {
+export interface FakeMember extends NewMember {
   /** What messages and tasks call the member. */
   name: string;
 }
@@ -28,9 +28,9 @@ export interface FakeMember extends Partial<Member> {
 /** A task that a fake team starts with. Ids count up in the order given, from `"1"` in a new team. */
 export interface FakeTask extends StandInTask {
   /** The default is `pending`. */
-  status?: TaskStatus;
+  status?: TaskStatus | undefined;
   /** A member's name. */
-  owner?: string;
+  owner?: string | undefined;
 }
 
 /** A message that a fake team starts with. */
@@ -38,56 +38,56 @@ export interface FakeMessage {
   /** A member, or `user`. */
   to: string;
   /** The default is the lead. */
-  from?: string;
+  from?: string | undefined;
   /** Text as it will stand in the file, or a payload. */
   text: string | Payload;
   /** A short preview. */
-  summary?: string;
+  summary?: string | undefined;
   /** The default is `false`. */
-  read?: boolean;
+  read?: boolean | undefined;
 }
 
 /** What a fake team starts with, and where it lives. */
 export interface FakeTeamOptions {
   /** The team's name. The default is `test-team`, numbered if `root` has one already. */
-  team?: string;
+  team?: string | undefined;
   /** Claude Code teammates, beside `team-lead`: roster entries, or just their names. */
-  members?: (string | FakeMember)[];
+  members?: (string | FakeMember)[] | undefined;
   /**
    * Members that your own code plays. Their roster entries do not claim to be Claude Code.
    * With `team-lead` among them, a `TeamLead` can lead the team.
    */
-  bots?: string[];
+  bots?: string[] | undefined;
   /** Tasks, or just their subjects. */
-  tasks?: (string | FakeTask)[];
+  tasks?: (string | FakeTask)[] | undefined;
   /** Messages that are in the inboxes already. */
-  messages?: FakeMessage[];
+  messages?: FakeMessage[] | undefined;
   /** The default is `current`. */
-  generation?: Generation;
+  generation?: Generation | undefined;
   /**
    * Plays a person's session after `agent-teams connect`, whose hook hands mail to the model. The team's name must start
    * with `session-`, and is `session-test` by default.
    */
-  connected?: boolean;
+  connected?: boolean | undefined;
   /** Puts the team in this folder on disk, and leaves it there. The default is memory. */
-  root?: string;
+  root?: string | undefined;
   /** Puts the team in a temporary folder on disk, which `close()` removes. */
-  onDisk?: boolean;
+  onDisk?: boolean | undefined;
   /** Starts from a copy of a real team's folder, `…/teams/{name}`, and of its tasks. The original is only read. */
-  copyOf?: string;
+  copyOf?: string | undefined;
   /** Interleaves the writers at each file operation, in the same order for the same seed. It works in memory only. */
-  seed?: number;
+  seed?: number | undefined;
   /** How long the kit's waits take to give up. The default, 4,000 ms, is just under a test runner's usual limit. */
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
   /** How often started stand-ins poll. The default is 5 ms. Claude Code polls every 500 or 1,000 ms. */
-  pollMs?: number;
+  pollMs?: number | undefined;
   /**
    * Lets the test's fake timers drive the `timeoutMs` of the SDK's waits for a message or a task, and a task's
    * `timeLimitMs`. Locks, polls and the kit's own waits stay on real timers. It works in memory only, with no `seed`.
    */
-  fakeTimers?: boolean;
+  fakeTimers?: boolean | undefined;
   /** Events from `store.history`. The team starts as it was before the first of them, and `replay()` plays them. */
-  history?: readonly TeamEvent[];
+  history?: readonly TeamEvent[] | undefined;
 }
 
 const MAX_DEPTH = 100;

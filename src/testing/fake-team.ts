@@ -43,7 +43,7 @@ export interface FakeTeam extends AsyncDisposable {
    */
   waitForMessage<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type> & FakeWaitOptions,
-    options?: FakeWaitOptions & { count?: number },
+    options?: FakeWaitOptions & { count?: number | undefined },
   ): Promise<ArrivedMessage<PayloadOf<Type>>>;
   /** Waits until a task matches. Earlier states of a task count too, even if the task has been wiped since. */
   waitForTask(filter?: TaskStateFilter & FakeWaitOptions, options?: FakeWaitOptions): Promise<Task>;

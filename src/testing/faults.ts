@@ -32,9 +32,9 @@ export interface Faults {
    * Acts as a writer that takes no lock. It reads the inbox now. The function that it returns writes back what was
    * read, plus one message, and so overwrites whatever has arrived in between.
    */
-  skipLock(inbox: string): (message: string | Payload, options?: { from?: string }) => void;
+  skipLock(inbox: string): (message: string | Payload, options?: { from?: string | undefined }) => void;
   /** Cuts a file short, as a crash in the middle of a write does. By default half of it stays. */
-  tear(target: Exclude<FaultTarget, 'task-list'>, options?: { keepBytes?: number }): void;
+  tear(target: Exclude<FaultTarget, 'task-list'>, options?: { keepBytes?: number | undefined }): void;
   /** Takes a lock and keeps it fresh, as a live process does. Returns a function that releases the lock. */
   holdLock(target: FaultTarget): () => void;
   /** Leaves a lock whose holder died a minute ago. */
@@ -43,7 +43,10 @@ export interface Faults {
    * Makes the next write by the fake team's stores fail, or the next `times` writes. Returns a function that ends the
    * fault early.
    */
-  failWrite(code: 'ENOSPC' | 'EPERM', options?: { target?: FaultTarget; times?: number }): () => void;
+  failWrite(
+    code: 'ENOSPC' | 'EPERM',
+    options?: { target?: FaultTarget | undefined; times?: number | undefined },
+  ): () => void;
 }
 
 const LONG_AGO_MS = 60_000;

@@ -7,7 +7,7 @@ import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
 import { connectionPath, type ConnectionRecord } from '../session/records/connection-record.js';
 import { isNumericId } from '../protocol/task-file.js';
 import { leadOf, readConfig } from '../protocol/team-config.js';
-import { isObject } from '../util/objects.js';
+import { isObject, withoutEmpty } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { FakeEnvironment } from './fake-environment.js';
 import type { Settings } from './fake-team-options.js';
@@ -73,7 +73,7 @@ function addMembers(files: TeamFiles, { members, bots }: Settings): void {
   if (members.length + bots.length === 0 || !isObject(config)) return;
   const roster = files.members();
   const asBot = (name: string) => ({ name, agentType: 'bot', tmuxPaneId: '', backendType: undefined });
-  for (const member of [...members, ...bots.filter((name) => name !== LEAD).map(asBot)]) {
+  for (const member of [...members.map(withoutEmpty), ...bots.filter((name) => name !== LEAD).map(asBot)]) {
     checkNameIsFree(roster, member.name);
     roster.push({ ...teammateEntry(files, member.name, roster), ...member });
   }

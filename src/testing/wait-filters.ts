@@ -11,39 +11,39 @@ import type { ArrivedMessage } from './arrival-log.js';
 /** How long one of the kit's waits may take. */
 export interface FakeWaitOptions {
   /** The default is the fake team's `timeoutMs`. Fake timers do not affect it. */
-  timeoutMs?: number;
+  timeoutMs?: number | undefined;
   /** Ends the wait, which rejects with the signal's reason. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 /** Picks messages. Every field that is given must match. */
 export interface ArrivalFilter<Type extends Payload['type'] = Payload['type']> {
   /** Whose inbox it reached. */
-  to?: string;
+  to?: string | undefined;
   /** The sender. */
-  from?: string;
+  from?: string | undefined;
   /** The payload's type; `text` for plain text. */
-  type?: Type;
+  type?: Type | undefined;
   /** The whole text that the sender wrote, or a pattern to find in it. */
-  body?: string | RegExp;
+  body?: string | RegExp | undefined;
   /** The id of a request, or of the request that it answers. */
-  requestId?: string;
+  requestId?: string | undefined;
   /** Any other test. */
-  where?: (message: ArrivedMessage<PayloadOf<Type>>) => boolean;
+  where?: ((message: ArrivedMessage<PayloadOf<Type>>) => boolean) | undefined;
 }
 
 /** Picks a state of a task. Every field that is given must match. */
 export interface TaskStateFilter {
   /** The task's id. */
-  id?: string;
+  id?: string | undefined;
   /** The whole title, or a pattern to find in it. */
-  subject?: string | RegExp;
+  subject?: string | RegExp | undefined;
   /** The status. */
-  status?: TaskStatus;
+  status?: TaskStatus | undefined;
   /** The owner. */
-  owner?: string;
+  owner?: string | undefined;
   /** Any other test. */
-  where?: (task: Task) => boolean;
+  where?: ((task: Task) => boolean) | undefined;
 }
 
 const SHOWN = 20;

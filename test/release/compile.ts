@@ -13,7 +13,7 @@ const OPTIONS = {
 const parsed = new Map();
 
 /** Compiles files as a user's strict project would. `texts` maps a path to the text that stands in for its file. */
-export function compile(files, texts = new Map()) {
+export function compile(files, texts = new Map(), options = {}) {
   const host = ts.createCompilerHost(OPTIONS);
   const parse = host.getSourceFile;
   host.readFile = (file) => texts.get(file) ?? ts.sys.readFile(file);
@@ -24,6 +24,6 @@ export function compile(files, texts = new Map()) {
     if (!parsed.has(file)) parsed.set(file, parse(file, ...rest));
     return parsed.get(file);
   };
-  const program = ts.createProgram(files, OPTIONS, host);
+  const program = ts.createProgram(files, { ...OPTIONS, ...options }, host);
   return { program, errors: () => ts.formatDiagnostics(ts.getPreEmitDiagnostics(program), host) };
 }

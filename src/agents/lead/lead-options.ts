@@ -20,25 +20,25 @@ export interface TeamLeadOptions {
   /** The team to create, or to go on leading. */
   team: string;
   /** What a new team is for. */
-  description?: string;
+  description?: string | undefined;
   /** The mode in which teammates start, unless they name one. Default: `default`, whatever the user's settings say. */
-  permissionMode?: PermissionMode;
+  permissionMode?: PermissionMode | undefined;
   /** Gets what teammates write to the lead, one message at a time. Without it their messages stay unread. */
-  onMessage?: MessageHandler;
+  onMessage?: MessageHandler | undefined;
   /** Decides whether a teammate may call a tool. Default: no. */
-  onPermission?: RequestHandler<PermissionRequest>;
+  onPermission?: RequestHandler<PermissionRequest> | undefined;
   /** Decides on a teammate's plan. Default: no. */
-  onPlan?: RequestHandler<PlanApprovalRequest>;
+  onPlan?: RequestHandler<PlanApprovalRequest> | undefined;
   /** Decides whether a sandboxed teammate may reach the host in `hostPattern`. Default: no. */
-  onSandbox?: RequestHandler<SandboxPermissionRequest>;
+  onSandbox?: RequestHandler<SandboxPermissionRequest> | undefined;
   /** Is told of each teammate's death, failed turn and stall. Without it, the first two are warnings. */
-  onProblem?: ProblemHandler;
+  onProblem?: ProblemHandler | undefined;
   /** How long an idle teammate may leave mail unread before `onProblem` hears of a stall. Default: 15 minutes. */
-  stalledAfterMs?: number;
+  stalledAfterMs?: number | undefined;
   /** The pause after the first failure of `onMessage`. It doubles with the next. Default: 1,000. */
-  retryDelayMs?: number;
+  retryDelayMs?: number | undefined;
   /** Leads the team even though there is no telling whether its last lead has ended. */
-  takeOver?: boolean;
+  takeOver?: boolean | undefined;
 }
 
 export type LeadSettings = TeamLeadOptions &

@@ -200,7 +200,7 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
-  requestShutdown(name: string, options: WaitOptions & { reason?: string } = {}): Promise<ShutdownOutcome> {
+  requestShutdown(name: string, options: WaitOptions & { reason?: string | undefined } = {}): Promise<ShutdownOutcome> {
     return this.#wait(
       name,
       `${name} to shut down`,

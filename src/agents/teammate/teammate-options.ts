@@ -19,41 +19,41 @@ export interface TeammateOptions {
   /** Where the team's files are. */
   store: TeamStore;
   /** The team to join. Default: `CLAUDE_CODE_TEAM_NAME`. */
-  team?: string;
+  team?: string | undefined;
   /** The bot's name on the roster. */
   name: string;
   /** What the bot is for, and how to use it. A connected Claude Code session tells its model the first 1,000 characters. */
-  description?: string;
+  description?: string | undefined;
   /** What the roster says it is. Default: the name of its runtime, or else `bot`. */
-  agentType?: string;
+  agentType?: string | undefined;
   /** Its colour in Claude Code's terminal. */
-  color?: string;
+  color?: string | undefined;
   /** Which free tasks it may take. With none, it takes only those assigned to it. */
-  claim?: (task: Task) => boolean;
+  claim?: ((task: Task) => boolean) | undefined;
   /** Does a task. What it returns is the task's result; throwing counts an attempt and tells the lead. */
-  onTask?: (task: Task, context: AttemptContext) => unknown;
+  onTask?: ((task: Task, context: AttemptContext) => unknown) | undefined;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
-  onMessage?: MessageHandler;
+  onMessage?: MessageHandler | undefined;
   /** Handles messages of your own types, each made by the `handler` of a {@link defineMessage}. */
-  handlers?: readonly TypedHandler[];
+  handlers?: readonly TypedHandler[] | undefined;
   /** How many typed requests it serves at once. Other messages are handled beside them, in order. Default: 1. */
-  messageConcurrency?: number;
+  messageConcurrency?: number | undefined;
   /** An agent or a program that takes each task and message as one turn, in place of `onTask` and `onMessage`. */
-  runtime?: Runtime;
+  runtime?: Runtime | undefined;
   /** How long a runtime waits for the lead to allow a call or approve a plan. Then the answer is no. Default: 600,000. */
-  permissionTimeoutMs?: number;
+  permissionTimeoutMs?: number | undefined;
   /** Decides whether to exit when asked. Default: yes. */
-  onShutdown?: RequestHandler<ShutdownRequest>;
+  onShutdown?: RequestHandler<ShutdownRequest> | undefined;
   /** How many tasks it works on at once. Default: 1. */
-  concurrency?: number;
+  concurrency?: number | undefined;
   /** How long a task stays the bot's if the bot stops renewing its claim. Default: 30,000. */
-  leaseMs?: number;
+  leaseMs?: number | undefined;
   /** The pause after a handler's first failure. It doubles with each further one. Default: 1,000. */
-  retryDelayMs?: number;
+  retryDelayMs?: number | undefined;
   /** Whether it tells the lead each time it goes idle, which costs a Claude Code lead a turn. Default: true. */
-  idleNotices?: boolean;
+  idleNotices?: boolean | undefined;
   /** Quality gates, run before it completes a task or goes idle. */
-  gates?: Gates;
+  gates?: Gates | undefined;
 }
 
 type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates' | 'permissionTimeoutMs';

@@ -88,7 +88,10 @@ export async function toCheckedJson(schema: StandardSchema, value: unknown, what
 export function defineMessage<Input, Value, ReplyInput = unknown, Reply = undefined>(
   name: string,
   schema: StandardSchema<Input, Value>,
-  options: Partial<Record<'reply', StandardSchema<ReplyInput, Reply>>> = {},
+  options: {
+    /** The schema of the reply, which makes the message a request. */
+    reply?: StandardSchema<ReplyInput, Reply> | undefined;
+  } = {},
 ): MessageDefinition<Input, Value, ReplyInput, Reply> {
   checkInput(argumentsSchema, { name, schema, options }, 'message definition');
   const { reply } = options;

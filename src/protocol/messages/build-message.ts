@@ -42,7 +42,7 @@ export const build = {
   taskAssignment(fields: {
     taskId: string;
     subject: string;
-    description?: string;
+    description?: string | undefined;
     assignedBy: string;
   }): TaskAssignment {
     const { taskId, subject, description = '', assignedBy } = fields;
@@ -50,7 +50,7 @@ export const build = {
   },
 
   /** Says that a task is done. */
-  taskCompleted(fields: { taskId: string; from: string; taskSubject?: string }): TaskCompletedMessage {
+  taskCompleted(fields: { taskId: string; from: string; taskSubject?: string | undefined }): TaskCompletedMessage {
     return withTimestamp({ type: 'task_completed', ...fields });
   },
 
@@ -60,7 +60,7 @@ export const build = {
   },
 
   /** Asks `to` to exit. */
-  shutdownRequest({ from, to, reason }: { from: string; to: string; reason?: string }): ShutdownRequest {
+  shutdownRequest({ from, to, reason }: { from: string; to: string; reason?: string | undefined }): ShutdownRequest {
     return withTimestamp({ type: 'shutdown_request', requestId: `shutdown-${uniqueTime()}@${to}`, from, reason });
   },
 
@@ -68,8 +68,8 @@ export const build = {
   shutdownApproved(fields: {
     requestId: string;
     from: string;
-    paneId?: string;
-    backendType?: string;
+    paneId?: string | undefined;
+    backendType?: string | undefined;
   }): ShutdownApproved {
     return withTimestamp({ type: 'shutdown_approved', ...fields });
   },
@@ -84,7 +84,7 @@ export const build = {
     from: string;
     team: string;
     planContent: string;
-    planFilePath?: string;
+    planFilePath?: string | undefined;
   }): PlanApprovalRequest {
     const { from, team, planContent, planFilePath = '' } = fields;
     const requestId = `plan_approval-${uniqueTime()}@${from}@${team}`;
@@ -100,10 +100,10 @@ export const build = {
   permissionRequest(fields: {
     from: string;
     toolName: string;
-    input?: Record<string, unknown>;
-    description?: string;
-    toolUseId?: string;
-    reason?: AskReason;
+    input?: Record<string, unknown> | undefined;
+    description?: string | undefined;
+    toolUseId?: string | undefined;
+    reason?: AskReason | undefined;
   }): PermissionRequest {
     return withoutEmpty({
       type: 'permission_request',
@@ -121,14 +121,18 @@ export const build = {
   /**
    * Allows a tool call. The tool gets `input` as its arguments, so pass the request's `input` to leave them unchanged.
    */
-  permissionAllowed(fields: { requestId: string; input: Record<string, unknown>; reason?: string }): PermissionAllowed {
+  permissionAllowed(fields: {
+    requestId: string;
+    input: Record<string, unknown>;
+    reason?: string | undefined;
+  }): PermissionAllowed {
     const { requestId, input, reason } = fields;
     const response = { updated_input: input, permission_updates: [] };
     return withoutEmpty({ type: 'permission_response', request_id: requestId, subtype: 'success', response, reason });
   },
 
   /** Denies a tool call. The teammate's model sees the reason. */
-  permissionDenied(fields: { requestId: string; reason: string; unanswered?: boolean }): PermissionDenied {
+  permissionDenied(fields: { requestId: string; reason: string; unanswered?: boolean | undefined }): PermissionDenied {
     const { requestId, reason: error, unanswered } = fields;
     return withoutEmpty({ type: 'permission_response', request_id: requestId, subtype: 'error', error, unanswered });
   },

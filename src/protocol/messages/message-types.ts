@@ -14,11 +14,11 @@ export interface TaskAssignment {
   /** The task's title. */
   subject: string;
   /** What is to be done. */
-  description?: string;
+  description?: string | undefined;
   /** Who changed the owner. */
-  assignedBy?: string;
+  assignedBy?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /** A teammate has ended a turn. It is routine, not an error. */
@@ -28,15 +28,15 @@ export interface IdleNotification {
   /** Who the sender says it is. */
   from: string;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
   /** Why the turn ended. The known values are `available`, `interrupted` and `failed`. */
-  idleReason?: string;
+  idleReason?: string | undefined;
   /** A preview such as `[to bob] …`, if the teammate sent a message to another teammate during the turn. */
-  summary?: string;
+  summary?: string | undefined;
   /** The turn's last answer. Older Claude Code sends none. */
-  result?: string;
+  result?: string | undefined;
   /** What went wrong, if the turn failed. */
-  failureReason?: string;
+  failureReason?: string | undefined;
 }
 
 /** Asks a teammate to exit. */
@@ -46,11 +46,11 @@ export interface ShutdownRequest {
   /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
   /** The reason, in the sender's words. */
-  reason?: string;
+  reason?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /** A teammate agrees to exit. An idle notice may still follow. */
@@ -60,13 +60,13 @@ export interface ShutdownApproved {
   /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
   /** The terminal pane in which the teammate runs. */
-  paneId?: string;
+  paneId?: string | undefined;
   /** How Claude Code runs the teammate. */
-  backendType?: string;
+  backendType?: string | undefined;
 }
 
 /** A teammate declines to exit. */
@@ -76,11 +76,11 @@ export interface ShutdownRejected {
   /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
   /** The reason, in the sender's words. */
-  reason?: string;
+  reason?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /**
@@ -90,15 +90,15 @@ export interface ShutdownResponse {
   /** The kind of payload. */
   type: 'shutdown_response';
   /** The id that a request and its answer share. */
-  requestId?: string;
+  requestId?: string | undefined;
   /** The id that a request and its answer share. */
-  request_id?: string;
+  request_id?: string | undefined;
   /** Whether the teammate agrees to exit. */
   approve: boolean;
   /** The reason, in the sender's words. */
-  reason?: string;
+  reason?: string | undefined;
   /** The reason, under another name. */
-  content?: string;
+  content?: string | undefined;
 }
 
 /** A teammate in plan mode asks the lead to approve its plan. */
@@ -108,11 +108,11 @@ export interface PlanApprovalRequest {
   /** The id that a request and its answer share. */
   requestId: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
   /** Where the teammate has saved the plan. */
-  planFilePath?: string;
+  planFilePath?: string | undefined;
   /** The plan, as Markdown. */
   planContent: string;
 }
@@ -126,13 +126,13 @@ export interface PlanApprovalResponse {
   /** Whether the teammate may go ahead. */
   approved: boolean;
   /** The reason for a refusal. The teammate's model sees it. */
-  feedback?: string;
+  feedback?: string | undefined;
   /** The mode in which the teammate goes on. */
-  permissionMode?: string;
+  permissionMode?: string | undefined;
   /** Whether no handler chose the rejection. Only the SDK writes and reads it. */
-  unanswered?: boolean;
+  unanswered?: boolean | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /** A teammate asks the lead whether it may call a tool. */
@@ -142,19 +142,19 @@ export interface PermissionRequest {
   /** The id that a request and its answer share. */
   request_id: string;
   /** The teammate's name. */
-  agent_id?: string;
+  agent_id?: string | undefined;
   /** The tool's name, such as `Bash`. */
   tool_name: string;
   /** The call's id in the teammate's conversation. */
-  tool_use_id?: string;
+  tool_use_id?: string | undefined;
   /** What the call is for. */
-  description?: string;
+  description?: string | undefined;
   /** The tool's arguments. */
   input: Record<string, unknown>;
   /** Rules that would allow such calls from now on. */
-  permission_suggestions?: unknown[];
+  permission_suggestions?: unknown[] | undefined;
   /** Why the teammate asks. Only the SDK writes it, as for `headlessClaude()`. */
-  reason?: AskReason;
+  reason?: AskReason | undefined;
 }
 
 /** The lead allows a tool call. */
@@ -166,14 +166,16 @@ export interface PermissionAllowed {
   /** `success` allows the call, and `error` denies it. */
   subtype: 'success';
   /** How the call goes ahead. */
-  response?: {
-    /** The arguments that the tool gets. */
-    updated_input?: Record<string, unknown>;
-    /** Rules to add for later calls. */
-    permission_updates?: unknown[];
-  };
+  response?:
+    | {
+        /** The arguments that the tool gets. */
+        updated_input?: Record<string, unknown> | undefined;
+        /** Rules to add for later calls. */
+        permission_updates?: unknown[] | undefined;
+      }
+    | undefined;
   /** Why the call is allowed. Only the SDK writes and reads it. */
-  reason?: string;
+  reason?: string | undefined;
 }
 
 /** The lead denies a tool call. */
@@ -187,7 +189,7 @@ export interface PermissionDenied {
   /** The reason for a refusal. The teammate's model sees it. */
   error: string;
   /** Whether no handler chose the denial. Only the SDK writes and reads it. */
-  unanswered?: boolean;
+  unanswered?: boolean | undefined;
 }
 
 /** The lead's answer to a permission request, told apart by `subtype`. */
@@ -200,7 +202,7 @@ export interface ModeSetRequest {
   /** The permission mode, such as `acceptEdits`. */
   mode: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
 }
 
 /** Text in a wrapper. The SDK uses it for a string that would otherwise read as a structured message. */
@@ -210,7 +212,7 @@ export interface WrappedMessage {
   /** What the sender wrote. */
   content: string;
   /** A short preview. */
-  summary?: string;
+  summary?: string | undefined;
 }
 
 /** Text for everyone, in a wrapper, as some other tools write it. */
@@ -220,7 +222,7 @@ export interface WrappedBroadcast {
   /** What the sender wrote. */
   content: string;
   /** A short preview. */
-  summary?: string;
+  summary?: string | undefined;
 }
 
 /** A task is done. */
@@ -230,11 +232,11 @@ export interface TaskCompletedMessage {
   /** The task's id. */
   taskId: string;
   /** Who the sender says it is. */
-  from?: string;
+  from?: string | undefined;
   /** The task's title. */
-  taskSubject?: string;
+  taskSubject?: string | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /** A teammate's process has ended. It comes from `system`. */
@@ -252,10 +254,12 @@ export interface SandboxPermissionRequest {
   /** The id that a request and its answer share. */
   requestId: string;
   /** What the teammate wants to reach. */
-  hostPattern?: {
-    /** The host's name. */
-    host: string;
-  };
+  hostPattern?:
+    | {
+        /** The host's name. */
+        host: string;
+      }
+    | undefined;
 }
 
 /** The answer to a sandbox request. */
@@ -265,11 +269,11 @@ export interface SandboxPermissionResponse {
   /** The id that a request and its answer share. */
   requestId: string;
   /** The host that the request named. */
-  host?: string;
+  host?: string | undefined;
   /** Whether the teammate may reach the host. */
-  allow?: boolean;
+  allow?: boolean | undefined;
   /** When it was sent, in ISO 8601, by the sender's clock. */
-  timestamp?: string;
+  timestamp?: string | undefined;
 }
 
 /**
@@ -307,8 +311,8 @@ export interface TextPayload {
 export interface UnknownPayload {
   /** The kind of payload. */
   type: 'unknown';
-  /** The whole object, as it was written. */
-  value: object;
+  /** The whole object, as it was written, with a `type` of its own. */
+  value: { type: string; [field: string]: unknown };
 }
 
 /**

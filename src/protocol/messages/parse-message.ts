@@ -1,13 +1,13 @@
 import { TeamsError } from '../../errors.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
-import { isObject, withoutEmpty, type JsonObject } from '../../util/objects.js';
+import { isObject, withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { structuredMessageSchema } from './message-schema.js';
-import type { Payload, StructuredMessage } from './message-types.js';
+import type { Payload, StructuredMessage, UnknownPayload } from './message-types.js';
 
-type Structured = JsonObject & { type: string };
+type Structured = UnknownPayload['value'];
 
-const isStructured = (value: unknown): value is Structured => isObject(value) && typeof value.type === 'string';
+export const isStructured = (value: unknown): value is Structured => isObject(value) && typeof value.type === 'string';
 
 function parseStructured(text: string): Structured | undefined {
   if (!/^\s*\{/.test(text)) return undefined;

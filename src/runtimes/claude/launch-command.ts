@@ -22,23 +22,23 @@ export interface ClaudeOptions {
   /** Its name on the roster. */
   name: string;
   /** Where it works. Default: this process's working directory. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** A model's name or alias. Default: Claude Code's own. */
-  model?: string;
+  model?: string | undefined;
   /** Which tool calls it must ask about. A teammate's default is the lead's `permissionMode`, or else `default`. */
-  permissionMode?: PermissionMode;
+  permissionMode?: PermissionMode | undefined;
   /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
-  planModeRequired?: boolean;
+  planModeRequired?: boolean | undefined;
   /** Its colour in other members' terminals. */
-  color?: string;
+  color?: string | undefined;
   /** The kind of agent, such as `general-purpose`. */
-  agentType?: string;
+  agentType?: string | undefined;
   /** The program to run. Default: `claude` on `PATH`. */
-  executable?: string;
+  executable?: string | undefined;
   /** More arguments, except `--settings`, which carries the SDK's hooks. */
-  args?: string[];
+  args?: string[] | undefined;
   /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
-  env?: Record<string, string | undefined>;
+  env?: Record<string, string | undefined> | undefined;
 }
 
 /** Options of {@link launchCommand}. */

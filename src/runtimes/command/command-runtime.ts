@@ -11,17 +11,17 @@ export interface CommandOptions {
   /** The program: a name on `PATH`, or a path. No shell reads it. */
   command: string;
   /** Its arguments, which it gets exactly as they are. */
-  args?: readonly string[];
+  args?: readonly string[] | undefined;
   /** What stdin gets: the task or message as one line of JSON, or a plain prompt. Default: `json`. */
-  input?: 'json' | 'text';
+  input?: 'json' | 'text' | undefined;
   /** How a task's result is read from stdout. A reply is always text. Default: `text`. */
-  output?: 'text' | 'json';
+  output?: 'text' | 'json' | undefined;
   /** The folder in which it runs. Default: this process's. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** Variables to add to this process's. `undefined` takes one away. */
-  env?: Readonly<Record<string, string | undefined>>;
+  env?: Readonly<Record<string, string | undefined>> | undefined;
   /** Gets each line that the program writes to stderr, also in a turn that succeeds. */
-  onStderr?: (line: string) => void;
+  onStderr?: ((line: string) => void) | undefined;
 }
 
 const schema = z.strictObject({

@@ -10,22 +10,22 @@ import { PLAN_TOOL } from './tool-approval.js';
 /** Options of {@link headlessClaude}. */
 export interface HeadlessClaudeOptions {
   /** The program to run. Default: `claude` on `PATH`. */
-  executable?: string;
+  executable?: string | undefined;
   /** More arguments, except `--settings` and those that choose the format of its input and output. */
-  args?: string[];
+  args?: string[] | undefined;
   /** A model's name or alias. Default: Claude Code's own. */
-  model?: string;
+  model?: string | undefined;
   /**
    * Which tool calls it must ask the lead about. Default: the lead's `permissionMode`, or else `default`. With
    * `planModeRequired`, this mode begins once a plan is approved.
    */
-  permissionMode?: PermissionMode;
+  permissionMode?: PermissionMode | undefined;
   /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
-  planModeRequired?: boolean;
+  planModeRequired?: boolean | undefined;
   /** Where it works. Default: this process's working directory. */
-  cwd?: string;
+  cwd?: string | undefined;
   /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
-  env?: Record<string, string | undefined>;
+  env?: Record<string, string | undefined> | undefined;
 }
 
 const STREAM_FLAGS = {

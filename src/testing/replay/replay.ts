@@ -14,11 +14,11 @@ import type { StoreReaders } from './store-readers.js';
 /** How much of a history to play, and how fast. */
 export interface ReplayOptions {
   /** How many events to play. The default is all that are left. */
-  count?: number;
+  count?: number | undefined;
   /** How long to wait after each event, for a watcher in another process. The default is 0. */
-  pauseMs?: number;
+  pauseMs?: number | undefined;
   /** Stops the replay between two events. */
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 const optionsSchema = z.strictObject({

@@ -31,7 +31,7 @@ export interface RuntimeScript {
    */
   onTurn: (turn: Turn, context: ScriptedTurnContext) => string | TurnOutput | Promise<string | TurnOutput>;
   /** Runs as a session starts. To fail the start, throw. */
-  onStart?: (host: RuntimeHost) => unknown;
+  onStart?: ((host: RuntimeHost) => unknown) | undefined;
 }
 
 /** A runtime that follows a script, and records its turns. */
@@ -99,8 +99,10 @@ export function scriptedRuntime(script: RuntimeScript): ScriptedRuntime {
             get permissionMode() {
               return permissionMode;
             },
-            requestPermission: (call, options) => host.requestPermission(call, { signal, ...options }),
-            requestPlanApproval: (plan, options) => host.requestPlanApproval(plan, { signal, ...options }),
+            requestPermission: (call, options) =>
+              host.requestPermission(call, { ...options, signal: options?.signal ?? signal }),
+            requestPlanApproval: (plan, options) =>
+              host.requestPlanApproval(plan, { ...options, signal: options?.signal ?? signal }),
             reportUsage: (usage) => host.reportUsage(usage),
           };
           const play = async () => {

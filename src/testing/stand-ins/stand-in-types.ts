@@ -15,7 +15,7 @@ export interface FullAnswer {
   /** Whether the request is approved. */
   approved: boolean;
   /** The reason for a refusal. */
-  reason?: string;
+  reason?: string | undefined;
 }
 
 /** A script's answer to a request. */
@@ -34,26 +34,26 @@ export type Scripted<Input, Output> = (input: Input) => Output | void | Promise<
 /** What a teammate's model would decide. A handler that throws a `FailedTurn` ends its turn as failed. */
 export interface TeammateScript {
   /** Gets each message that is not a request or the answer to one. */
-  onMessage?: Scripted<InboxMessage, Reply>;
+  onMessage?: Scripted<InboxMessage, Reply> | undefined;
   /**
    * With this handler, the teammate claims ready tasks, and completes each task when the handler returns. A returned
    * string becomes the turn's result.
    */
-  onTask?: Scripted<TaskFile, string>;
+  onTask?: Scripted<TaskFile, string> | undefined;
   /** Answers a shutdown request. The default is to approve. */
-  onShutdown?: Scripted<ShutdownRequest, Answer>;
+  onShutdown?: Scripted<ShutdownRequest, Answer> | undefined;
 }
 
 /** What a lead's model, or its user, would decide. */
 export interface LeadScript {
   /** Gets each message that is not a request, an answer to one, or an idle notice. */
-  onMessage?: Scripted<InboxMessage, Reply>;
+  onMessage?: Scripted<InboxMessage, Reply> | undefined;
   /** Answers a permission request. The default is to approve. */
-  onPermission?: Scripted<PermissionRequest, Answer>;
+  onPermission?: Scripted<PermissionRequest, Answer> | undefined;
   /** Answers a plan. The default is to approve. */
-  onPlan?: Scripted<PlanApprovalRequest, Answer>;
+  onPlan?: Scripted<PlanApprovalRequest, Answer> | undefined;
   /** How long a finished task list stays before it is wiped. The default is Claude Code's 5,000 ms. */
-  wipeAfterMs?: number;
+  wipeAfterMs?: number | undefined;
 }
 
 /** A task for a stand-in to create. */
@@ -61,29 +61,29 @@ export interface StandInTask {
   /** The title. */
   subject: string;
   /** The details. */
-  description?: string;
+  description?: string | undefined;
   /** What a spinner shows while the task runs. */
-  activeForm?: string;
+  activeForm?: string | undefined;
   /** The ids of the tasks that it waits for. */
-  blockedBy?: string[];
+  blockedBy?: string[] | undefined;
   /** Data of your own. */
-  metadata?: Record<string, unknown>;
+  metadata?: Record<string, unknown> | undefined;
 }
 
 /** A stand-in's change to a task. */
 export interface StandInTaskPatch {
   /** The title. */
-  subject?: string;
+  subject?: string | undefined;
   /** The details. */
-  description?: string;
+  description?: string | undefined;
   /** The new status. */
-  status?: TaskStatus;
+  status?: TaskStatus | undefined;
   /** A new owner is sent a `task_assignment`. `null` frees the task. */
-  owner?: string | null;
+  owner?: string | null | undefined;
   /** The ids of more tasks for it to wait for. */
-  addBlockedBy?: string[];
+  addBlockedBy?: string[] | undefined;
   /** These keys are merged into the task's metadata. `null` deletes a key. */
-  metadata?: Record<string, unknown>;
+  metadata?: Record<string, unknown> | undefined;
 }
 
 /** Does to the files what one Claude Code process does. It does nothing until it is told to, or started. */
@@ -93,7 +93,7 @@ export interface StandIn {
   /** What it has taken from its inbox so far, in order. A message that was delivered twice is here twice. */
   readonly received: readonly InboxMessage[];
   /** Sends a message. `false` means that the inbox was locked, so older Claude Code would have silently dropped it. */
-  send(to: string, message: string | Payload, options?: { summary?: string }): Promise<boolean>;
+  send(to: string, message: string | Payload, options?: { summary?: string | undefined }): Promise<boolean>;
   /**
    * Polls its inbox once and returns the messages that it took, without replying. Current Claude Code removes those
    * entries, and older Claude Code marks them as read.
@@ -118,7 +118,12 @@ export interface TeammateStandIn extends StandIn {
   /** Among the ready tasks that have no owner or are assigned to this teammate, starts the one with the lowest id. */
   claimTask(): Promise<TaskFile | undefined>;
   /** Tells the lead that a turn has ended. Older Claude Code leaves out `result`. A `failureReason` makes it a failed turn. */
-  idle(notice?: { result?: string; summary?: string; idleReason?: string; failureReason?: string }): Promise<void>;
+  idle(notice?: {
+    result?: string | undefined;
+    summary?: string | undefined;
+    idleReason?: string | undefined;
+    failureReason?: string | undefined;
+  }): Promise<void>;
   /** Asks the lead whether it may call a tool, and waits for the answer. */
   requestPermission(
     toolName: string,
@@ -144,9 +149,9 @@ export interface LeadStandIn extends StandIn {
   /** Polls from now on, follows the script, and wipes the task list some time after it is finished. */
   start(script?: LeadScript): void;
   /** Puts a teammate on the roster, with `prompt` as its first message. */
-  spawn(name: string, options?: { prompt?: string }): Promise<TeammateStandIn>;
+  spawn(name: string, options?: { prompt?: string | undefined }): Promise<TeammateStandIn>;
   /** Asks a member to exit, and waits for the answer. Only a Claude Code teammate is then taken off the roster. */
-  requestShutdown(name: string, options?: FakeWaitOptions & { reason?: string }): Promise<FullAnswer>;
+  requestShutdown(name: string, options?: FakeWaitOptions & { reason?: string | undefined }): Promise<FullAnswer>;
   /** Deletes every task now, if all are completed, and says whether it did. */
   wipeTasks(): Promise<boolean>;
   /**

@@ -48,6 +48,13 @@ test('a switch exhausts the union', () => {
   }
 });
 
+test('a message of an unknown kind has its own type, and fields to read', () => {
+  const payload = parseMessage('');
+  if (payload.type !== 'unknown') return;
+  expectTypeOf(payload.value.type).toBeString();
+  expectTypeOf(payload.value.detail).toBeUnknown();
+});
+
 test('a filter narrows the payload', async () => {
   expectTypeOf((await inbox.waitFor({ type: 'shutdown_request' })).payload).toEqualTypeOf<ShutdownRequest>();
   expectTypeOf((await inbox.waitFor({ from: 'bot' })).payload).toEqualTypeOf<Payload>();

@@ -21,7 +21,7 @@ export interface RuntimeSpawnOptions
   /** What does the teammate's thinking. Its folder, model and environment are options of the runtime. */
   runtime: Runtime;
   /** Its first message. It inherits no conversation, so say all that it needs to know. */
-  prompt?: string;
+  prompt?: string | undefined;
 }
 
 /** A teammate with a runtime that has started and is ready for messages. */
