@@ -48,10 +48,8 @@ export async function deleteTask(list: TaskFolder, id: string, { force, ...optio
   };
   const seen = await locker.settle(options, readTaskFile);
   // The task's own `blocks` may not name all that wait for it: its file may be unreadable, or theirs written by hand.
-  const findDependents = async () => {
-    await list.index.scan();
-    return (await list.index.unfinished()).flatMap((task) => (task.blockedBy.includes(id) ? task.id : []));
-  };
+  const findDependents = async () =>
+    (await list.index.unfinished()).flatMap((task) => (task.blockedBy.includes(id) ? task.id : []));
   const dependents = seen.task?.status === 'completed' ? [] : await locker.settle(options, findDependents);
   await list.locked(id, options, async (held) => {
     const edgesIn = (task?: Task) => edgesOf(id, task?.blockedBy, [...(task?.blocks ?? []), ...dependents]);

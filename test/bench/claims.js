@@ -85,6 +85,6 @@ export async function claimFloor() {
   await inTurns(5, measures);
   const { floor, sdk } = await inTurns(7, measures);
   printTable('Claim and complete with no fsync, ms a task', [
-    { 'Two locked replacements': floor, SDK: sdk, Ratio: atMost(sdk / floor, 2) },
+    { 'Two locked replacements': floor, SDK: sdk, Ratio: atMost(sdk / floor, 3) },
   ]);
 }

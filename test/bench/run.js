@@ -15,6 +15,7 @@ const { burst, coldBurst, history, contention, fairness } = await import('./writ
 const { latency, idle, stream } = await import('./readers.js');
 const { claims, claimFloor } = await import('./claims.js');
 const { backlog, idleBots } = await import('./bots.js');
+const { chain, idleAgents, waitForAll } = await import('./open-tasks.js');
 const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
 const sections = {
@@ -30,6 +31,9 @@ const sections = {
   claimFloor,
   backlog,
   idleBots,
+  chain,
+  idleAgents,
+  waitForAll,
   idle,
   stream,
   startup,

@@ -51,7 +51,7 @@ export async function newTeam(bytes = '[]', at = root) {
 }
 
 /** Fills a team's list with finished tasks, and pending ones after them. */
-export function writeTasks(team, { finished = 0, pending = 0 }) {
+export function writeTasks(team, { finished = 0, pending = 0, fieldsOf }) {
   for (let id = 1; id <= finished + pending; id++) {
     const status = id > finished ? 'pending' : 'completed';
     const task = {
@@ -61,6 +61,7 @@ export function writeTasks(team, { finished = 0, pending = 0 }) {
       status,
       blocks: [],
       blockedBy: [],
+      ...fieldsOf?.(id),
     };
     writeFileSync(join(root, 'tasks', team, `${id}.json`), JSON.stringify(task, null, 2));
   }

@@ -130,7 +130,7 @@ export class TaskFolder {
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
       await held.replace(this.pathOf(id), bytes, { beforeCommit: () => this.refuseIfWiped(held, id) });
-      this.index.noteWritten(task, bytes);
+      this.index.noteWritten(task);
     }
     return files.map(({ id, bytes }) => this.decode(id, bytes));
   }

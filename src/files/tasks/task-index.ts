@@ -1,21 +1,21 @@
 import type { TeamsError } from '../../errors.js';
 import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import { compareForClaim } from '../../protocol/task-readiness.js';
-import type { FileInfo } from '../../storage/storage.js';
-import { BoundedMap } from '../../util/bounded-map.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import { SharedRun } from '../../util/async/shared-run.js';
 import type { FileContext } from '../file-context.js';
 import { weighBytes } from '../json/json-weight.js';
-import { ScanSchedule, type ScanScope } from './scan-schedule.js';
 import type { TaskRead } from './task-read.js';
 
-// A full scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
+// A scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
 // however long the list is.
-const READS_PER_CLAIM = 32;
-// A scan keeps the unfinished tasks that it reads up to this weight, so that a claim need not read them again.
+const CHECKS_PER_CLAIM = 32;
+// A list that no agent follows keeps the tasks that a scan reads only up to this weight.
 const KEPT_BY_SCAN = 256 * 1024;
-const JUST_FINISHED_BYTES = 256 * 1024;
+// File events can be missed, so the files of a followed list are also checked in turn, at this rate.
+const SWEPT_PER_SECOND = 100;
+// This is a little less than the time between an agent's polls, so that each poll finds a sweep due.
+const SWEEP_EVERY_MS = 900;
 
 /** What the index uses of its `TaskFolder`. */
 interface IndexedFolder {
@@ -27,67 +27,110 @@ interface IndexedFolder {
   warnOfSkipped(id: string, cause: TeamsError): void;
 }
 
-/** A task as it was last seen. An unreadable one has no `task`. */
-export interface IndexEntry {
+/** A task's file as it was last seen. An unreadable one has no `task`. */
+export interface SeenTask {
   task?: Task | undefined;
   version?: string | undefined;
-  weight?: number;
 }
 
-/** A task's place in the order of claims, and the version of the file that gave it. */
-interface Rank {
+/** Hears of each task that the index reads. `seen` is `undefined` if the task has no file. */
+type Follower = (id: string, seen: SeenTask | undefined) => void;
+
+/** An unfinished task. Without `isKept`, only its place in the order of claims is remembered. */
+interface Entry extends SeenTask {
   id: string;
   priority: number;
-  version?: string | undefined;
+  isKept: boolean;
+  weight: number;
 }
 
 /**
- * Remembers which tasks are finished, so that a claim checks only the others. No claim rests on it alone: each
- * reads its task and the blockers afresh. What another process reopens, or gives a new priority, is
- * found at the next full scan.
+ * What a store remembers of one list: which tasks are finished, and the others in the order of claims. No claim rests
+ * on the index alone, since each claim reads its task and the blockers afresh. The tasks that it hands out are its own
+ * copies, which callers must not change.
  */
 export class TaskIndex {
-  private readonly open = new Map<string, IndexEntry>();
+  private readonly open = new Map<string, Entry>();
+  private readonly order: Entry[] = [];
+  /** The version of each completed task's file. */
   private readonly finished = new Map<string, string | undefined>();
-  /** What this store wrote to the tasks that it completed, until their files are old enough to have a version. */
-  private readonly justFinished = new BoundedMap<string, Buffer>(JUST_FINISHED_BYTES, (bytes) => bytes.length + 256);
-  private readonly ranks = new Map<string, Rank>();
-  private order: Rank[] = [];
-  /** The tasks whose priority has to be read before the next search. */
-  private readonly unranked = new Set<string>();
+  /** The tasks that have to be read before the next search. */
+  private readonly stale = new Set<string>();
+  private readonly followers = new Set<Follower>();
+  private readonly tally = new HeapTally();
+  /** The agents of one store wake at the same events, and one run serves them all. */
+  private readonly catchUps = new SharedRun(() => this.sweep().then(() => this.readStale()));
   private highest = 0n;
   private claimsUntilScan = 0;
   private isInUse = false;
-  /** The weight of the unfinished tasks, all of which the index keeps. */
-  private readonly tally = new HeapTally();
-  private readonly schedule = new ScanSchedule();
-  /** The bots of one store wake at the same events, and one scan serves them all. */
-  private readonly dueScans = new SharedRun(() => this.scanIfDue());
+  private toSweep: string[] = [];
+  private lastSweep: { at: number; folderVersion: string | undefined; hasHeardEvent?: boolean } | undefined;
 
   constructor(private readonly list: IndexedFolder) {}
 
-  /** Counts one claim, and says whether a full scan is due. */
+  /** Counts one claim, and says whether a scan is due. */
   isScanDue(): boolean {
     return --this.claimsUntilScan <= 0;
   }
 
-  async scan(scope: ScanScope = 'all'): Promise<void> {
+  /** Checks the file of every task. */
+  async scan(): Promise<void> {
     this.isInUse = true;
     const ids = await this.list.ids();
-    const listed = new Set(ids);
-    for (const id of this.finished.keys()) if (!listed.has(id)) this.finished.delete(id);
-    const wanted = scope === 'all' ? ids : ids.filter((id) => !this.finished.has(id));
-    const unchanged = await this.unchangedAmong(wanted);
-    for (const id of wanted) if (!unchanged.has(id) && !(await this.isAsFinishedHere(id))) await this.rank(id);
+    await this.markChanged(this.withKnown(ids));
     this.highest = BigInt(ids.findLast(isNumericId) ?? 0);
-    if (scope === 'all') this.claimsUntilScan = Math.ceil(ids.length / READS_PER_CLAIM);
+    await this.readStale();
+    this.claimsUntilScan = Math.ceil(ids.length / CHECKS_PER_CLAIM);
+  }
+
+  /** Every readable unfinished task after a scan, except Claude Code's bookkeeping tasks. */
+  async unfinished(): Promise<Task[]> {
+    await this.scan();
+    for (const { id, isKept } of [...this.order]) if (!isKept) await this.read(id);
+    return this.lastRead().filter((task) => !isInternal(task));
+  }
+
+  /** The unfinished tasks as they were last read. A search that found nothing has read them all. */
+  lastRead(): Task[] {
+    return this.order.flatMap(({ task }) => task ?? []);
+  }
+
+  /** Tells `follower` of each unfinished task, and then of each later read. Returns a function that ends this. */
+  follow(follower: Follower): () => void {
+    this.followers.add(follower);
+    this.scanAgain();
+    for (const entry of this.order) {
+      if (entry.isKept) follower(entry.id, entry);
+      else this.stale.add(entry.id);
+    }
+    return () => void this.followers.delete(follower);
+  }
+
+  /** Reads the tasks that are known to have changed. The cost of a call does not grow with the list. */
+  catchUp(): Promise<void> {
+    return this.catchUps.run();
+  }
+
+  /** Makes the next `catchUp` check every task. */
+  scanAgain(): void {
+    this.lastSweep = undefined;
+  }
+
+  /** Notes a file event in the list's folder. `id` is the task that it named, if it named one. */
+  noteEvent(id: string | undefined): void {
+    if (this.lastSweep) this.lastSweep.hasHeardEvent = true;
+    if (id !== undefined) this.readAgain(id);
   }
 
   /** Notes that this store has written a task. */
-  noteWritten(task: Task, bytes: Buffer): void {
-    if (!this.isInUse) return;
-    this.note(task.id, { task });
-    if (task.status === 'completed') this.justFinished.set(task.id, bytes);
+  noteWritten(task: Task): void {
+    if (this.isInUse && task.status === 'completed') this.note(task.id, { task }, false);
+    else this.readAgain(task.id);
+  }
+
+  /** Makes the next search read a task. */
+  readAgain(id: string): void {
+    if (this.isInUse) this.stale.add(id);
   }
 
   /** Whether a task was completed when it was last read. */
@@ -95,159 +138,108 @@ export class TaskIndex {
     return this.finished.has(id);
   }
 
-  /** Makes the next search read a task. */
-  readAgain(id: string): void {
-    if (!this.isInUse) return;
-    this.finished.delete(id);
-    this.unranked.add(id);
-  }
-
-  /** Notes that a file event has named a task. If the task was finished, the next search reads it again. */
-  noteEvent(id: string): void {
-    if (this.finished.has(id)) this.readAgain(id);
-  }
-
-  /** The first unfinished task, in the order of claims, that `accept` takes. It gets the index's own copy. */
-  async find(accept: (task: Task) => Promise<boolean>): Promise<Task | undefined> {
-    await this.addNewest();
-    for (const id of this.unranked) await this.rank(id);
-    // The loop steps by rank and not by position, since `order` can change during an await.
-    for (let rank = this.order[0]; rank !== undefined; rank = this.after(rank)) {
-      const task = (await this.refresh(rank.id))?.task;
+  /** The first unfinished task, in the order of claims, that `accept` takes. With `among`, it tries only those ids. */
+  async find(accept: (task: Task) => Promise<boolean>, among?: ReadonlySet<string>): Promise<Task | undefined> {
+    await this.readStale();
+    // The loop steps by entry and not by position, since `order` can change during an await.
+    for (let entry: Entry | undefined; (entry = this.after(entry, among));) {
+      const task = (await this.refresh(entry.id))?.task;
       // A task whose priority was lowered comes again at its new place.
-      if ((task?.priority ?? 0) < rank.priority) continue;
+      if ((task?.priority ?? 0) < entry.priority) continue;
       if (task && (await accept(task))) return task;
     }
     return undefined;
   }
 
-  /**
-   * Every readable unfinished task, except Claude Code's bookkeeping tasks. They are the index's own copies. It is for a
-   * caller that polls and passes on file events: a task that another process has reopened may show only after its event,
-   * or at a later poll.
-   */
-  async unfinished(): Promise<Task[]> {
-    const tasks: Task[] = [];
-    await this.dueScans.run();
-    await this.find((task) => {
-      if (!isInternal(task)) tasks.push(task);
-      return Promise.resolve(false);
-    });
-    return tasks;
-  }
-
-  /** The unfinished tasks as they were last read. A search that found nothing has read them all. */
-  lastRead(): Task[] {
-    return [...this.open.values()].flatMap(({ task }) => task ?? []);
-  }
-
   /** An unfinished task as it is now; `undefined` if it is completed or has no file. */
-  async refresh(id: string): Promise<IndexEntry | undefined> {
-    if (this.finished.has(id)) return undefined;
+  async refresh(id: string): Promise<SeenTask | undefined> {
+    if (this.finished.has(id) && !this.stale.has(id)) return undefined;
+    await this.markChanged([id]);
     const known = this.open.get(id);
-    return known && (await this.isUnchanged(id, known.version)) ? known : this.read(id);
+    return known?.isKept && !this.stale.has(id) ? known : this.read(id);
   }
 
   /** The same as `refresh`, but it always reads the file. */
-  async read(id: string): Promise<IndexEntry | undefined> {
-    const found = await this.list.tryRead(id);
-    if (found?.damage) this.list.warnOfSkipped(id, found.damage);
-    this.note(id, found);
-    return found && this.keep(id, found);
+  async read(id: string, { mustKeep = true } = {}): Promise<SeenTask | undefined> {
+    // The mark is cleared first, so that an event during the read marks the task again.
+    this.stale.delete(id);
+    try {
+      const found = await this.list.tryRead(id);
+      const isKept = mustKeep || this.tally.total + (found?.bytes?.length ?? 0) < KEPT_BY_SCAN;
+      if (found?.damage && isKept) this.list.warnOfSkipped(id, found.damage);
+      return this.note(id, found, isKept);
+    } catch (error) {
+      this.stale.add(id);
+      throw error;
+    }
   }
 
-  private keep(id: string, found: TaskRead): IndexEntry | undefined {
-    if (found.task?.status === 'completed') return undefined;
-    const weight = found.task && found.bytes ? weighBytes(found.bytes) : 0;
-    const entry = { task: found.task, version: found.version, weight };
-    this.tally.add(weight, 'The unfinished tasks');
-    this.open.set(id, entry);
-    return entry;
-  }
-
-  private async scanIfDue(): Promise<void> {
-    const { storage } = this.list.context;
-    // A folder that cannot be checked has no version, so it is scanned, and the scan reports the failure.
-    const folder = await storage.stat(this.list.path).catch(() => undefined);
-    const state = { version: folder?.version, at: storage.clock.elapsed() };
-    const scope = this.schedule.due(state, this.finished.size);
-    if (!scope) return;
-    await this.scan(scope);
-    this.schedule.noteScan(state, scope);
-  }
-
-  /** Reads a task for its place. Few tasks are kept, so the far end of a long list takes up little memory. */
-  private async rank(id: string): Promise<void> {
-    const found = await this.list.tryRead(id);
-    this.note(id, found);
-    if (found?.task && this.tally.total + (found.bytes?.length ?? 0) < KEPT_BY_SCAN) this.keep(id, found);
-  }
-
-  /** Puts a task that was just read or written in its place, and forgets the earlier copy. */
-  private note(id: string, found: Pick<IndexEntry, 'task' | 'version'> | undefined): void {
-    this.tally.add(-(this.open.get(id)?.weight ?? 0), 'The unfinished tasks');
+  /** Puts a task that was just read or written in its place, and tells the followers. */
+  private note(id: string, found: (SeenTask & { bytes?: Buffer }) | undefined, isKept: boolean): Entry | undefined {
+    const { task, version, bytes } = found ?? {};
+    const isOpen = found !== undefined && task?.status !== 'completed';
+    const weight = isOpen && isKept && task && bytes ? weighBytes(bytes) : 0;
+    const before = this.open.get(id);
+    this.tally.add(weight - (before?.weight ?? 0), 'The unfinished tasks');
+    if (before) this.order.splice(this.placeOf(before), 1);
     this.open.delete(id);
     this.finished.delete(id);
-    this.justFinished.delete(id);
-    this.unranked.delete(id);
-    const before = this.ranks.get(id);
-    if (before) this.order.splice(this.placeOf(before), 1);
-    this.ranks.delete(id);
-    if (found?.task?.status === 'completed') this.finished.set(id, found.version);
-    else if (found) {
-      const rank = { id, priority: found.task?.priority ?? 0, version: found.version };
-      this.ranks.set(id, rank);
-      this.order.splice(this.placeOf(rank), 0, rank);
+    if (isOpen) {
+      const entry = { id, priority: task?.priority ?? 0, version, task: isKept ? task : undefined, isKept, weight };
+      this.open.set(id, entry);
+      this.order.splice(this.placeOf(entry), 0, entry);
+    } else if (found) this.finished.set(id, version);
+    for (const follower of this.followers) follower(id, found && { task });
+    return this.open.get(id);
+  }
+
+  /** Looks for the changes that no file event has named. */
+  private async sweep(): Promise<void> {
+    const { storage } = this.list.context;
+    const [last, at] = [this.lastSweep, storage.clock.elapsed()];
+    if (last && at - last.at < SWEEP_EVERY_MS) return;
+    const [folderVersion] = await storage.versionsOf([this.list.path]);
+    // Each write under a lock changes the folder. A folder that changed with no event is on a mount that gives none.
+    const isUnchanged = folderVersion !== undefined && folderVersion === last?.folderVersion;
+    if (last && (isUnchanged || last.hasHeardEvent)) {
+      if (this.toSweep.length === 0) this.toSweep = this.withKnown(await this.list.ids());
+      await this.markChanged(this.toSweep.splice(0, Math.ceil(((at - last.at) / 1000) * SWEPT_PER_SECOND)));
+    } else await this.scan();
+    this.lastSweep = { at, folderVersion };
+  }
+
+  /** Adds the tasks that the index knows to those of a listing, so that a deleted one is checked too. */
+  private withKnown(ids: string[]): string[] {
+    return [...new Set([...ids, ...this.open.keys(), ...this.finished.keys()])];
+  }
+
+  private async markChanged(ids: string[]): Promise<void> {
+    const versionOf = (id: string) => this.finished.get(id) ?? this.open.get(id)?.version;
+    const current = await this.list.context.storage.versionsOf(ids.map((id) => this.list.pathOf(id)));
+    for (const [at, id] of ids.entries()) if (!current[at] || current[at] !== versionOf(id)) this.stale.add(id);
+  }
+
+  /** Reads the stale tasks and the new ones. Ids count up, so it finds a new task without listing the folder. */
+  private async readStale(): Promise<void> {
+    // A file that cannot be checked ends the count. The next scan reads that file, and reports the failure.
+    const exists = (id: string) => this.list.context.storage.stat(this.list.pathOf(id)).catch(() => undefined);
+    for (let next = this.highest + 1n; await exists(String(next)); this.highest = next++) this.stale.add(String(next));
+    for (const id of [...this.stale])
+      if (this.stale.has(id)) await this.read(id, { mustKeep: this.followers.size > 0 });
+  }
+
+  private after(last: Entry | undefined, among: ReadonlySet<string> | undefined): Entry | undefined {
+    for (let place = last ? this.placeOf(last) : 0, entry; (entry = this.order[place]); place++) {
+      if ((!among || among.has(entry.id)) && (!last || compareForClaim(entry, last) > 0)) return entry;
     }
+    return undefined;
   }
 
-  /** Whether a task that this store completed still holds the same bytes. That is quicker to tell than to parse it. */
-  private async isAsFinishedHere(id: string): Promise<boolean> {
-    const bytes = this.justFinished.get(id);
-    if (!bytes) return false;
-    // After a failure the caller reads the file, and that read reports it.
-    const found = await this.list.context.storage.read(this.list.pathOf(id), bytes.length).catch(() => undefined);
-    if (!found?.bytes.equals(bytes) || !this.finished.has(id)) return false;
-    this.finished.set(id, found.info.version);
-    if (found.info.version !== undefined) this.justFinished.delete(id);
-    return true;
-  }
-
-  private async unchangedAmong(ids: string[]): Promise<Set<string>> {
-    const known = ids
-      .map((id) => ({ id, version: this.finished.get(id) ?? this.ranks.get(id)?.version }))
-      .filter(({ version }) => version !== undefined);
-    const current = await this.list.context.storage.versionsOf(known.map(({ id }) => this.list.pathOf(id)));
-    return new Set(known.filter(({ version }, at) => version === current[at]).map(({ id }) => id));
-  }
-
-  private async isUnchanged(id: string, version: string | undefined): Promise<boolean> {
-    return version !== undefined && version === (await this.list.context.storage.versionsOf([this.list.pathOf(id)]))[0];
-  }
-
-  /** A failure can be ignored here: the caller then reads the file, and that read reports it. */
-  private stat(id: string): Promise<FileInfo | undefined> {
-    return this.list.context.storage.stat(this.list.pathOf(id)).catch(() => undefined);
-  }
-
-  /** Finds the tasks created since the last scan, without listing the folder: ids count up. */
-  private async addNewest(): Promise<void> {
-    for (let next = this.highest + 1n; await this.stat(String(next)); this.highest = next++) {
-      if (!this.ranks.has(String(next))) this.unranked.add(String(next));
-    }
-  }
-
-  private after(rank: Rank): Rank | undefined {
-    const place = this.placeOf(rank);
-    const there = this.order[place];
-    return there && compareForClaim(there, rank) === 0 ? this.order[place + 1] : there;
-  }
-
-  private placeOf(rank: Rank): number {
+  private placeOf(entry: Entry): number {
     let [low, high] = [0, this.order.length];
     while (low < high) {
       const middle = (low + high) >>> 1;
-      if (compareForClaim(this.order[middle] ?? rank, rank) < 0) low = middle + 1;
+      if (compareForClaim(this.order[middle] ?? entry, entry) < 0) low = middle + 1;
       else high = middle;
     }
     return low;

@@ -40,6 +40,9 @@ async function lockForWork(list: TaskFolder, held: HeldLocks, id: string): Promi
 /** Whether this task's own file is all that decides a claim of it. */
 const standsAlone = ({ status, blockedBy }: Task) => status === 'pending' && blockedBy.length === 0;
 
+/** A bot follows its list, so it can say which tasks are worth trying, and its claims need no scan. */
+type SearchOptions = ClaimNextOptions & { among?: ReadonlySet<string> };
+
 /** One call's search for the next task. */
 class NextClaim {
   private readonly isWanted: (task: Task) => boolean;
@@ -48,7 +51,7 @@ class NextClaim {
   constructor(
     private readonly list: TaskFolder,
     private readonly owner: string,
-    private readonly options: ClaimNextOptions,
+    private readonly options: SearchOptions,
   ) {
     this.isWanted = cachedFilter(options.filter);
   }
@@ -59,7 +62,9 @@ class NextClaim {
    */
   async findCandidate(): Promise<Task | undefined> {
     const { index } = this.list;
-    const find = () => index.find((task) => this.isCandidate(task));
+    const { among } = this.options;
+    const find = () => index.find((task) => this.isCandidate(task), among);
+    if (among) return find();
     const found = index.isScanDue() ? undefined : await find();
     if (found) return found;
     await index.scan();
@@ -68,7 +73,7 @@ class NextClaim {
 
   /**
    * Tries once to claim a task that stands alone, under its own lock only. That is enough, since the SDK locks each
-   * task that it changes under the list's lock. Whatever is in the way is left to `claimInList`.
+   * task that it changes under the list's lock. If a lock is taken or a file fails, `claimInList` takes over.
    */
   async claimAlone(id: string, signal: AbortSignal | undefined): Promise<Task | undefined> {
     const { list } = this;
@@ -79,7 +84,7 @@ class NextClaim {
       return isReady ? this.write(held, stored) : undefined;
     };
     try {
-      // This comes first. If the claim gave way while it held the task's lock, a claim in the list would pass the task over.
+      // The list's lock is checked before the task's is taken, since a claim in the list passes over a locked task.
       if (await storage.stat(list.lock)) return undefined;
       return await locker.with(lockOf(list.pathOf(id)), { signal, timeoutMs: 0 }, claim);
     } catch (error) {
@@ -93,7 +98,7 @@ class NextClaim {
   async claimInList(held: HeldLocks): Promise<Task | undefined> {
     const { list } = this;
     const attempt: { task?: Task; busy?: Retry } = {};
-    await list.index.find(async (candidate) => {
+    const tryClaim = async (candidate: Task) => {
       if (!(await this.isCandidate(candidate))) return false;
       const stored = await lockForWork(list, held, candidate.id).catch((error: unknown) => {
         if (isRetry(error)) attempt.busy = error;
@@ -107,7 +112,8 @@ class NextClaim {
         attempt.task = await this.write(held, stored);
       } else if (stored) await list.index.read(candidate.id);
       return stored !== undefined;
-    });
+    };
+    await list.index.find(tryClaim, this.options.among);
     if (!attempt.task && attempt.busy) throw attempt.busy;
     return attempt.task;
   }
@@ -133,15 +139,10 @@ class NextClaim {
 /** Who claims, and what it does when a claim finds one crash too many and gives the task up. */
 export interface Claimant {
   name: string;
-  onGivenUp: (task: Task) => Promise<void>;
+  onGivenUp: (task: Task) => Promise<void> | void;
 }
 
-export async function claimNextTask(
-  list: TaskFolder,
-  claimant: Claimant,
-  options: ClaimNextOptions,
-  wait: WaitOptions,
-) {
+export async function claimNextTask(list: TaskFolder, claimant: Claimant, options: SearchOptions, wait: WaitOptions) {
   const { locker } = list.context;
   const next = new NextClaim(list, claimant.name, options);
   for (;;) {

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { Teammate } from '../../../src/index.js';
 import { diskStorage } from '../../../src/storage/disk-storage.js';
 import { internalsOf, storeOn } from '../../../src/teams/store-internals.js';
-import { crewWorld, ids, taskFile } from '../../support/worlds.js';
+import { crewWorld, taskFile } from '../../support/worlds.js';
 import { eventually } from '../support/team.js';
 
 const FINISHED = 200;
@@ -31,9 +31,12 @@ async function longList({ hasEvents = true } = {}) {
   /** A file has no version just after a write. */
   const settled = () => eventually(async () => expect((await storage.stat(list.path)).version).toBeDefined());
   await settled();
+  const open = new Set();
+  list.index.follow((id, seen) => (seen && seen.task.status !== 'completed' ? open.add(id) : open.delete(id)));
   return {
     ...{ world, put, time, settled },
-    unfinished: async () => ids(await list.index.unfinished()),
+    unfinished: () => list.index.catchUp().then(() => [...open]),
+    index: list.index,
     checksOf: (id) => touched.filter((path) => path === list.pathOf(id)).length,
     async startBot(options) {
       const bot = new Teammate({ store, team: 'crew', name: 'bot', claim: () => true, ...options });
@@ -70,11 +73,14 @@ test('a file event shows a bot a task that was reopened in place with no lock', 
   await eventually(() => expect(onTask.mock.calls[0][0].id).toBe('7'));
 });
 
-test('with no file events, a new task shows at once, whatever its id', async () => {
-  const { put, unfinished } = await longList({ hasEvents: false });
+test('with no file events, the next new task shows at once, and one with any id at the next poll', async () => {
+  const { put, time, unfinished } = await longList({ hasEvents: false });
   expect(await unfinished()).toEqual([]);
+  put(201);
   put(900);
-  expect(await unfinished()).toEqual(['900']);
+  expect(await unfinished()).toEqual(['201']);
+  time.elapsed += 1000;
+  expect(await unfinished()).toEqual(['201', '900']);
 });
 
 test('with no file events, a task that was reopened in place under its lock shows at the next poll', async () => {
@@ -92,18 +98,41 @@ test('with no file events, a task that was reopened in place under its lock show
   expect(await unfinished()).toEqual(['7']);
 });
 
-test('with no file events and no lock, a reopened task shows within a second for each 32 finished ones', async () => {
+test('with no file events and no lock, a reopened task shows within a second for each 100 tasks', async () => {
   const { put, time, unfinished } = await longList({ hasEvents: false });
   expect(await unfinished()).toEqual([]);
   put(7);
-  time.elapsed += (FINISHED / 32) * 1000;
+  time.elapsed += (FINISHED / 100) * 1000;
   expect(await unfinished()).toEqual(['7']);
 });
 
-test('the bots of one store share a scan, and a poll of a quiet list needs none', async () => {
+test('a change whose event was missed among others shows within a second for each 100 tasks', async () => {
+  const { put, time, unfinished, index } = await longList({ hasEvents: false });
+  await unfinished();
+  put(150);
+  put(900);
+  for (let second = 0; second < 3; second++) {
+    index.noteEvent(undefined);
+    time.elapsed += 1000;
+    await unfinished();
+  }
+  expect(await unfinished()).toEqual(['150', '900']);
+});
+
+test('a bot asks again about a task that its claim turned down', async () => {
+  const { world, put, startBot } = await longList();
+  put(201);
+  const [onTask, claim] = [vi.fn(), vi.fn(() => false)];
+  await startBot({ onTask, claim, onMessage: vi.fn() });
+  claim.mockReturnValue(true);
+  await world.inbox('alice').send('bot', 'hello');
+  await eventually(() => expect(onTask.mock.calls[0][0].id).toBe('201'));
+});
+
+test('the bots of one store share a scan, and a poll of a quiet list checks only some of its tasks', async () => {
   const { time, checksOf, unfinished } = await longList();
   await Promise.all(Array.from({ length: 10 }, unfinished));
   time.elapsed += 1000;
   await unfinished();
-  expect(checksOf('7')).toBe(1);
+  expect([checksOf('7'), checksOf('150')]).toEqual([3, 2]);
 });

@@ -1,50 +1,40 @@
-import { stemOf } from '../../../protocol/paths.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import type { AgentContext } from '../../shared/agent-context.js';
+import { TaskFeed } from '../../shared/task-feed.js';
 import type { ReportProblem } from './teammate-problem.js';
-
-// A check of every unfinished task at each file event would make a long list quadratic.
-const FULL_CHECK_EVERY_MS = 1000;
 
 /** Reports each task that is given up after the first update, once. */
 export class FailedTasks {
   /** The given-up tasks, each with the time of its last claim, which tells a failure after a retry from the one before. */
   readonly #known = new Map<string, number | undefined>();
-  readonly #changedIds = new Set<string>();
-  #checkedAt: number | undefined;
+  readonly #feed: TaskFeed;
+  #isFirst = true;
 
   constructor(
     private readonly agent: AgentContext,
     private readonly report: ReportProblem,
-  ) {}
-
-  noteFileEvent(name: string): void {
-    const id = stemOf(name);
-    if (id !== undefined) this.#changedIds.add(id);
+  ) {
+    this.#feed = new TaskFeed(agent);
   }
 
-  /** With `isLast`, it does not rely on file events that may still be on their way. */
+  noteFileEvent(_name: string): void {}
+
+  /** With `isLast`, it checks every task, since file events may still be on their way. */
   async update({ isLast = false } = {}): Promise<void> {
-    const { store, team, clock } = this.agent;
-    const { taskFolders, locker } = internalsOf(store);
-    const { index } = (await taskFolders.open(team, {})).list;
-    for (const id of [...this.#changedIds]) {
-      this.#changedIds.delete(id);
-      index.noteEvent(id);
-      const task = (await locker.settle({}, () => index.refresh(id)))?.task;
-      if (task) this.#note(task);
-    }
-    if (!isLast && clock.elapsed() - (this.#checkedAt ?? -Infinity) < FULL_CHECK_EVERY_MS) return;
-    for (const task of await locker.settle({}, () => index.unfinished())) this.#note(task);
-    this.#checkedAt = clock.elapsed();
+    const { list, changes } = await this.#feed.update();
+    for (const { id, after } of changes) this.#note(id, after);
+    const all = isLast ? await internalsOf(this.agent.store).locker.settle({}, () => list.index.unfinished()) : [];
+    for (const task of all) this.#note(task.id, task);
+    this.#isFirst = false;
   }
 
-  #note({ id, failed, cancelled, failure, startedAt }: Task): void {
-    if (!failed || cancelled) return void this.#known.delete(id);
+  #note(id: string, task: Task | undefined): void {
+    if (!task?.failed || task.cancelled || task.status === 'completed') return void this.#known.delete(id);
+    const { failure, startedAt } = task;
     if (this.#known.has(id) && this.#known.get(id) === startedAt) return;
     this.#known.set(id, startedAt);
-    if (this.#checkedAt === undefined) return;
+    if (this.#isFirst) return;
     const reason = failure?.error ?? 'Its attempts are used up.';
     this.report({ type: 'task-failed', member: failure?.by ?? this.agent.name, taskId: id, reason });
   }

@@ -10,8 +10,12 @@ import type { AgentContext } from '../../shared/agent-context.js';
 import { ignoreGone } from '../../shared/agent-roster.js';
 import { LEAD_NOTICE_SUMMARY } from '../../shared/old-orders.js';
 import { retryWrite } from '../../shared/retry-write.js';
-import { OpenTasks, type TaskChange } from './open-tasks.js';
+import { TaskFeed } from '../../shared/task-feed.js';
 import { StopOrders } from './stop-orders.js';
+
+// Claude Code wipes a list about 5 s after its last task is completed. After a gap this long between two updates, a
+// task may have been completed and wiped unseen.
+const WIPE_GAP_MS = 4000;
 
 /** What a teammate is doing. One that is `changing` is starting or leaving. */
 type Activity = 'idle' | 'busy' | 'changing';
@@ -23,9 +27,8 @@ const owns = ({ name, agentId }: Member, { owner }: Task) => owner === name || o
  * Why the owner of a running task must stop, if it must. A task's file does not say who changed it, so a task that is
  * completed or has no owner any more is taken for the owner's own doing.
  */
-function whyStop(owner: Member, after: TaskChange['after']): string | undefined {
-  if (after === 'deleted') return 'was deleted';
-  if (after === 'wiped') return undefined;
+function whyStop(owner: Member, after: Task | undefined): string | undefined {
+  if (!after) return 'was deleted';
   const { cancelled } = after;
   if (cancelled) return cancelled.reason ? `was cancelled (${quote(cancelled.reason)})` : 'was cancelled';
   if (after.owner === undefined || owns(owner, after)) return undefined;
@@ -35,22 +38,24 @@ function whyStop(owner: Member, after: TaskChange['after']): string | undefined 
 /** Keeps Claude Code teammates in step with their tasks. A bot follows its tasks itself. */
 export class TaskNotices {
   readonly #stopOrders: StopOrders;
-  /** It exists only while the team has a Claude Code teammate. */
-  #open: OpenTasks | undefined;
+  /** The feed is open only while the team has a Claude Code teammate. */
+  readonly #feed: TaskFeed;
+  #updatedAt = -Infinity;
   /** The Claude Code teammates at the last update. */
   #teammates: Member[] | undefined;
   /** The tasks whose owners have yet to hear that they can start. */
   readonly #blocked = new Set<string>();
   /** The changes to running tasks that have yet to be told. */
-  readonly #changes: { before: Task; after: TaskChange['after'] }[] = [];
+  readonly #changes: { before: Task; after: Task | undefined }[] = [];
   readonly #sends = new Set<Promise<unknown>>();
 
   constructor(
     private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
-    private readonly refresh: () => Promise<void>,
+    _refresh: () => Promise<void>,
     private readonly activityOf: (name: string) => Activity,
   ) {
+    this.#feed = new TaskFeed(agent);
     this.#stopOrders = new StopOrders(agent, (name, text) => this.#send(name, text));
   }
 
@@ -60,22 +65,23 @@ export class TaskNotices {
       ({ name }) => name !== this.agent.name && memberKind(config, name) === 'claude-code',
     ));
     if (teammates.length === 0) return this.#stopFollowing();
-    const open = (this.#open ??= new OpenTasks(this.agent, () => void this.refresh()));
-    const changedIds: string[] = [];
-    await open.update(({ id, before, after }) => {
-      changedIds.push(id);
-      if (before?.status === 'in_progress' && !isInternal(before)) this.#changes.push({ before, after });
-      const isTakenUp = typeof after === 'string' || after.owner !== before?.owner || after.status !== before?.status;
-      if (isTakenUp) this.#blocked.delete(id);
-    });
-    for (const task of changedIds.flatMap((id) => open.tasks.get(id) ?? [])) {
+    const { list, changes } = await this.#feed.update();
+    const { tasks } = this.#feed;
+    const gap = this.agent.clock.elapsed() - this.#updatedAt;
+    this.#updatedAt = this.agent.clock.elapsed();
+    const mayBeWiped = gap >= WIPE_GAP_MS && changes.some(({ after }) => !after) && (await list.ids()).length === 0;
+    for (const { id, before, after } of changes) {
+      if (before?.status === 'in_progress' && !isInternal(before) && !mayBeWiped) this.#changes.push({ before, after });
+      if (!after || after.owner !== before?.owner || after.status !== before?.status) this.#blocked.delete(id);
+    }
+    for (const task of changes.flatMap(({ id }) => tasks.get(id) ?? [])) {
       if (task.owner === undefined || isInternal(task)) continue;
       // A blocker may have finished while the team had no lead.
       const mayBeUntold = !earlier && task.status === 'pending' && task.blockedBy.length > 0;
-      if (mayBeUntold || openBlockers(task, open.tasks).length > 0) this.#blocked.add(task.id);
+      if (mayBeUntold || openBlockers(task, tasks).length > 0) this.#blocked.add(task.id);
     }
     await this.#tellToStop(teammates.filter((member) => earlier?.some((other) => isSameMember(other, member))));
-    this.#tellToStart(open, teammates);
+    this.#tellToStart(teammates);
   }
 
   async close(): Promise<void> {
@@ -84,10 +90,8 @@ export class TaskNotices {
   }
 
   async #stopFollowing(): Promise<void> {
-    const open = this.#open;
-    this.#open = undefined;
     this.#blocked.clear();
-    await open?.close();
+    await this.#feed.close();
   }
 
   async #tellToStop(teammates: Member[]): Promise<void> {
@@ -105,7 +109,8 @@ export class TaskNotices {
   }
 
   /** A busy owner may find the task by itself, so it is told only if it goes idle without having taken the task up. */
-  #tellToStart({ tasks }: OpenTasks, teammates: Member[]): void {
+  #tellToStart(teammates: Member[]): void {
+    const { tasks } = this.#feed;
     for (const member of teammates.filter(({ name }) => this.activityOf(name) === 'idle')) {
       const ready = [...this.#blocked]
         .flatMap((id) => tasks.get(id) ?? [])

@@ -3,11 +3,12 @@ import { cloneJson } from '../../../files/json/json-file.js';
 import type { TaskFolder } from '../../../files/tasks/task-folder.js';
 import { memberKind } from '../../../protocol/member-kind.js';
 import { USER } from '../../../protocol/names.js';
-import { stemOf } from '../../../protocol/paths.js';
-import type { Task } from '../../../protocol/task-file.js';
+import { isInternal, type Task } from '../../../protocol/task-file.js';
 import { CLOCK_SLACK_MS, compareForClaim, isHeldBy } from '../../../protocol/task-readiness.js';
 import type { TeamConfig } from '../../../protocol/team-config.js';
-import { isAnyUnblocked } from '../../../tasks/claims/claim-task.js';
+import { firstOpenBlocker } from '../../../tasks/blocker-checks.js';
+import { claimNextTask } from '../../../tasks/claims/claim-next.js';
+import { failureReport } from '../../../tasks/failure-report.js';
 import { internalsOf } from '../../../teams/store-internals.js';
 import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
@@ -16,15 +17,17 @@ import { sleep } from '../../../util/async/clock.js';
 import { atMost, onDeadline, unlessAborted } from '../../../util/async/deadline.js';
 import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
+import { TaskFeed } from '../../shared/task-feed.js';
 import { keepLease, type KeptLease } from './keep-lease.js';
 import { rethrowUnlessLost } from './lost-claim.js';
 import { attemptTask, claimLost, failAttempt, failedSince, reportFailure, type Attempt } from './task-attempt.js';
+import { TaskCandidates } from './task-candidates.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import { TaskCrashes } from './task-crashes.js';
 import type { TeammateContext } from '../teammate-context.js';
 import { WakeDetector } from '../wake-detector.js';
 
-const FULL_SCAN_EVERY_MS = 1000;
+const REFUSE_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
 
 interface Job extends Attempt {
@@ -40,13 +43,16 @@ export class TaskWorker {
   /** The bot takes up a task that it was told to stop only if the task was assigned to it again after that. */
   readonly #interruptedAt = new Map<string, number>();
   readonly #assignedAt = new BoundedMap<string, number>(REMEMBERED_TASKS);
-  /** Tasks that it lost by stalling. Taking one back from a bot that stalls likewise would never end. */
+  /** The tasks that the bot lost by stalling. Two bots that both stall would take such a task from each other for ever. */
   readonly #lostByStalling = new BoundedMap<string, true>(REMEMBERED_TASKS);
   readonly #wake: WakeDetector;
   readonly #crashes: TaskCrashes;
+  readonly #feed: TaskFeed;
+  readonly #candidates: TaskCandidates;
   #config: TeamConfig | undefined;
-  #list: TaskFolder | undefined;
-  #nextFullScanAt = 0;
+  /** The changed tasks that a bot with no `onTask` has yet to look at. */
+  readonly #toRefuse = new Set<string>();
+  #refusedAt = -Infinity;
 
   constructor(
     private readonly context: TeammateContext,
@@ -55,6 +61,8 @@ export class TaskWorker {
   ) {
     this.#wake = new WakeDetector(context.agent.clock);
     this.#crashes = new TaskCrashes(context);
+    this.#feed = new TaskFeed(context.agent);
+    this.#candidates = new TaskCandidates(this.#feed.tasks, (task) => this.#availableAt(task));
   }
 
   get isBusy(): boolean {
@@ -63,65 +71,63 @@ export class TaskWorker {
 
   /** Drops work that is no longer the bot's, and starts what there is room for. */
   async update(config: TeamConfig | undefined, mayStart: boolean): Promise<void> {
-    const { agent, settings, tasks, driver } = this.context;
+    const { settings, driver } = this.context;
     this.#config = config;
     this.#wake.wokeAt();
+    if (!settings.onTask && !driver) return this.#refuseTasks();
+    await this.#stopLostJobs();
+    if (mayStart && this.#hasRoom()) await this.#startTasks();
+  }
+
+  /** It reads the files themselves, so that a missed file event cannot delay a stop. */
+  async #stopLostJobs(): Promise<void> {
+    if (!this.isBusy) return;
+    const { agent, driver } = this.context;
     const { taskFolders, locker } = internalsOf(agent.store);
     const { list } = await taskFolders.open(agent.team, {});
-    this.#list = list;
-    if (!settings.onTask && !driver) return this.#refuseTasks(list);
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
       if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.claimId)) continue;
-      // It is noted now, since another member's failure may replace it before the turn has stopped.
+      // The failure is noted now, since another member's failure may replace it before the turn has stopped.
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
       job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
     }
-    if (!mayStart) return;
-    const claimNext = () => this.#claimNext();
-    // While there is work, a scan of the whole list after each task would make a long list quadratic.
-    if (agent.clock.elapsed() < this.#nextFullScanAt) await this.#fill(claimNext);
-    if (!this.#hasRoom()) return;
+  }
 
-    const open = await locker.settle({}, () => list.index.unfinished());
-    this.#crashes.noteTasks(open);
+  async #startTasks(): Promise<void> {
+    const { agent, tasks } = this.context;
+    const { list, changes } = await this.#feed.update();
+    for (const { id } of changes) this.#candidates.noteChange(id);
     const now = agent.clock.now();
+    this.loop.refreshIn(this.#candidates.update(now) - now + 1);
+    const running = [...this.#candidates.running.values()];
+    this.#crashes.noteTasks(running);
     // Renewing such a lease for its owner dates it by the clock as it is now.
-    for (const { id, owner } of open.filter((task) => isLeaseAhead(task, now)))
+    for (const { id, owner } of running.filter((task) => isLeaseAhead(task, now)))
       await tasks.renew(id, { owner }).catch(rethrowUnlessLost);
-    const times = open.map((task) => this.#availableAt(task));
-    this.loop.refreshIn(
-      times.reduce((soonest, time) => (time >= now ? Math.min(soonest, time - now + 1) : soonest), Infinity),
-    );
     // Tasks that are in progress in the bot's name go first: it began them before a crash, or a lead set them so.
     // `claimNext` passes over such tasks.
     const begun: Task[] = [];
-    for (const task of open.filter((each) => isHeldBy(each, agent.name) && this.#availableAt(each) <= now)) {
+    for (const task of running.filter((each) => isHeldBy(each, agent.name) && this.#availableAt(each) <= now)) {
       // A task with no lease is one that a lead set in progress. It has not started, so its blockers still count.
-      if (task.lease || (await locker.settle({}, () => isAnyUnblocked(list, [task])))) begun.push(task);
+      if (task.lease || !(await list.context.locker.settle({}, () => firstOpenBlocker(list, task, 'refresh'))))
+        begun.push(task);
     }
     begun.sort(compareForClaim);
-    const hasNothingToResume = begun.length === 0;
-    const next = async () => {
+    await this.#fill(async () => {
       for (let resumed; (resumed = begun.shift());) {
         if (this.#mustWaitForOthers(resumed)) return undefined;
         const task = await this.#crashes.resume(resumed);
         if (task) return task;
       }
-      return claimNext();
-    };
-    // A claim that finds nothing checks every finished task, which a bot that waits for a blocker would do at each poll.
-    const available = open.filter((_, place) => (times[place] ?? Infinity) <= now);
-    if (!hasNothingToResume || (await locker.settle({}, () => isAnyUnblocked(list, available)))) await this.#fill(next);
-    this.#nextFullScanAt = hasNothingToResume && !this.#hasRoom() ? agent.clock.elapsed() + FULL_SCAN_EVERY_MS : 0;
+      return this.#candidates.ready.size > 0 ? this.#claimNext(list) : undefined;
+    });
   }
 
-  noteFileEvent(name: string): void {
-    const id = stemOf(name);
-    if (id !== undefined) this.#list?.index.noteEvent(id);
-  }
+  noteFileEvent(_name: string): void {}
 
   noteAssignment(id: string, at: number): void {
+    if (this.#assignedAt.get(id) !== at) this.#feed.readAgain(id);
     this.#assignedAt.set(id, at);
     // An interrupt that is dated in the future came before the clock was set back.
     if (this.#isAhead(this.#interruptedAt.get(id))) this.#interruptedAt.set(id, at);
@@ -149,17 +155,20 @@ export class TaskWorker {
   }
 
   /** Gives up the tasks of a bot that cannot do any, so that whoever waits for them learns why. */
-  async #refuseTasks(list: TaskFolder): Promise<void> {
+  async #refuseTasks(): Promise<void> {
     const { agent, tasks } = this.context;
     const { name: owner, clock } = agent;
     // A bot under the user's name only answers mail. The tasks of that name are a person's.
-    if (owner === USER || clock.elapsed() < this.#nextFullScanAt) return;
-    this.#nextFullScanAt = clock.elapsed() + FULL_SCAN_EVERY_MS;
+    if (owner === USER || clock.elapsed() - this.#refusedAt < REFUSE_EVERY_MS) return;
+    this.#refusedAt = clock.elapsed();
     const error = `${quote(owner)} takes no tasks, since it has no onTask. Retry the task, or create it again, for another member.`;
-    const open = await list.context.locker.settle({}, () => list.index.unfinished());
-    // A task with a claim is one that the bot's program has taken by itself.
-    for (const task of open.filter((each) => each.owner === owner && !each.failed && !each.claimId && !each.lease)) {
-      await tasks.fail(task.id, { owner, error, retry: false }).catch(rethrowUnlessLost);
+    for (const { id } of (await this.#feed.update()).changes) this.#toRefuse.add(id);
+    for (const id of this.#toRefuse) {
+      const task = this.#feed.tasks.get(id);
+      // A task with a claim is one that the bot's program has taken by itself.
+      if (task?.owner === owner && !isInternal(task) && !task.failed && !task.claimId && !task.lease)
+        await tasks.fail(id, { owner, error, retry: false }).catch(rethrowUnlessLost);
+      this.#toRefuse.delete(id);
     }
   }
 
@@ -176,16 +185,26 @@ export class TaskWorker {
     return this.isBusy && this.#crashes.mustRunAlone(task);
   }
 
-  #claimNext(): Promise<Task | undefined> {
-    const { agent, settings, tasks } = this.context;
+  #claimNext(list: TaskFolder): Promise<Task | undefined> {
+    const { agent, settings, idleReporter } = this.context;
     // Once the next task waits for the bot to empty, no later one starts, or a long list would keep it waiting.
     let isEmptying = false;
     const filter = (task: Task) => {
-      if (isEmptying || this.#availableAt(task) > agent.clock.now()) return false;
+      if (isEmptying) return false;
+      if (this.#availableAt(task) > agent.clock.now()) {
+        this.#candidates.noteChange(task.id);
+        return false;
+      }
       isEmptying = this.#mustWaitForOthers(task);
       return !isEmptying;
     };
-    return tasks.claimNext(agent.name, { filter, leaseMs: settings.leaseMs });
+    // The report is not awaited, since a locked inbox must not keep the bot from its other tasks.
+    const onGivenUp = (task: Task) => {
+      const { text, summary } = failureReport(task);
+      void idleReporter.report(text, summary);
+    };
+    const options = { filter, leaseMs: settings.leaseMs, among: this.#candidates.ready };
+    return claimNextTask(list, { name: agent.name, onGivenUp }, options, { signal: agent.signal });
   }
 
   async #fill(claim: () => Promise<Task | undefined>): Promise<void> {
@@ -250,6 +269,7 @@ export class TaskWorker {
     cancelLimit();
     lease.stop();
     this.#jobs.delete(task.id);
+    this.#feed.readAgain(task.id);
     void this.loop.refresh();
   }
 
