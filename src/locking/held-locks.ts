@@ -1,11 +1,10 @@
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import type { Content } from '../storage/content.js';
 import type { Lock, Patch, Staged, Storage } from '../storage/storage.js';
 import { lockTimeout, Retry } from './retry.js';
 
 /** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */
-export type CommitListener = (path: string, bytes: Content | undefined, at: number) => Promise<void>;
+export type CommitListener = (path: string, bytes: Buffer | undefined, at: number) => Promise<void>;
 
 interface ReplaceOptions {
   /** As for `Storage.stage`. */
@@ -48,7 +47,7 @@ export class HeldLocks {
   }
 
   /** Stages a file and commits it. */
-  async replace(path: string, bytes: Content, { source, beforeCommit }: ReplaceOptions = {}): Promise<void> {
+  async replace(path: string, bytes: Buffer, { source, beforeCommit }: ReplaceOptions = {}): Promise<void> {
     const staged = await this.storage.stage(path, bytes, source);
     try {
       if (beforeCommit) await beforeCommit();
@@ -71,7 +70,7 @@ export class HeldLocks {
   }
 
   /** Every commit and every removal passes through here. */
-  private async write(path: string, bytes: Content | undefined, action: () => Promise<void>): Promise<void> {
+  private async write(path: string, bytes: Buffer | undefined, action: () => Promise<void>): Promise<void> {
     await this.checkLocks();
     // The time is taken first, so that whatever another process does about this write has a later one.
     const at = this.storage.clock.now();

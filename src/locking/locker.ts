@@ -98,7 +98,7 @@ export class Locker {
     await options.prepare?.();
     const preparingMs = this.clock.elapsed() - start;
     for (let tries = 1; ; tries++) {
-      // This comes last before each try, since a pause can begin during any earlier work.
+      // The throttle is asked right before each try, because its pause may have begun during the preparation or backoff.
       await pauseIfBusy();
       options.signal?.throwIfAborted();
       // Preparing for a lock that turns out to be taken was time spent waiting for it.

@@ -45,7 +45,7 @@ export class StableReader {
 
   private async isBeingWritten(path: string, { bytes, info }: FileContent, locks: string[]): Promise<boolean> {
     const { clock } = this.storage;
-    const fingerprint = `${info.identity}:${info.size}:${info.modifiedAt}`;
+    const { fingerprint } = info;
     const known = this.failedReads.get(path);
     const failedRead =
       known?.fingerprint === fingerprint ? known : { fingerprint, since: clock.elapsed(), isDamaged: false };

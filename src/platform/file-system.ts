@@ -7,9 +7,6 @@ import { belongsToAnotherUser } from './identity/user-id.js';
 
 const isWindows = () => process.platform === 'win32';
 
-/** Whether a file can be replaced or removed while this process has it open. */
-export const CAN_REPLACE_OPEN_FILE = !isWindows();
-
 /** Whether syncing a folder failed because it is not supported, as on Windows and on some mounts. */
 export function isFolderSyncUnsupported(error: unknown): boolean {
   return ['EISDIR', 'EINVAL', 'EPERM', 'ENOTSUP'].includes(errnoOf(error) ?? '');

@@ -5,8 +5,6 @@ import { errnoOf } from '../errors.js';
 import { cleanUpAtExit } from '../platform/exit-cleanup.js';
 import { isFolderSyncUnsupported, watchBlocksRename } from '../platform/file-system.js';
 import { systemClock } from '../util/async/clock.js';
-import { freeInBackground } from './write/background-close.js';
-import { joined, type Content } from './content.js';
 import { watchOnDisk } from './watch/disk-watch.js';
 import type { Step } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
@@ -16,11 +14,11 @@ import type { Storage } from './storage.js';
 const syncFile = (fd: number) => promisify(fs.fsync)(fd);
 
 /** `path` is a temporary name, so a crash in the middle of this write harms nothing. */
-function writeNew(path: string, bytes: Content, mode: number | undefined, fsync: boolean): Promise<void> | void {
+function writeNew(path: string, bytes: Buffer, mode: number | undefined, fsync: boolean): Promise<void> | void {
   // The mode is only for creating the file. The package's own chmod would follow a link, and fail on some mounts.
   const options = { fsync, mode, tmpfileCreated: () => void (options.mode = undefined) };
   // Only a write that waits for the disk is worth the trips through the thread pool.
-  return (fsync ? writeFileAtomic : writeFileAtomic.sync)(path, joined(bytes), options);
+  return (fsync ? writeFileAtomic : writeFileAtomic.sync)(path, bytes, options);
 }
 
 async function syncFolder(path: string): Promise<void> {
@@ -44,7 +42,6 @@ export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, op
       cleanUpAtExit,
       syncFile: fsync ? syncFile : undefined,
       syncFolder: fsync ? syncFolder : undefined,
-      freeInBackground,
       watchFolder: watchBlocksRename() ? recursiveWatcher(options.root) : watchOnDisk,
     },
     options,

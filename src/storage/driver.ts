@@ -1,6 +1,5 @@
 import type * as NodeFs from 'node:fs';
 import type { Clock } from '../util/async/clock.js';
-import type { Content } from './content.js';
 
 /** The calls that `node:fs` and memfs have in common, as far as the SDK needs them. */
 export type SyncFs = Pick<
@@ -53,13 +52,11 @@ export interface Driver {
   /** Whether every write updates a file's change time (`ctime`). On memfs it does not. */
   hasChangeTimes: boolean;
   /** Writes a new file. The umask can make its mode narrower than `mode`. */
-  writeNew(path: string, bytes: Content, mode: number | undefined): Promise<void> | void;
+  writeNew(path: string, bytes: Buffer, mode: number | undefined): Promise<void> | void;
   /** Runs `cleanup` if the process exits, and returns a function that cancels it. Files in memory need none. */
   cleanUpAtExit?: ((cleanup: () => void) => () => void) | undefined;
   syncFile?: ((fd: number) => Promise<void>) | undefined;
   syncFolder?: ((path: string) => Promise<void>) | undefined;
-  /** Runs an action that removes or replaces what is at `path`. */
-  freeInBackground(path: string, action: () => void): void;
   /** Watches one folder that exists, and resolves to a function that stops watching. */
   watchFolder(path: string, listener: FolderListener): Promise<() => Promise<void> | void>;
 }

@@ -1,21 +1,30 @@
 import { randomUUID } from 'node:crypto';
 import { constants } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { errnoOf, isTeamsError, TeamsWarning } from '../errors.js';
+import { isTeamsError, TeamsWarning } from '../errors.js';
 import { isInUseOnWindows } from '../platform/file-system.js';
 import type { Clock } from '../util/async/clock.js';
-import type { Content } from './content.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import type { Driver } from './driver.js';
 import { Io } from './io.js';
 import { acquire } from './lock-directory.js';
 import { patchFile } from './write/patch-file.js';
-import { makeAsPrivateAs, makeDirectory } from './write/permissions.js';
+import { makeAsPrivateAs, tryMakeDirectory } from './write/permissions.js';
 import { fileHolds, readFile, readPart } from './read-file.js';
-import { rename, stage, removeLeftovers } from './write/staged-write.js';
+import { stage, removeLeftovers } from './write/staged-write.js';
 import { breakIfStale, statLock } from './stale-lock.js';
-import type { Amendable, FileContent, FileInfo, ChangeListener, Lock, Patch, Storage, Watch } from './storage.js';
+import type {
+  BeforeRetry,
+  FileContent,
+  FileInfo,
+  ChangeListener,
+  Lock,
+  Patch,
+  Staged,
+  Storage,
+  Watch,
+} from './storage.js';
 import { WatchTree } from './watch/watch-tree.js';
-import { whileInUse, type BeforeRetry } from './while-in-use.js';
 
 const CLEAN_EVERY_MS = 30_000;
 const CLEANED_FOLDERS_KEPT = 1000;
@@ -31,7 +40,7 @@ export class FsStorage implements Storage {
   readonly clock: Clock;
   private readonly io: Io;
   private readonly watches: WatchTree;
-  private readonly cleanedAt = new Map<string, number>();
+  private readonly cleanedAt = new BoundedMap<string, number>(CLEANED_FOLDERS_KEPT);
 
   constructor(
     driver: Driver,
@@ -97,7 +106,7 @@ export class FsStorage implements Storage {
     return patchFile(this.io, path, patches);
   }
 
-  holds(path: string, bytes: Content, offset?: number): Promise<boolean> {
+  holds(path: string, bytes: Buffer, offset?: number): Promise<boolean> {
     return fileHolds(this.io, path, bytes, offset);
   }
 
@@ -110,16 +119,13 @@ export class FsStorage implements Storage {
     const make = (folder: string) => {
       const parent = dirname(folder);
       if (parents && parent !== folder && !fs.statSync(parent, { throwIfNoEntry: false })) make(parent);
-      try {
-        makeDirectory(fs, folder, source);
-      } catch (error) {
-        if (errnoOf(error) !== 'EEXIST' || !fs.statSync(folder).isDirectory()) throw error;
-      }
+      if (!tryMakeDirectory(fs, folder, source) && !fs.statSync(folder).isDirectory())
+        throw Object.assign(new Error(`${folder} is not a folder.`), { code: 'EEXIST' });
     };
     return this.io.run('mkdir', path, () => make(path));
   }
 
-  stage(path: string, bytes: Content, source?: string): Promise<Amendable> {
+  stage(path: string, bytes: Buffer, source?: string): Promise<Staged> {
     return stage(this.io, path, bytes, { source, warn: this.options.warn });
   }
 
@@ -133,12 +139,11 @@ export class FsStorage implements Storage {
   }
 
   rename(from: string, to: string): Promise<void> {
-    return rename(this.io, from, to);
+    return this.io.run('rename', to, () => this.io.fs.renameSync(from, to));
   }
 
   async remove(path: string, beforeRetry?: BeforeRetry): Promise<void> {
-    const unlink = () => this.io.runIfThere('remove', path, () => this.io.fs.unlinkSync(path));
-    await whileInUse(this.clock, unlink, beforeRetry);
+    await this.io.runIfThere('remove', path, () => this.io.fs.unlinkSync(path), beforeRetry);
   }
 
   async removeFolder(path: string): Promise<void> {
@@ -158,21 +163,19 @@ export class FsStorage implements Storage {
   }
 
   private async removeInPlace(folder: string): Promise<void> {
-    const remove = () => this.io.fs.rmSync(folder, { recursive: true, force: true });
-    await whileInUse(this.clock, () => this.io.runIfThere('remove', folder, remove));
+    await this.io.runIfThere('remove', folder, () => this.io.fs.rmSync(folder, { recursive: true, force: true }));
   }
 
   async finishWrites(folder: string): Promise<void> {
     await this.io.driver.syncFolder?.(folder);
     const now = this.clock.now();
     if (now - (this.cleanedAt.get(folder) ?? -Infinity) < CLEAN_EVERY_MS) return;
-    if (this.cleanedAt.size >= CLEANED_FOLDERS_KEPT) this.cleanedAt.clear();
     this.cleanedAt.set(folder, now);
     await removeLeftovers(this.io, folder);
   }
 
   async tryLock(path: string, { wasTaken = false } = {}): Promise<Lock | undefined> {
-    // A look costs less than a failed try, and the holder may need the processor.
+    // A stat of a lock that is probably still taken costs less than a failed mkdir, and its holder needs the processor.
     const seen = wasTaken ? await statLock(this.io, path) : undefined;
     const lock = seen ? undefined : await acquire(this.io, path);
     if (lock || !(await breakIfStale(this.io, path, seen ?? (await statLock(this.io, path))))) return lock;

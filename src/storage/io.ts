@@ -1,36 +1,23 @@
 import type { Stats } from 'node:fs';
 import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
-import { isInUseOnWindows } from '../platform/file-system.js';
-import { nextTurn, type Clock } from '../util/async/clock.js';
+import { nextTurn, sleep, type Clock } from '../util/async/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
-import type { FileInfo } from './storage.js';
-import { CHANGE_PATIENCE_MS, pauseAfterRefusal } from './while-in-use.js';
+import { patienceFor } from './patience.js';
+import type { BeforeRetry, FileInfo } from './storage.js';
 
 const YIELD_EVERY_MS = 4;
 const YIELD_UNDER_LOCK_MS = 100;
 // The kernel stamps files from a clock that ticks every 1 to 10 ms; some file systems keep only 1 or 2 seconds.
 const FINE_TICK_MS = 20;
 const COARSE_TICK_MS = 2100;
-// A read waits less than a change, because every poll of a file that may never be read takes this long.
-const READ_PATIENCE_MS = 250;
+const LONGEST_PAUSE_MS = 32;
 
-/**
- * How long an operation is repeated while Windows refuses it, as it does while a file or lock is being removed. Only the
- * operations that are safe to repeat after a pause are here.
- */
-const PATIENCE_MS: Partial<Record<Operation, number>> = {
-  stat: READ_PATIENCE_MS,
-  read: READ_PATIENCE_MS,
-  list: READ_PATIENCE_MS,
-  mkdir: CHANGE_PATIENCE_MS,
-  lock: CHANGE_PATIENCE_MS,
-  'check-lock': CHANGE_PATIENCE_MS,
-  unlock: CHANGE_PATIENCE_MS,
-};
+const PERMISSION_HINT =
+  "Node's permission model forbids this. Under it the store needs `fsync: false`, and its root in both --allow-fs-read and --allow-fs-write.";
 
-function permissionHint(error: unknown): string | undefined {
-  if (errnoOf(error) !== 'ERR_ACCESS_DENIED') return undefined;
-  return "Node's permission model forbids this. Under it the store needs `fsync: false`, and its root in both --allow-fs-read and --allow-fs-write.";
+function ioError(operation: Operation, path: string, cause: unknown): TeamsError {
+  const hint = errnoOf(cause) === 'ERR_ACCESS_DENIED' ? PERMISSION_HINT : undefined;
+  return new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path, hint });
 }
 
 export function isMissing(error: unknown): boolean {
@@ -53,6 +40,11 @@ export function identityOf(stats: Stats): string {
   return `${stats.dev}:${stats.ino}:${stats.birthtimeMs}`;
 }
 
+/** See `FileInfo.fingerprint`. A lock's fingerprint also changes when its holder refreshes it. */
+export function fingerprintOf(stats: Stats): string {
+  return `${identityOf(stats)}:${stats.size}:${stats.mtimeMs}`;
+}
+
 /**
  * Runs single file operations. They are synchronous, because a trip through Node's thread pool costs ten times as much
  * as the call itself, and Claude Code has to wait that long whenever the SDK holds a lock. To make up for that, this
@@ -69,8 +61,14 @@ export class Io {
     this.clock = driver.clock;
   }
 
-  async run<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T> {
-    let deadline: number | undefined;
+  /** Runs one operation, and repeats it for a while if the system refuses it because the file is in use. */
+  async run<T>(
+    operation: Operation,
+    path: string,
+    action: () => T | Promise<T>,
+    beforeRetry?: BeforeRetry,
+  ): Promise<T> {
+    let refusedAt: number | undefined;
     for (let tries = 1; ; tries++) {
       try {
         const pause = this.pauseBefore(operation, path);
@@ -78,18 +76,23 @@ export class Io {
         return await action();
       } catch (cause) {
         if (isTeamsError(cause)) throw cause;
-        const patience = isInUseOnWindows(cause) ? PATIENCE_MS[operation] : undefined;
-        if (patience === undefined || this.clock.elapsed() >= (deadline ??= this.clock.elapsed() + patience))
-          throw new TeamsError('IO_ERROR', `Cannot ${operation} ${path}: ${messageOf(cause)}`, { cause, path, hint: permissionHint(cause) });
+        refusedAt ??= this.clock.elapsed();
+        if (this.clock.elapsed() - refusedAt >= patienceFor(operation, cause)) throw ioError(operation, path, cause);
       }
-      await pauseAfterRefusal(this.clock, tries);
+      await sleep(this.clock, Math.min(2 ** tries, LONGEST_PAUSE_MS));
+      await beforeRetry?.();
     }
   }
 
   /** As `run`, with `undefined` for a path that does not exist. */
-  async runIfThere<T>(operation: Operation, path: string, action: () => T | Promise<T>): Promise<T | undefined> {
+  async runIfThere<T>(
+    operation: Operation,
+    path: string,
+    action: () => T | Promise<T>,
+    beforeRetry?: BeforeRetry,
+  ): Promise<T | undefined> {
     try {
-      return await this.run(operation, path, action);
+      return await this.run(operation, path, action, beforeRetry);
     } catch (error) {
       if (isMissing(error)) return undefined;
       throw error;
@@ -115,15 +118,16 @@ export class Io {
   /** `readAt` must be a time from before `stats` were taken. */
   infoOf(stats: Stats, readAt: number): FileInfo {
     const { size, mtimeMs, ctimeMs } = stats;
-    const identity = identityOf(stats);
+    const fingerprint = fingerprintOf(stats);
     const tick = ctimeMs % 1000 === 0 ? COARSE_TICK_MS : FINE_TICK_MS;
     const isTickOver = this.driver.hasChangeTimes && readAt - ctimeMs > tick;
     return {
       kind: stats.isFile() ? 'file' : stats.isDirectory() ? 'folder' : 'other',
       size,
       modifiedAt: mtimeMs,
-      identity,
-      version: isTickOver ? `${identity}:${size}:${mtimeMs}:${ctimeMs}` : undefined,
+      identity: identityOf(stats),
+      fingerprint,
+      version: isTickOver ? `${fingerprint}:${ctimeMs}` : undefined,
     };
   }
 }

@@ -1,8 +1,7 @@
 import lockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
-import type { Io } from './io.js';
-import { makeDirectory } from './write/permissions.js';
-import { lockFingerprint } from './stale-lock.js';
+import { fingerprintOf, type Io } from './io.js';
+import { tryMakeDirectory } from './write/permissions.js';
 import type { Lock } from './storage.js';
 
 type Callback<T = never> = (error: unknown, value?: T) => void;
@@ -28,19 +27,14 @@ class LockDirectory {
 
   isOurs(): boolean {
     const stats = this.io.fs.lstatSync(this.path, { throwIfNoEntry: false });
-    return stats !== undefined && lockFingerprint(stats) === this.fingerprint;
+    return stats !== undefined && fingerprintOf(stats) === this.fingerprint;
   }
 
   /** Makes the directory, and returns false if it is there already. */
   private make(): Promise<boolean> {
     return this.io.run('lock', this.path, () => {
-      try {
-        makeDirectory(this.io.fs, this.path);
-      } catch (error) {
-        if (errnoOf(error) === 'EEXIST') return false;
-        throw error;
-      }
-      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
+      if (!tryMakeDirectory(this.io.fs, this.path)) return false;
+      this.fingerprint = fingerprintOf(this.io.fs.lstatSync(this.path));
       this.cancelCleanup = this.io.driver.cleanUpAtExit?.(() => this.removeNow());
       return true;
     });
@@ -52,12 +46,12 @@ class LockDirectory {
       if (!this.isOurs()) return false;
       const now = new Date(this.io.clock.now());
       this.io.fs.utimesSync(this.path, now, now);
-      this.fingerprint = lockFingerprint(this.io.fs.lstatSync(this.path));
+      this.fingerprint = fingerprintOf(this.io.fs.lstatSync(this.path));
       return true;
     });
   }
 
-  /** Ends the care for the directory, whether or not it could be removed. */
+  /** Cancels the directory's removal at exit. */
   forget(): void {
     this.cancelCleanup?.();
   }
@@ -87,7 +81,7 @@ class LockDirectory {
   }
 
   private removeNow(): void {
-    if (this.isOurs()) this.io.driver.freeInBackground(this.path, () => this.io.fs.rmdirSync(this.path));
+    if (this.isOurs()) this.io.fs.rmdirSync(this.path);
     this.fingerprint = undefined;
   }
 }
@@ -95,7 +89,7 @@ class LockDirectory {
 async function hold(directory: LockDirectory): Promise<(() => Promise<void>) | undefined> {
   const { path } = directory;
   try {
-    // proper-lockfile keeps one table by key, in which two memory volumes would collide. It takes the key for a path.
+    // proper-lockfile lists its locks by this first argument, under which the same path on two memory volumes would collide.
     return await lockfile.lock(`/${++acquisitions}`, {
       fs: directory,
       lockfilePath: path,

@@ -1,6 +1,5 @@
 import type * as NodeFs from 'node:fs';
 import { systemClock, type Clock } from '../util/async/clock.js';
-import { joined } from './content.js';
 import type { Step, SyncFs } from './driver.js';
 import { FsStorage, type StorageOptions } from './fs-storage.js';
 import type { Storage } from './storage.js';
@@ -25,8 +24,7 @@ export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, 
       clock,
       step,
       hasChangeTimes: false,
-      writeNew: (path, bytes, mode) => fs.writeFileSync(path, joined(bytes), mode === undefined ? undefined : { mode }),
-      freeInBackground: (_path, action) => action(),
+      writeNew: (path, bytes, mode) => fs.writeFileSync(path, bytes, mode === undefined ? undefined : { mode }),
       watchFolder(path, listener) {
         // memfs calls back from inside the write, when the file is not whole yet.
         const watcher = fs.watch(path, { persistent: false }, (event, name) => {

@@ -1,6 +1,5 @@
 import { constants, type Stats } from 'node:fs';
 import { TeamsError } from '../errors.js';
-import { lengthOf, partsOf, type Content } from './content.js';
 import type { Io } from './io.js';
 import type { FileContent } from './storage.js';
 
@@ -64,15 +63,10 @@ async function holdsAt(io: Io, fd: number, bytes: Buffer, offset: number): Promi
   return true;
 }
 
-export async function fileHolds(io: Io, path: string, content: Content, offset?: number): Promise<boolean> {
+export async function fileHolds(io: Io, path: string, bytes: Buffer, offset?: number): Promise<boolean> {
   const holds = await withFile(io, path, async (fd, { size }) => {
-    if (offset === undefined ? size !== lengthOf(content) : size < offset + lengthOf(content)) return false;
-    let at = offset ?? 0;
-    for (const part of partsOf(content)) {
-      if (!(await holdsAt(io, fd, part, at))) return false;
-      at += part.length;
-    }
-    return true;
+    const isSizeRight = offset === undefined ? size === bytes.length : size >= offset + bytes.length;
+    return isSizeRight && (await holdsAt(io, fd, bytes, offset ?? 0));
   });
   return holds ?? false;
 }

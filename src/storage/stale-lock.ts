@@ -1,9 +1,8 @@
 import type { Stats } from 'node:fs';
-import { errnoOf, isTeamsError, TeamsError } from '../errors.js';
-import { isInUseOnWindows } from '../platform/file-system.js';
+import { TeamsError } from '../errors.js';
 import { BoundedMap } from '../util/bounded-map.js';
-import { identityOf, type Io } from './io.js';
-import { makeDirectory } from './write/permissions.js';
+import { fingerprintOf, type Io } from './io.js';
+import { tryMakeDirectory } from './write/permissions.js';
 import { TEMPORARY } from './write/staged-write.js';
 
 /** The age at which Claude Code treats a lock as stale. A lower value would break locks that it still relies on. */
@@ -11,11 +10,6 @@ export const STALE_MS = 10_000;
 const GUARD_STALE_MS = 4000;
 // Some tools lock by making a plain file and removing it again. They get this long to remove it.
 const PLAIN_FILE_GRACE_MS = 1000;
-
-/** A value that changes when a lock is replaced by a new one, and also when its holder refreshes it. */
-export function lockFingerprint(stats: Stats): string {
-  return `${identityOf(stats)}:${stats.mtimeMs}`;
-}
 
 /** When this process first saw each lock that was dated in the future, by its path and fingerprint. */
 const firstSeenAt = new BoundedMap<string, number>(1000);
@@ -26,25 +20,13 @@ const firstSeenAt = new BoundedMap<string, number>(1000);
  */
 function ageOf({ clock }: Io, path: string, stats: Stats): number {
   const age = clock.now() - stats.mtimeMs;
-  const key = `${path} ${lockFingerprint(stats)}`;
+  const key = `${path} ${fingerprintOf(stats)}`;
   const since = firstSeenAt.get(key) ?? (age < -1 ? firstSeenAt.set(key, clock.elapsed()) : Infinity);
   return Math.max(age, clock.elapsed() - since);
 }
 
 export function statLock(io: Io, path: string): Promise<Stats | undefined> {
   return io.runIfThere('check-lock', path, () => io.fs.lstatSync(path, { throwIfNoEntry: false }));
-}
-
-function makeGuard(io: Io, path: string): Promise<boolean> {
-  return io.run('mkdir', path, () => {
-    try {
-      makeDirectory(io.fs, path);
-      return true;
-    } catch (error) {
-      if (errnoOf(error) === 'EEXIST') return false;
-      throw error;
-    }
-  });
 }
 
 /**
@@ -57,7 +39,7 @@ async function takeGuard(io: Io, path: string, stale: Stats): Promise<string[] |
   for (;;) {
     const guard = `${path}${TEMPORARY}guard-${Math.round(stale.mtimeMs)}-${guards.length}`;
     guards.push(guard);
-    if (await makeGuard(io, guard)) return guards;
+    if (await io.run('mkdir', guard, () => tryMakeDirectory(io.fs, guard))) return guards;
     const stats = await statLock(io, guard);
     if (!stats || ageOf(io, guard, stats) < GUARD_STALE_MS) return undefined;
   }
@@ -76,15 +58,14 @@ export async function breakIfStale(io: Io, path: string, seen: Stats | undefined
   }
   const guards = ageOf(io, path, seen) > STALE_MS ? await takeGuard(io, path, seen) : undefined;
   if (!guards) return false;
+  // The check is part of the removal, because after any pause the lock may be a new holder's.
+  const removeIfUnchanged = () => {
+    const isUnchanged = fingerprintOf(io.fs.lstatSync(path)) === fingerprintOf(seen);
+    if (isUnchanged) io.fs.rmdirSync(path);
+    return isUnchanged;
+  };
   try {
-    const fresh = await statLock(io, path);
-    if (!fresh || lockFingerprint(fresh) !== lockFingerprint(seen)) return false;
-    await io.runIfThere('remove', path, () => io.fs.rmdirSync(path));
-    return true;
-  } catch (error) {
-    // The removal is not repeated here, because after a pause the lock may be a new holder's.
-    if (isTeamsError(error) && isInUseOnWindows(error.cause)) return false;
-    throw error;
+    return (await io.runIfThere('remove', path, removeIfUnchanged)) ?? false;
   } finally {
     for (const guard of guards) await io.runIfThere('remove', guard, () => io.fs.rmdirSync(guard));
   }

@@ -1,6 +1,4 @@
 import type { Clock } from '../util/async/clock.js';
-import type { Content } from './content.js';
-import type { BeforeRetry } from './while-in-use.js';
 
 export interface FileInfo {
   kind: 'file' | 'folder' | 'other';
@@ -8,6 +6,8 @@ export interface FileInfo {
   modifiedAt: number;
   /** Tells this file or folder from one that took its place. */
   identity: string;
+  /** Changes when the file is written or replaced. Two writes within one tick of the clock can share a fingerprint. */
+  fingerprint: string;
   /**
    * If two reads give the same version, the content is the same. The version is `undefined` wherever that cannot be
    * promised, such as just after a write, when a second write could leave the size and the times unchanged.
@@ -20,22 +20,17 @@ export interface FileContent {
   info: FileInfo;
 }
 
+/** Runs before a change is tried again, and throws to stop it. A lock may have been lost during the pause. */
+export type BeforeRetry = () => Promise<void>;
+
 /** New content that is whole on disk under a temporary name. */
 export interface Staged {
   readonly path: string;
-  readonly bytes: Content;
+  readonly bytes: Buffer;
   /** Renames the temporary file to `path`, atomically. */
   commit(beforeRetry?: BeforeRetry): Promise<void>;
   /** Removes the temporary file, unless it has been committed. It never fails. */
   discard(): Promise<void>;
-}
-
-export interface Amendable extends Staged {
-  /**
-   * Gives the temporary file other content, which is quick if that only differs near the end. Otherwise it does nothing,
-   * and gives `undefined`. Call it at most once, and then commit only what it gives.
-   */
-  amend(bytes: Content): Promise<Staged | undefined>;
 }
 
 /** Bytes to write over others in a file. */
@@ -69,7 +64,7 @@ export type ChangeListener = (name?: string) => void;
 export interface Storage {
   readonly clock: Clock;
   stat(path: string): Promise<FileInfo | undefined>;
-  /** The `version` of each file, or none for one that cannot be checked. It is quicker than a `stat` for each. */
+  /** The `version` of each file, or `undefined` for a file that cannot be checked. It is quicker than a `stat` for each. */
   versionsOf(paths: readonly string[]): Promise<(string | undefined)[]>;
   /** A file larger than `maxBytes` is not read, and fails with `TOO_LARGE`. */
   read(path: string, maxBytes: number): Promise<FileContent | undefined>;
@@ -87,7 +82,7 @@ export interface Storage {
    */
   patch(path: string, patches: readonly Patch[]): Promise<boolean>;
   /** Whether the file contains `bytes` at `offset`. Without an offset, whether they are its whole content. */
-  holds(path: string, bytes: Content, offset?: number): Promise<boolean>;
+  holds(path: string, bytes: Buffer, offset?: number): Promise<boolean>;
   list(folder: string): Promise<string[] | undefined>;
   /**
    * Without `parents` it fails in a missing folder, which keeps a late write from bringing back a deleted team. The new
@@ -98,7 +93,7 @@ export interface Storage {
    * The file keeps the mode and owner of the one that it replaces. A new one is as private as its folder, and as
    * `source`, the file that its content is from. A file named like `a.json.copy` has `a.json` as its source.
    */
-  stage(path: string, bytes: Content, source?: string): Promise<Amendable>;
+  stage(path: string, bytes: Buffer, source?: string): Promise<Staged>;
   /** Stages a file and commits it. For a config, an inbox or a task, use `HeldLocks.replace` instead. */
   replace(path: string, bytes: Buffer): Promise<void>;
   rename(from: string, to: string): Promise<void>;

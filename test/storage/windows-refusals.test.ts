@@ -97,6 +97,13 @@ describe('on Linux', () => {
     await expect(world.inbox('alice').send('bob', 'hello')).rejects.toMatchObject({ code: 'IO_ERROR' });
   });
 
+  it('a send outlasts a rename that a Windows mount refuses', async () => {
+    const world = await refusingWorld('linux');
+    const rule = world.refuse('rename', /^bob\.json$/, 1);
+    await world.inbox('alice').send('bob', 'hello');
+    expect([rule.left, world.texts()]).toEqual([0, ['hello']]);
+  });
+
   it("the names of Windows' devices are allowed", async () => {
     const { store } = emptyWorld('memory');
     pretendPlatform('linux');

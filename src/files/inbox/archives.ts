@@ -137,7 +137,7 @@ export class Archives {
           return true;
       }
       if (names.length === 0) return (await storage.stat(archive)) ? undefined : false;
-      // A missing segment is older than the next one, so it cannot hold a message sent after that one was written.
+      // A removed segment cannot have held a message that was sent after the following segment was written.
       const afterGap = names.findLast((name, index) => parseInt(name, 10) > parseInt(names[index - 1] ?? '0', 10) + 1);
       const gapUntil = afterGap === undefined ? undefined : (await storage.stat(join(archive, afterGap)))?.modifiedAt;
       return gapUntil !== undefined && gapUntil + CLOCK_SLACK_MS >= Date.parse(timestamp) ? undefined : false;

@@ -1,14 +1,12 @@
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
-import { partsOf } from '../../storage/content.js';
 import { bytesBeforeBoundary } from '../../storage/write/patch-file.js';
-import type { FileInfo, Patch } from '../../storage/storage.js';
+import type { Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { COMMA, findField, isSpace } from '../json/json-scan.js';
 import {
-  contentOf,
   isMessage,
   readShareOf,
   shifted,
@@ -38,8 +36,6 @@ interface Index {
   readonly unread: Map<string, MessageEntry[]>;
   read: ReadShare;
 }
-
-const fingerprintOf = (info: FileInfo | undefined) => info && `${info.identity}:${info.size}:${info.modifiedAt}`;
 
 function indexOf(snapshot: InboxSnapshot, fingerprint: string | undefined): Index {
   const unread = new Map<string, MessageEntry[]>();
@@ -85,11 +81,11 @@ function tryToMove(bytes: Buffer, entry: Entry, by: number): boolean {
 
 /**
  * Moves each unread message whose `false` lies across two sectors, where it cannot be changed in place, by a few bytes.
- * Otherwise one ack in 128 would replace the file. The search is only a guess, which each patch checks. The file keeps
+ * Otherwise one ack in 128 would replace the file. The search for the field can be wrong, which only costs a replacement. The file keeps
  * its size, since a full inbox that grew past `limits.fileBytes` could no longer be read.
  */
 export function alignedForAcks(snapshot: InboxSnapshot): InboxSnapshot {
-  const bytes = Buffer.concat(partsOf(contentOf(snapshot)));
+  const bytes = Buffer.from(snapshot.bytes);
   const entries = snapshot.entries.map((entry) => {
     const field = entry.read ? -1 : bytes.subarray(entry.start, entry.end).lastIndexOf(USUAL_FIELD);
     const value = entry.start + field + USUAL_FIELD.length - UNREAD.length;
@@ -125,8 +121,8 @@ export class InPlaceAcks {
       for (const id of ids) index.unread.delete(id);
       const { count, bytes } = readShareOf(marked.entries);
       index.read = { count: index.read.count + count, bytes: index.read.bytes + bytes };
-      // The ack has happened, so a failure here only costs the next one a read.
-      index.fingerprint = fingerprintOf(await this.context.storage.stat(path).catch(() => undefined));
+      // The ack has happened, so a failed stat is no error: the next ack reads the file instead.
+      index.fingerprint = (await this.context.storage.stat(path).catch(() => undefined))?.fingerprint;
       if (index.unread.size > 0) this.indexes.set(path, index);
       return { marked, read: index.read };
     });
@@ -136,7 +132,7 @@ export class InPlaceAcks {
   private async takeIndex(path: string): Promise<Index | undefined> {
     const known = this.indexes.get(path);
     this.indexes.delete(path);
-    const fingerprint = fingerprintOf(await this.context.storage.stat(path));
+    const fingerprint = (await this.context.storage.stat(path))?.fingerprint;
     if (fingerprint !== undefined && known?.fingerprint === fingerprint) return known;
     const snapshot = await this.readWhole(path);
     return snapshot && indexOf(snapshot, fingerprint);

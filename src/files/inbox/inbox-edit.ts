@@ -1,9 +1,6 @@
 import type { Envelope } from '../../protocol/envelope.js';
-import { contentFrom } from '../../storage/content.js';
 import { findField, isSpace } from '../json/json-scan.js';
-import { extended, LEAST_GROWING_BYTES } from './growing-bytes.js';
 import {
-  contentOf,
   EMPTY_INBOX,
   entryOf,
   isMessage,
@@ -13,7 +10,6 @@ import {
   type InboxSnapshot,
   type MessageEntry,
 } from './inbox-snapshot.js';
-import { toSharedBytes } from './shared-bytes.js';
 
 const OPENING = Buffer.from('[\n  ');
 const BETWEEN = Buffer.from(',\n  ');
@@ -27,11 +23,11 @@ export interface Piece {
 
 /** Serializes an envelope as an element of an array with an indent of two, which is Claude Code's layout. */
 export function pieceOf(envelope: Envelope): Piece {
-  const bytes = toSharedBytes(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
+  const bytes = Buffer.from(JSON.stringify([envelope], null, 2).slice(OPENING.length, -CLOSING.length));
   return { bytes, entry: entryOf(envelope, 0, bytes.length) };
 }
 
-/** The size of an inbox after an append, without the growth by its pieces. An append writes the file's end anew. */
+/** The size to which an append adds its pieces. It can differ from the file's, since an append writes the `]` anew. */
 export function sizeBeforeGrowth({ entries }: InboxSnapshot): number {
   return (entries.at(-1)?.end ?? 0) + CLOSING.length;
 }
@@ -44,8 +40,7 @@ export function growthBy({ bytes }: Piece): number {
 export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapshot {
   if (pieces.length === 0) return snapshot;
   let at = snapshot.entries.at(-1)?.end ?? 0;
-  const start = snapshot.bytes.subarray(0, at);
-  const parts: Buffer[] = [];
+  const parts = [snapshot.bytes.subarray(0, at)];
   const entries = snapshot.entries.slice();
   for (const { bytes, entry } of pieces) {
     const separator = entries.length === 0 ? OPENING : BETWEEN;
@@ -54,9 +49,7 @@ export function appended(snapshot: InboxSnapshot, pieces: Piece[]): InboxSnapsho
     at += separator.length + bytes.length;
   }
   const named = pieces.some(({ entry }) => entry.hash) ? withDerivedIds(entries) : entries;
-  return at < LEAST_GROWING_BYTES
-    ? { bytes: Buffer.concat([start, ...parts, CLOSING]), entries: named }
-    : { bytes: extended(start, parts), ending: CLOSING, entries: named };
+  return { bytes: Buffer.concat([...parts, CLOSING]), entries: named };
 }
 
 /** Sets one field in each of the messages for which `valueFor` gives a value, and touches no other byte. */
@@ -82,9 +75,7 @@ function withField(
     shift += text.length - (end - start);
     return { ...entry, ...change[1], start: newStart, end: entry.end + shift };
   });
-  return parts.length === 0
-    ? snapshot
-    : { bytes: Buffer.concat([...parts, ...contentFrom(contentOf(snapshot), copied)]), entries };
+  return parts.length === 0 ? snapshot : { bytes: Buffer.concat([...parts, bytes.subarray(copied)]), entries };
 }
 
 /** Marks the messages whose key is in `keys`. The key is by default the id. */

@@ -3,35 +3,27 @@ import { TeamsWarning, type TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { lockOf } from '../../protocol/paths.js';
-import { joined, lengthOf, type Content } from '../../storage/content.js';
+import type { Staged } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { decode, isBlank, keepCopy, tooLarge } from '../json/json-file.js';
-import { LEAST_GROWING_BYTES } from './growing-bytes.js';
 import { InPlaceAcks } from './in-place-acks.js';
-import { parseAppended, parseInbox } from './inbox-parse.js';
+import { parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
-import {
-  contentOf,
-  inboxSize,
-  EMPTY_INBOX,
-  isMessage,
-  type InboxSnapshot,
-  type InboxHistory,
-} from './inbox-snapshot.js';
-import { WritePreparer, type PreparedWrite } from './prepared-write.js';
+import { EMPTY_INBOX, isMessage, type InboxSnapshot, type InboxHistory } from './inbox-snapshot.js';
 
 const CACHE_BYTES = 64 * 1024 * 1024;
 const ENTRY_BYTES = 200;
-const MOST_APPENDED_BYTES = 4 * 1024 * 1024;
-
-const sizeOf = (raw: Content | undefined) => raw && lengthOf(raw);
+// A staged file older than this is not committed, because other writers remove temporary files by their age.
+const STAGED_MAX_AGE_MS = 5000;
+// After a staged file turned out to be out of date, changes to that inbox are staged under the lock for this long.
+const AFTER_MISS_MS = 1000;
 
 /** The result of one read of an inbox. */
 export interface InboxRead {
   /** The bytes on disk; `undefined` if there is no file. */
-  raw: Content | undefined;
+  raw: Buffer | undefined;
   snapshot: InboxSnapshot;
   version?: string | undefined;
   /** Set if the file cannot be parsed. `snapshot` is then empty. */
@@ -51,26 +43,32 @@ export interface InboxChange<Plan extends { next: InboxSnapshot }> {
   afterWrite?(plan: Plan, held: HeldLocks): Promise<void>;
 }
 
+/** A change that was planned and staged before its lock was taken. It is good while the inbox still holds `before`. */
+interface Draft<Plan> {
+  before: InboxSnapshot;
+  plan: Plan;
+  staged: Staged;
+  stagedAt: number;
+}
+
 /** Reads inboxes, and changes them under their locks. */
 export class InboxFiles {
   private readonly inPlace: InPlaceAcks;
-  private readonly preparer: WritePreparer;
   private readonly cache = new BoundedMap<string, InboxRead>(
     CACHE_BYTES,
-    ({ raw, snapshot }) => (sizeOf(raw) ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
+    ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
   );
-  /** Cached snapshots that an ack in place has put out of date, although the file has kept its size. */
-  private readonly outdated = new WeakSet<InboxSnapshot>();
+  /** When another writer last changed an inbox between a draft and its lock. */
+  private readonly missedAt = new BoundedMap<string, number>(1000);
 
   constructor(
     private readonly context: FileContext,
     private readonly history: InboxHistory,
   ) {
-    this.preparer = new WritePreparer(context.storage, this);
     this.inPlace = new InPlaceAcks(context, history, async (path) => {
       const { raw, snapshot } = await this.tryRead(path, { byContent: true });
       // Positions in a file that had to be decoded are not those on disk.
-      return sizeOf(raw) === inboxSize(snapshot) ? snapshot : undefined;
+      return raw === snapshot.bytes ? snapshot : undefined;
     });
   }
 
@@ -87,14 +85,9 @@ export class InboxFiles {
     const { storage, reader } = this.context;
     const known = this.cache.get(path);
     const info = known && (await storage.stat(path));
-    if (info && known.raw && info.size === lengthOf(known.raw)) {
+    if (info && known.raw && info.size === known.raw.length) {
       if (!byContent && info.version !== undefined && info.version === known.version) return known;
       if (await storage.holds(path, known.raw)) return this.cache.set(path, { ...known, version: info.version });
-    }
-    const grown = info && (await this.readAppended(path, known.snapshot, info.size));
-    if (grown) {
-      this.warnOfProblems(path, grown, known.snapshot);
-      return this.cache.set(path, { raw: contentOf(grown), snapshot: grown, version: info.version });
     }
     const found = await reader.tryRead(path, (raw) => parseInbox(path, decode(raw), known?.snapshot));
     if (!found) return { raw: undefined, snapshot: EMPTY_INBOX };
@@ -110,79 +103,63 @@ export class InboxFiles {
     return snapshot;
   }
 
-  /** Changes an inbox, and repairs it if it is damaged. The new file is staged first: see prepared-write.ts. */
+  /**
+   * Changes an inbox, and repairs it if it is damaged. The new file is staged before the lock is taken, so the work under
+   * the lock is usually a comparison and a rename. If the inbox has changed meanwhile, the file is staged again.
+   */
   async change<Plan extends { next: InboxSnapshot }>(path: string, options: WaitOptions, change: InboxChange<Plan>) {
     const { storage, locker, limits } = this.context;
-    let prepared: PreparedWrite<Plan> | undefined;
-    const prepare = async () => void (prepared = await this.preparer.prepare(path, (found) => change.plan(found)));
-    const write = async (before: InboxSnapshot, plan: Plan, held: HeldLocks, commit: () => Promise<void>) => {
-      const size = inboxSize(plan.next);
-      // Even an ack can add bytes, and a file over the limit could no longer be read.
-      if (size > limits.fileBytes) throw tooLarge(path, size, limits.fileBytes);
-      await change.beforeWrite?.(plan, held);
-      const at = storage.clock.now();
-      await commit();
-      await this.history.noteInbox(path, before, plan.next, at);
-      this.cache.set(path, { raw: contentOf(plan.next), snapshot: plan.next });
-      await change.afterWrite?.(plan, held);
-      return plan;
-    };
+    let draft: Draft<Plan> | undefined;
+    const prepare = async () => void (draft = await this.draft(path, change));
     try {
       return await locker.with(lockOf(path), { ...options, prepare }, async (held) => {
-        const usable = prepared?.take();
-        const guess = await usable?.confirmedGuess();
-        if (usable && guess && change.adopt?.(guess.plan) !== false)
-          return write(guess.snapshot, guess.plan, held, () => held.commit(usable.staged));
-        const found = await this.tryRead(path, { byContent: true });
-        const snapshot =
-          found.damage && found.raw ? await this.repair(path, joined(found.raw), found.damage) : found.snapshot;
-        const plan = change.plan(snapshot);
-        change.adopt?.(plan);
-        if (plan.next === snapshot && !found.damage) return plan;
-        return write(snapshot, plan, held, async () => {
-          const amended = await usable?.amend(snapshot, plan.next);
-          await (amended ? held.commit(amended) : held.replace(path, contentOf(plan.next)));
-        });
+        const { raw, snapshot, damage } = await this.tryRead(path, { byContent: true });
+        const before = damage && raw ? await this.repair(path, raw, damage) : snapshot;
+        const usable =
+          draft && this.isCurrent(draft, before) && change.adopt?.(draft.plan) !== false ? draft : undefined;
+        const plan = usable?.plan ?? change.plan(before);
+        if (!usable) change.adopt?.(plan);
+        if (plan.next === before && !damage) return plan;
+        const { bytes } = plan.next;
+        // Even an ack can add bytes, and a file over the limit could no longer be read.
+        if (bytes.length > limits.fileBytes) throw tooLarge(path, bytes.length, limits.fileBytes);
+        await change.beforeWrite?.(plan, held);
+        const at = storage.clock.now();
+        await (usable ? held.commit(usable.staged) : held.replace(path, bytes));
+        await this.history.noteInbox(path, before, plan.next, at);
+        this.cache.set(path, { raw: bytes, snapshot: plan.next });
+        await change.afterWrite?.(plan, held);
+        return plan;
       });
     } finally {
-      await prepared?.staged.discard();
+      await draft?.staged.discard();
     }
   }
 
   /** See {@link InPlaceAcks.tryAck}. The cached copy stays as it is, and the next read finds what has changed. */
-  async tryAckInPlace(path: string, ids: ReadonlySet<string>, options: WaitOptions) {
-    const result = await this.inPlace.tryAck(path, ids, options);
-    const known = this.cached(path);
-    if (result && known) this.outdated.add(known);
-    return result;
+  tryAckInPlace(path: string, ids: ReadonlySet<string>, options: WaitOptions) {
+    return this.inPlace.tryAck(path, ids, options);
   }
 
-  /** The inbox, if it is large and others have only appended to it since `known`. Just the new part is read and parsed. */
-  private async readAppended(path: string, known: InboxSnapshot, size: number): Promise<InboxSnapshot | undefined> {
-    const { storage, limits } = this.context;
-    const start = known.entries.at(-1)?.end ?? 0;
-    const added = size - inboxSize(known);
-    if (start < LEAST_GROWING_BYTES || added <= 0 || added > MOST_APPENDED_BYTES || size > limits.fileBytes)
-      return undefined;
-    const rest = await storage.readPart(path, start, size - start);
-    // The comparison covers `rest` too, so that both parts are known to be from one state of the file.
-    const isAppended = rest && (await storage.holds(path, [known.bytes.subarray(0, start), rest]));
-    return isAppended ? parseAppended(path, known, rest) : undefined;
-  }
-
-  /** What the inbox will probably hold once we have the lock, or `undefined` if it is busy or damaged. */
-  async predictContent(path: string): Promise<InboxRead | undefined> {
+  /** There is no draft for an inbox that is busy or damaged, or for a change that changes nothing. */
+  private async draft<Plan extends { next: InboxSnapshot }>(path: string, change: InboxChange<Plan>) {
     const { storage } = this.context;
-    const known = this.cache.get(path);
-    if (known && !this.outdated.has(known.snapshot) && (await storage.stat(path))?.size === sizeOf(known.raw))
-      return known;
-    try {
-      const found = await this.tryRead(path);
-      return found.damage ? undefined : found;
-    } catch (error) {
-      if (isRetry(error)) return undefined;
-      throw error;
-    }
+    if (storage.clock.elapsed() - (this.missedAt.get(path) ?? -Infinity) < AFTER_MISS_MS) return undefined;
+    const found = await this.tryRead(path).catch((error: unknown) => {
+      if (!isRetry(error)) throw error;
+    });
+    if (!found || found.damage) return undefined;
+    const plan = change.plan(found.snapshot);
+    if (plan.next === found.snapshot) return undefined;
+    const staged = await storage.stage(path, plan.next.bytes);
+    return { before: found.snapshot, plan, staged, stagedAt: storage.clock.elapsed() };
+  }
+
+  /** `tryRead` returns the same snapshot for as long as the file's bytes are the same. */
+  private isCurrent({ before, staged, stagedAt }: Draft<unknown>, found: InboxSnapshot): boolean {
+    const now = this.context.storage.clock.elapsed();
+    if (found !== before) this.missedAt.set(staged.path, now);
+    return found === before && now - stagedAt < STAGED_MAX_AGE_MS;
   }
 
   private async repair(path: string, raw: Buffer, cause: TeamsError): Promise<InboxSnapshot> {

@@ -1,16 +1,7 @@
 import { corrupt } from '../json/json-file.js';
 import { CLOSE_ARRAY, COMMA, findBreak, OPEN_ARRAY, scanValue, skipSpace } from '../json/json-scan.js';
 import { checkParsable, isParsable } from '../json/json-weight.js';
-import { extended } from './growing-bytes.js';
-import {
-  inboxSize,
-  entryCounter,
-  entryOf,
-  withDerivedIds,
-  shifted,
-  type Entry,
-  type InboxSnapshot,
-} from './inbox-snapshot.js';
+import { entryCounter, entryOf, withDerivedIds, shifted, type Entry, type InboxSnapshot } from './inbox-snapshot.js';
 
 // How an entry ends in Claude Code's layout. These bytes cannot occur in a JSON string, which has no raw line breaks.
 const USUAL_END = Buffer.from('\n  }');
@@ -30,7 +21,7 @@ function longestRun(most: number, holds: (known: number, count: number) => boole
 
 /** How many entries at the start of the inbox, and how many at its end, have the same bytes as before. */
 function unchanged(bytes: Buffer, previous: InboxSnapshot): { head: number; tail: number } {
-  const { bytes: previousBytes, entries, ending } = previous;
+  const { bytes: previousBytes, entries } = previous;
   // Deno throws a RangeError for some valid offsets of `Buffer.compare`, so the ranges are cut out instead.
   const isSame = (from: number, to: number, shift: number) =>
     from + shift >= 0 &&
@@ -39,8 +30,7 @@ function unchanged(bytes: Buffer, previous: InboxSnapshot): { head: number; tail
   const endOf = (count: number) => entries[count - 1]?.end ?? 0;
   const startOf = (count: number) => entries[entries.length - count]?.start ?? previousBytes.length;
   const head = longestRun(entries.length, (known, count) => isSame(endOf(known), endOf(count), 0));
-  if (ending && !bytes.subarray(-ending.length).equals(ending)) return { head, tail: 0 };
-  const shift = bytes.length - inboxSize(previous);
+  const shift = bytes.length - previousBytes.length;
   const tail = longestRun(entries.length - head, (known, count) => isSame(startOf(count), startOf(known), shift));
   return { head, tail };
 }
@@ -56,7 +46,7 @@ function entryBetween(bytes: Buffer, start: number, end: number): Entry | undefi
 function parseEntries(path: string, bytes: Buffer, previous: InboxSnapshot | undefined): Entry[] | undefined {
   const { head, tail } = previous ? unchanged(bytes, previous) : { head: 0, tail: 0 };
   const previousEntries = previous?.entries ?? [];
-  const shift = bytes.length - (previous ? inboxSize(previous) : 0);
+  const shift = bytes.length - (previous?.bytes.length ?? 0);
   const entries = previousEntries.slice(0, head);
   const count = entryCounter(path);
   entries.forEach(count);
@@ -105,20 +95,4 @@ export function parseInbox(path: string, bytes: Buffer, previous?: InboxSnapshot
   if (entries) return { bytes, entries: withDerivedIds(entries) };
   const offset = findBreak(bytes);
   throw corrupt(path, bytes, offset ?? skipSpace(bytes, 0), offset === undefined ? 'it is not an array' : undefined);
-}
-
-/**
- * The inbox that has the entries of `previous`, and `rest` after the last of them. It is `undefined` unless `rest` is one
- * or more entries and the end of the array.
- */
-export function parseAppended(path: string, previous: InboxSnapshot, rest: Buffer): InboxSnapshot | undefined {
-  const [start, comma] = [previous.entries.at(-1)?.end, skipSpace(rest, 0)];
-  if (start === undefined || rest[comma] !== COMMA) return undefined;
-  const added = parseEntries(path, Buffer.from(rest).fill(OPEN_ARRAY, comma, comma + 1), undefined) ?? [];
-  const end = added.at(-1)?.end;
-  if (end === undefined) return undefined;
-  const entries = previous.entries.concat(added.map((entry) => shifted(entry, start)));
-  entries.forEach(entryCounter(path));
-  const bytes = extended(previous.bytes.subarray(0, start), [rest.subarray(0, end)]);
-  return { bytes, ending: Buffer.from(rest.subarray(end)), entries: withDerivedIds(entries) };
 }

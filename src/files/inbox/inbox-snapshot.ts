@@ -9,7 +9,6 @@ import {
   type ReadableEntry,
 } from '../../protocol/envelope.js';
 import { claimedTypeOf } from '../../protocol/messages/parse-message.js';
-import { lengthOf, type Content } from '../../storage/content.js';
 import { HeapTally, mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { weighBytes } from '../json/json-weight.js';
 
@@ -37,24 +36,13 @@ export type MessageEntry = Entry & { readonly id: string };
 export interface InboxSnapshot {
   readonly bytes: Buffer;
   readonly entries: readonly Entry[];
-  /** In a large inbox that has grown, `bytes` stop after the last entry, and this is the rest. Use `contentOf`. */
-  readonly ending?: Buffer;
-}
-
-/** All of the inbox's bytes. */
-export function contentOf({ bytes, ending }: InboxSnapshot): Content {
-  return ending ? [bytes, ending] : bytes;
-}
-
-export function inboxSize(snapshot: InboxSnapshot): number {
-  return lengthOf(contentOf(snapshot));
 }
 
 export const EMPTY_INBOX: InboxSnapshot = { bytes: Buffer.from('[]'), entries: [] };
 
 const ENTRY_WEIGHT = 160;
 const MESSAGE_WEIGHT = 400;
-// Below this, a text is taken at its length: however it parses, it is small.
+// A shorter text is not weighed, because whatever it parses to is small.
 const LARGE_TEXT = 1024;
 
 const DERIVED_ID = /^([\da-f]{20})-(\d+)$/;
@@ -131,7 +119,7 @@ export function withDerivedIds(entries: Entry[]): Entry[] {
   });
 }
 
-/** What has been made into messages since the last `await`, which is all that one read of an inbox returns. */
+/** The weight of the messages made since the last `await`. One read of an inbox makes all its messages in that time. */
 let tally: HeapTally | undefined;
 
 function payloadWeightOf(text: string): number {
@@ -170,7 +158,7 @@ export function messageAt(snapshot: InboxSnapshot, entry: MessageEntry): InboxMe
   return weighedMessage(id, raw, isMostlyText ? end - start : weighBytes(snapshot.bytes, start, end));
 }
 
-/** Is told of each change to an inbox, while the inbox's lock is still held. */
+/** Hears of each change to an inbox, while the inbox's lock is still held. */
 export interface InboxHistory {
   noteInbox(path: string, before: InboxSnapshot, after: InboxSnapshot, at: number): Promise<void>;
 }

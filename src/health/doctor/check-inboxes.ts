@@ -2,14 +2,13 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
 import { readConnection } from '../../session/records/connection.js';
-import { inboxSize, isMessage, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isMessage, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { decode, isBlank } from '../../files/json/json-file.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import { LEAD, toFileName, USER } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
 import { connectionPath } from '../../session/records/connection-record.js';
 import { counted, quote } from '../../util/text.js';
-import { joined } from '../../storage/content.js';
 import { checkConnection } from './check-connection.js';
 import { checkEntries } from './check-entries.js';
 import { checkFolder } from './check-folder.js';
@@ -34,7 +33,7 @@ function checkBytes(run: DoctorRun, path: string, raw: Buffer): void {
 }
 
 function checkSize(run: DoctorRun, path: string, snapshot: InboxSnapshot, command: string | undefined): void {
-  const [{ entries }, bytes] = [snapshot, inboxSize(snapshot)];
+  const [{ entries }, bytes] = [snapshot, snapshot.bytes.length];
   if (entries.length <= MOST_ENTRIES && bytes <= MOST_BYTES) return;
   const size = `${counted(entries.length, 'message')} in ${(bytes / 1024 ** 2).toFixed(1)} MiB`;
   const problem = `It holds ${size}, and every send and every poll goes through all of it.`;
@@ -81,7 +80,7 @@ export async function checkInboxes(run: DoctorRun, place: TeamPlace, folder: str
       run.reportError(path, found.damage, cure);
       continue;
     }
-    checkBytes(run, path, joined(found.raw));
+    checkBytes(run, path, found.raw);
     for (const finding of checkEntries(path, found.snapshot)) run.report(finding);
     checkSize(run, path, found.snapshot, stem && run.command('archive', place.home, stem));
     const unread = found.snapshot.entries.filter((entry) => isMessage(entry) && !entry.read).length;

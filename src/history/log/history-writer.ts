@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { isTeamsError, messageOf, TeamsError, TeamsWarning } from '../../errors.js';
 import { foldersOf } from '../../protocol/names.js';
 import { inFolder, stemOf, type Paths } from '../../protocol/paths.js';
-import { joined, type Content } from '../../storage/content.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { isObject } from '../../util/objects.js';
 import type { FileContext } from '../../files/file-context.js';
@@ -63,12 +62,12 @@ export class HistoryWriter {
   }
 
   /** Notes a commit, if it is that of a config or a task. */
-  async noteFile(path: string, bytes: Content | undefined, at: number): Promise<void> {
+  async noteFile(path: string, bytes: Buffer | undefined, at: number): Promise<void> {
     const { teams, tasks } = this.context.paths;
     const [id, parent] = [stemOf(basename(path)), dirname(path)];
     if (id === undefined) return;
     const [folder, top] = [basename(parent), dirname(parent)];
-    const content = () => (bytes ? parseJson(path, joined(bytes)) : null);
+    const content = () => (bytes ? parseJson(path, bytes) : null);
     if (top === tasks) await this.note(folder, path, () => [{ kind: 'task', at, folder, id, file: content() }]);
     else if (top === teams && id === 'config')
       await this.note(folder, path, () => [{ kind: 'config', at, file: content() }]);

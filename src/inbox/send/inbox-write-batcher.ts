@@ -1,14 +1,13 @@
 import { dirname } from 'node:path';
 import { isTeamsError, TeamsError, withSubject } from '../../errors.js';
 import { appended, growthBy, pieceOf, sizeBeforeGrowth, type Piece } from '../../files/inbox/inbox-edit.js';
-import { contentOf, isMessage, rawAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isMessage, rawAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { tooLarge } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { toEnvelope, type Envelope } from '../../protocol/envelope.js';
 import { claimedTypeOf } from '../../protocol/messages/parse-message.js';
-import { contentFrom } from '../../storage/content.js';
 import { sleep } from '../../util/async/clock.js';
 import { quote } from '../../util/text.js';
 import type { PendingSend } from './pending-send.js';
@@ -142,7 +141,7 @@ export class InboxWriteBatcher {
     if (offset === undefined) return;
     for (let tries = 1; tries <= TORN_TRIES; tries++) {
       try {
-        if (await storage.holds(this.path, contentFrom(contentOf(next), offset), offset)) return;
+        if (await storage.holds(this.path, next.bytes.subarray(offset), offset)) return;
         const { snapshot, damage } = await inboxes.tryRead(this.path, { byContent: true });
         if (damage || (await held.lost())) return;
         const ids = new Set(snapshot.entries.map(({ id }) => id));

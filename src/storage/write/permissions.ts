@@ -16,7 +16,7 @@ export interface Permissions {
 
 const statIfThere = (fs: SyncFs, path: string) => fs.statSync(path, { throwIfNoEntry: false });
 
-/** The mode of a folder that is open to no one whom these files and folders, or the files' own folders, keep out. */
+/** The widest mode for a new folder that keeps out everyone whom any of the `models` keeps out. */
 function widestModeOf(models: (Stats | undefined)[]): number {
   let widest = 0o777;
   // Whoever may read a file may also enter a folder that is made for its content.
@@ -76,7 +76,7 @@ export function applyPermissions(fs: SyncFs, path: string, stats: Stats, permiss
   }
 }
 
-/** Closes an open file to whoever cannot read `source`. It fails if it must do so and may not. */
+/** Narrows an open file's mode to keep out whoever cannot read `source`. It fails if the mode may not be changed. */
 export function makeAsPrivateAs(fs: SyncFs, fd: number, source: string): void {
   if (!HAS_FILE_PERMISSIONS) return;
   const { mode, gid } = fs.fstatSync(fd);
@@ -89,10 +89,16 @@ export function makeAsPrivateAs(fs: SyncFs, fd: number, source: string): void {
   if ((mode & 0o777 & ~allowed) !== 0) fs.fchmodSync(fd, mode & allowed);
 }
 
-/** Makes one folder, and fails as `mkdir` does. `source` is the file or folder whose content it will hold. */
-export function makeDirectory(fs: SyncFs, path: string, source?: string): void {
+/** Makes one folder, and returns false if its name is taken. `source` is the file or folder whose content it will hold. */
+export function tryMakeDirectory(fs: SyncFs, path: string, source?: string): boolean {
   const parent = fs.statSync(dirname(path));
-  fs.mkdirSync(path, { mode: widestModeOf([parent, ...statWithFolder(fs, source)]) });
+  try {
+    fs.mkdirSync(path, { mode: widestModeOf([parent, ...statWithFolder(fs, source)]) });
+  } catch (error) {
+    if (errnoOf(error) === 'EEXIST') return false;
+    throw error;
+  }
   const owner = ownerForEntriesOf(parent);
   if (owner) changeIfAllowed(() => fs.lchownSync(path, owner.uid, owner.gid));
+  return true;
 }

@@ -43,7 +43,7 @@ describe.each(KINDS)('a large inbox, in %s', (kind) => {
     const { world, alice, storage } = await worldWith(kind);
     const stat = storage.stat.bind(storage);
     vi.spyOn(storage, 'stat').mockImplementation((path) =>
-      stat(path).then((info) => info && { ...info, modifiedAt: 1 }),
+      stat(path).then((info) => info && { ...info, fingerprint: 'unchanged' }),
     );
     await alice.ack('m0');
     world.write(

@@ -1,53 +1,8 @@
-import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { appended, markedRead, pieceOf } from '../../../src/files/inbox/inbox-edit.js';
-import { parseAppended, parseInbox } from '../../../src/files/inbox/inbox-parse.js';
-import { contentOf } from '../../../src/files/inbox/inbox-snapshot.js';
-import { joined } from '../../../src/storage/content.js';
 import { ALICE, bodies, crewWorld, entry, KINDS, withCode } from '../../support/worlds.js';
 
 const FILLER = Array.from({ length: 40 }, (_, at) => entry('x'.repeat(2000), { messageId: `old-${at}` }));
 const layout = (entries) => JSON.stringify(entries, null, 2);
-const parse = (text, previous) => parseInbox('alice.json', Buffer.from(text), previous);
-const textOf = (snapshot) => String(joined(contentOf(snapshot)));
-
-describe('snapshots that share a buffer', () => {
-  test('two appends to one snapshot change neither it nor each other', () => {
-    const [a, b, c] = ['a', 'b', 'c'].map((text) => entry(text, { messageId: text }));
-    const first = appended(parse(layout(FILLER)), [pieceOf(a)]);
-    const [second, other] = [b, c].map((each) => appended(first, [pieceOf(each)]));
-    expect(second.bytes.buffer).toBe(first.bytes.buffer);
-    expect([first, second, other].map(textOf)).toEqual(
-      [[a], [a, b], [a, c]].map((added) => layout([...FILLER, ...added])),
-    );
-    expect(textOf(markedRead(second, new Set(['b'])))).toBe(layout([...FILLER, a, { ...b, read: true }]));
-  });
-
-  test('reading only the end finds what reading the whole file finds, or gives up', () => {
-    const token = fc.constantFrom(',', ']', '[', ' ', '\n', '1', 'x', JSON.stringify(entry('twin')));
-    const valid = fc.array(fc.constantFrom(',1', ` ,\n${JSON.stringify(entry('twin'))}`)).map((all) => [...all, ']\n']);
-    const known = appended(parse(layout(FILLER)), [pieceOf(entry('twin'))]);
-    let accepted = 0;
-    fc.assert(
-      fc.property(fc.oneof(fc.array(token, { maxLength: 6 }), valid), (tokens) => {
-        const grown = parseAppended('alice.json', known, Buffer.from(tokens.join('')));
-        if (!grown) return;
-        accepted++;
-        const whole = String(known.bytes) + tokens.join('');
-        expect([textOf(grown), grown.entries]).toEqual([whole, parse(whole).entries]);
-      }),
-    );
-    expect(accepted).toBeGreaterThan(10);
-  });
-
-  test('a file that has lost only its ending is damaged, although its entries are known', () => {
-    const known = appended(parse(layout(FILLER)), [pieceOf(entry('new'))]);
-    expect(() => parse(`${String(known.bytes)},\n`, known)).toThrow(withCode('CORRUPT_FILE'));
-    expect(parse(layout([...FILLER.slice(1), entry('new')]), known).entries).toEqual(
-      parse(layout([...FILLER.slice(1), entry('new')])).entries,
-    );
-  });
-});
 
 describe.each(KINDS)('a large inbox on %s', (kind) => {
   test('keeps every message of writers that take turns, and leaves no temporary file', async () => {
@@ -92,43 +47,33 @@ describe.each(KINDS)('a large inbox on %s', (kind) => {
 describe('a send whose inbox changes between its staging and its lock', () => {
   /** Sends `mine`, while another program gives the inbox `content` just before the lock is taken. */
   async function sendBeside(content) {
-    const written = [];
     let interfere;
     const world = await crewWorld('memory', { step: (operation) => void (operation === 'lock' && interfere?.()) });
     world.write(ALICE, FILLER);
-    const { writeSync } = world.fs;
-    world.fs.writeSync = (...args) => (written.push(args[3]), writeSync(...args));
     interfere = () => ((interfere = undefined), world.write(ALICE, content));
     await world.inbox('bob').send('alice', 'mine');
-    return { entries: world.json(ALICE), written, names: world.list('teams/crew/inboxes') };
+    return { entries: world.json(ALICE), names: world.list('teams/crew/inboxes') };
   }
 
-  test('writes only the end again if the other has appended', async () => {
-    const { entries, written, names } = await sendBeside([...FILLER, entry('theirs')]);
-    expect(entries).toEqual([...FILLER, entry('theirs'), expect.objectContaining({ text: 'mine' })]);
-    expect(written).toEqual([expect.toSatisfy((length) => length < 20_000)]);
-    expect(names).toEqual(['alice.json']);
-  });
-
-  test('does not commit an amended file after losing its lock', async () => {
+  test('does not commit the file that it staged again after losing its lock', async () => {
+    let writes = 0;
     let interfere;
-    const world = await crewWorld('memory', { step: (operation) => void (operation === 'lock' && interfere?.()) });
+    const world = await crewWorld('memory', { step: (operation) => interfere?.(operation) });
     world.write(ALICE, FILLER);
-    interfere = () => ((interfere = undefined), world.write(ALICE, [...FILLER, entry('taken')]));
-    const { writeSync } = world.fs;
-    // While the new end is written, another process breaks the lock and takes its message out again.
-    world.fs.writeSync = (...args) => {
-      world.fs.writeSync = writeSync;
+    interfere = (operation) => {
+      if (operation === 'lock' && writes === 1) world.write(ALICE, [...FILLER, entry('taken')]);
+      if (operation !== 'write' || ++writes !== 2) return;
+      // During the second staging, another process breaks the lock and takes its message out again.
       world.remove(`${ALICE}.lock`);
       world.write(ALICE, FILLER);
-      return writeSync(...args);
     };
     await world.inbox('bob').send('alice', 'mine');
     expect(world.json(ALICE).slice(FILLER.length)).toMatchObject([{ text: 'mine' }]);
-    expect([world.fs.writeSync, world.list('teams/crew/inboxes')]).toEqual([writeSync, ['alice.json']]);
+    expect([writes >= 2, world.list('teams/crew/inboxes')]).toEqual([true, ['alice.json']]);
   });
 
   test.each([
+    ['appended', [...FILLER, entry('theirs')]],
     ['taken the first message', FILLER.slice(1)],
     ['taken the last message', FILLER.slice(0, -1)],
     ['changed one byte near the start', [{ ...FILLER[0], from: 'bib' }, ...FILLER.slice(1), entry('theirs')]],
