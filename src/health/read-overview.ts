@@ -2,7 +2,7 @@ import { TeamsWarning, type TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import type { Files } from '../files/open-files.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
-import { isBot, runsInLeadProcess } from '../protocol/member-kind.js';
+import { memberKind, runsInLeadProcess } from '../protocol/member-kind.js';
 import { predates, stateOf } from '../protocol/members.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { LEAD, toFileName, USER } from '../protocol/names.js';
@@ -55,7 +55,7 @@ async function memberOverview(
   const { files, place, mail, tasks, now, stalledAfterMs } = reading;
   const { name, isActive } = member;
   const lead = leadOf(config)?.name ?? LEAD;
-  const bot = isBot(config, member);
+  const bot = memberKind(config, member.name) === 'bot';
   const sent =
     name === lead ? [] : mail.messages(lead, (entry) => entry.from === name && !predates(entry, member, now));
   const keepsAnswers =

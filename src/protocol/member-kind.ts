@@ -18,37 +18,21 @@ const CLAUDE_CODE_BACKENDS = ['in-process', 'tmux', 'iterm2'];
 /** A patch that clears the two fields by which {@link memberKind} knows a member for Claude Code. */
 export const NO_CLAUDE_CODE_BACKEND = { backendType: null, tmuxPaneId: '' };
 
-export function hasClaudeCodeBackend({ tmuxPaneId, backendType }: Member): boolean {
-  return Boolean(tmuxPaneId) || CLAUDE_CODE_BACKENDS.includes(backendType ?? '');
-}
-
 export function memberKind(config: TeamConfig | undefined, name: string): MemberKind {
   const member = findMember(config, name);
   // A bot can join under the user's name, to answer in the user's place.
   if (name === USER) return member && stateOf(member) ? 'bot' : 'user';
   if (!config || !member) return 'unknown';
-  if (hasClaudeCodeBackend(member)) return 'claude-code';
+  if (member.tmuxPaneId || CLAUDE_CODE_BACKENDS.includes(member.backendType ?? '')) return 'claude-code';
   if (stateOf(member)) return 'bot';
   if (member !== leadOf(config) || SDK_KEY in config || SDK_KEY in member) return 'other-program';
   // Older Claude Code gives its lead no backend, so the session id is the only sign.
   return config.leadSessionId === undefined ? 'unknown' : 'claude-code';
 }
 
-const CONSUMERS = {
-  'claude-code': 'claude',
-  bot: 'other',
-  'other-program': 'other',
-  user: 'other',
-  unknown: 'unknown',
-} as const;
-
-/** Whether Claude Code or something else takes the messages out of an inbox. */
-export function consumerOf(config: TeamConfig | undefined, name: string): 'claude' | 'other' | 'unknown' {
-  return CONSUMERS[memberKind(config, name)];
-}
-
-export function isBot(config: TeamConfig, member: Member): boolean {
-  return memberKind(config, member.name) === 'bot';
+/** A name of unknown kind is treated with the care that Claude Code needs. */
+export function mayBeClaudeCode(kind: MemberKind): boolean {
+  return kind === 'claude-code' || kind === 'unknown';
 }
 
 /** Whether the member has no process of its own, because it runs in the process of a Claude Code lead. */
@@ -62,12 +46,15 @@ export function isSessionTeam(config: TeamConfig): boolean {
   return lead !== undefined && config.name.startsWith('session-') && runsInLeadProcess(lead);
 }
 
-/**
- * Whether `name` is a lead that does not poll its inbox now. A session polls only while a teammate that it spawned is
- * on the roster. One that the SDK has put there does not count.
- */
-export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
+/** Whether a Claude Code lead has spawned a teammate that is on the roster. One that the SDK has put there does not count. */
+export function hasSpawnedTeammate(config: TeamConfig): boolean {
   const lead = leadOf(config);
-  if (lead?.name !== name || !isSessionTeam(config)) return false;
-  return !config.members.some((member) => member !== lead && hasClaudeCodeBackend(member) && !stateOf(member));
+  return config.members.some(
+    (each) => each !== lead && memberKind(config, each.name) === 'claude-code' && !stateOf(each),
+  );
+}
+
+/** Whether `name` is a lead that does not poll its inbox now. A session polls only while it has a teammate of its own. */
+export function isLeadNotPolling(config: TeamConfig, name: string): boolean {
+  return leadOf(config)?.name === name && isSessionTeam(config) && !hasSpawnedTeammate(config);
 }

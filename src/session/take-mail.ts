@@ -3,13 +3,11 @@ import { markedRead } from '../files/inbox/inbox-edit.js';
 import { isMessage, messageAt, repeatKey, type InboxSnapshot } from '../files/inbox/inbox-snapshot.js';
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
-import { hasClaudeCodeBackend } from '../protocol/member-kind.js';
-import { stateOf } from '../protocol/members.js';
+import { hasSpawnedTeammate } from '../protocol/member-kind.js';
 import { LEAD } from '../protocol/names.js';
 import { unshownFolder } from './records/connection-record.js';
 import { nextHandOver, sortMail } from './records/hand-over.js';
 import { linesForPerson } from './records/mail-frame.js';
-import { leadOf } from '../protocol/team-config.js';
 import type { Session } from './find-session.js';
 import { keepMail } from './kept-mail.js';
 import type { PollingGuard } from './polling-guard.js';
@@ -29,9 +27,7 @@ class PollingBegan extends Error {}
 export async function lookAtRoster(files: Files, { team }: Session, guard: PollingGuard): Promise<void> {
   const config = await files.configs.read(team);
   const changedAt = (await files.storage.stat(files.paths.config(team)))?.modifiedAt ?? Infinity;
-  const hasClaudeTeammate = config.members.some(
-    (member) => member !== leadOf(config) && hasClaudeCodeBackend(member) && !stateOf(member),
-  );
+  const hasClaudeTeammate = hasSpawnedTeammate(config);
   guard.look({ at: files.storage.clock.now(), hasClaudeTeammate, changedAt });
 }
 

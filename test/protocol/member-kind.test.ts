@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { consumerOf, isLeadNotPolling, memberKind, NO_CLAUDE_CODE_BACKEND } from '../../src/protocol/member-kind.js';
+import { isLeadNotPolling, memberKind, NO_CLAUDE_CODE_BACKEND } from '../../src/protocol/member-kind.js';
 
 const recorded = { agentTeamsSdk: { process: { pid: 1 } } };
 const entry = (name, fields) => ({ name, agentId: `${name}@review`, ...fields });
@@ -10,15 +10,15 @@ const team = ({ lead, alice, ...fields } = {}) => ({
 });
 
 test.each([
-  ['in a pane', { tmuxPaneId: '%1' }, 'claude-code', 'claude'],
-  ...['in-process', 'tmux', 'iterm2'].map((type) => [`on ${type}`, { backendType: type }, 'claude-code', 'claude']),
-  ['that a TeamLead spawned', { backendType: 'tmux', ...recorded }, 'claude-code', 'claude'],
-  ['that records its process', { tmuxPaneId: '', ...recorded }, 'bot', 'other'],
-  ['whose record is damaged', { agentTeamsSdk: { process: 'none' } }, 'other-program', 'other'],
-  ['on a backend of another tool', { backendType: 'docker' }, 'other-program', 'other'],
-  ['with nothing but a name', {}, 'other-program', 'other'],
-])('a teammate %s has its kind and its consumer', (_, alice, kind, consumer) => {
-  expect([memberKind(team({ alice }), 'alice'), consumerOf(team({ alice }), 'alice')]).toEqual([kind, consumer]);
+  ['in a pane', { tmuxPaneId: '%1' }, 'claude-code'],
+  ...['in-process', 'tmux', 'iterm2'].map((type) => [`on ${type}`, { backendType: type }, 'claude-code']),
+  ['that a TeamLead spawned', { backendType: 'tmux', ...recorded }, 'claude-code'],
+  ['that records its process', { tmuxPaneId: '', ...recorded }, 'bot'],
+  ['whose record is damaged', { agentTeamsSdk: { process: 'none' } }, 'other-program'],
+  ['on a backend of another tool', { backendType: 'docker' }, 'other-program'],
+  ['with nothing but a name', {}, 'other-program'],
+])('a teammate %s has its kind', (_, alice, kind) => {
+  expect(memberKind(team({ alice }), 'alice')).toBe(kind);
 });
 
 test.each([
@@ -32,8 +32,8 @@ test.each([
 });
 
 test.each([team(), undefined])('off the roster, only the user has a known kind', (config) => {
-  expect([memberKind(config, 'user'), consumerOf(config, 'user')]).toEqual(['user', 'other']);
-  expect([memberKind(config, 'bob'), consumerOf(config, 'bob')]).toEqual(['unknown', 'unknown']);
+  expect(memberKind(config, 'user')).toBe('user');
+  expect(memberKind(config, 'bob')).toBe('unknown');
 });
 
 test("a bot that joined under the user's name is a bot", () => {

@@ -1,6 +1,6 @@
 import { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
-import { hasClaudeCodeBackend } from '../../protocol/member-kind.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { predates } from '../../protocol/members.js';
 import type { Member } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
@@ -107,7 +107,7 @@ export class DeliveryObserver {
     const { storage, paths, team } = this.agent;
     const exists = async (path: string) => (await storage.stat(path)) !== undefined;
     this.#reportsTurns ||=
-      hasClaudeCodeBackend(member) ||
+      memberKind(await this.agent.roster.get(), member.name) === 'claude-code' ||
       written.some(
         (message) => message.payload.type === 'idle_notification' && !predates(message, member, this.agent.clock.now()),
       ) ||

@@ -1,5 +1,5 @@
 import { isTeamsError } from '../../errors.js';
-import { consumerOf } from '../../protocol/member-kind.js';
+import { mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
 import { leadOf, readConfig, type Member, type TeamConfig } from '../../protocol/team-config.js';
@@ -13,7 +13,7 @@ import { repairConfig } from './repair-config.js';
 
 export type RemovalOptions = Pick<RemoveOptions, 'onFreed' | 'crashed'>;
 
-const hasClaude = (config: TeamConfig) => config.members.some(({ name }) => consumerOf(config, name) !== 'other');
+const hasClaude = (config: TeamConfig) => config.members.some(({ name }) => mayBeClaudeCode(memberKind(config, name)));
 
 /** An agent's access to its team's config, which it repairs where Claude Code 2.1.47 may have damaged it. */
 export class AgentRoster {

@@ -1,4 +1,4 @@
-import { isBot } from '../../protocol/member-kind.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import { sleep } from '../../util/async/clock.js';
@@ -19,7 +19,7 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
   // So that a bot can tell an assignment that follows this call from one that went before.
   await sleep(agent.clock, 2 * TICK_MS);
-  if (isBot(config, member) || (await storage.stat(sessionFile(paths, team, name)))) return;
+  if (memberKind(config, member.name) === 'bot' || (await storage.stat(sessionFile(paths, team, name)))) return;
   agent.warn(
     'ORDER_UNCONFIRMED',
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,

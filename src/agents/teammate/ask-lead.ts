@@ -3,7 +3,7 @@ import { messageOf } from '../../errors.js';
 import { readConnection } from '../../session/records/connection.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
-import { isLeadNotPolling, memberKind } from '../../protocol/member-kind.js';
+import { isLeadNotPolling, mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { askReasonSchema } from '../../protocol/messages/message-schema.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
@@ -45,8 +45,7 @@ async function whyNoAnswer(agent: AgentContext, isPlan: boolean, mustBeOnRecord:
     if (isPlan && (await readConnection(internalsOf(agent.store), team))) return undefined;
     return 'a Claude Code session reads such requests only while it has a teammate of its own';
   }
-  if (!mustBeOnRecord || config.leadProcess || ['claude-code', 'unknown'].includes(memberKind(config, lead)))
-    return undefined;
+  if (!mustBeOnRecord || config.leadProcess || mayBeClaudeCode(memberKind(config, lead))) return undefined;
   // A lead from `launchCommand` records nothing but its process id, in this file.
   const marker = await readMarker(agent, sessionFile(agent.paths, team, lead));
   const pid = Number(marker);

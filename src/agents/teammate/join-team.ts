@@ -1,7 +1,7 @@
 import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf, thisProcess } from '../../platform/identity/process-identity.js';
-import { consumerOf } from '../../protocol/member-kind.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, stateOf } from '../../protocol/members.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { leadOf, type Member, type TeamConfig } from '../../protocol/team-config.js';
@@ -12,7 +12,7 @@ import { dropOldOrders } from '../shared/old-orders.js';
 
 function whyTaken(config: TeamConfig, member: Member): string | undefined {
   if (member === leadOf(config)) return 'is the lead. Choose another name.';
-  if (consumerOf(config, member.name) === 'claude') return 'is a Claude Code teammate. Choose another name.';
+  if (memberKind(config, member.name) === 'claude-code') return 'is a Claude Code teammate. Choose another name.';
   const holder = stateOf(member)?.process;
   if (!holder) return undefined;
   const liveness = livenessOf(holder);

@@ -17,7 +17,7 @@ import {
 } from '../../files/inbox/inbox-snapshot.js';
 import type { Files } from '../../files/open-files.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
-import { consumerOf } from '../../protocol/member-kind.js';
+import { mayBeClaudeCode, memberKind, type MemberKind } from '../../protocol/member-kind.js';
 import type { Payload, PayloadOf } from '../../protocol/messages/message-types.js';
 import type { MemberNames } from '../../teams/refuse-slips.js';
 import { BoundedMap } from '../../util/bounded-map.js';
@@ -51,7 +51,7 @@ export class MemberInbox {
     readonly names: MemberNames,
   ) {}
 
-  async locate(options: WaitOptions): Promise<{ places: InboxPlace[]; consumer: ReturnType<typeof consumerOf> }> {
+  async locate(options: WaitOptions): Promise<{ places: InboxPlace[]; kind: MemberKind }> {
     const { configs, paths } = this.files;
     const { folders, config } = await configs.locate(this.team, options);
     await this.names.refuseSlip(this.name, options);
@@ -59,7 +59,7 @@ export class MemberInbox {
       path: paths.inbox(folder, this.name),
       archive: paths.archive(folder, this.name),
     }));
-    return { places, consumer: consumerOf(config, this.name) };
+    return { places, kind: memberKind(config, this.name) };
   }
 
   /** The inbox's files as they are now. With `repair`, a damaged file is repaired; without, it is an error. */
@@ -129,15 +129,15 @@ export class MemberInbox {
 
   async ack(ids: ReadonlySet<string>, options: WaitOptions): Promise<void> {
     const { archives, storage, warnOnce } = this.files;
-    const { places, consumer } = await this.locate(options);
+    const { places, kind } = await this.locate(options);
     for (const place of places) {
       const info = ids.size > 0 ? await storage.stat(place.path) : undefined;
       if (!info) continue;
       const isDue =
-        consumer === 'other' && info.size >= LARGE_INBOX_BYTES
+        !mayBeClaudeCode(kind) && info.size >= LARGE_INBOX_BYTES
           ? await this.ackLarge(place.path, info.size, ids, options)
           : await this.ackByReplacing(place.path, ids, options);
-      if (consumer === 'claude' || !isDue) continue;
+      if (kind === 'claude-code' || !isDue) continue;
       // The ack itself has succeeded.
       await archives.move(place, { timeoutMs: options.timeoutMs }, isDueForArchive).catch((cause: unknown) => {
         const message = `Could not archive ${place.path}: ${messageOf(cause)}`;
@@ -149,8 +149,8 @@ export class MemberInbox {
 
   async archive(options: WaitOptions): Promise<number> {
     const { archives, storage, warn } = this.files;
-    const { places, consumer } = await this.locate(options);
-    const isOurs = consumer === 'other' || (consumer === 'unknown' && this.hasConsumed);
+    const { places, kind } = await this.locate(options);
+    const isOurs = !mayBeClaudeCode(kind) || (kind === 'unknown' && this.hasConsumed);
     // Claude Code 2.1.47 drops or repeats messages when the file changes while it takes a batch.
     const mayMove = ({ entries }: InboxSnapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
     let total = 0;

@@ -2,7 +2,7 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { Files } from '../../files/open-files.js';
 import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
-import { consumerOf } from '../../protocol/member-kind.js';
+import { mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { SharedRun } from '../../util/async/shared-run.js';
@@ -144,7 +144,7 @@ export class LossMonitor {
     const { configs, paths, storage } = this.files;
     const { config } = await configs.locate(team, {});
     // The roster does not tell a Claude Code from `launchCommand` from another program.
-    return consumerOf(config, to) === 'other' && !(await storage.stat(paths.session(team, to)));
+    return !mayBeClaudeCode(memberKind(config, to)) && !(await storage.stat(paths.session(team, to)));
   }
 
   private async resend(to: string, outgoing: OutgoingMessage, options: WaitOptions): Promise<SentMessage> {

@@ -13,7 +13,7 @@ import {
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { startDetached } from '../../platform/processes/start-detached.js';
-import { isBot } from '../../protocol/member-kind.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { stateOf } from '../../protocol/members.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
@@ -81,7 +81,9 @@ async function awaitStart({ files, team }: Place, id: string): Promise<BotRecord
 }
 
 const liveBotsOf = (config: TeamConfig) =>
-  config.members.filter((member) => isBot(config, member) && livenessOf(stateOf(member)?.process) !== 'dead');
+  config.members.filter(
+    (member) => memberKind(config, member.name) === 'bot' && livenessOf(stateOf(member)?.process) !== 'dead',
+  );
 
 /** Starts each bot that this session has not had yet, and gives what the model and the person are to be told. */
 export async function startBots(

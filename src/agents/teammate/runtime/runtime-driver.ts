@@ -1,6 +1,6 @@
 import { messageOf, isTeamsError } from '../../../errors.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
-import { memberKind } from '../../../protocol/member-kind.js';
+import { mayBeClaudeCode, memberKind } from '../../../protocol/member-kind.js';
 import type { Task } from '../../../protocol/task-file.js';
 import type { Member } from '../../../protocol/team-config.js';
 import type { Verdict } from '../../../protocol/verdict.js';
@@ -133,7 +133,7 @@ export class RuntimeDriver {
     if (replyTo !== undefined || id.startsWith(REPORT_ID_PREFIX)) return true;
     if (!awaited || id.startsWith(QUESTION_ID_PREFIX)) return false;
     const kind = memberKind(await this.context.agent.roster.get(), from);
-    return kind === 'claude-code' || kind === 'unknown' || (kind === 'bot' && awaited === 'own');
+    return mayBeClaudeCode(kind) || (kind === 'bot' && awaited === 'own');
   }
 
   async #run(turn: Turn, signal: AbortSignal): Promise<{ output: TurnOutput; mail: SentMail }> {
