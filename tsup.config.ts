@@ -1,4 +1,5 @@
 import { defineConfig, type Options } from 'tsup';
+import { guardSource } from './.ci/guard-source.js';
 
 /**
  * Takes in three packages. chokidar is an ES module only, which Jest cannot load from CommonJS. The other two would
@@ -12,9 +13,11 @@ export const builtIn = {
   esbuildOptions(options) {
     const harmless = './.ci/harmless.cjs';
     options.alias = { 'graceful-fs': 'fs', 'signal-exit': harmless, worker_threads: harmless };
+    // The `main` of jsonc-parser hides its `require` calls from a bundler.
+    options.mainFields = ['module', 'main'];
   },
   // An ES module has neither `__filename` nor `require`. The packages only hash the one, and load Node's modules with the other.
-  define: { __filename: '""' },
+  define: { __filename: '""', GUARD_SOURCE: JSON.stringify(guardSource()) },
   banner: { js: 'const require = process.getBuiltinModule;' },
 } satisfies Options;
 

@@ -7,8 +7,30 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 
 const STAMP = 'dist/build-stamp.txt';
-const SETTINGS = ['package.json', 'package-lock.json', 'tsconfig.json', 'tsup.config.ts', '.ci/harmless.cjs'];
-const BUILT_IN = ['chokidar', 'eventemitter3', 'proper-lockfile', 'readdirp', 'retry', 'write-file-atomic', 'zod'];
+const SETTINGS = [
+  'package.json',
+  'package-lock.json',
+  'tsconfig.json',
+  'tsup.config.ts',
+  '.ci/harmless.cjs',
+  '.ci/guard-source.js',
+];
+const BUILT_IN = [
+  'ansi-regex',
+  'ansi-styles',
+  'chokidar',
+  'eventemitter3',
+  'get-east-asian-width',
+  'jsonc-parser',
+  'proper-lockfile',
+  'readdirp',
+  'retry',
+  'string-width',
+  'strip-ansi',
+  'wrap-ansi',
+  'write-file-atomic',
+  'zod',
+];
 
 function licenseOf(name) {
   const folder = join('node_modules', name);

@@ -17,8 +17,8 @@ export interface WindowsProcess {
 const LIST_PROCESSES =
   'Get-CimInstance Win32_Process | Where-Object CreationDate | ' +
   "ForEach-Object { '{0} {1} {2}' -f $_.ProcessId, $_.ParentProcessId, $_.CreationDate.ToFileTimeUtc() }";
-export const LISTED_PROCESS = /^(\d+) (\d+) (\d+)\r?$/gm;
-export const MS_FROM_1601_TO_1970 = 11_644_473_600_000;
+const LISTED_PROCESS = /^(\d+) (\d+) (\d+)\r?$/gm;
+const MS_FROM_1601_TO_1970 = 11_644_473_600_000;
 
 export function listCommand(): [program: string, args: string[]] {
   const args = ['-NoProfile', '-NonInteractive', '-Command', LIST_PROCESSES];
@@ -33,5 +33,6 @@ export function processesIn(output: string): WindowsProcess[] {
   }));
 }
 
-/** In milliseconds since the epoch. */
-export const startOf = ({ psStart }: WindowsProcess) => Number(BigInt(psStart) / 10_000n) - MS_FROM_1601_TO_1970;
+/** When a listed process started, in milliseconds since the epoch. */
+export const startOf = ({ psStart = '0' }: { psStart?: string | undefined }) =>
+  Number(BigInt(psStart) / 10_000n) - MS_FROM_1601_TO_1970;

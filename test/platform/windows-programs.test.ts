@@ -1,22 +1,12 @@
-// The code for Windows, run here with the platform's name and PowerShell's answer injected.
+// The code for Windows, run here with the platform's name injected.
 import { spawnSync } from 'node:child_process';
-import { EventEmitter } from 'node:events';
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test, vi } from 'vitest';
+import { expect, test } from 'vitest';
 import { findProgram } from '../../src/platform/find-program.js';
 import { failWithFileHook, removeFileHook, writeParentPidHook } from '../../src/platform/hook-commands.js';
 import { spawnArguments } from '../../src/platform/processes/spawn-arguments.js';
-import {
-  isIdentifiedOnWindows,
-  rememberChild,
-  treesOnWindows,
-} from '../../src/platform/processes/windows-processes.js';
 import { scratchFolder } from '../support/scratch.js';
-
-vi.mock('../../src/platform/processes/run-program.js', () => ({
-  runProgram: () => Promise.resolve({ stdout: '30 20 1300\r\n10 1 1100\r\n20 10 1200\r\n40 10 900\r\n50 40 1500\r\n' }),
-}));
 
 function onWindows(work) {
   const { platform } = process;
@@ -50,20 +40,6 @@ test("a batch file's arguments stay text, and what cmd.exe would change is refus
   expect(() => start('%PATH%')).toThrow(/"%"/);
   expect(() => start('a\nb')).toThrow(/line break/);
   expect(() => start('a'.repeat(9000))).toThrow(/at most/);
-});
-
-test('a tree leaves out a process that is older than the holder of its parent id', async () => {
-  expect((await treesOnWindows([{ pid: 10, psStart: '1100' }])).map(({ pid }) => pid)).toEqual([10, 20, 30]);
-  expect(await treesOnWindows([{ pid: 10, psStart: '800' }])).toEqual([]);
-});
-
-test('a child is identified until it exits, and an id alone never is', async () => {
-  const child = new EventEmitter();
-  const known = rememberChild({ pid: 10 }, child, Date.now());
-  expect(await isIdentifiedOnWindows(known)).toBe(true);
-  expect(await isIdentifiedOnWindows({ pid: 10 })).toBe(false);
-  child.emit('exit');
-  expect(await isIdentifiedOnWindows(known)).toBe(false);
 });
 
 function runHook(make, file, payload = {}) {

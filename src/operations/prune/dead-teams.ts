@@ -1,7 +1,9 @@
 import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
-import { endProcesses, isIdentified, processTreeOf } from '../../platform/processes/process-tree.js';
+import { endProcesses } from '../../platform/processes/end-processes.js';
+import { isIdentified } from '../../platform/processes/known-process.js';
+import { processTreeOf } from '../../platform/processes/process-tree.js';
 import { stateOf, type MemberState } from '../../protocol/members.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { TeamConfig } from '../../protocol/team-config.js';

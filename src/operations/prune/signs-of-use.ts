@@ -20,7 +20,7 @@ export function mayUse({ home, folders, config }: TeamPlace, name: string): bool
   return spellings.includes(anySpelling(name)) || (SESSION_ID.test(name) && home === `session-${name.slice(0, 8)}`);
 }
 
-/** The running processes that were told to use a task list. Only Linux shows them. */
+/** The running processes that were told to use a task list. Windows does not show them. */
 export async function pidsUsingList(list: string): Promise<number[]> {
   return (await processesWithVariable('CLAUDE_CODE_TASK_LIST_ID', list)).map(({ pid }) => pid);
 }

@@ -69,9 +69,9 @@ function recentProcesses(): WindowsProcess[] {
 }
 
 /** Whether a listed process is the one that recorded its own start. A clock that was set back must not make a match. */
-export function startMatches({ startTime }: RecordedProcess, row: WindowsProcess): boolean {
+export function startMatches({ startTime }: RecordedProcess, listedStart: number): boolean {
   if (typeof startTime !== 'number') return false;
-  return startOf(row) <= startTime + PRECISION_MS && startOf(row) >= startTime - CLOCK_CORRECTION_MS;
+  return listedStart <= startTime + PRECISION_MS && listedStart >= startTime - CLOCK_CORRECTION_MS;
 }
 
 /**

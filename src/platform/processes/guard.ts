@@ -3,10 +3,15 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { parse } from 'node:path';
 import type { Writable } from 'node:stream';
-import { guardProgram } from './guard-program.js';
+import { livesOnWindows, type ChildLife } from './known-process.js';
 import { nodeProgram } from './node-program.js';
-import type { Family } from './process-family.js';
-import { lifeOf } from './windows-processes.js';
+import type { Family } from './process-tree.js';
+
+/** guard-program.ts with all that it imports. The build fills it in. */
+declare const GUARD_SOURCE: string;
+
+/** One line of the guard's input: the families that it ends if the input closes after this line. */
+export type GuardReport = (Family & { life: ChildLife | undefined })[];
 
 interface Guard {
   child: ChildProcess;
@@ -21,7 +26,7 @@ function startGuard(): Guard {
   const inherited = Object.entries(process.env).filter(([name]) =>
     /^(PATH|SystemRoot|TZ|LANG|LC_.*|LD_.*)$/i.test(name),
   );
-  const child = spawn(nodeProgram(), ['-e', guardProgram()], {
+  const child = spawn(nodeProgram(), ['-e', GUARD_SOURCE], {
     cwd: parse(process.execPath).root,
     env: { ...Object.fromEntries(inherited), ELECTRON_RUN_AS_NODE: '1', BUN_BE_BUN: '1' },
     stdio: ['pipe', 'ignore', 'ignore'],
@@ -47,8 +52,8 @@ function startGuard(): Guard {
 /** Tells the guard of the families as they are now. */
 export function reportToGuard(): void {
   guard ??= startGuard();
-  const families = [...holds].flatMap(({ family }) =>
-    family ? { ...family, life: family.root && lifeOf(family.root) } : [],
+  const families: GuardReport = [...holds].flatMap(({ family }) =>
+    family ? { ...family, life: family.roots[0] && livesOnWindows.get(family.roots[0]) } : [],
   );
   guard.child.stdin?.write(`${JSON.stringify(families)}\n`);
 }

@@ -1,10 +1,12 @@
 import { spawn, type ChildProcessWithoutNullStreams } from 'node:child_process';
+import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { systemClock } from '../../util/async/clock.js';
 import { atMost } from '../../util/async/deadline.js';
+import { endFamily } from './end-processes.js';
 import { holdGuard, reportToGuard } from './guard.js';
-import { endFamily, newFamily, processesOf } from './process-family.js';
-import { identifyChild } from './process-tree.js';
+import { identifyChild } from './known-process.js';
+import { processesOf, type Family } from './process-tree.js';
 import { spawnArguments } from './spawn-arguments.js';
 import { failureOf } from './start-child.js';
 
@@ -37,7 +39,9 @@ export async function startGuardedChild(
   args: readonly string[],
   { cwd, env, onStdout, onStderr }: GuardedChildOptions,
 ): Promise<GuardedChild> {
-  const family = newFamily();
+  // Each family's variable has another name, so that families can nest.
+  const variable = `AGENT_TEAMS_CHILD_${randomBytes(8).toString('hex').toUpperCase()}`;
+  const family: Family = { roots: [], mark: `${variable}=1` };
   // The guard knows the mark before there is a child, so that there is no moment at which a kill would leave it behind.
   const releaseGuard = holdGuard(family);
   const spawnedAt = systemClock.now();
@@ -45,7 +49,7 @@ export async function startGuardedChild(
   try {
     // On Windows a child that is not detached ends with its parent, and a detached one gets a console window.
     const detached = process.platform !== 'win32';
-    const [file, words, options] = spawnArguments(program, args, { cwd, env: { ...env, [family.mark]: '1' } });
+    const [file, words, options] = spawnArguments(program, args, { cwd, env: { ...env, [variable]: '1' } });
     child = spawn(file, words, { ...options, detached, windowsHide: true });
     await once(child, 'spawn');
   } catch (error) {
@@ -58,7 +62,8 @@ export async function startGuardedChild(
   for (const emitter of [child, child.stdin]) emitter.on('error', () => undefined);
   const exited = new Promise((resolve) => child.once('exit', resolve));
   const closed = new Promise((resolve) => child.once('close', resolve));
-  const root = (family.root = await identifyChild(child, spawnedAt));
+  const root = await identifyChild(child, spawnedAt);
+  family.roots.push(root);
   reportToGuard();
   // From its exit on, the id can be a stranger's, whose children the guard must not take for this one's.
   if (process.platform === 'win32') child.once('exit', reportToGuard);

@@ -1,114 +1,69 @@
-import type { ChildProcess } from 'node:child_process';
-import { readdir, readFile } from 'node:fs/promises';
-import type { ProcessIdentity } from '../../protocol/team-config.js';
-import { sleep, systemClock } from '../../util/async/clock.js';
-import { macIdentityOf } from '../identity/mac-identity.js';
-import { identityOfProcess, livenessOf } from '../identity/process-identity.js';
-import type { KnownProcess } from './known-process.js';
-import { runProgram } from './run-program.js';
-import { isIdentifiedOnWindows, rememberChild, treesOnWindows } from './windows-processes.js';
+// The one finder of what a process has started. A process can shed its parent, its session or its variables, so all three
+// are followed. A signal to a process group would not do: Claude Code runs each command in a group of its own.
+import { startOf } from '../windows-system.js';
+import { isIdentified, isSameProcess, livesOnWindows, type KnownProcess } from './known-process.js';
+import { processTable, type ProcessRow } from './process-table.js';
 
-const EXIT_POLL_MS = 25;
-const TERM_GRACE_MS = 5000;
 const READS_AT_ONCE = 100;
 
-export type { KnownProcess };
-
-const stillAlive = (processes: KnownProcess[]) => processes.filter((identity) => livenessOf(identity) === 'alive');
-
-async function psStartOf(pid: number): Promise<string | undefined> {
-  const { stdout } = await runProgram('ps', ['-o', 'lstart=', '-p', String(pid)]).catch(() => ({ stdout: '' }));
-  return stdout.trim() || undefined;
+/** Some processes, and all that they have started. */
+export interface Family {
+  roots: KnownProcess[];
+  /** A variable that only this family has, as `NAME=value`. The roots of a marked family lead sessions of their own. */
+  mark?: string;
 }
 
-/** The identity of the process that has this id now. The caller must know that it is the process it means. */
-export async function identify(pid: number): Promise<KnownProcess> {
-  const identity = identityOfProcess(pid);
-  return identity.procStart === undefined ? { ...identity, psStart: await psStartOf(pid) } : identity;
-}
-
-/**
- * The identity of a child that this process has just started. `spawnedAt` is the time just before that. On Windows only
- * the very object that it gives is identified.
- */
-export async function identifyChild(child: ChildProcess, spawnedAt: number): Promise<KnownProcess> {
-  const pid = Number(child.pid);
-  return process.platform === 'win32' ? rememberChild(identityOfProcess(pid), child, spawnedAt) : identify(pid);
-}
-
-/** Whether a start time proves that the id still belongs to this process. An id alone can be anyone's by now. */
-export async function isIdentified(known: KnownProcess): Promise<boolean> {
-  if (livenessOf(known) !== 'alive') return false;
-  if (process.platform === 'win32') return isIdentifiedOnWindows(known);
-  if (process.platform === 'darwin' && known.startTime) return known.startTime === macIdentityOf(known.pid).startTime;
-  if (known.procStart !== undefined) return known.procStart === identityOfProcess(known.pid).procStart;
-  return known.psStart !== undefined && known.psStart === (await psStartOf(known.pid));
-}
-
-/** Waits up to `ms` for processes to exit, and gives those that have not. */
-export async function waitForExit(processes: KnownProcess[], ms: number): Promise<KnownProcess[]> {
-  const deadline = systemClock.elapsed() + ms;
-  let left = stillAlive(processes);
-  while (left.length > 0 && systemClock.elapsed() < deadline) {
-    await sleep(systemClock, EXIT_POLL_MS);
-    left = stillAlive(left);
-  }
-  return left;
-}
-
-/**
- * An identified process and all its descendants. Claude Code runs each command in a process group of its own, so a signal to
- * Claude Code's group would miss those commands. On Windows, a child that has exited still leads to what it started.
- */
-export async function processTreeOf(root: KnownProcess): Promise<KnownProcess[]> {
-  if (process.platform === 'win32') return livenessOf(root) === 'unknown' ? [] : treesOnWindows([root]);
-  if (!(await isIdentified(root))) return [];
-  // Without `ps`, the children are left to the process's own handling of SIGTERM.
-  const { stdout } = await runProgram('ps', ['-A', '-o', 'pid=', '-o', 'ppid=']).catch(() => ({ stdout: '' }));
-  const rows = stdout.split('\n').map((line) => line.trim().split(/\s+/).map(Number));
-  const pids = new Set([root.pid]);
-  for (const parent of pids) for (const [pid, ppid] of rows) if (pid && ppid === parent) pids.add(pid);
-  return [root, ...(await Promise.all([...pids].slice(1).map(identify)))];
-}
-
-/**
- * The processes whose environment holds a variable with this value. This finds descendants whose parent has ended. It
- * needs /proc, so it finds nothing outside Linux.
- */
-export async function processesWithVariable(variable: string, value: string): Promise<ProcessIdentity[]> {
-  const pids = (await readdir('/proc').catch(() => [])).map(Number).filter((pid) => pid && pid !== process.pid);
-  const found: ProcessIdentity[] = [];
-  const check = async (pid: number) => {
-    const environment = await readFile(`/proc/${pid}/environ`, 'utf8').catch(() => '');
-    if (environment.split('\0').includes(`${variable}=${value}`)) found.push(identityOfProcess(pid));
-  };
+async function withVariable(rows: ProcessRow[], entry: string): Promise<ProcessRow[]> {
+  const found: ProcessRow[] = [];
   // One read takes several turns of the event loop, so reading one at a time would take minutes in a busy program.
-  while (pids.length > 0) await Promise.all(pids.splice(0, READS_AT_ONCE).map(check));
+  for (let at = 0; at < rows.length; at += READS_AT_ONCE) {
+    const some = rows.slice(at, at + READS_AT_ONCE);
+    await Promise.all(some.map(async (row) => (await row.hasVariable?.(entry)) && found.push(row)));
+  }
   return found;
 }
 
-function trySignal({ pid }: KnownProcess, signal: string): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    // The process has just exited, or it belongs to another user.
-    return false;
-  }
+function isStartedBy(row: ProcessRow, starter: ProcessRow): boolean {
+  if (process.platform !== 'win32') return row.parent === starter.pid || row.leader === starter.pid;
+  // On Windows a process keeps the id of a parent that has exited, so one that is older than its "parent" is a stranger.
+  return row.parent === starter.pid && BigInt(row.psStart ?? 0) >= BigInt(starter.psStart ?? 0);
 }
 
-/** Ends processes with SIGTERM, and then with SIGKILL. A process that cannot be identified gets no signal. */
-export async function endProcesses(processes: KnownProcess[], graceMs = TERM_GRACE_MS): Promise<void> {
+/** What a child of this process left behind when it exited. */
+function orphansOf(root: KnownProcess, rows: ProcessRow[], leadsSession: boolean): ProcessRow[] {
   if (process.platform === 'win32') {
-    // Any signal ends a process at once there, and what it has started since it was found could not be found later.
-    // A descendant is known only from the listing, since Node can hold no handle to it.
-    const ended = (await treesOnWindows(stillAlive(processes))).filter((known) => trySignal(known, 'SIGKILL'));
-    await waitForExit(ended, graceMs);
-    return;
+    const { from = Infinity, until = -Infinity } = livesOnWindows.get(root) ?? {};
+    return rows.filter((row) => row.parent === root.pid && from <= startOf(row) && startOf(row) <= until);
   }
-  let left = processes;
-  for (const signal of ['SIGTERM', 'SIGKILL']) {
-    const signalled = [];
-    for (const known of left) if ((await isIdentified(known)) && trySignal(known, signal)) signalled.push(known);
-    left = await waitForExit(signalled, graceMs);
+  // A system does not give out the id of a session that still has members, so a stranger with that id means it has none.
+  const isIdReused = rows.some((row) => row.pid === root.pid && !isSameProcess(row, root));
+  return leadsSession && !isIdReused ? rows.filter((row) => row.leader === root.pid) : [];
+}
+
+/** The roots that are identified, and then the rest of the family, parents first. */
+export async function processesOf({ roots, mark }: Family): Promise<KnownProcess[]> {
+  const rows = await processTable();
+  const identified: KnownProcess[] = [];
+  const found = new Set<ProcessRow>();
+  for (const root of roots) {
+    const isThere = await isIdentified(root, rows);
+    if (isThere) identified.push(root);
+    const next = isThere ? rows.filter(({ pid }) => pid === root.pid) : orphansOf(root, rows, mark !== undefined);
+    for (const row of next) found.add(row);
   }
+  if (mark !== undefined) {
+    // Reading variables is slow, and a process that is older than a root has not inherited the mark.
+    const younger = rows.filter((row) => !roots.some((root) => Number(row.procStart) < Number(root.procStart)));
+    for (const row of await withVariable(younger, mark)) found.add(row);
+  }
+  for (const starter of found) for (const row of rows) if (isStartedBy(row, starter)) found.add(row);
+  return [...identified, ...[...found].filter((row) => !identified.some(({ pid }) => pid === row.pid))];
+}
+
+export const processTreeOf = (root: KnownProcess) => processesOf({ roots: [root] });
+
+/** The other processes whose environment holds a variable with this value. It finds none on Windows. */
+export async function processesWithVariable(name: string, value: string): Promise<KnownProcess[]> {
+  const rows = process.platform === 'win32' ? [] : await processTable();
+  return (await withVariable(rows, `${name}=${value}`)).filter(({ pid }) => pid !== process.pid);
 }

@@ -2,7 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as delay } from 'node:timers/promises';
 import { systemClock } from '../../util/async/clock.js';
-import { identifyChild, type KnownProcess } from './process-tree.js';
+import { identifyChild, type KnownProcess } from './known-process.js';
 import { spawnArguments } from './spawn-arguments.js';
 
 // A program's own children can hold its output open long after it has exited.

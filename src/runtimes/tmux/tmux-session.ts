@@ -4,14 +4,9 @@ import { basename, dirname, join } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { checkMayStartPrograms, findProgram } from '../../platform/find-program.js';
 import { identityOfProcess, livenessOf } from '../../platform/identity/process-identity.js';
-import {
-  endProcesses,
-  identify,
-  isIdentified,
-  processesWithVariable,
-  processTreeOf,
-  waitForExit,
-} from '../../platform/processes/process-tree.js';
+import { endProcesses, waitForExit } from '../../platform/processes/end-processes.js';
+import { identify, isIdentified } from '../../platform/processes/known-process.js';
+import { processesWithVariable, processTreeOf } from '../../platform/processes/process-tree.js';
 import { runProgram } from '../../platform/processes/run-program.js';
 import { shellWord } from '../../platform/shell-quote.js';
 import { makeSocketFolder } from '../../platform/socket-folder.js';

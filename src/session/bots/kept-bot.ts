@@ -4,13 +4,9 @@ import { HANDLER_GRACE_MS } from '../../agents/shared/agent-context.js';
 import { errnoOf, messageOf } from '../../errors.js';
 import { writeBotRecord, type BotRecord } from '../records/bot-records.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
-import {
-  endProcesses,
-  processesWithVariable,
-  processTreeOf,
-  waitForExit,
-  type KnownProcess,
-} from '../../platform/processes/process-tree.js';
+import { endProcesses, waitForExit } from '../../platform/processes/end-processes.js';
+import type { KnownProcess } from '../../platform/processes/known-process.js';
+import { processesWithVariable, processTreeOf } from '../../platform/processes/process-tree.js';
 import { startChild, type Child } from '../../platform/processes/start-child.js';
 import { splitWords } from '../../platform/split-words.js';
 import { stateOf } from '../../protocol/members.js';

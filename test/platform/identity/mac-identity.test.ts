@@ -32,7 +32,8 @@ async function newProgram() {
   vi.resetModules();
   return {
     ...(await import('../../../src/platform/identity/process-identity.js')),
-    ...(await import('../../../src/platform/processes/process-tree.js')),
+    ...(await import('../../../src/platform/processes/end-processes.js')),
+    ...(await import('../../../src/platform/processes/known-process.js')),
   };
 }
 

@@ -4,7 +4,6 @@ import { mkdirSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
-import { runInNewContext } from 'node:vm';
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
 import { scratchFolder } from '../../support/scratch.js';
 
@@ -56,7 +55,8 @@ beforeEach(async () => {
   sdk = {
     ...(await import('../../../src/platform/identity/process-identity.js')),
     ...(await import('../../../src/platform/processes/process-tree.js')),
-    ...(await import('../../../src/platform/processes/guard-program.js')),
+    ...(await import('../../../src/platform/processes/end-processes.js')),
+    ...(await import('../../../src/platform/processes/known-process.js')),
   };
   now = Date.now();
   vi.spyOn(process, 'kill').mockImplementation(kill);
@@ -157,15 +157,22 @@ test("what an exited child started is ended, and the children of its id's other 
   expect(windows.killed).toEqual([62, 63]);
 });
 
+test('a child is identified until it exits, and an id alone never is', async () => {
+  windows.rows = [[60, 1, now + HOUR]];
+  const child = Object.assign(new EventEmitter(), { pid: 60 });
+  const known = await sdk.identifyChild(child, now);
+  expect([await sdk.isIdentified(known), await sdk.isIdentified({ pid: 60 })]).toEqual([true, false]);
+  child.emit('exit');
+  expect(await sdk.isIdentified(known)).toBe(false);
+});
+
 test('the guard ends the same processes', async () => {
   windows.rows = afterExit();
-  const family = { root: { pid: 60, claimedAt: now - 4990 }, life: { from: now - 5000, until: now } };
+  const family = { roots: [{ pid: 60, claimedAt: now - 4990 }], life: { from: now - 5000, until: now } };
   const stdin = Readable.from([`${JSON.stringify([family])}\n`]);
-  runInNewContext(sdk.guardProgram(), {
-    process: { stdin, kill, on: () => undefined },
-    require: (name) =>
-      name === 'node:child_process' ? { execFileSync: windows.list } : process.getBuiltinModule(name),
-  });
+  vi.spyOn(process, 'stdin', 'get').mockReturnValue(stdin);
+  vi.spyOn(process, 'on').mockReturnValue(process);
+  await import('../../../src/platform/processes/guard-program.js');
   await expect.poll(() => windows.killed).toEqual([62, 63]);
 });
 

@@ -2,7 +2,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished } from 'vitest';
 import { livenessOf } from '../../../src/platform/identity/process-identity.js';
-import { endProcesses, identify } from '../../../src/platform/processes/process-tree.js';
+import { endProcesses } from '../../../src/platform/processes/end-processes.js';
+import { identify } from '../../../src/platform/processes/known-process.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 export const PATIENT = { timeout: 20_000 };

@@ -1,6 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { identify, processTreeOf } from '../../../src/platform/processes/process-tree.js';
+import { identify } from '../../../src/platform/processes/known-process.js';
+import { processTreeOf } from '../../../src/platform/processes/process-tree.js';
 import { command } from '../../../src/runtimes/command/command-runtime.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { aliveOf, stubbornFamily } from '../child/support.js';
