@@ -1,3 +1,7 @@
+import { stripVTControlCharacters } from 'node:util';
+import stringWidth from 'string-width';
+import wrapAnsi from 'wrap-ansi';
+
 /** The colours of members, and the styles of the command's own words. */
 const CODES = {
   bold: '1',
@@ -12,16 +16,16 @@ const CODES = {
   pink: '38;5;205',
 };
 
-/** A text and its style. The style becomes an escape code only in `paint`, which makes the text's own codes harmless. */
-export type Span = string | { text: string; style: string | undefined };
+/** Any text, or one that is `painted`: its own control characters are spelt out, and its only codes are those of styles. */
+export type Span = string | { painted: string };
 export type Line = Span[];
 
-export const styled = (style: string | undefined, text: string): Span => ({ text, style });
+export function styled(style: string | undefined, text: string): Span {
+  if (text === '' || style === undefined || !Object.hasOwn(CODES, style)) return text;
+  return { painted: `\x1b[${CODES[style as keyof typeof CODES]}m${visible(text)}\x1b[0m` };
+}
 export const dim = (text: string) => styled('dim', text);
 export const bold = (text: string) => styled('bold', text);
-
-const textOf = (span: Span) => (typeof span === 'string' ? span : span.text);
-const withText = (span: Span, text: string): Span => (typeof span === 'string' ? text : { ...span, text });
 
 // Control characters drive a terminal, and the bidi controls reorder what it shows. Some programs split lines at
 // U+2028 and U+2029.
@@ -43,79 +47,31 @@ export function toJson(value: unknown): string {
 }
 
 export function paint(line: Line, hasColor: boolean): string {
-  const painted = line.map((span) => {
-    const text = visible(textOf(span));
-    const style = typeof span === 'string' ? undefined : span.style;
-    if (!hasColor || text === '' || style === undefined || !Object.hasOwn(CODES, style)) return text;
-    return `\x1b[${CODES[style as keyof typeof CODES]}m${text}\x1b[0m`;
-  });
-  return painted.join('');
+  const text = line.map((span) => (typeof span === 'string' ? visible(span) : span.painted)).join('');
+  return hasColor ? text : stripVTControlCharacters(text);
 }
-
-const INVISIBLE = /^[\p{Mn}\p{Me}\p{Cf}]+$/u;
-const WIDE =
-  /\p{Emoji_Presentation}|\ufe0f|[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]/u;
-// A glyph is a base character with its combining marks, or several emoji that are joined into one.
-const GLYPH = /.[\p{Mn}\p{Me}\p{Emoji_Modifier}]*(?:\u200d\p{Extended_Pictographic}[\p{Mn}\p{Emoji_Modifier}]*)*/gsu;
-
-const cellsOf = (glyph: string) => (INVISIBLE.test(glyph) ? 0 : WIDE.test(glyph) ? 2 : 1);
 
 /** How many cells of a terminal a line takes. */
-export function widthOf(line: Line): number {
-  const text = visible(line.map(textOf).join(''));
-  return /^[ -~]*$/.test(text) ? text.length : (text.match(GLYPH) ?? []).reduce((sum, each) => sum + cellsOf(each), 0);
-}
+export const widthOf = (line: Line) => stringWidth(paint(line, false));
 
-/** A line in pieces of at most `width` cells. */
-function chop(line: Line, width: number): Line[] {
-  const pieces: Line[] = [[]];
-  let used = 0;
-  for (const span of line) {
-    let run = '';
-    for (const glyph of visible(textOf(span)).match(GLYPH) ?? []) {
-      if (used > 0 && used + cellsOf(glyph) > width) {
-        pieces.at(-1)?.push(withText(span, run));
-        pieces.push([]);
-        [run, used] = ['', 0];
-      }
-      run += glyph;
-      used += cellsOf(glyph);
-    }
-    pieces.at(-1)?.push(withText(span, run));
-  }
-  return pieces;
+function rowsOf(line: Line, width: number, options: { trim: boolean; wordWrap?: boolean }): { painted: string }[] {
+  return wrapAnsi(paint(line, true), width, { hard: true, ...options })
+    .split('\n')
+    .map((painted) => ({ painted }));
 }
 
 export function truncate(line: Line, width: number): Line {
-  return widthOf(line) <= width ? line : [...(chop(line, width - 1)[0] ?? []), '…'];
+  if (widthOf(line) <= width) return line;
+  return [...rowsOf(line, width - 1, { trim: false, wordWrap: false }).slice(0, 1), '…'];
 }
 
 /** Breaks a line at spaces, and starts every line but the first with `indent`. */
 export function wrap(line: Line, width: number, indent: Line = ['  ']): Line[] {
   if (width === Infinity || widthOf(line) <= width) return [line];
-  const margin = widthOf(indent);
-  const room = Math.max(width - margin, 2);
-  const words = line.flatMap((span) => (textOf(span).match(/ +|[^ ]+/g) ?? []).map((word) => withText(span, word)));
-  const lines: Line[] = [[]];
-  let used = 0;
-  for (const word of words) {
-    for (const piece of widthOf([word]) > room ? chop([word], room) : [[word]]) {
-      const size = widthOf(piece);
-      if (used + size > width && used > 0) {
-        // The break stands for the space.
-        if (textOf(word).startsWith(' ')) {
-          used = width;
-          continue;
-        }
-        if (textOf(lines.at(-1)?.at(-1) ?? '') === ' ') lines.at(-1)?.pop();
-        lines.push([...indent]);
-        used = margin;
-      }
-      lines.at(-1)?.push(...piece);
-      used += size;
-    }
-  }
-  return lines;
+  // The first row keeps its own leading spaces, and has the whole width.
+  const [first, ...rest] = rowsOf(line, width, { trim: false });
+  const later = rowsOf(rest, Math.max(width - widthOf(indent), 2), { trim: true }).filter((row) => widthOf([row]) > 0);
+  return [[{ painted: first?.painted.trimEnd() ?? '' }], ...later.map((row) => [...indent, row])];
 }
 
 /** Someone's text, behind a bar on every line, so that it cannot pass for the command's own words. */

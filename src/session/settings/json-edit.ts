@@ -1,64 +1,47 @@
-// Changes one value in a valid JSON text that a person keeps, and leaves every other byte as it is.
+// Changes one value in a valid JSON text that a person keeps, and leaves every other character as it is. jsonc-parser's
+// own `modify` would not do: it reformats the lines that it touches, and of two equal keys it takes the first.
+import { applyEdits, format, parseTree, type JSONPath, type Node } from 'jsonc-parser';
 
-import { childrenOf, isSpace, scanValue, skipSpace, type Child } from '../../files/json/json-scan.js';
+const endOf = ({ offset, length }: Node) => offset + length;
+const valueOf = (entry: Node | undefined) => (entry?.type === 'property' ? entry.children?.[1] : entry);
+const splice = (text: string, from: number, to: number, content = '') => text.slice(0, from) + content + text.slice(to);
 
-/** The keys and indexes that lead from the top of a JSON text to a value. */
-export type JsonPath = readonly (string | number)[];
+/** Of two equal keys the last counts, as in JSON.parse. */
+const entryOf = (holder: Node | undefined, key: JSONPath[number] | undefined) =>
+  holder?.children?.findLast((entry, at) => key === (holder.type === 'array' ? at : entry.children?.[0]?.value));
 
-// Of two equal keys the last counts, as in JSON.parse.
-const childNamed = (children: Child[], key: JsonPath[number] | undefined) =>
-  children.filter((child) => child.key === key).at(-1);
-
-/** The object or array that holds the value at `path`, and that value if it is there. */
-function locate(bytes: Buffer, path: JsonPath) {
-  let start = skipSpace(bytes, 0);
-  for (const key of path.slice(0, -1)) {
-    const next = childNamed(childrenOf(bytes, start), key);
-    if (!next) throw new RangeError(`There is no ${key} on the way to ${path.join('.')}.`);
-    start = next.valueStart;
-  }
-  const children = childrenOf(bytes, start);
-  return { start, closer: (scanValue(bytes, start) as number) - 1, children, child: childNamed(children, path.at(-1)) };
+/** The object or array that holds the value at `path`, and that property or item if it is there. */
+function locate(text: string, path: JSONPath) {
+  const holder = path.slice(0, -1).reduce((node, key) => valueOf(entryOf(node, key)), parseTree(text));
+  if (!holder?.children) throw new RangeError(`No object or array holds ${path.join('.')}.`);
+  return { holder, entries: holder.children, entry: entryOf(holder, path.at(-1)) };
 }
 
-function splice(bytes: Buffer, from: number, to: number, text = ''): Buffer {
-  return Buffer.concat([bytes.subarray(0, from), Buffer.from(text), bytes.subarray(to)]);
-}
-
-function spaceBefore(bytes: Buffer, end: number): string {
-  let start = end;
-  while (isSpace(bytes[start - 1])) start--;
-  return bytes.toString('latin1', start, end);
-}
-
-/** The text's line end and one step of its indentation. A text on one line has neither. */
-function layoutOf(bytes: Buffer): { lineEnd: string; step: string } {
-  const text = bytes.toString('latin1');
-  if (!/[\r\n]/.test(text.trim()) && text.includes('"')) return { lineEnd: '', step: '' };
-  return { lineEnd: /\r\n?|\n/.exec(text)?.[0] ?? '\n', step: /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ' };
+/** Puts in `content`, indented as the rest of the text is. A text on one line stays on one line. */
+function insert(text: string, from: number, to: number, content: string): string {
+  const changed = splice(text, from, to, content);
+  if (!/[\r\n]/.test(text.trim()) && text.includes('"')) return changed;
+  const step = /^[ \t]+(?=")/m.exec(text)?.[0] ?? '  ';
+  const layout = { insertSpaces: !step.includes('\t'), tabSize: step.length };
+  return applyEdits(changed, format(changed, { offset: from, length: content.length }, layout));
 }
 
 /** Replaces the value at `path`, or adds it at the end of its object or array, which must exist. */
-export function setValue(bytes: Buffer, path: JsonPath, value: unknown): Buffer {
-  const { start, closer, children, child } = locate(bytes, path);
-  const { lineEnd, step } = layoutOf(bytes);
-  const last = children.at(-1);
-  const space = last ? spaceBefore(bytes, (child ?? last).start) : lineEnd + step.repeat(path.length);
-  const margin = /[\r\n]([ \t]*)$/.exec(space)?.[1];
-  const json = JSON.stringify(value, null, margin === undefined ? '' : step).replaceAll('\n', lineEnd + (margin ?? ''));
-  if (child) return splice(bytes, child.valueStart, child.end, json);
-  const key = path.at(-1);
-  const text = typeof key === 'string' ? `${JSON.stringify(key)}:${lineEnd ? ' ' : ''}${json}` : json;
-  if (last) return splice(bytes, last.end, last.end, `,${margin === undefined ? space : lineEnd + margin}${text}`);
-  return splice(bytes, start + 1, closer, space + text + lineEnd + step.repeat(path.length - 1));
+export function setValue(text: string, path: JSONPath, value: unknown): string {
+  const { holder, entries, entry } = locate(text, path);
+  const [old, last, json] = [valueOf(entry), entries.at(-1), JSON.stringify(value)];
+  if (old) return insert(text, old.offset, endOf(old), json);
+  const added = holder.type === 'array' ? json : `${JSON.stringify(path.at(-1))}:${json}`;
+  if (last) return insert(text, endOf(last), endOf(last), `,${added}`);
+  return insert(text, holder.offset, endOf(holder), holder.type === 'array' ? `[${added}]` : `{${added}}`);
 }
 
 /** Takes out the value at `path` with its key and its comma, if it is there. */
-export function removeValue(bytes: Buffer, path: JsonPath): Buffer {
-  const { start, closer, children, child } = locate(bytes, path);
-  if (!child) return bytes;
-  const at = children.indexOf(child);
-  const [previous, next] = [children[at - 1], children[at + 1]];
-  if (previous) return splice(bytes, previous.end, child.end);
-  return next ? splice(bytes, child.start, next.start) : splice(bytes, start + 1, closer);
+export function removeValue(text: string, path: JSONPath): string {
+  const { holder, entries, entry } = locate(text, path);
+  if (!entry) return text;
+  const at = entries.indexOf(entry);
+  const [previous, next] = [entries[at - 1], entries[at + 1]];
+  if (previous) return splice(text, endOf(previous), endOf(entry));
+  return next ? splice(text, entry.offset, next.offset) : splice(text, holder.offset + 1, endOf(holder) - 1);
 }

@@ -1,25 +1,30 @@
 import { lstatSync, realpathSync, rmdirSync } from 'node:fs';
 import { dirname } from 'node:path';
+import type { JSONPath } from 'jsonc-parser';
 import { errnoOf, TeamsError } from '../../errors.js';
 import type { FileContext } from '../../files/file-context.js';
-import { removeValue, setValue, type JsonPath } from './json-edit.js';
-import { decode, isBlank } from '../../files/json/json-file.js';
+import { removeValue, setValue } from './json-edit.js';
 import { parseSettings, readSettings, sessionHooksIn, type Settings } from '../records/settings-file.js';
-import { encodingOf } from '../../util/text-encoding.js';
 
 const isLink = (path: string) => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
 
 /** A settings file with changes that are not saved yet. */
 export class SettingsDraft {
-  private bytes: Buffer;
-  private readonly opened: Buffer;
+  private text: string;
+  private readonly opened: string;
+  private readonly byteOrderMark: string;
+  readonly wasBlank: boolean;
 
   private constructor(
     private readonly files: FileContext,
     readonly path: string,
     private readonly raw: Buffer | undefined,
   ) {
-    this.bytes = this.opened = raw && !isBlank(decode(raw)) ? decode(raw) : Buffer.from('{}\n');
+    // `readSettings` has refused all but UTF-8, so this text turns back into the very same bytes.
+    const whole = raw?.toString() ?? '';
+    this.byteOrderMark = whole.startsWith('\ufeff') ? '\ufeff' : '';
+    this.wasBlank = raw !== undefined && whole.trim() === '';
+    this.text = this.opened = whole.trim() ? whole.slice(this.byteOrderMark.length) : '{}\n';
   }
 
   static async open(files: FileContext, path: string): Promise<SettingsDraft> {
@@ -33,25 +38,21 @@ export class SettingsDraft {
     return this.raw !== undefined;
   }
 
-  get wasBlank(): boolean {
-    return this.raw !== undefined && isBlank(decode(this.raw));
-  }
-
   get settings(): Settings {
-    return parseSettings(this.path, this.bytes);
+    return parseSettings(this.path, Buffer.from(this.text));
   }
 
   /** The objects on the way to `path` must exist. */
-  set(path: JsonPath, value: unknown): void {
-    this.bytes = setValue(this.bytes, path, value);
+  set(path: JSONPath, value: unknown): void {
+    this.text = setValue(this.text, path, value);
   }
 
-  remove(path: JsonPath): void {
-    this.bytes = removeValue(this.bytes, path);
+  remove(path: JSONPath): void {
+    this.text = removeValue(this.text, path);
   }
 
   clear(): void {
-    this.bytes = Buffer.alloc(0);
+    this.text = '';
   }
 
   /** Takes out the SDK's hooks, and each group that has no other. It gives the events that had one. */
@@ -66,9 +67,9 @@ export class SettingsDraft {
 
   /** Writes the changes, if there are any. A link stays, and its target is changed. */
   async save(): Promise<void> {
-    const { files, path, raw = Buffer.alloc(0) } = this;
-    if (this.bytes.equals(this.opened)) return;
-    const bytes = Buffer.concat([raw.subarray(0, encodingOf(raw).bomLength), this.bytes]);
+    const { files, path } = this;
+    if (this.text === this.opened) return;
+    const bytes = Buffer.from(this.byteOrderMark + this.text);
     if (!this.exists) await files.storage.makeFolder(dirname(path), { parents: true });
     const staged = await files.storage.stage(this.exists ? realpathSync(path) : path, bytes);
     try {
