@@ -5,7 +5,6 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
-import { blockedByFailure } from '../protocol/task-readiness.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { isId } from './task-input.js';
 
@@ -28,17 +27,28 @@ export type TaskOutcome =
       task?: Task;
     };
 
-/** Follows some tasks, and whatever they wait for, until each has an outcome. */
+/** Follows some tasks, and whatever they wait for, until each has an outcome. It looks only at those that change. */
 export class TaskWait {
   private readonly reads = new Map<string, TaskRead | undefined>();
+  /** The tasks whose files have changed since the last update. */
+  private readonly changed = new Set<string>();
+  /** For each blocker, the tasks that were seen to wait for it. */
+  private readonly dependents = new Map<string, Set<string>>();
+  private readonly givenUp = new Set<string>();
   private readonly recorded = new RecordedReader();
   private readonly lastSeen = new Map<string, Task>();
   private readonly outcomes = new Map<string, TaskOutcome>();
 
-  constructor(private readonly ids: string[]) {}
+  private readonly undecided: Set<string>;
 
+  constructor(private readonly ids: string[]) {
+    this.undecided = new Set(ids);
+    for (const id of ids) this.changed.add(id);
+  }
+
+  /** The ids that have no outcome yet. */
   get pending(): string[] {
-    return this.ids.filter((id) => !this.outcomes.has(id));
+    return [...this.undecided];
   }
 
   async run(list: TaskFolder, signal: AbortSignal): Promise<TaskOutcome[]> {
@@ -48,29 +58,37 @@ export class TaskWait {
       const update = () => locker.settle({ signal, timeoutMs: Infinity }, () => this.updateOutcomes(list));
       for (;;) {
         await update();
-        if (this.pending.length === 0) {
+        if (this.undecided.size === 0) {
           // A task may have been retried or reopened while the wait went on for the others. Only a removal is final.
-          for (const [id, { outcome }] of this.outcomes) if (outcome !== 'removed') this.outcomes.delete(id);
-          this.reads.clear();
+          for (const [id, { outcome }] of this.outcomes) if (outcome !== 'removed') this.undecided.add(id);
+          this.forget([...this.reads.keys()]);
           await update();
         }
-        if (this.pending.length === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
-        const changed = await changes.next([list.path], signal);
-        for (const name of changed ?? []) this.reads.delete(stemOf(name) ?? '');
-        for (const [id, found] of changed ? [] : this.reads) {
-          if (!found?.version || found.version !== (await storage.stat(list.pathOf(id)))?.version)
-            this.reads.delete(id);
-        }
+        if (this.undecided.size === 0) return this.ids.flatMap((id) => this.outcomes.get(id) ?? []);
+        const names = await changes.next([list.path], signal);
+        this.forget(names ? [...names].flatMap((name) => stemOf(name) ?? []) : await this.findChanged(list));
       }
     } finally {
       await changes.close();
     }
   }
 
+  /** Has the next update read again those of these tasks that the wait follows. */
+  private forget(ids: string[]): void {
+    for (const id of ids) if (this.reads.delete(id)) this.changed.add(id);
+  }
+
+  /** File events can be missed, so each poll compares the versions of the files. */
+  private async findChanged(list: TaskFolder): Promise<string[]> {
+    const ids = [...this.reads.keys()].filter((id) => this.undecided.has(id) || this.dependents.has(id));
+    const versions = await list.context.storage.versionsOf(ids.map((id) => list.pathOf(id)));
+    return ids.filter((id, at) => !versions[at] || versions[at] !== this.reads.get(id)?.version);
+  }
+
   /** Finds the tasks that another call has yet to write, and fails for an id that never had a task and will get none. */
   private async findUnwritten(list: TaskFolder): Promise<Set<string>> {
     const { reads } = this;
-    const unseen = this.pending.filter((id) => !this.lastSeen.has(id));
+    const unseen = [...this.changed].filter((id) => this.undecided.has(id) && !this.lastSeen.has(id));
     for (const id of unseen) if (!reads.has(id)) reads.set(id, await this.recorded.tryRead(list, id));
     const missing = unseen.filter((id) => !reads.get(id));
     const unwritten = new Set<string>();
@@ -94,23 +112,26 @@ export class TaskWait {
   }
 
   private async updateOutcomes(list: TaskFolder): Promise<void> {
-    const { reads } = this;
+    const { reads, changed } = this;
     const unwritten = await this.findUnwritten(list);
-    const pending = this.pending.filter((id) => !unwritten.has(id));
-    const relevant = new Set(pending);
-    for (const id of relevant) {
+    // The loop also visits the blockers that it adds.
+    for (const id of changed) {
       if (!reads.has(id)) reads.set(id, await this.recorded.tryRead(list, id));
       const { task, damage } = reads.get(id) ?? {};
       if (damage) list.warnOfSkipped(id, damage);
-      if (task?.status === 'pending') for (const blocker of task.blockedBy.filter(isId)) relevant.add(blocker);
+      if (task?.failed) this.givenUp.add(id);
+      else this.givenUp.delete(id);
+      for (const blocker of blockersOf(task).filter(isId)) {
+        this.dependents.set(blocker, (this.dependents.get(blocker) ?? new Set()).add(id));
+        if (!reads.has(blocker)) changed.add(blocker);
+      }
     }
     // A wait behind a blocker that never existed could last for ever, so it says why.
-    for (const task of [...relevant].flatMap((id) => reads.get(id)?.task ?? [])) {
-      for (const id of task.status === 'pending' ? task.blockedBy : [])
-        if (!reads.get(id)) await list.explainMissing(id, task);
+    for (const task of [...changed].flatMap((id) => reads.get(id)?.task ?? [])) {
+      for (const id of blockersOf(task)) if (!reads.get(id)) await list.explainMissing(id, task);
     }
-    const blocked = blockedByFailure([...relevant].flatMap((id) => reads.get(id)?.task ?? []));
-    for (const id of pending) {
+    const blocked = this.findBlocked();
+    for (const id of [...changed, ...blocked].filter((each) => this.undecided.has(each) && !unwritten.has(each))) {
       const { task, damage } = reads.get(id) ?? {};
       if (damage) throw damage;
       if (task) this.lastSeen.set(id, task);
@@ -118,9 +139,22 @@ export class TaskWait {
       // A task that was seen completed stays so when its file is wiped or deleted.
       const outcome = outcomeOf(last?.status === 'completed' ? last : task, blocked);
       if (outcome) this.outcomes.set(id, last ? { id, outcome, task: cloneJson(last) } : { id, outcome: 'removed' });
+      if (outcome) this.undecided.delete(id);
     }
+    changed.clear();
+  }
+
+  /** The tasks that wait, directly or through others, for a task that was given up or cancelled. */
+  private findBlocked(): Set<string> {
+    const waitingFor = (blocker: string) =>
+      [...(this.dependents.get(blocker) ?? [])].filter((id) => blockersOf(this.reads.get(id)?.task).includes(blocker));
+    const blocked = new Set([...this.givenUp].flatMap(waitingFor));
+    for (const id of blocked) for (const next of waitingFor(id)) blocked.add(next);
+    return blocked;
   }
 }
+
+const blockersOf = (task: Task | undefined) => (task?.status === 'pending' ? task.blockedBy : []);
 
 function outcomeOf(task: Task | undefined, blocked: Set<string>): TaskOutcome['outcome'] | undefined {
   if (!task) return 'removed';

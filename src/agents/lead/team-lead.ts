@@ -85,11 +85,7 @@ export class TeamLead implements AsyncDisposable {
     [this.inbox, this.tasks] = [inbox, tasks];
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
     this.#failedTasks = report && new FailedTasks(agent, report);
-    const loop = (this.#loop = new RefreshLoop(
-      agent,
-      () => this.#update(),
-      (name) => this.#failedTasks?.noteFileEvent(name),
-    ));
+    const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
     const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted, report));
     this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });

@@ -12,16 +12,11 @@ export class RefreshLoop {
   readonly #waitingForRefresh = new Set<() => void>();
   #cancelTimer: (() => void) | undefined;
 
-  /** `onFileEvent` hears the name of each file that changes, before the refresh that the change causes. */
   constructor(
     private readonly agent: AgentContext,
     update: () => Promise<void>,
-    onFileEvent?: (name: string) => void,
   ) {
-    this.#changes = new ChangeSignal(agent.storage, (name) => {
-      onFileEvent?.(name);
-      return matters(name);
-    });
+    this.#changes = new ChangeSignal(agent.storage, matters);
     this.#refreshes = new SharedRun(async () => {
       if (!agent.signal.aborted) await agent.attempt('read the team', update);
       for (const resolve of this.#waitingForRefresh) resolve();

@@ -100,11 +100,7 @@ export class Teammate implements AsyncDisposable {
       (sending) => void this.#idleReporter.noteSend(sending),
       ({ text, summary }) => this.#idleReporter.report(text, summary),
     ));
-    this.#loop = new RefreshLoop(
-      agent,
-      () => this.#update(),
-      (name) => this.#taskWorker.noteFileEvent(name),
-    );
+    this.#loop = new RefreshLoop(agent, () => this.#update());
     this.#idleReporter = new IdleReporter(agent, settings, this.inbox, () => void this.#loop.refresh());
     const outage = new OutageKeeper(agent, settings.retryDelayMs, this.#idleReporter, {
       record: async (latest) => this.#entry && patchState(agent, this.#entry, { outage: latest }),

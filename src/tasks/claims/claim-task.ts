@@ -5,16 +5,10 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import { crashed, freed, type Task } from '../../protocol/task-file.js';
 import { isHeldBy } from '../../protocol/task-readiness.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { firstOpenBlocker, refuseIfBlocked } from '../blocker-checks.js';
+import { refuseIfBlocked } from '../blocker-checks.js';
 import { handlerClaim } from './handler-claim.js';
 import type { ClaimOptions } from '../task-input.js';
 import { checkClaim, claimed } from '../task-transitions.js';
-
-/** Whether one of these tasks has no blocker that holds it back. It takes no lock, and scans nothing. */
-export async function isAnyUnblocked(list: TaskFolder, tasks: Task[]): Promise<boolean> {
-  for (const task of tasks) if ((await firstOpenBlocker(list, task, 'refresh')) === undefined) return true;
-  return false;
-}
 
 /** Writes the claim. If the previous owner's crash was one too many, it writes and returns the task as given up. */
 export async function writeClaim(

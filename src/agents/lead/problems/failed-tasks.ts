@@ -18,8 +18,6 @@ export class FailedTasks {
     this.#feed = new TaskFeed(agent);
   }
 
-  noteFileEvent(_name: string): void {}
-
   /** With `isLast`, it checks every task, since file events may still be on their way. */
   async update({ isLast = false } = {}): Promise<void> {
     const { list, changes } = await this.#feed.update();

@@ -124,8 +124,6 @@ export class TaskWorker {
     });
   }
 
-  noteFileEvent(_name: string): void {}
-
   noteAssignment(id: string, at: number): void {
     if (this.#assignedAt.get(id) !== at) this.#feed.readAgain(id);
     this.#assignedAt.set(id, at);
