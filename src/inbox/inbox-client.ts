@@ -110,8 +110,7 @@ export class InboxClient {
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
       team: this.team,
-      resendLost:
-        options.resendLost === undefined ? undefined : checkInput(z.boolean(), options.resendLost, 'resendLost'),
+      resendLost: checkInput(z.boolean().optional(), options.resendLost, 'resendLost'),
       minWriteIntervalMs: checkDuration(options.minWriteIntervalMs, 'minWriteIntervalMs'),
       hasListener: () => this.#events.listenerCount('lost') > 0,
       onLost: (event) => emitSafely(this.#events, 'lost', event, files.warn),
@@ -215,7 +214,7 @@ export class InboxClient {
       await this.#inbox.names.refuseSlip(all.from, { signal });
       return (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
     };
-    return withErrorSubject({ member: this.name }, all, () => this.#calls.runWait(all, waitingFor, find, FILTER_KEYS));
+    return this.#calls.runWait(all, waitingFor, find, FILTER_KEYS, { member: this.name });
   }
 
   /**
@@ -232,7 +231,7 @@ export class InboxClient {
     return this;
   }
 
-  /** As `on`, for one event. */
+  /** The same as `on`, but only for the next event. */
   once(event: 'lost', listener: (event: LostEvent) => void): this {
     this.#events.once(checkEvent(event, listener), listener);
     return this;
@@ -244,7 +243,7 @@ export class InboxClient {
     return this;
   }
 
-  /** Ends every wait, lets the sends under way finish, and checks the recent ones a last time. */
+  /** Ends every wait, lets the sends under way finish, and checks a last time that no recent message was overwritten. */
   async close(): Promise<void> {
     await this.#calls.close();
     await this.#lossMonitor.close();
@@ -261,14 +260,8 @@ export class InboxClient {
 
   /** Runs a call on this member's inbox, after a check for lost messages. */
   #call<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
-    return this.#calls.call(
-      options,
-      async (wait) => {
-        await this.#lossMonitor.check();
-        return withErrorSubject({ member: this.name }, wait, () => work(wait));
-      },
-      keys,
-    );
+    const run = (wait: WaitOptions) => this.#lossMonitor.check().then(() => work(wait));
+    return this.#calls.call(options, run, keys, { member: this.name });
   }
 }
 

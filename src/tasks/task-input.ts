@@ -121,10 +121,9 @@ export interface CancelOptions extends WaitOptions {
   reason?: string | undefined;
 }
 
-const subject = z.string().regex(/\S/, 'must not be empty');
-const name = z.string().regex(/\S/, 'must not be empty');
+const text = z.string().regex(/\S/, 'must not be empty');
 const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
-const maxAttempts = z.int().positive().optional();
+const limit = z.int().positive().optional();
 const priority = z.number().optional();
 // The upper limit is that of `Date`.
 const time = z
@@ -138,17 +137,17 @@ const metadata = z
   .optional();
 
 const newTaskFields = {
-  subject: subject,
+  subject: text,
   description: z.string().optional(),
   activeForm: z.string().optional(),
   blockedBy: refs,
   blocks: refs,
-  metadata: metadata,
-  maxAttempts: maxAttempts,
+  metadata,
+  maxAttempts: limit,
   timeLimitMs: z.number().positive().optional(),
-  priority: priority,
+  priority,
   startAfter: time.optional(),
-  maxCrashes: maxAttempts,
+  maxCrashes: limit,
 };
 // Strict, since a misspelt `blockedBy` would let a task start early.
 export const newTaskSchema = z.preprocess(taskAsMeant, z.strictObject(newTaskFields));
@@ -156,15 +155,15 @@ export const keyedTasksSchema = z.array(
   z.preprocess(taskAsMeant, z.strictObject({ key: z.string().min(1), ...newTaskFields })),
 );
 export const patchSchema = z.strictObject({
-  subject: subject.optional(),
+  subject: text.optional(),
   description: z.string().optional(),
   activeForm: z.string().nullish(),
   status: taskStatusSchema.optional(),
   owner: z.string().nullish(),
-  metadata: metadata,
-  maxAttempts: maxAttempts,
-  maxCrashes: maxAttempts,
-  priority: priority,
+  metadata,
+  maxAttempts: limit,
+  maxCrashes: limit,
+  priority,
   startAfter: time.nullish(),
   timeLimitMs: z.number().positive().nullish(),
   addBlockedBy: refs,
@@ -174,13 +173,13 @@ export const patchSchema = z.strictObject({
 });
 
 const optionsSchema = z.object({
-  owner: name.optional(),
-  by: name.optional(),
+  owner: text.optional(),
+  by: text.optional(),
   status: taskStatusSchema.optional(),
   internal: z.boolean().optional(),
   leaseMs: z.number().positive().optional(),
   filter: z.function().optional(),
-  claimId: name.optional(),
+  claimId: text.optional(),
   crashed: z.boolean().optional(),
   force: z.boolean().optional(),
   redoUnknown: z.boolean().optional(),

@@ -1,9 +1,7 @@
 import * as z from 'zod';
-import { withErrorSubject } from '../errors.js';
 import { recordFinishedList } from '../files/ensured/task-ends.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
-import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { readyAmong } from '../protocol/task-readiness.js';
@@ -16,14 +14,14 @@ import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import type { WaitOptions } from '../util/wait-options.js';
 import { assignTask } from './assign-task.js';
-import { FORCE_COMPLETION, refuseIfBlocked } from './blocker-checks.js';
 import { cancelTasks } from './cancel-tasks.js';
 import { claimNextTask, type Claimant } from './claims/claim-next.js';
 import { claimTask } from './claims/claim-task.js';
+import { takeTask } from './claims/take-task.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { deleteTask, updateTask } from './edit-task.js';
+import { completeTask, failTask } from './end-task.js';
 import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';
-import { takeTask } from './claims/take-task.js';
 import { failureReport, reportGivenUp } from './failure-report.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
@@ -62,7 +60,7 @@ interface CallSubject {
 
 const CALLER_KEYS = ['owner', 'claimId'];
 
-const ownerIn = (options: unknown) => (isObject(options) ? options.owner : undefined);
+const ownersCall = (id: unknown, options: unknown) => ({ id, member: isObject(options) ? options.owner : undefined });
 const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
 
 /**
@@ -97,9 +95,9 @@ export class TaskQueue {
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
   create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
-    return this.#naming({}, options, async () => {
+    return this.#call({}, options, [], async (wait) => {
       const key = SINGLE_TASK_KEY;
-      return (await this.createMany([{ ...checkInput(newTaskSchema, task, 'task'), key }], options))[key];
+      return (await this.#create([{ ...checkInput(newTaskSchema, task, 'task'), key }], wait))[key];
     });
   }
 
@@ -108,15 +106,7 @@ export class TaskQueue {
     tasks: readonly (NewTask & { key: Key })[],
     options: WaitOptions = {},
   ): Promise<Record<Key, Task>> {
-    return this.#naming({}, options, () =>
-      this.#calls.call(options, async (wait) => {
-        const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
-        const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
-        const created =
-          specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
-        return Object.fromEntries(created) as Record<Key, Task>;
-      }),
-    );
+    return this.#call({}, options, [], (wait) => this.#create(tasks, wait));
   }
 
   /** The same as `createMany`, but a key keeps its task from an earlier `ensure`. A pending task takes the graph's edits. */
@@ -124,28 +114,25 @@ export class TaskQueue {
     tasks: readonly (NewTask & { key: Key })[],
     options: EnsureOptions = {},
   ): Promise<Record<Key, EnsuredTask>> {
-    const ensure = async (wait: WaitOptions) => {
-      checkOptions(options);
+    return this.#call({}, options, ['redoUnknown'], async (wait) => {
       const list = await this.#finder.make([], wait);
       const ensured = await ensureTasks(this.#files, list, tasks, { ...wait, redoUnknown: options.redoUnknown });
       return Object.fromEntries(ensured) as Record<Key, EnsuredTask>;
-    };
-    return this.#naming({}, options, () => this.#calls.call(options, ensure, ['redoUnknown']));
+    });
   }
 
   /** One task. */
   get(id: string, options: WaitOptions = {}): Promise<Task> {
-    return this.#call(
-      { id },
-      options,
-      [],
-      async (list, wait) => (await this.#files.locker.settle(wait, () => list.require(checkId(id)))).task,
-    );
+    return this.#call({ id }, options, [], async (wait) => {
+      const list = await this.#finder.open(wait);
+      return (await this.#files.locker.settle(wait, () => list.require(checkId(id)))).task;
+    });
   }
 
   /** The tasks, in numeric order. A task that cannot be read is left out, with a warning. */
   list(filter: TaskFilter = {}): Promise<Task[]> {
-    return this.#call({}, filter, ['status', 'owner', 'internal'], async (list, wait) => {
+    return this.#call({}, filter, ['status', 'owner', 'internal'], async (wait) => {
+      const list = await this.#finder.open(wait);
       const tasks = [...(await list.readAll(wait)).values()]
         .flatMap((task) => (task && (filter.internal || !isInternal(task)) ? task : []))
         .filter(({ status, owner }) => status === (filter.status ?? status) && owner === (filter.owner ?? owner));
@@ -156,21 +143,21 @@ export class TaskQueue {
 
   /** The tasks that anyone could start: pending, unowned, unblocked, due and not given up on. They are in the order of claims. */
   ready(options: WaitOptions = {}): Promise<Task[]> {
-    return this.#call({}, options, [], async (list, wait) =>
-      readyAmong(await list.readAll(wait), this.#files.storage.clock.now()),
-    );
+    return this.#call({}, options, [], async (wait) => {
+      const list = await this.#finder.open(wait);
+      return readyAmong(await list.readAll(wait), this.#files.storage.clock.now());
+    });
   }
 
   /** Changes a task, whoever owns it. Edges are written on both their ends. Completing a blocked task needs `force`. */
   update(id: string, patch: TaskPatch, options: ForceOptions = {}): Promise<Task> {
-    return this.#naming({ id }, options, () => {
+    return this.#call({ id }, options, ['force'], async (wait) => {
       const checked = withOwnMetadata(checkInput(patchSchema, patch, 'patch'), this.#files.limits.depth);
-      return this.#call({ id }, options, ['force'], async (list, wait) => {
-        await this.#owners.refuseSlip(checked.owner ?? undefined, wait);
-        const task = await updateTask(list, checkId(id), checked, { ...wait, force: options.force });
-        if (checked.status === 'completed') await recordFinishedList(list, task);
-        return task;
-      });
+      const list = await this.#finder.open(wait);
+      await this.#owners.refuseSlip(checked.owner ?? undefined, wait);
+      const task = await updateTask(list, checkId(id), checked, { ...wait, force: options.force });
+      if (checked.status === 'completed') await recordFinishedList(list, task);
+      return task;
     });
   }
 
@@ -180,11 +167,11 @@ export class TaskQueue {
    */
   assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
     const attempt = () =>
-      this.#call({ id, member: owner }, options, ['by'], (list, wait) => {
+      this.#call({ id, member: owner }, options, ['by'], async (wait) => {
         const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? this.#hooks.name ?? LEAD };
-        return assignTask(this.#files, list, checkId(id), names, wait);
+        return assignTask(this.#files, await this.#finder.open(wait), checkId(id), names, wait);
       });
-    // Of all the calls only this one needs the roster, and it is safe to repeat once an agent has repaired that.
+    // Only this call needs the roster. It is safe to repeat once an agent has repaired the team's config.
     return this.#hooks.withRepair(attempt);
   }
 
@@ -193,7 +180,8 @@ export class TaskQueue {
    * passes `crashed: true` if its process has died meanwhile. That counts a crash.
    */
   claim(id: string, owner: string, options: ClaimOptions & { crashed?: boolean | undefined } = {}): Promise<Task> {
-    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (list, wait) => {
+    return this.#call({ id, member: owner }, options, ['leaseMs', 'crashed'], async (wait) => {
+      const list = await this.#finder.open(wait);
       const claimant = await this.#claimant(owner, wait);
       const task = await claimTask(list, checkId(id), claimant.name, options, wait);
       if (!task.failed) return task;
@@ -204,8 +192,8 @@ export class TaskQueue {
 
   /** Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease that ran out. */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
-    return this.#call({ member: owner }, options, ['leaseMs', 'filter'], async (list, wait) =>
-      claimNextTask(list, await this.#claimant(owner, wait), options, wait),
+    return this.#call({ member: owner }, options, ['leaseMs', 'filter'], async (wait) =>
+      claimNextTask(await this.#finder.open(wait), await this.#claimant(owner, wait), options, wait),
     );
   }
 
@@ -214,113 +202,81 @@ export class TaskQueue {
     const take = async (signal: AbortSignal) => {
       checkOptions(options);
       const claimant = await this.#claimant(owner, { signal });
-      // As a call, it lets `close` wait for a claim that is being written.
+      // Running the wait as a call too lets `close` wait for a claim that is being written.
       return this.#calls.call({}, () =>
         takeTask(() => this.#finder.openUnlessDeleted({ signal }), claimant, options, signal),
       );
     };
-    return this.#naming({ member: owner }, options, () =>
-      this.#calls.runWait(options, () => `a task of ${this.team}`, take, ['leaseMs', 'filter']),
-    );
+    return this.#calls.runWait(options, () => `a task of ${this.team}`, take, ['leaseMs', 'filter'], { member: owner });
   }
 
   /** Stores any JSON as the `progress` of a running task. It stays for the next attempt to read. */
   setProgress(id: string, options: OwnerOptions & { progress: unknown }): Promise<Task> {
-    return this.#naming({ id, member: ownerIn(options) }, options, () => {
-      checkOptions(options);
+    return this.#call(ownersCall(id, options), options, [...CALLER_KEYS, 'progress'], (wait) => {
       const progress = copyJson(options.progress, 'progress', this.#files.limits.depth);
-      return this.#change(id, options, [...CALLER_KEYS, 'progress'], (task) =>
-        transitions.progressed(task, options, progress),
-      );
+      return this.#change(id, wait, (task) => transitions.progressed(task, options, progress));
     });
   }
 
   /** Completes a task, with any JSON as its result. A blocked task is `TASK_BLOCKED`, unless `force` is given. */
   complete(id: string, options: OwnerOptions & ForceOptions & { result?: unknown } = {}): Promise<Task> {
-    return this.#naming({ id, member: ownerIn(options) }, options, () => {
-      checkOptions(options);
+    return this.#call(ownersCall(id, options), options, [...CALLER_KEYS, 'result', 'force'], async (wait) => {
       const result = copyJson(options.result, 'result', this.#files.limits.depth);
-      return this.#call(
-        { id, member: options.owner },
-        options,
-        [...CALLER_KEYS, 'result', 'force'],
-        async (list, wait) => {
-          const task = await changeTask(list, checkId(id), wait, async (old) => {
-            const next = transitions.completed(old, options, result, this.#files.storage.clock.now());
-            if (!options.force) await refuseIfBlocked(list, old, FORCE_COMPLETION);
-            return next;
-          });
-          await recordFinishedList(list, task);
-          return task;
-        },
-      );
+      return completeTask(await this.#finder.open(wait), checkId(id), { ...options, result });
     });
   }
 
   /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
   fail(id: string, options: FailOptions): Promise<Task> {
     const keys = [...CALLER_KEYS, 'error', 'retry', 'retryDelayMs'];
-    return this.#call({ id, member: ownerIn(options) }, options, keys, async (list, wait) => {
-      const before = { failed: false };
-      const task = await changeTask(list, checkId(id), wait, (old) => {
-        before.failed = old.failed;
-        return transitions.failed(old, options, this.#files.storage.clock.now());
-      });
-      if (task.failed && !before.failed) await this.#reportGivenUp(task, this.#hooks.name ?? task.failure?.by);
+    return this.#call(ownersCall(id, options), options, keys, async (wait) => {
+      const { task, gaveUp } = await failTask(await this.#finder.open(wait), checkId(id), options);
+      if (gaveUp) await this.#reportGivenUp(task, this.#hooks.name ?? task.failure?.by);
       return task;
     });
   }
 
   /** Extends a lease from now, by `leaseMs` or else by the lease's previous duration. */
   renew(id: string, options: OwnerOptions & ClaimOptions = {}): Promise<Task> {
-    return this.#change(id, options, [...CALLER_KEYS, 'leaseMs'], (task, now) =>
-      transitions.renewed(task, options, options.leaseMs, now),
+    return this.#call(ownersCall(id, options), options, [...CALLER_KEYS, 'leaseMs'], (wait) =>
+      this.#change(id, wait, (task, now) => transitions.renewed(task, options, options.leaseMs, now)),
     );
   }
 
   /** Frees a task without counting an attempt. */
   release(id: string, options: OwnerOptions = {}): Promise<Task> {
-    return this.#change(id, options, CALLER_KEYS, (task) => transitions.released(task, options));
+    return this.#call(ownersCall(id, options), options, CALLER_KEYS, (wait) =>
+      this.#change(id, wait, (task) => transitions.released(task, options)),
+    );
   }
 
   /** Forgets a task's failures and crashes, and undoes its cancel, so that claims take it again. */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
-    return this.#change(id, options, [], transitions.retried);
+    return this.#call({ id }, options, [], (wait) => this.#change(id, wait, transitions.retried));
   }
 
   /** Cancels a task and all that waits for it, and returns those tasks. Whoever is working on one loses the claim. */
   cancel(id: string, options: CancelOptions = {}): Promise<Task[]> {
-    return this.#call({ id }, options, ['reason'], (list, wait) =>
-      cancelTasks(list, checkId(id), options.reason, wait),
+    return this.#call({ id }, options, ['reason'], async (wait) =>
+      cancelTasks(await this.#finder.open(wait), checkId(id), options.reason, wait),
     );
   }
 
   /** Deletes a task and its edges. Its id is never used again. An unfinished task that others wait for needs `force`. */
   delete(id: string, options: ForceOptions = {}): Promise<void> {
-    return this.#call({ id }, options, ['force'], (list, wait) =>
-      deleteTask(list, checkId(id), { ...wait, force: options.force }),
+    return this.#call({ id }, options, ['force'], async (wait) =>
+      deleteTask(await this.#finder.open(wait), checkId(id), { ...wait, force: options.force }),
     );
   }
 
   /** Waits until a task is completed, or can no longer be completed without help. */
-  waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
-    return this.#naming({ id }, options, async () => ((await this.waitForAll([id], options)) as [TaskOutcome])[0]);
+  async waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
+    return ((await this.#waitForAll([id], options, id)) as [TaskOutcome])[0];
   }
 
   /** Waits for an outcome for each id, in order. What the SDK has completed is known even after Claude Code's wipe. */
   waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
-    return this.#naming({}, options, async () => {
-      const tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
-      const wait = this.#calls.wait(
-        options,
-        () => `the tasks ${tasks.pending.slice(0, 20).join(', ')} of ${this.team}`,
-      );
-      try {
-        return await tasks.run(await this.#finder.open({ signal: wait.signal }), wait.signal);
-      } finally {
-        wait.end();
-      }
-    });
+    return this.#waitForAll(ids, options);
   }
 
   /** Ends every wait with `CLOSED`, and lets the calls under way finish. A queue that never waits needs no closing. */
@@ -333,13 +289,26 @@ export class TaskQueue {
     return this.close();
   }
 
-  async #checkOwner(owner: string, wait: WaitOptions): Promise<string> {
-    await this.#owners.refuseSlip(checkName(owner, 'owner'), wait);
-    return owner;
+  async #create<Key extends string>(tasks: readonly (NewTask & { key: Key })[], wait: WaitOptions) {
+    const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
+    const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
+    const created =
+      specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
+    return Object.fromEntries(created) as Record<Key, Task>;
   }
 
-  async #claimant(owner: string, wait: WaitOptions): Promise<Claimant> {
-    const name = await this.#checkOwner(owner, wait);
+  #waitForAll(ids: readonly string[], options: WaitOptions, id?: string): Promise<TaskOutcome[]> {
+    let tasks: TaskWait | undefined;
+    const waitingFor = () => `the tasks ${(tasks?.pending ?? ids).slice(0, 20).join(', ')} of ${this.team}`;
+    const run = async (signal: AbortSignal) => {
+      tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
+      return tasks.run(await this.#finder.open({ signal }), signal);
+    };
+    return this.#calls.runWait(options, waitingFor, run, [], { taskId: textOf(id) });
+  }
+
+  async #claimant(name: string, wait: WaitOptions): Promise<Claimant> {
+    await this.#owners.refuseSlip(checkName(name, 'owner'), wait);
     const onGivenUp = async (task: Task) => {
       const reported = this.#reportGivenUp(task, this.#hooks.name ?? name);
       // A bot tries until the lead is told, and a locked inbox must not keep it from its other tasks.
@@ -352,28 +321,21 @@ export class TaskQueue {
     return this.#hooks.tellLead?.(failureReport(task)) ?? reportGivenUp(this.#files, this.team, task, from);
   }
 
-  /** Runs `work` at once, and names the team, the task and the member on its error. */
-  #naming<T>({ id, member }: CallSubject, options: WaitOptions, work: () => Promise<T>): Promise<T> {
-    return withErrorSubject({ team: this.team, taskId: textOf(id), member }, options, work);
-  }
-
   #call<T>(
-    subject: CallSubject,
+    { id, member }: CallSubject,
     options: WaitOptions,
     keys: string[],
-    work: (list: TaskFolder, wait: WaitOptions) => Promise<T>,
+    work: (wait: WaitOptions) => Promise<T>,
   ): Promise<T> {
-    const run = async (wait: WaitOptions) => {
+    const run = (wait: WaitOptions) => {
       checkOptions(options);
-      return work(await this.#finder.open(wait), wait);
+      return work(wait);
     };
-    return this.#naming(subject, options, () => this.#calls.call(options, run, keys));
+    return this.#calls.call(options, run, keys, { taskId: textOf(id), member });
   }
 
-  #change(id: string, options: WaitOptions, keys: string[], edit: (task: Task, now: number) => Task): Promise<Task> {
+  async #change(id: string, wait: WaitOptions, edit: (task: Task, now: number) => Task): Promise<Task> {
     const { clock } = this.#files.storage;
-    return this.#call({ id, member: ownerIn(options) }, options, keys, (list, wait) =>
-      changeTask(list, checkId(id), wait, (task) => edit(task, clock.now())),
-    );
+    return changeTask(await this.#finder.open(wait), checkId(id), wait, (task) => edit(task, clock.now()));
   }
 }

@@ -155,7 +155,7 @@ describe.each(KINDS)('TeamWatcher on %s', (kind) => {
       throw new Error('mine');
     });
     world.write(ALICE, [entry('a'), entry('b')]);
-    expect([await briefs(), world.warned()]).toEqual([['message a', 'message b'], ['BACKGROUND_ERROR']]);
+    expect([await briefs(), world.warned()]).toEqual([['message a', 'message b'], ['LISTENER_FAILED']]);
   });
 
   it('is a loop too, which close ends', async () => {

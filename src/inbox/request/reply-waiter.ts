@@ -22,7 +22,7 @@ interface OpenRequest {
 
 /** Waits for the replies to one client's requests. One watch and one read serve all that are open. */
 export class ReplyWaiter {
-  /** By the id of the reply. */
+  /** The open requests, by the id that their reply will have. */
   readonly #open = new Map<string, OpenRequest>();
   #watching: AbortController | undefined;
 
@@ -71,7 +71,7 @@ export class ReplyWaiter {
 
   /** Settles what can be settled, and returns the folders to watch. */
   async #check(wait: WaitOptions): Promise<string[]> {
-    // Known before the replies are read, since a bot replies before it acks or leaves.
+    // A bot replies before it acks or leaves, so looking for those ends first never misses a reply.
     const ended = await this.#findEnded(wait);
     const { folders, snapshots } = await this.inbox.readSnapshots(wait, { repair: true });
     const replies = snapshots.flatMap((snapshot) =>
@@ -108,7 +108,7 @@ export class ReplyWaiter {
     return ended;
   }
 
-  /** It is `undefined` while the inbox is damaged, which its owner repairs. */
+  /** The ids of a member's unread messages, or `undefined` while its inbox is damaged. Only its owner repairs an inbox. */
   async #unreadIds(folders: readonly string[], member: string, wait: WaitOptions): Promise<Set<string> | undefined> {
     const { inboxes, locker, paths } = this.inbox.files;
     const ids = new Set<string>();
@@ -138,6 +138,6 @@ function leftError(team: string, member: string): TeamsError {
 
 function noReplyError(member: string): TeamsError {
   const message = `The request no longer waits in the inbox of ${quote(member)}, and no reply has come.`;
-  const hint = 'A bot of agent-teams-sdk 0.1.0 cannot reply to requests. Otherwise, look at the warnings of the bot.';
+  const hint = 'Look at the warnings of the bot, and check that no other program acks its messages.';
   return new TeamsError('REQUEST_FAILED', message, { member, hint });
 }

@@ -10,7 +10,11 @@ export interface Wait {
   end(): void;
 }
 
-/** The start, the calls, the waits and the closing of one public object. Its errors all get the object's subject. */
+/**
+ * The start, the calls, the waits and the closing of one public object. Each call and wait is checked, named and tracked
+ * here: `keys` are the options that it takes beside `signal` and `timeoutMs`, and its errors name the object's subject
+ * and the member or task that the call is `about`.
+ */
 export class CallTracker {
   /** Aborts, with a `CLOSED` error, as soon as the object begins to close. */
   readonly signal: AbortSignal;
@@ -25,7 +29,7 @@ export class CallTracker {
     private readonly clock: Clock,
     private readonly className: string,
     private readonly subject: ErrorSubject = {},
-    /** Ends the waits that are pending when it aborts. Later calls and waits still work. */
+    /** When this signal aborts, the waits that are pending end. Later calls and waits still work. */
     private readonly endsWaits?: AbortSignal,
   ) {
     this.signal = this.controller.signal;
@@ -48,11 +52,12 @@ export class CallTracker {
     }));
   }
 
-  /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. `keys` are its own options. */
+  /** Runs a call that `close` lets finish. `work` starts at once, so calls keep their order. */
   async call<T>(
     options: WaitOptions,
     work: (options: WaitOptions) => Promise<T>,
     keys?: readonly string[],
+    about?: { taskId?: unknown; member?: unknown },
   ): Promise<T> {
     let running: Promise<T> | undefined;
     try {
@@ -60,7 +65,7 @@ export class CallTracker {
       this.calls.add((running = work(checkCall(options, keys))));
       return await running;
     } catch (error) {
-      throw withSubject(error, this.subject, options);
+      throw withSubject(error, { ...this.subject, ...about }, options);
     } finally {
       if (running) this.calls.delete(running);
     }
@@ -83,14 +88,16 @@ export class CallTracker {
     waitingFor: () => string,
     work: (signal: AbortSignal) => Promise<T>,
     keys?: readonly string[],
+    about?: { taskId?: unknown; member?: unknown },
   ): Promise<T> {
-    const wait = this.wait(options, waitingFor, keys);
+    let wait: Wait | undefined;
     try {
+      wait = this.wait(options, waitingFor, keys);
       return await work(wait.signal);
     } catch (error) {
-      throw withSubject(error, this.subject, options);
+      throw withSubject(error, { ...this.subject, ...about }, options);
     } finally {
-      wait.end();
+      wait?.end();
     }
   }
 

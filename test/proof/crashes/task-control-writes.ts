@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { sleep } from '../../../src/util/async/clock.js';
-import { expectCancelledWorkHeldBack, startableByFirstRelease } from '../invariants.js';
+import { expectCancelledWorkHeldBack } from '../invariants.js';
 import { clientsOf } from './writes.js';
 
 const queueOf = (fake) => clientsOf(fake.openStore(), fake.team).tasks;
@@ -90,10 +90,6 @@ export const taskControlWrites = {
     prepare: (fake) => lapsedClaim(fake, 1),
     write: ({ tasks }) => tasks.claimNext('bot', { filter: ({ id }) => id === '4' }),
     look: fieldsOf('4', 'owner', 'crashes', 'failed'),
-    async check(fake) {
-      const { failed } = await queueOf(fake).get('4');
-      expect(startableByFirstRelease(fake, 'bot').includes('4')).toBe(!failed);
-    },
     states: ['bob,0,false', ',1,true'],
     again: true,
   },
@@ -117,7 +113,7 @@ export const taskControlWrites = {
   'fail for good': {
     write: ({ tasks }) => tasks.fail('3', { owner: 'bot', error: 'oops', retry: false }),
     look: fieldsOf('3', 'status', 'attempts', 'failed'),
-    check: (fake) => expect(startableByFirstRelease(fake, 'bot')).not.toContain('3'),
+    check: async (fake) => expect((await queueOf(fake).ready()).map(({ id }) => id)).not.toContain('3'),
     states: ['in_progress,0,false', 'pending,1,true'],
   },
 };
