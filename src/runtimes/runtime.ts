@@ -49,6 +49,8 @@ export interface TurnOutput {
 
 /** What a runtime gets from the teammate that runs it. */
 export interface RuntimeHost {
+  /** @internal A scripted runtime finds its fake team by the teammate's storage. */
+  readonly storage?: object;
   /** The folder that holds `teams/` and `tasks/`. */
   readonly root: string;
   /** The team's name. */

@@ -10,7 +10,6 @@ import type { StorageOptions } from '../storage/fs-storage.js';
 import type { Storage } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
 import { withoutEmpty } from '../util/objects.js';
-import { VERSION } from '../util/version.js';
 
 /** How a {@link TeamStore} finds and writes the files. */
 export interface TeamStoreOptions {
@@ -27,12 +26,6 @@ export interface TeamStoreOptions {
 }
 
 export type MakeStorage = (options: StorageOptions) => Storage;
-
-// The symbols are registered, so that a store from the ESM build serves a client from the CommonJS one. The internals
-// behind `FILES` change between releases, so its key names the version. That of 0.1.0 was the bare prefix.
-export const FILES_PREFIX = 'agent-teams-sdk.files';
-export const STORAGE = Symbol.for('agent-teams-sdk.storage');
-export const FILES = Symbol.for(`${FILES_PREFIX}@${VERSION}`);
 
 const DEFAULT_LIMITS: Limits = { messageBytes: 1024 ** 2, fileBytes: 256 * 1024 ** 2, depth: 64 };
 // Deeper than this, copying a value could run out of stack.
@@ -65,7 +58,7 @@ function emitWarning(warning: TeamsWarning): void {
   }
 }
 
-export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }): Files {
+export function filesFor(options: TeamStoreOptions, makeStorage?: MakeStorage): Files {
   const { root: given, fsync = true, limits } = checkInput(optionsSchema, options, 'TeamStore options');
   const onWarning = options.onWarning ?? emitWarning;
   const root = given === undefined ? defaultRoot() : resolve(given.replace(/^~(?=$|[/\\])/, () => homedir()));
@@ -79,11 +72,11 @@ export function filesFor(options: TeamStoreOptions & { [STORAGE]?: MakeStorage }
       process.emitWarning(`onWarning threw "${messageOf(error)}" at: ${warning.message}`);
     }
   };
-  const files = openFiles(options[STORAGE]?.({ root, warn }) ?? diskStorage({ fsync }, { root, warn }), {
+  const files = openFiles(makeStorage?.({ root, warn }) ?? diskStorage({ fsync }, { root, warn }), {
     root,
     warn,
     limits: { ...DEFAULT_LIMITS, ...withoutEmpty(limits ?? {}) },
     lockTimeoutMs: checkDuration(options.lockTimeoutMs, 'lockTimeoutMs') ?? 15_000,
   });
-  return { ...files, isFake: STORAGE in options };
+  return { ...files, isFake: makeStorage !== undefined };
 }

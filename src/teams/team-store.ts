@@ -24,7 +24,8 @@ import {
   type MemberPatch,
   type NewMember,
 } from './roster-edits.js';
-import { FILES, filesFor, type TeamStoreOptions } from './store-options.js';
+import { VERSION } from '../util/version.js';
+import { filesFor, type MakeStorage, type TeamStoreOptions } from './store-options.js';
 
 const optionsSchema = z.object({
   description: z.string().optional(),
@@ -51,10 +52,18 @@ export class TeamStore {
   readonly #files: Files;
 
   /** Touches no file. */
-  constructor(options: TeamStoreOptions = {}) {
-    this.#files = filesFor(options);
+  constructor(options?: TeamStoreOptions);
+  /** @internal A store on another storage than the disk, for the testing kit. */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Only the first signature is published.
+  constructor(options: TeamStoreOptions, makeStorage: MakeStorage);
+  constructor(options: TeamStoreOptions = {}, makeStorage?: MakeStorage) {
+    this.#files = filesFor(options, makeStorage);
     this.root = this.#files.paths.root;
-    Object.defineProperty(this, FILES, { value: this.#files });
+  }
+
+  /** @internal The files change between releases, so they serve only the clients of this version. */
+  get internals(): { version: string; files: Files } {
+    return { version: VERSION, files: this.#files };
   }
 
   /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */

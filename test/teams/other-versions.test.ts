@@ -8,12 +8,9 @@ it('the version that keys the internals is that of the package', () => {
   expect(VERSION).toBe(JSON.parse(readFileSync('package.json', 'utf8')).version);
 });
 
-it.each([
-  ['agent-teams-sdk.files', /from agent-teams-sdk 0\.1\.0/],
-  ['agent-teams-sdk.files@9.0.0', /from agent-teams-sdk 9\.0\.0/],
-])('a store with the key %s is refused by its version', async (key, message) => {
-  const store = Object.defineProperty({ root: '/nowhere' }, Symbol.for(key), { value: {} });
-  const refusal = withCode('INVALID_INPUT', message);
+it.each([undefined, { version: '9.0.0', files: {} }])('a store with the internals %o is refused', async (internals) => {
+  const store = { root: '/nowhere', internals };
+  const refusal = withCode('INVALID_INPUT', /Install one version of the package/);
   for (const Client of [InboxClient, Teammate])
     expect(() => new Client({ store, team: 'a', name: 'b' })).toThrow(refusal);
   for (const Client of [TaskQueue, TeamWatcher, TeamLead])

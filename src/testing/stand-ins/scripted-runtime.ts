@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { callback } from '../../agents/shared/decision.js';
 import { messageOf, TeamsError } from '../../errors.js';
-import { HOST_STORAGE } from '../../runtimes/host-storage.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../runtimes/runtime.js';
 import { isPermanentError, PermanentError } from '../../tasks/permanent-error.js';
 import { isUnavailableError } from '../../tasks/unavailable-error.js';
@@ -61,7 +60,7 @@ function isFailureOfTurn(error: unknown, signal: AbortSignal): boolean {
 }
 
 function failTest(host: RuntimeHost, error: unknown): void {
-  const fake = fakeTeamsByStorage.get(Reflect.get(host, HOST_STORAGE) as object);
+  const fake = host.storage && fakeTeamsByStorage.get(host.storage);
   if (fake && !fake.isClosed) fake.fail(host.name, error);
   // With no fake team to throw it, only an uncaught error reaches the test runner.
   else

@@ -1,10 +1,8 @@
 import * as z from 'zod';
 import { messageOf, TeamsError } from '../../../errors.js';
-import { HOST_STORAGE } from '../../../runtimes/host-storage.js';
 import { leadModeOf } from '../../../runtimes/lead-mode.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { UnavailableError } from '../../../tasks/unavailable-error.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { quote } from '../../../util/text.js';
@@ -32,7 +30,7 @@ export class SessionKeeper {
     await this.close();
     const permissionMode = leadModeOf(await this.agent.roster.get());
     this.agent.signal.throwIfAborted();
-    const host = { ...this.host, permissionMode, [HOST_STORAGE]: internalsOf(this.agent.store).storage };
+    const host = { ...this.host, permissionMode, storage: this.agent.storage };
     const session = await (this.#session = this.runtime.start(host));
     try {
       if (this.#mode !== undefined) await session.setPermissionMode?.(this.#mode);
