@@ -9,7 +9,6 @@ import type { MemberOverview, TeamOverview, Workload } from '../health/overview.
 import { overviewOf } from '../health/read-overview.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
-import { inboxNames } from './mail.js';
 import { hasTaskList, summaryOf } from './pick-team.js';
 import { sessionStatus, type SessionStatus } from '../session/session-status.js';
 import { BOARD_STATES, TaskBoard, type BoardState } from './task-board.js';
@@ -18,8 +17,6 @@ import { BOARD_STATES, TaskBoard, type BoardState } from './task-board.js';
 export interface TeamStatus {
   team: TeamSummary;
   overview: TeamOverview;
-  /** The number of unread messages in each inbox. It is `null` for an inbox that cannot be read. */
-  unread: Map<string, number | null>;
   tasks: Task[];
   board: TaskBoard;
   /** What the members on the roster have spent, for those whose runtime has reported it. */
@@ -53,8 +50,6 @@ export async function teamStatus(
   const { list } = await files.taskFolders.open(name, {});
   const place = await files.configs.find(name);
   const { overview, tasksById } = await overviewOf(files, { name, place, list, onUnreadable }, {});
-  const counts = new Map([...overview.members, ...overview.others].map((each) => [each.name, each.unread]));
-  const unread = new Map(inboxNames(team).map((each) => [each, counts.has(each) ? (counts.get(each) ?? null) : 0]));
   const tasks = overview.tasks.flatMap(({ id }) => tasksById.get(id) ?? []);
   const board = new TaskBoard(tasksById, overview.at, overview.tasks);
   const usage: TeamStatus['usage'] = new Map();
@@ -62,7 +57,7 @@ export async function teamStatus(
     const spent = stateOf(member)?.usage;
     if (spent) usage.set(member.name, spent);
   }
-  return { team, overview, unread, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
+  return { team, overview, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
 }
 
 export function participantsOf({ team: { config }, overview: { members, others } }: TeamStatus): Participant[] {

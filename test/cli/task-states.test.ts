@@ -20,6 +20,6 @@ test('task list and status show scheduled and cancelled tasks, and neither kind 
   expect((await run('task show 2')).stdout).toContain('Not needed');
   expect((await run('status')).stdout).toContain('Tasks  1 ready, 1 scheduled, 2 cancelled');
   const status = await json('status');
-  expect([status.ready, status.tasks]).toEqual([['4'], await tasks.list()]);
-  expect(status.snapshot.tasks.map(({ state }) => state)).toEqual(['scheduled', 'cancelled', 'cancelled', 'ready']);
+  expect(status.tasks).toMatchObject(await tasks.list());
+  expect(status.tasks.map(({ state }) => state)).toEqual(['scheduled', 'cancelled', 'cancelled', 'ready']);
 });

@@ -57,7 +57,7 @@ test("a killed bot is dead, with its task and its mail, and doctor's command fre
   expect(await member('bot')).toMatchObject({ health: 'dead', workingOn: ['1'], unread: 1 });
   expect((await store.snapshot('review')).tasks).toMatchObject([{ state: 'running', concern: 'owner-dead' }]);
   expect(await status()).toMatch(/bot +dead, holds #1 +1 unread\n[^]*#1 .*owner is dead/);
-  expect((await json('status')).snapshot.members.at(-1).health).toBe('dead');
+  expect((await json('status')).members.at(-1).health).toBe('dead');
   const [finding, ...rest] = await doctor({ store });
   expect([finding.code, finding.severity, rest]).toEqual(['DEAD_MEMBER', 'fault', []]);
   expect(finding.problem).toMatch(/1 unfinished task: #1\..*1 unread message/);

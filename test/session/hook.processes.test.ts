@@ -18,7 +18,8 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
-import { readSessionHook, sessionHooks } from '../../src/session/records/session-hooks.js';
+import { sessionHooks } from '../../src/session/records/session-hooks.js';
+import { readSessionHook } from '../../src/session/records/settings-file.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { scratchFolder } from '../support/scratch.js';
 

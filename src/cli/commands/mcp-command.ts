@@ -33,7 +33,7 @@ export const mcp: Command = {
       stdin,
       stdout: host.stdout,
       signal: stop.signal,
-      onError: (error) => out.warn({ code: 'BACKGROUND_ERROR', message: messageOf(error) }),
+      onError: (error) => out.warn({ code: 'MCP_ERROR', message: messageOf(error) }),
     });
   },
 };

@@ -13,13 +13,8 @@ export const status: Command = {
     const found = await teamStatus(store, await pickTeam(store, teamChoice(context, { isReading: true })), (error) =>
       out.warn(error),
     );
-    const { team, overview, unread, tasks, board, usage, session } = found;
-    const ready = tasks.filter((task) => board.isReady(task)).map(({ id }) => id);
-    const extras = { ...(usage.size > 0 && { usage: Object.fromEntries(usage) }), ...(session && { session }) };
-    // The tasks are there in full already.
-    const snapshot = { ...overview, tasks: overview.tasks.map(({ id, state, concern }) => ({ id, state, concern })) };
-    await out.print({ ...team, unread: Object.fromEntries(unread), tasks, ready, snapshot, ...extras }, (width) =>
-      statusLines(found, width),
-    );
+    const { team, overview, usage, session } = found;
+    const json = { ...team, ...overview, usage: usage.size > 0 ? Object.fromEntries(usage) : undefined, session };
+    await out.print(json, (width) => statusLines(found, width));
   },
 };

@@ -42,7 +42,7 @@ export async function readBotRecord(files: FileContext, team: string, id: string
     return recordSchema.parse(parseJson(path, content.bytes));
   } catch (cause) {
     const why = cause instanceof z.ZodError ? 'It is not a record that this version knows.' : messageOf(cause);
-    files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', `Skipped the bot record ${path}. ${why}`, { cause, path }));
+    files.warnOnce(new TeamsWarning('FILE_SKIPPED', `Skipped the bot record ${path}. ${why}`, { cause, path }));
     return undefined;
   }
 }

@@ -1,5 +1,3 @@
-import { isObject } from '../../util/objects.js';
-
 /** What the hook program is asked to do: wait for mail, start the bots, or show the person who wrote. */
 export type SessionHookMode = 'wait' | 'start' | 'prompt';
 
@@ -35,7 +33,6 @@ export interface SessionHookOptions {
 const WAIT_SECONDS = 24 * 24 * 60 * 60;
 const START_SECONDS = 30;
 const PROMPT_SECONDS = 5;
-const SCRIPT_ENDING = /[/\\]dist[/\\]session[/\\]hook\.js$/;
 
 /** The `hooks` object of a settings file that connects a session. */
 export function sessionHooks(options: SessionHookOptions): Record<string, { hooks: SessionHookEntry[] }[]> {
@@ -55,24 +52,15 @@ export function sessionHooks(options: SessionHookOptions): Record<string, { hook
 }
 
 /** Reads the words after the script's path. It gives `undefined` for any that `sessionHooks` would not have written. */
-export function readHookArguments([mode, ...flags]: readonly unknown[]): SessionHookArguments | undefined {
+export function readHookArguments([mode, ...flags]: readonly string[]): SessionHookArguments | undefined {
   if (mode !== 'wait' && mode !== 'start' && mode !== 'prompt') return undefined;
   const read: SessionHookArguments = { mode, cwd: undefined, bots: [] };
   for (let at = 0; at < flags.length; at += 2) {
     const [flag, value] = flags.slice(at, at + 2);
-    if (mode !== 'start' || typeof value !== 'string') return undefined;
+    if (mode !== 'start' || value === undefined) return undefined;
     if (flag === '--cwd') read.cwd = value;
     else if (flag === '--bot') read.bots.push(value);
     else return undefined;
   }
   return read;
-}
-
-/** Recognises one hook of a settings file as one that `sessionHooks` made, wherever the package was installed. */
-export function readSessionHook(entry: unknown): (SessionHookArguments & { node: string; script: string }) | undefined {
-  if (!isObject(entry) || typeof entry.command !== 'string' || !Array.isArray(entry.args)) return undefined;
-  const [script, ...words] = entry.args as unknown[];
-  if (typeof script !== 'string' || !SCRIPT_ENDING.test(script)) return undefined;
-  const read = readHookArguments(words);
-  return read && { ...read, node: entry.command, script };
 }

@@ -49,7 +49,7 @@ test('a connected session causes no warning, and status and doctor say that it i
   const { send, run, json } = session({ isConnected: true });
   expect(await send()).toEqual([]);
   expect(await json('doctor')).toEqual([]);
-  expect(await json('status')).toMatchObject({ unread: { 'team-lead': 1 }, ready: [], session: { connected: true } });
+  expect(await json('status')).toMatchObject({ members: [{ unread: 1 }], tasks: [], session: { connected: true } });
   for (const command of ['status', 'doctor']) expect((await run(command)).stdout).toContain('  connected');
 });
 

@@ -56,8 +56,8 @@ Tasks  1 working, 1 ready, 1 blocked, 1 failed, 1 done
   #4  failed           Flaky  failed 1 of 1
   #5  ready            Docs
 `);
-  const unread = { 'team-lead': 1, alice: 1, bob: 0 };
-  expect(await json('status')).toMatchObject({ name: 'review', unread, tasks: await tasks.list(), ready: ['5'] });
+  const members = Object.entries({ 'team-lead': 1, alice: 1, bob: 0 }).map(([name, unread]) => ({ name, unread }));
+  expect(await json('status')).toMatchObject({ name: 'review', lead: 'unknown', members, tasks: await tasks.list() });
 });
 
 test('status keeps the running task of a long list in view, and says what it leaves out', async () => {
@@ -77,7 +77,7 @@ test('damage does not hide the rest of the status, and under --json each warning
   put('tasks/review/1.json', '{');
   expect((await run('status')).stdout).toMatch(/bob +unreadable[^]*#2 +blocked +B +waits for #1/);
   const { code, stdout, stderr } = await run('status --json');
-  expect([code, JSON.parse(stdout).unread.bob]).toEqual([0, null]);
+  expect([code, JSON.parse(stdout).members.at(-1).unread]).toEqual([0, null]);
   const warnings = stderr
     .trimEnd()
     .split('\n')
