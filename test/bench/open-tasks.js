@@ -32,7 +32,8 @@ const [WARM_STEPS, STEPS] = [150, 300];
 
 async function chainStep(team) {
   const times = [];
-  const { promise: done, resolve } = Promise.withResolvers();
+  let resolve;
+  const done = new Promise((given) => (resolve = given));
   const onTask = () => void (times.push(cpuMs()) > WARM_STEPS + STEPS && resolve());
   const bots = ['one', 'two'].map((name) => new Teammate({ store: newStore(), team, name, claim: () => true, onTask }));
   await Promise.all(bots.map((bot) => bot.start()));
