@@ -143,7 +143,7 @@ export class Locker {
   private cleanupWarningFor(path: string): (cause: unknown) => void {
     return (cause) => {
       const message = `Could not tidy up after a write at ${path}: ${messageOf(cause)}`;
-      this.warn(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path }));
+      this.warn(new TeamsWarning('CLEANUP_FAILED', message, { cause, path }));
     };
   }
 }

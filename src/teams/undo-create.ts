@@ -39,7 +39,7 @@ export async function prepareUndo(files: Files, team: string): Promise<() => Pro
     if (missing.size === 0) return;
     await unlessLocked(files, configLock, undo).catch((cause: unknown) => {
       const message = `Could not remove the folders of a team that was not created: ${messageOf(cause)}`;
-      warn(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path: paths.team(team), team }));
+      warn(new TeamsWarning('CLEANUP_FAILED', message, { cause, path: paths.team(team), team }));
     });
   };
 }

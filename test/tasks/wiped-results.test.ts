@@ -73,7 +73,7 @@ test('a record that cannot be written is a warning, and the task is completed', 
   world.write('agent-teams-sdk', 'in the way');
   await world.tasks().create({ subject: 'Build' });
   expect((await world.tasks().complete('1')).status).toBe('completed');
-  expect(world.warnings).toMatchObject([{ code: 'BACKGROUND_ERROR' }]);
+  expect(world.warnings).toMatchObject([{ code: 'END_NOT_RECORDED' }]);
 });
 
 test('store.delete removes the results', async () => {

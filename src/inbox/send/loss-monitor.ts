@@ -238,6 +238,6 @@ export class LossMonitor {
     // A file that is being written is looked at again next time.
     if (isRetry(cause) || isTeamsError(cause, 'LOCK_TIMEOUT')) return;
     const message = `Could not follow up the messages sent to ${path}: ${messageOf(cause)}`;
-    this.files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, path }));
+    this.files.warnOnce(new TeamsWarning('DELIVERY_UNCHECKED', message, { cause, path }));
   }
 }

@@ -65,7 +65,15 @@ async function survives({ prepare, write, look, check, checkAtEnd, states, again
   await carryOn(fake);
   await checkAtEnd?.(fake);
   expect(pathsIn(fake).filter((path) => /\.tmp\.|\.pending$/.test(path))).toEqual([]);
-  const expected = ['STALE_LOCK', 'FILE_REPAIRED', 'BACKGROUND_ERROR'];
+  const expected = [
+    'STALE_LOCK',
+    'FILE_REPAIRED',
+    'CLEANUP_FAILED',
+    'HISTORY_GAP',
+    'END_NOT_RECORDED',
+    'LEAD_NOT_TOLD',
+    'DELIVERY_UNCHECKED',
+  ];
   expect(fake.warnings.filter(({ code }) => !expected.includes(code))).toEqual([]);
   return count > at;
 }
