@@ -16,6 +16,7 @@ const SETTINGS = [
   '.ci/guard-source.js',
 ];
 const BUILT_IN = [
+  '@exodus/bytes',
   'ansi-regex',
   'ansi-styles',
   'chokidar',

@@ -2,23 +2,13 @@ import { createReadStream } from 'node:fs';
 import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { findBreak } from '../files/json/json-scan.js';
 import { roundedInteger } from '../util/objects.js';
-import { encodingOf } from '../util/text-encoding.js';
+import { decodeExactly, encodingOf } from '../util/text-encoding.js';
 import { quote } from '../util/text.js';
 import { UsageError } from './args.js';
 import type { Host, Output } from './output.js';
 
 // This is far above the size of any message. It makes an endless pipe end in an error and not in a crash.
 const MOST_BYTES = 64 * 1024 * 1024;
-
-function decodeStrictly(bytes: Buffer, where: string): string {
-  // PowerShell writes UTF-16. The decoder drops the BOM of whichever encoding it is.
-  const { encoding } = encodingOf(bytes);
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch (cause) {
-    throw new TeamsError('INVALID_INPUT', `The text ${where} is not valid ${encoding.toUpperCase()}.`, { cause });
-  }
-}
 
 async function readText(stream: AsyncIterable<Buffer | string>, where: string): Promise<string> {
   const chunks = [];
@@ -28,7 +18,10 @@ async function readText(stream: AsyncIterable<Buffer | string>, where: string): 
     size += chunk.length;
     if (size > MOST_BYTES) throw new TeamsError('TOO_LARGE', `There are more than ${MOST_BYTES} bytes ${where}.`);
   }
-  return decodeStrictly(Buffer.concat(chunks), where);
+  const bytes = Buffer.concat(chunks);
+  const text = decodeExactly(bytes);
+  if (text !== undefined) return text;
+  throw new TeamsError('INVALID_INPUT', `The text ${where} is not valid ${encodingOf(bytes).encoding.toUpperCase()}.`);
 }
 
 function parseExactly(text: string, what: string): unknown {

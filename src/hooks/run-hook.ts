@@ -1,13 +1,13 @@
 import { buffer } from 'node:stream/consumers';
-import { decode } from '../files/json/json-file.js';
 import type { Gates } from '../protocol/hook-payload.js';
+import { decodeText } from '../util/text-encoding.js';
 import { evaluateHook, type HookOptions } from './evaluate-hook.js';
 
 async function readStdin(): Promise<string> {
   // A hook that is started by hand, with nothing piped in, should explain itself and not wait.
   if (process.stdin.isTTY) return '';
   // PowerShell saves a sample payload as UTF-16.
-  return decode(await buffer(process.stdin)).toString();
+  return decodeText(await buffer(process.stdin));
 }
 
 const write = (stream: NodeJS.WriteStream, text: string) => new Promise((resolve) => stream.write(text, resolve));

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { livenessOf } from '../platform/identity/process-identity.js';
+import { decodeText } from '../util/text-encoding.js';
 import { asIdentity, connectionPath, readConnectionRecord } from './records/connection-record.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
 import { isObject } from '../util/objects.js';
@@ -22,7 +23,7 @@ const REREAD_MS = 25;
 /** A file's JSON, `undefined` if the file cannot be read, or `null` if it is not whole. */
 export function readJson(path: string): unknown {
   try {
-    return JSON.parse(readFileSync(path, 'utf8'));
+    return JSON.parse(decodeText(readFileSync(path)));
   } catch (error) {
     return error instanceof SyntaxError ? null : undefined;
   }

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { TeamsError } from '../errors.js';
 import { foldersOf } from '../protocol/names.js';
 import { isObject } from '../util/objects.js';
+import { decodeText } from '../util/text-encoding.js';
 import type { FakeEnvironment } from './fake-environment.js';
 import { claimFolder, teamExists } from './populate.js';
 import { fromJson, ifThere, TeamFiles } from './team-files.js';
@@ -25,7 +26,7 @@ function copyFolder(from: string, to: string, environment: FakeEnvironment): voi
 /** Copies a team and its tasks byte for byte. If the team's name has split it over two folders, both are copied. */
 export function copyTeam(environment: FakeEnvironment, path: string): TeamFiles {
   const source = resolve(path);
-  const config = fromJson(ifThere(() => disk.readFileSync(join(source, 'config.json'), 'utf8')));
+  const config = fromJson(ifThere(() => decodeText(disk.readFileSync(join(source, 'config.json')))));
   if (!isObject(config) || !Array.isArray(config.members)) {
     const message = `${source} has no readable config.json. Set "copyOf" to a team's own folder, such as ~/.claude/teams/review.`;
     throw new TeamsError('TEAM_NOT_FOUND', message, { path: source });

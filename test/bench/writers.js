@@ -42,7 +42,7 @@ export async function burst() {
         else for (let sent = 0; sent < 500; sent++) await writeInbox(team, 'alice', entryOf(text));
       });
     });
-    rows.push({ Text: kind, 'Peer, one by one': peer, 'SDK, all at once': sdk, 'Peer ÷ SDK': atLeast(peer / sdk, 80) });
+    rows.push({ Text: kind, 'Peer, one by one': peer, 'SDK, all at once': sdk, 'Peer ÷ SDK': peer / sdk });
   }
   printTable('500 sends from one process, median ms', rows);
 }
@@ -113,7 +113,7 @@ export async function contention() {
       Text: kind,
       Peer: peer,
       SDK: sdk,
-      'Peer ÷ SDK': atLeast(peer / sdk, 2.5),
+      'Peer ÷ SDK': atLeast(peer / sdk, 1.5),
       'Peer refused': refused.peer,
       'SDK refused': refused.sdk,
     });

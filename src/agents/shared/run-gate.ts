@@ -1,6 +1,7 @@
 import { messageOf, TeamsError } from '../../errors.js';
 import { hookEvents, type Gates, type HookPayload } from '../../protocol/hook-payload.js';
 import { isObject } from '../../util/objects.js';
+import { decodeText } from '../../util/text-encoding.js';
 import { cutStart, cutText } from '../../util/text.js';
 
 const LONGEST_PART = 1900;
@@ -45,7 +46,7 @@ function reasonIn(verdict: unknown, gate: string): string | undefined {
 /** Test runners explain a failure at the end of stdout, which the message of a command's error leaves out. */
 function explain(error: unknown): string {
   const stdout = isObject(error) ? error.stdout : undefined;
-  const printed = typeof stdout === 'string' || Buffer.isBuffer(stdout) ? stdout.toString() : '';
+  const printed = Buffer.isBuffer(stdout) ? decodeText(stdout) : typeof stdout === 'string' ? stdout : '';
   return `${cutText(messageOf(error), LONGEST_PART)}\n${cutStart(printed, LONGEST_PART)}`.trim();
 }
 

@@ -5,9 +5,10 @@ import { isRetry } from '../../locking/retry.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { Staged } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { encodingOf } from '../../util/text-encoding.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
-import { decode, isBlank, keepCopy, tooLarge } from '../json/json-file.js';
+import { decode, exactTextOf, isBlank, keepCopy, tooLarge } from '../json/json-file.js';
 import { InPlaceAcks } from './in-place-acks.js';
 import { parseInbox } from './inbox-parse.js';
 import { salvage } from './inbox-salvage.js';
@@ -89,7 +90,11 @@ export class InboxFiles {
       if (!byContent && info.version !== undefined && info.version === known.version) return known;
       if (await storage.holds(path, known.raw)) return this.cache.set(path, { ...known, version: info.version });
     }
-    const found = await reader.tryRead(path, (raw) => parseInbox(path, decode(raw), known?.snapshot));
+    const found = await reader.tryRead(path, (raw) => {
+      // An edit keeps every byte of a UTF-8 file, even a bad one. A UTF-16 file is converted, which must lose nothing.
+      const bytes = encodingOf(raw).encoding === 'utf-8' ? decode(raw) : Buffer.from(exactTextOf(path, raw));
+      return parseInbox(path, bytes, known?.snapshot);
+    });
     if (!found) return { raw: undefined, snapshot: EMPTY_INBOX };
     const { bytes: raw, value: snapshot, damage } = found;
     if (damage) return { raw, snapshot: EMPTY_INBOX, ...(!isBlank(decode(raw)) && { damage }) };

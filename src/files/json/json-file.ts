@@ -1,9 +1,8 @@
-import { isUtf8 } from 'node:buffer';
 import { createHash } from 'node:crypto';
 import { TeamsError, type FilePosition } from '../../errors.js';
 import type { Storage } from '../../storage/storage.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
-import { encodingOf } from '../../util/text-encoding.js';
+import { decodeExactly, decodeText, encodingOf } from '../../util/text-encoding.js';
 import { cutText, quote } from '../../util/text.js';
 import { noteExactNumbers, stringifyExactly } from './exact-numbers.js';
 import { findBreak, skipSpace } from './json-scan.js';
@@ -12,9 +11,8 @@ import { checkParsable, measureFile } from './json-weight.js';
 /** The text as UTF-8 with no BOM, from any form in which an editor saves it. With no BOM, it is `raw` itself. */
 export function decode(raw: Buffer): Buffer {
   const { encoding, bomLength } = encodingOf(raw);
-  if (encoding === 'utf-8') return bomLength > 0 ? raw.subarray(bomLength) : raw;
-  const units = Buffer.from(raw.subarray(bomLength, raw.length - (raw.length % 2)));
-  return Buffer.from((encoding === 'utf-16le' ? units : units.swap16()).toString('utf16le'));
+  if (encoding !== 'utf-8') return Buffer.from(decodeText(raw));
+  return bomLength > 0 ? raw.subarray(bomLength) : raw;
 }
 
 export function isBlank(bytes: Buffer): boolean {
@@ -42,17 +40,19 @@ export function corrupt(path: string, bytes: Buffer, offset: number, problem?: s
   return new TeamsError('CORRUPT_FILE', message, { path, position, cause, hint: 'Mend it or move it away.' });
 }
 
+/** The text of a file that may be written again. A bad byte is damage, since the write would lose it for good. */
+export function exactTextOf(path: string, raw: Buffer): string {
+  const text = decodeExactly(raw);
+  if (text !== undefined) return text;
+  const shown = Buffer.from(decodeText(raw));
+  throw corrupt(path, shown, shown.indexOf('\uFFFD'), `it is not ${encodingOf(raw).encoding.toUpperCase()}`);
+}
+
 /** Parses a config or a task. */
 export function parseJson(path: string, raw: Buffer): unknown {
   const bytes = decode(raw);
   checkParsable(path, bytes);
-  const text = bytes.toString();
-  if (!isUtf8(bytes)) {
-    // The next write would turn these bytes into question marks for good.
-    const mended = Buffer.from(text);
-    const offset = bytes.findIndex((byte, at) => byte !== mended[at]);
-    throw corrupt(path, bytes, offset < 0 ? bytes.length : offset, 'it is not UTF-8');
-  }
+  const text = exactTextOf(path, raw);
   try {
     const value: unknown = JSON.parse(text);
     noteExactNumbers(value, text);

@@ -15,11 +15,12 @@ import {
 import { isFileFault } from '../../storage/io.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import type { JsonObject } from '../../util/objects.js';
+import { decodeText } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { recordWrite } from '../ensured/record-write.js';
 import type { FileContext } from '../file-context.js';
-import { corrupt, decode, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
+import { corrupt, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
 import { weighBytes } from '../json/json-weight.js';
 import { TaskIndex } from './task-index.js';
 import type { StoredTask, TaskRead } from './task-read.js';
@@ -27,7 +28,7 @@ import type { StoredTask, TaskRead } from './task-read.js';
 export const HIGH_WATER_FILE = '.highwatermark';
 
 function parseHighWater(path: string, bytes: Buffer): bigint {
-  const text = decode(bytes).toString().trim();
+  const text = decodeText(bytes).trim();
   if (!/^\d{1,100}$/.test(text)) throw corrupt(path, bytes, 0, 'it is not a number');
   return BigInt(text);
 }

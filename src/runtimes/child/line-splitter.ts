@@ -1,3 +1,5 @@
+import { decodeText } from '../../util/text-encoding.js';
+
 const LINE_BREAK = 0x0a;
 
 /** Cuts bytes into lines of text. It holds at most `mostBytes` of a line, and gives no part of a longer one. */
@@ -27,7 +29,7 @@ export class LineSplitter {
 
   /** Passes on what is held as a line, although no line break has followed it. */
   flush(): void {
-    const line = Buffer.concat(this.#parts.splice(0)).toString().replace(/\r$/, '');
+    const line = decodeText(Buffer.concat(this.#parts.splice(0))).replace(/\r$/, '');
     this.#size = 0;
     if (line.trim()) this.onLine(line);
   }

@@ -1,9 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { TeamsError } from '../../errors.js';
 import { PermanentError } from '../../tasks/permanent-error.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { roundedInteger } from '../../util/objects.js';
+import { decodeExactly } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
@@ -28,8 +28,8 @@ function outputOf(child: RuntimeChild, bytes: Buffer, form: Program['output']): 
   // The program has succeeded, so another attempt would do its work twice.
   const unusable = (printed: string, cause?: unknown) =>
     new PermanentError(child.error('TURN_FAILED', `ran and did its work, but printed ${printed}`).message, { cause });
-  if (!isUtf8(bytes)) throw unusable('bytes that are not UTF-8');
-  const text = new TextDecoder().decode(bytes).replace(/\r?\n$/, '');
+  const text = decodeExactly(bytes)?.replace(/\r?\n$/, '');
+  if (text === undefined) throw unusable('bytes that are not UTF-8');
   if (form === 'text') return { text };
   let result: unknown;
   try {
