@@ -128,7 +128,6 @@ export type TeamsWarningCode =
   | 'MESSAGE_LOST'
   | 'LEAD_NOT_LISTENING'
   | 'ARCHIVE_SKIPPED'
-  | 'LISTENER_FAILED'
   | 'CLEANUP_FAILED'
   | 'HISTORY_GAP'
   | 'END_NOT_RECORDED'
