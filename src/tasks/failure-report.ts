@@ -28,6 +28,6 @@ export async function reportGivenUp(files: Files, team: string, task: Task, from
   } catch (cause) {
     if (!isTeamsError(cause)) throw cause;
     const message = `Task ${task.id} is given up, but the lead could not be told. ${problemOf(cause)}`;
-    files.warn(new TeamsWarning('BACKGROUND_ERROR', message, { cause, team, taskId: task.id }));
+    files.warn(new TeamsWarning('LEAD_NOT_TOLD', message, { cause, team, taskId: task.id }));
   }
 }

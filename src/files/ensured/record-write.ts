@@ -9,7 +9,7 @@ export const hasEnded = (task: Task) => task.status === 'completed' || task.canc
 export function warnOfUnrecorded({ context, folder }: RecordedList, taskId: string, cause: unknown): void {
   if (!isTeamsError(cause)) throw cause;
   const message = `Could not record how task ${taskId} ended, so Claude Code's wipe would erase that: ${messageOf(cause)}`;
-  context.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, team: folder, taskId }));
+  context.warnOnce(new TeamsWarning('END_NOT_RECORDED', message, { cause, team: folder, taskId }));
 }
 
 /**

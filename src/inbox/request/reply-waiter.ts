@@ -127,7 +127,7 @@ export class ReplyWaiter {
     const { files, team, name: member } = this.inbox;
     await this.inbox.ack(ids, {}).catch((cause: unknown) => {
       const message = `Could not ack a reply to ${quote(member)}: ${messageOf(cause)}`;
-      files.warnOnce(new TeamsWarning('BACKGROUND_ERROR', message, { cause, team, member }));
+      files.warnOnce(new TeamsWarning('CLEANUP_FAILED', message, { cause, team, member }));
     });
   }
 }
