@@ -14,7 +14,7 @@ const CLAIM_IDS_KEPT = 1000;
 
 /** The tasks that the client has claimed through this server, which keeps their leases and time limits. */
 export class HeldTasks {
-  readonly #held = new Map<string, { endsAt: number; stop: AbortController }>();
+  readonly #held = new Map<string, { claimId: string | undefined; endsAt: number; stop: AbortController }>();
   /** A claim's id outlasts the claim, so that a client who is late cannot end a successor's claim under the same name. */
   readonly claimIds = new BoundedMap<string, string | undefined>(CLAIM_IDS_KEPT);
 
@@ -31,27 +31,27 @@ export class HeldTasks {
   async claim(id: string | undefined, timeoutMs: number, { signal, onCancel }: Call): Promise<Task | undefined> {
     const { store, name, leaseMs = DEFAULT_LEASE_MS } = this.member;
     await this.forgetLost();
+    const earlier = id === undefined ? undefined : this.#held.get(id);
     const next = { leaseMs, filter: (task: Task) => !(this.#held.has(task.id) && isHeldBy(task, name)) };
     let task = await (id === undefined ? this.tasks.claimNext(name, next) : this.tasks.claim(id, name, { leaseMs }));
     if (timeoutMs > 0) task ??= await this.tasks.take(name, { ...next, signal, timeoutMs }).catch(ignoreTimeout);
     if (!task) return undefined;
-    const earlier = this.#held.get(task.id);
-    earlier?.stop.abort();
+    this.#held.get(task.id)?.stop.abort();
     // Claiming a task again by its id gives a new claim, but no more time.
-    const isAgain = id !== undefined && earlier !== undefined;
-    const endsAt = isAgain ? earlier.endsAt : internalsOf(store).storage.clock.now() + (task.timeLimitMs ?? Infinity);
+    const endsAt = earlier?.endsAt ?? internalsOf(store).storage.clock.now() + (task.timeLimitMs ?? Infinity);
     const stop = new AbortController();
-    this.#held.set(task.id, { endsAt, stop });
+    this.#held.set(task.id, { claimId: task.claimId, endsAt, stop });
     this.claimIds.set(task.id, task.claimId);
     this.#keep(task, endsAt, stop.signal).catch(() => null);
-    if (!isAgain) onCancel(() => this.#release(task.id));
+    if (!earlier) onCancel(() => this.#release(task.id));
     return task;
   }
 
   /** Forgets the tasks that the client has ended, or that were taken from it. */
   async forgetLost(): Promise<void> {
-    for (const [id, { stop }] of [...this.#held]) {
-      if (isHeldBy(await this.tasks.get(id).catch(rethrowUnlessLost), this.member.name)) continue;
+    for (const [id, { claimId, stop }] of [...this.#held]) {
+      const task = await this.tasks.get(id).catch(rethrowUnlessLost);
+      if (isHeldBy(task, this.member.name) && task?.claimId === claimId) continue;
       // The client may have claimed the task again while it was being read.
       if (this.#held.get(id)?.stop === stop) this.#held.delete(id);
       stop.abort();

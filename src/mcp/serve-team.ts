@@ -36,7 +36,7 @@ function toolsFor(caller: Caller): Tool[] {
     ...sendingTools(caller),
     ...taskTools(caller),
     ...(desk ? [...readingTools(desk), ...claimingTools(caller, desk)] : []),
-    ...(desk && name === LEAD ? leadTools(caller) : []),
+    ...(desk && name === LEAD ? leadTools(caller, desk) : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
 import { isReady, openBlockers, scheduledUntil, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
+import { readBlockerResults } from '../tasks/blocker-results.js';
 import { TaskQueue } from '../tasks/task-queue.js';
 import type { TaskOverview } from '../health/overview.js';
 import { internalsOf } from '../teams/store-internals.js';
@@ -23,7 +24,7 @@ export type BoardState = (typeof BOARD_STATES)[number];
 export class TaskBoard {
   private readonly concerns: Map<string, TaskOverview['concern']>;
 
-  /** Only a board that is given a snapshot's tasks knows of their owners. */
+  /** `concernOf` has an answer only if the board is given `overviews`, the tasks of a snapshot. */
   constructor(
     private readonly tasks: TasksById,
     readonly now: number,
@@ -91,4 +92,10 @@ export async function listTasks(
 
 export async function getTask(store: TeamStore, team: string, id: string): Promise<{ task: Task; board: TaskBoard }> {
   return { task: await new TaskQueue({ store, team }).get(id), board: await readBoard(store, team) };
+}
+
+/** The results of a task's blockers, by key or else by id. */
+export async function inputsOf(store: TeamStore, team: string, task: Task): Promise<Record<string, unknown>> {
+  const { list } = await internalsOf(store).taskFolders.open(team, {});
+  return readBlockerResults(list, task, {});
 }

@@ -18,7 +18,9 @@ test('as team-lead it takes a dead teammate off the roster, and frees its task',
 
 test('as team-lead it leaves requests and notices to its client', async () => {
   const { call, startBot, leadInbox } = await ledByClient();
-  const bot = await startBot({ onMessage: () => bot.requestPlanApproval('Drop it').then((each) => verdicts.push(each)) });
+  const bot = await startBot({
+    onMessage: () => bot.requestPlanApproval('Drop it').then((each) => verdicts.push(each)),
+  });
   const verdicts = [];
   await call('send_message', { to: 'bot', text: 'Plan' });
   const [request] = (await call('wait_for_messages')).messages;

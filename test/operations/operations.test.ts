@@ -2,7 +2,6 @@ import { expect, test } from 'vitest';
 import { ackMail, readMail, sendMail } from '../../src/operations/mail.js';
 import { pickTaskList, pickTeam, summaryOf } from '../../src/operations/pick-team.js';
 import { listTasks } from '../../src/operations/task-board.js';
-import { claimWork, completeWork } from '../../src/operations/task-work.js';
 import { mostRelevantTasks, participantsOf, teamStatus } from '../../src/operations/team-status.js';
 import { bodies, crewWorld, emptyWorld, ids, taskFile, withCode } from '../support/worlds.js';
 
@@ -22,7 +21,8 @@ test("the only team is picked, and otherwise the error ends with the front end's
 });
 
 test('a task is shown as waiting for exactly the blockers that would stop its claim', async () => {
-  const { store, write } = await crewWorld('memory');
+  const world = await crewWorld('memory');
+  const { store, write } = world;
   write('tasks/crew/2.json', '{');
   write('tasks/crew/3.json', taskFile('3', { blockedBy: ['1', '2'] }));
   write('tasks/crew/4.json', taskFile('4', { blockedBy: ['2'], owner: 'bob' }));
@@ -33,18 +33,7 @@ test('a task is shown as waiting for exactly the blockers that would stop its cl
     ['blocked', '2'],
     ['assigned'],
   ]);
-  await expect(claimWork(store, { team: 'crew', id: '4', owner: 'bob' })).rejects.toEqual(withCode('TASK_BLOCKED'));
-});
-
-test("someone who gave no name may complete a task with no owner, but another's task only by force", async () => {
-  const { store, write } = await crewWorld('memory');
-  write('tasks/crew/1.json', taskFile('1'));
-  write('tasks/crew/2.json', taskFile('2', { owner: 'bob' }));
-  const complete = (id, actor) => completeWork(store, { team: 'crew', id, actor: { name: 'user', ...actor } });
-  await expect(complete('1', {})).rejects.toEqual(withCode('CLAIM_LOST'));
-  await expect(complete('2', { isAnonymous: true })).rejects.toEqual(withCode('CLAIM_LOST'));
-  expect((await complete('1', { isAnonymous: true })).status).toBe('completed');
-  expect((await complete('2', { force: true })).status).toBe('completed');
+  await expect(world.tasks().claim('4', 'bob')).rejects.toEqual(withCode('TASK_BLOCKED'));
 });
 
 test('mail stays unread until it is acked, and a mistyped inbox is an error', async () => {

@@ -1,41 +1,36 @@
 import { isTeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
-import {
-  claimWork,
-  completeWork,
-  failWork,
-  releaseWork,
-  renewWork,
-  takeWork,
-  type TaskAction,
-} from '../../operations/task-work.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { OwnerOptions } from '../../tasks/task-input.js';
+import type { TaskQueue } from '../../tasks/task-queue.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { quoted } from '../render/styled-text.js';
-import { queueOf, report, rethrowWithForceFlag, taskListOf } from './task-commands.js';
+import { queueOf, report, rethrowWithForceFlag } from './task-commands.js';
 import { idOf } from './task-fields.js';
 
 const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name in --as, or you give --force.';
 
-async function actionOf(context: Context, id: string): Promise<TaskAction> {
+/** Changes a task in the name that the flags give. `change` gets no `owner` where any owner will do. */
+async function changeTask(
+  context: Context,
+  givenId: string,
+  change: (queue: TaskQueue, id: string, caller: OwnerOptions) => Promise<Task>,
+): Promise<Task> {
   const { args, me } = context;
   args.refuseBoth('claim-id', 'force');
-  const actor = { name: me, isAnonymous: !args.has('as'), force: args.has('force'), claimId: args.get('claim-id') };
-  return { team: await taskListOf(context), id: idOf(id), actor };
-}
-
-/** With no --as, the user is more likely a person who never claimed the task than a worker who lost it. */
-function withOwnerHint(context: Context, { id, actor }: TaskAction, change: Promise<Task>): Promise<Task> {
-  return change.catch(async (error: unknown) => {
-    // A task that no one has claimed has no lease to renew. That error has no hint, and the flags would not help.
-    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint || !actor.isAnonymous || actor.force || actor.claimId)
-      throw error;
-    const { cancelled } = await (await queueOf(context)).get(id);
-    throw replaceHint(
-      error,
-      cancelled ? 'To undo that, use "task retry".' : 'Name its owner with --as, or use --force.',
-    );
+  const [queue, id, claimId] = [await queueOf(context), idOf(givenId), args.get('claim-id')];
+  if (args.has('force')) return change(queue, id, {});
+  if (args.has('as')) return change(queue, id, { owner: me, claimId });
+  // A claim's id says whose the task is, so it needs no name beside it.
+  if (claimId !== undefined) return change(queue, id, { claimId });
+  // With no --as, the user is most likely a person, who may end a task that has no owner.
+  const { owner, cancelled } = await queue.get(id);
+  return change(queue, id, { owner: owner === undefined ? undefined : me }).catch((error: unknown) => {
+    // The error for renewing a task that no one has claimed has no hint, and the flags would not help with it.
+    if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint) throw error;
+    const hint = cancelled ? 'To undo that, use "task retry".' : 'Name its owner with --as, or use --force.';
+    throw replaceHint(error, hint);
   });
 }
 
@@ -48,14 +43,13 @@ const claim: Command = {
     'When none is ready, it exits with 0 and prints nothing on stdout, or null under --json. With --wait, it waits for one.',
   examples: ['agent-teams task claim --as bot --lease 5m --json', 'agent-teams task claim 3'],
   async run(context, id?: string) {
-    const { args, store, me, out } = context;
+    const { args, me, out } = context;
     const leaseMs = args.duration('lease');
     const timeoutMs = args.waitLimit();
     if (id !== undefined && args.has('wait')) throw new UsageError('Give an ID or --wait, not both.');
-    const team = await taskListOf(context);
-    const task = await (args.has('wait')
-      ? takeWork(store, { team, owner: me, leaseMs, timeoutMs })
-      : claimWork(store, { team, id: id && idOf(id), owner: me, leaseMs }));
+    const queue = await queueOf(context);
+    const next = () => (args.has('wait') ? queue.take(me, { leaseMs, timeoutMs }) : queue.claimNext(me, { leaseMs }));
+    const task = await (id === undefined ? next() : queue.claim(idOf(id), me, { leaseMs }));
     const printing = out.print(task, (width) =>
       task
         ? [[`Claimed #${task.id}: ${task.subject}`], ...(task.description ? quoted(task.description, width) : [])]
@@ -63,9 +57,9 @@ const claim: Command = {
     );
     // A wait can outlast its caller, and then nobody would ever work on the task.
     if (task && args.has('wait') && !(await printing.catch(() => false)))
-      await releaseWork(store, { team, id: task.id, actor: { name: me, claimId: task.claimId } });
+      await queue.release(task.id, { owner: me, claimId: task.claimId });
     await printing;
-    if (!task) out.remark(`No task is ready in ${team}.`);
+    if (!task) out.remark(`No task is ready in ${queue.team}.`);
   },
 };
 
@@ -76,10 +70,9 @@ const renew: Command = {
   summary: 'Extend your lease on a task',
   details: 'It runs from now, for --lease or else for as long as before. CLAIM_LOST means that you should stop.',
   examples: ['agent-teams task renew 3 --as bot'],
-  async run(context, id) {
+  async run(context, given) {
     const leaseMs = context.args.duration('lease');
-    const action = await actionOf(context, id);
-    const task = await withOwnerHint(context, action, renewWork(context.store, action, leaseMs));
+    const task = await changeTask(context, given, (queue, id, caller) => queue.renew(id, { ...caller, leaseMs }));
     await report(context, task.lease ? 'Renewed' : 'No lease runs out on', task);
   },
 };
@@ -94,17 +87,16 @@ const done: Command = {
     'agent-teams task done 3 --as bot --result "No errors"',
     `agent-teams task done 3 --as bot --result-json '{"errors":0}'`,
   ],
-  async run(context, id) {
+  async run(context, given) {
     const { args, input } = context;
     args.refuseBoth('result', 'result-json');
-    const action = await actionOf(context, id);
     const result =
       (await input.text(args.get('result'))) ?? (await input.json(args.get('result-json'), '--result-json'));
-    await report(
-      context,
-      'Completed',
-      await withOwnerHint(context, action, completeWork(context.store, action, result)).catch(rethrowWithForceFlag),
+    const force = args.has('force');
+    const completing = changeTask(context, given, (queue, id, caller) =>
+      queue.complete(id, { ...caller, result, force }),
     );
+    await report(context, 'Completed', await completing.catch(rethrowWithForceFlag));
   },
 };
 
@@ -115,13 +107,12 @@ const fail: Command = {
   summary: 'Count a failed attempt at your task, and free it',
   details: OWNER_ONLY,
   examples: ['agent-teams task fail 3 --as bot --error - < build.log'],
-  async run(context, id) {
+  async run(context, given) {
     const { args } = context;
     args.refuseBoth('no-retry', 'retry-delay');
     const next = { retry: args.has('no-retry') ? false : undefined, retryDelayMs: args.duration('retry-delay') };
-    const action = await actionOf(context, id);
     const error = await context.input.text(args.get('error'));
-    const task = await withOwnerHint(context, action, failWork(context.store, action, error, next));
+    const task = await changeTask(context, given, (queue, id, caller) => queue.fail(id, { ...caller, ...next, error }));
     const free = args.has('retry-delay')
       ? `It is free again in ${args.get('retry-delay') ?? ''}.`
       : 'It is free again.';
@@ -137,9 +128,12 @@ const release: Command = {
   summary: 'Free your task, and count no attempt',
   details: OWNER_ONLY,
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
-  async run(context, id) {
-    const action = await actionOf(context, id);
-    await report(context, 'Released', await withOwnerHint(context, action, releaseWork(context.store, action)));
+  async run(context, given) {
+    await report(
+      context,
+      'Released',
+      await changeTask(context, given, (queue, id, caller) => queue.release(id, caller)),
+    );
   },
 };
 

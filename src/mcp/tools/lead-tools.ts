@@ -3,27 +3,26 @@ import { TeamsError } from '../../errors.js';
 import { payloadFrom, sendThrough } from '../../operations/mail.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
-import { TaskQueue } from '../../tasks/task-queue.js';
+import type { ClientDesk } from '../client-desk.js';
 import { taskId, tool, type Caller, type Tool } from './tool.js';
 import { idsView, taskSummary } from './views.js';
 
 /** What only the lead may do. */
-export function leadTools({ store, team, name, inbox }: Caller): Tool[] {
+export function leadTools({ store, team, name, inbox }: Caller, { agent: { tasks } }: ClientDesk): Tool[] {
   return [
     tool({
       name: 'assign_task',
       description: 'Makes a member the owner of a task, and tells them.',
       input: { id: taskId, owner: z.string() },
       run: async ({ id, owner }) => ({
-        task: taskSummary(await new TaskQueue({ store, team }).assign(String(id), owner, { by: name })),
+        task: taskSummary(await tasks.assign(id, owner)),
       }),
     }),
     tool({
       name: 'cancel_task',
       description: 'Cancels a task and all that waits for it. Whoever is working on one loses the claim.',
       input: { id: taskId, reason: z.string().optional() },
-      run: async ({ id, reason }) =>
-        idsView('cancelled', await new TaskQueue({ store, team }).cancel(String(id), { reason })),
+      run: async ({ id, reason }) => idsView('cancelled', await tasks.cancel(id, { reason })),
     }),
     tool({
       name: 'request_shutdown',

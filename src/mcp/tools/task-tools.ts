@@ -1,29 +1,31 @@
 import * as z from 'zod';
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
-import { getTask, listTasks } from '../../operations/task-board.js';
-import { completeWork, failWork, inputsOf, releaseWork, type TaskAction } from '../../operations/task-work.js';
+import { getTask, inputsOf, listTasks } from '../../operations/task-board.js';
 import { taskStatusSchema } from '../../protocol/task-file.js';
 import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../../tasks/agent-tasks.js';
+import type { OwnerOptions } from '../../tasks/task-input.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
 import type { ClientDesk } from '../client-desk.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
 
-/** A task that is only assigned has not started, and one that is completed has a result that must stay. */
-async function actionOnClaim({ store, team, name, desk }: Caller, given: string | number): Promise<TaskAction> {
-  const id = String(given);
+/**
+ * The claim under which the caller may end a task. It refuses a task that is only assigned, which has not started, and
+ * one that is completed, whose result must stay.
+ */
+async function claimOn({ store, team, name, desk }: Caller, id: string): Promise<OwnerOptions> {
   const task = await new TaskQueue({ store, team }).get(id);
   const { status, cancelled } = task;
   if (!desk && !cancelled && status !== 'completed') {
     checkAgentMayChange(task, name);
     // A hosted agent cannot claim, so it ends a task that it made as a person would, with or without an owner.
-    return { team, id, actor: { name, isAnonymous: task.owner === undefined } };
+    return { owner: task.owner === undefined ? undefined : name };
   }
   // A client that ends a task has dealt with the message that assigned it.
   await desk?.mailbox.confirmAssignment(id);
   // The change itself refuses a cancelled task, and gives the reason.
-  if (status === 'in_progress' || cancelled) return { team, id, actor: { name, claimId: desk?.held.claimIds.get(id) } };
+  if (status === 'in_progress' || cancelled) return { owner: name, claimId: desk?.held.claimIds.get(id) };
   const hint = desk && status === 'pending' ? 'Stop working on it, or claim it first.' : 'Stop working on it.';
   throw new TeamsError('CLAIM_LOST', `Task ${id} is ${status}, so you hold no claim on it.`, { hint, taskId: id });
 }
@@ -61,7 +63,7 @@ export function taskTools(caller: Caller): Tool[] {
       input: { id: taskId, field: z.enum(TASK_FIELDS).optional(), offset },
       isReadOnly: true,
       async run({ id, field, offset }) {
-        const { task, board } = await getTask(store, team, String(id));
+        const { task, board } = await getTask(store, team, id);
         const inputs = await inputsOf(store, team, task);
         if (field) return partOf(asText(longFieldsOf(task, inputs)[field]), offset);
         return { task: { ...taskView(task, inputs), state: board.stateOf(task) } };
@@ -87,7 +89,7 @@ export function taskTools(caller: Caller): Tool[] {
         start_after: startAfter,
         ...fields
       }) {
-        const task = { ...fields, blockedBy: blocked_by?.map(String), maxAttempts, timeLimitMs, startAfter };
+        const task = { ...fields, blockedBy: blocked_by, maxAttempts, timeLimitMs, startAfter };
         return { task: taskSummary(await (desk ? queue.create(task) : createDraft(caller, task))) };
       },
     }),
@@ -96,12 +98,12 @@ export function taskTools(caller: Caller): Tool[] {
       description: 'Completes a task that you are working on.',
       input: { id: taskId, result: z.unknown().optional().describe('The result, as text or any JSON') },
       async run({ id, result }) {
-        const action = await actionOnClaim(caller, id);
-        if (desk || !isTaskOfTurn(await queue.get(action.id), name))
-          return { task: taskSummary(await completeWork(store, action, result).catch(rethrowBlocked)) };
+        const claim = await claimOn(caller, id);
+        if (desk || !isTaskOfTurn(await queue.get(id), name))
+          return { task: taskSummary(await queue.complete(id, { ...claim, result }).catch(rethrowBlocked)) };
         const note =
           'The task is completed when your turn ends, with the result that you gave, or else your last words.';
-        return { task: taskSummary(await keepResult(caller, action.id, result ?? undefined)), note };
+        return { task: taskSummary(await keepResult(caller, id, result ?? undefined)), note };
       },
     }),
     tool({
@@ -114,7 +116,7 @@ export function taskTools(caller: Caller): Tool[] {
         retry_delay_ms: z.int().nonnegative().optional().describe('A pause before the next attempt'),
       },
       run: async ({ id, error, retry, retry_delay_ms: retryDelayMs }) => ({
-        task: taskSummary(await failWork(store, await actionOnClaim(caller, id), error, { retry, retryDelayMs })),
+        task: taskSummary(await queue.fail(id, { ...(await claimOn(caller, id)), error, retry, retryDelayMs })),
       }),
     }),
   ];
@@ -131,7 +133,7 @@ export function claimingTools(caller: Caller, desk: ClientDesk): Tool[] {
         'the next that is ready, and gives null if none is.',
       input: { id: taskId.optional(), timeout_ms: waitMs.default(0).describe('With no id, how long to wait for one') },
       async run(input, call) {
-        const task = await desk.held.claim(input.id?.toString(), input.timeout_ms, call);
+        const task = await desk.held.claim(input.id, input.timeout_ms, call);
         if (!task) return { task: null };
         // A claim that crossed the member's leaving would have no one to renew it. The error undoes it.
         desk.checkPresent();
@@ -142,7 +144,7 @@ export function claimingTools(caller: Caller, desk: ClientDesk): Tool[] {
       name: 'release_task',
       description: 'Frees a task that you are working on, and counts no attempt.',
       input: { id: taskId },
-      run: async ({ id }) => ({ task: taskSummary(await releaseWork(store, await actionOnClaim(caller, id))) }),
+      run: async ({ id }) => ({ task: taskSummary(await desk.agent.tasks.release(id, await claimOn(caller, id))) }),
     }),
   ];
 }

@@ -55,6 +55,9 @@ export function ignoreTimeout(error: unknown): undefined {
   return undefined;
 }
 
-export const taskId = z.union([z.string().min(1), z.int().nonnegative()]).describe("The task's id");
+export const taskId = z
+  .union([z.string().min(1), z.int().nonnegative()])
+  .describe("The task's id")
+  .transform(String);
 export const offset = z.int().nonnegative().default(0).describe('The next_offset of the previous answer');
 export const waitMs = z.int().nonnegative().max(3_600_000);
