@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { inputsOf } from '../../src/operations/task-work.js';
+import { inputsOf } from '../../src/operations/task-board.js';
 import { crewWorld } from '../support/worlds.js';
 
 const FILE = 'tasks/crew/1.json';

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { TaskQueue, TeamStore } from '../../../src/index.js';
-import { inputsOf } from '../../../src/operations/task-work.js';
+import { inputsOf } from '../../../src/operations/task-board.js';
 import { scratchFolder } from '../../support/scratch.js';
 
 const BUILD = { key: 'build', subject: 'Build' };
