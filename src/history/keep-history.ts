@@ -16,7 +16,7 @@ import { LogUpdater } from './log-updater.js';
 /** How far each log has been searched for its end, by its path. */
 type Searched = Map<string, number>;
 
-/** The last log under a team's name, if it is that of this very team. With no config, the name has to do. */
+/** The last log under a team's name, unless it belongs to an earlier team of that name. With no config, only the name is compared. */
 async function lastLogOf(files: Files, { name, config }: TeamPlace): Promise<LogReader | undefined> {
   const path = (await logsOf(files, name)).at(-1);
   if (path === undefined) return undefined;
@@ -49,7 +49,7 @@ async function startLog(files: Files, held: HeldLocks, place: TeamPlace, config:
   await storage.makeFolder(historiesPath(paths), { parents: true, source: paths.teams });
   await storage.makeFolder(folder, { source: paths.inboxes(home) });
   const header = { v: 1 as const, team: name, createdAt: config.createdAt } satisfies HistoryHeader;
-  // A call that stopped before it wrote the marker has left its log. A second one would tell the opening twice.
+  // A call that stopped before it wrote the marker has left its log. A second log would record the team's first state twice.
   let path = await findUnendedLog(files, place, searched);
   if (path === undefined) {
     const last = basename((await logsOf(files, name)).at(-1) ?? '0');

@@ -19,7 +19,7 @@ export interface HistoryOptions extends WaitOptions {
 
 /** How much of a log is held back, so that a line that was appended late can take its place. */
 const HELD_BYTES = 1024 * 1024;
-/** A line that is later than this more likely comes from a clock that was set back, and stays where it is. */
+/** A line that is out of order by more than this probably comes from a clock that was set back, so it is not moved. */
 const LONGEST_DELAY_MS = 5000;
 
 interface Change {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isObject, withFields, withoutEmpty, type JsonObject } from '../util/objects.js';
+import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
@@ -102,8 +102,9 @@ export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
   const { id, subject, description, activeForm, status, blocks, blockedBy } = task;
   const owner = task.cancelled ? CANCELLED_OWNER : task.owner;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
-  const metadata = state === undefined ? task.metadata : withFields(task.metadata ?? {}, { [SDK_KEY]: state });
-  return withFields(withoutRespellings(previous), {
+  const metadata = state === undefined ? task.metadata : { ...task.metadata, [SDK_KEY]: state };
+  return {
+    ...withoutRespellings(previous),
     id,
     subject,
     description,
@@ -113,7 +114,7 @@ export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
     blockedBy,
     metadata,
     owner,
-  });
+  };
 }
 
 /** Whether this is one of Claude Code's bookkeeping tasks, which its own list hides. */

@@ -9,7 +9,7 @@ export const CLOCK_SLACK_MS = 5000;
 /** Where a task stands. A `scheduled` task waits only for its `startAfter`, or for the pause before a retry. */
 export type TaskStage = 'ready' | 'blocked' | 'scheduled' | 'running' | 'completed' | 'failed' | 'cancelled';
 
-/** A whole list, by id. A task whose file cannot be read has an id and no value, and so has a blocker that never existed. */
+/** A whole list, by id. The value is `undefined` for a task whose file cannot be read, and for a blocker that never existed. */
 export type TasksById = ReadonlyMap<string, Task | undefined>;
 
 /** Why a member may not start a task, whatever its blockers say. */

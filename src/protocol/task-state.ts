@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { TeamsError } from '../errors.js';
-import { describeIssue, isObject, withFields, withoutEmpty } from '../util/objects.js';
+import { describeIssue, isObject, withoutEmpty } from '../util/objects.js';
 import { NUMBER_FIELDS, numberAsMeant } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
@@ -101,7 +101,7 @@ export interface TaskState {
 
 const count = z.int().nonnegative();
 const time = z.number().optional();
-export const storedSchema = z.object({
+const storedSchema = z.object({
   v: z.literal(VERSION),
   key: z.string().optional(),
   timeLimitMs: z.number().positive().optional(),
@@ -230,14 +230,7 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
   const previous = stored ?? { v: VERSION };
   if (isObject(previous) && numberAsMeant(previous.v) === VERSION) {
     const freedFrom = isFree(task) ? task.freedFrom : undefined;
-    const state = Object.assign(withFields(previous, fields), {
-      v: VERSION,
-      claim,
-      freedFrom,
-      createdAt,
-      startedAt,
-      finishedAt,
-    });
+    const state = { ...previous, ...fields, v: VERSION, claim, freedFrom, createdAt, startedAt, finishedAt };
     return Object.values(state).filter((field) => field !== undefined).length > 1 ? state : undefined;
   }
   // No caller asked for the claim's record, `freedFrom` or the times, so a call does not fail for want of a place for them.

@@ -8,7 +8,7 @@ export interface Verdict {
   updatedInput?: Record<string, unknown> | undefined;
   /** For a plan that is approved: the mode in which to carry it out. */
   permissionMode?: PermissionMode | undefined;
-  /** Set by the SDK on a no that no one chose, as when the lead has no handler or its handler fails. */
+  /** Set by the SDK on a denial that no one decided, as when the lead has no handler or its handler fails. */
   unanswered?: boolean | undefined;
 }
 

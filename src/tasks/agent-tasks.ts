@@ -24,7 +24,7 @@ export function isTaskOfTurn(task: Task | undefined, name: string): boolean {
   return isHeldBy(task, name) && task?.claimId !== undefined;
 }
 
-/** Throws, in words for the agent, unless the task is that of its turn, or one that it made and no one else has. */
+/** Throws, in words for the agent, unless the task belongs to its turn, or the agent created it and no one else owns it. */
 export function checkAgentMayChange(task: Task, name: string): void {
   const { id, owner = name, createdBy } = task;
   if (isTaskOfTurn(task, name) || (createdBy === name && owner === name)) return;

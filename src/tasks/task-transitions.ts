@@ -3,7 +3,7 @@
 import { messageOf, TeamsError } from '../errors.js';
 import { freed, type Task } from '../protocol/task-file.js';
 import { obstacleAt, obstacleTo, type Obstacle } from '../protocol/task-readiness.js';
-import { patched, withFields } from '../util/objects.js';
+import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { isPermanentError } from './permanent-error.js';
 import type { FailOptions, OwnerOptions, TaskPatch } from './task-input.js';
@@ -74,7 +74,7 @@ function leaseFor(task: Task, owner: string, leaseMs: number | undefined, now: n
 export function claimed(task: Task, owner: string, leaseMs: number | undefined, now: number, claimId?: string): Task {
   const lease = leaseFor(task, owner, leaseMs, now);
   const failure = task.failure && { ...task.failure, retryAt: undefined };
-  return withFields(task, { status: 'in_progress', owner, lease, claimId, failure, startedAt: now, result: undefined });
+  return { ...task, status: 'in_progress', owner, lease, claimId, failure, startedAt: now, result: undefined };
 }
 
 export function renewed(task: Task, caller: Caller, leaseMs: number | undefined, now: number): Task {
@@ -92,7 +92,7 @@ export function completed(task: Task, caller: Caller, result: unknown, now: numb
   checkCaller(task, caller);
   if (task.status === 'completed' && result === undefined) return task;
   const finishedAt = task.status === 'completed' ? (task.finishedAt ?? now) : now;
-  return withFields(task, { status: 'completed', lease: undefined, failed: false, result, finishedAt });
+  return { ...task, status: 'completed', lease: undefined, failed: false, result, finishedAt };
 }
 
 export function failed(task: Task, options: FailOptions, now: number): Task {

@@ -137,7 +137,7 @@ function addMessages(files: TeamFiles, { messages, generation }: Settings): void
   }
 }
 
-/** Writes the record by which the SDK knows a connected session. A copy does not keep that of its original. */
+/** Writes the record by which the SDK knows a connected session. A copy of a team does not keep the original's record. */
 function recordConnection({ environment: { fs }, folder, team }: TeamFiles, { connected }: Settings): void {
   fs.rmSync(connectionPath(folder), { force: true });
   if (!connected) return;

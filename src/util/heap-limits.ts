@@ -1,5 +1,6 @@
 // A process that runs out of heap aborts, and nothing can catch that. So JSON is weighed before it is parsed, copied or
 // written. Its weight is an estimate of the bytes that one parsed copy takes on the heap.
+import { getHeapStatistics } from 'node:v8';
 import { TeamsError } from '../errors.js';
 
 const MIB = 1024 ** 2;
@@ -11,9 +12,6 @@ export const WEIGHTS = { value: 16, container: 48, key: 32 };
 // holds the value that it replaces and the one that it hands back. `gather` is for all that one call returns.
 const SHARES = { read: 1 / 4, write: 1 / 6, gather: 1 / 2 };
 type Use = keyof typeof SHARES;
-
-// Loaded on first use, which keeps the package's import quick.
-const getHeapStatistics = () => process.getBuiltinModule('node:v8').getHeapStatistics();
 
 let heapBytes: number | undefined;
 

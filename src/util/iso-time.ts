@@ -8,11 +8,3 @@ export function parseIsoTime(text: string): number | undefined {
   const parsed = Date.parse(`${day}T${time.padStart(5, '0')}${seconds}${zone.replace('UTC', 'Z')}`);
   return Number.isNaN(parsed) || new Date(day).toISOString().slice(0, 10) !== day ? undefined : parsed;
 }
-
-let latest = { ms: NaN, text: '' };
-
-/** A time in ISO 8601. The latest answer is kept, since a burst of sends asks many times within a millisecond. */
-export function toIsoTime(ms: number): string {
-  if (ms !== latest.ms) latest = { ms, text: new Date(ms).toISOString() };
-  return latest.text;
-}

@@ -30,7 +30,7 @@ export function nearNames(wanted: string, names: readonly string[]): string[] {
   return names.filter((name) => isNear(wanted.toLowerCase(), name.toLowerCase()));
 }
 
-/** The names that differ from `wanted` only by a slip of the hand, or in case and punctuation. A longer name is none. */
+/** The names that differ from `wanted` only by a slip of the hand, or in case and punctuation. A name that only extends `wanted` does not count. */
 export function nearMisses(wanted: string, names: readonly string[]): string[] {
   const [a, most] = [bare(wanted), wanted.length > 4 ? 2 : 1];
   const isMiss = (b: string) => Math.abs(a.length - b.length) <= most && editDistance(a, b) <= most;
@@ -39,7 +39,7 @@ export function nearMisses(wanted: string, names: readonly string[]): string[] {
 
 /**
  * The names that `wanted` is so near to that it is refused: those that differ only in case and punctuation, or by one
- * letter. Another number or label makes another name, and so does one letter in a very short name.
+ * letter. A name with another number or label is taken as meant, and so is a very short name that differs by one letter.
  */
 export function slipsOf(wanted: string, names: readonly string[]): string[] {
   if (names.includes(wanted)) return [];

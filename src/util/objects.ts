@@ -6,31 +6,9 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function setOwn(target: JsonObject, key: string, value: unknown): void {
-  // JSON can have this key, and an assignment to it would set the prototype.
-  if (key !== '__proto__') target[key] = value;
-  else Object.defineProperty(target, key, { value, enumerable: true, writable: true, configurable: true });
-}
-
 /** A copy without the keys that hold `null` or `undefined`. Claude Code rejects a `null` where it expects nothing. */
 export function withoutEmpty<T extends object>(value: T): T {
-  const copy: JsonObject = {};
-  for (const key of Object.keys(value)) {
-    const field = (value as JsonObject)[key];
-    if (field !== null && field !== undefined) setOwn(copy, key, field);
-  }
-  return copy as T;
-}
-
-/** The same as `{ ...base, ...fields }`, for code that runs often. V8 is slow at a spread that adds keys. */
-export function withFields<Base extends object, const Fields extends object>(
-  base: Base,
-  fields: Fields,
-): Omit<Base, keyof Fields> & Fields {
-  const copy: JsonObject = {};
-  for (const source of [base, fields] as JsonObject[])
-    for (const key of Object.keys(source)) setOwn(copy, key, source[key]);
-  return copy as Omit<Base, keyof Fields> & Fields;
+  return Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null && field !== undefined)) as T;
 }
 
 /** Merges as Claude Code merges `metadata`: `null` deletes a key, and `undefined` leaves it alone. */

@@ -1,4 +1,4 @@
-// How far from a cut its character is looked for. Only a pile of accents is longer, and that is cut between two of them.
+// How many code units round a cut are searched for whole characters. Only a long pile of accents needs more, and may be split.
 const LONGEST_CHARACTER = 64;
 // Flags pair up from the start of their run, so a cut needs some of the text before it.
 const CONTEXT = 8192;

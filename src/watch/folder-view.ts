@@ -27,7 +27,7 @@ export class FolderView<State> {
   private readonly files = new Map<string, Seen<State>>();
   private stale = new Set<string>();
   private isAllStale = true;
-  /** By file, and under the default topic for the folder itself. */
+  /** The failures that have been reported, by file. A failure of the folder itself has the default topic. */
   private readonly failures: RepeatFilter;
 
   constructor(

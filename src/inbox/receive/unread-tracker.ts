@@ -55,7 +55,7 @@ export class UnreadTracker {
 
   /** Up to `most` unread messages that were not handed out before, in order. A resend of a handled one only gets an ack. */
   async take(options: WaitOptions = {}, most = Infinity): Promise<InboxMessage[]> {
-    // Only between reads: an ack that ends during a read must not make its message seem new.
+    // Acked messages are forgotten only between reads. Otherwise an ack that ends during a read would make its message seem new.
     for (const ids of this.acked.splice(0)) for (const id of ids) this.handedOut.delete(id);
     const { folders, snapshots } = await this.inbox.readSnapshots(options, { repair: true });
     this.folders = folders;
@@ -92,7 +92,7 @@ export class UnreadTracker {
   /** Notes a message for the next `ack`. */
   done(message: InboxMessage): void {
     this.toAck.add(message.id);
-    // Not left to the ack: the entry can be overwritten before that, and then sent again.
+    // The message is remembered before its ack, because its entry can be overwritten and sent again in between.
     this.inbox.noteHandled(message, message.text);
   }
 

@@ -75,7 +75,7 @@ export async function sendRequest<Reply>(
     });
     return await unlessAborted(checked, signal);
   } catch (error) {
-    // Also after a reply, since a bot that is killed before its ack finds the request again.
+    // The request is withdrawn even after a reply, since a bot that is killed before its ack would find it again.
     await withdraw(inbox.files, home, id, error);
     throw error;
   }

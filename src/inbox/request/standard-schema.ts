@@ -28,7 +28,7 @@ export type SchemaResult<Output> =
   | {
       /** The converted value. */
       readonly value: Output;
-      /** A valid value has none. */
+      /** A valid value has no issues. */
       readonly issues?: undefined;
     }
   | {

@@ -3,9 +3,9 @@ import type { Receipt } from './receipt.js';
 
 /** Whom a broadcast reached. */
 export interface BroadcastResult {
-  /** One for each inbox that has the message. */
+  /** A receipt for each inbox that has the message. */
   sent: Receipt[];
-  /** One for each that has not. */
+  /** The recipients who did not get the message. */
   failed: {
     /** The recipient. */
     to: string;

@@ -177,7 +177,7 @@ export class InboxWriteBatcher {
           'Send it again under the same id.';
         pending.reject(new TeamsError('MESSAGE_LOST', message, { path, member: pending.to }));
       } else {
-        // What came in the same write is overwritten together, and so cannot serve as a witness.
+        // The messages of one write are overwritten together, so they cannot be each other's witnesses.
         const older = Math.min(index, before.entries.length);
         const found = witnesses.get(older) ?? witnessesBefore(before, older);
         witnesses.set(older, found);

@@ -20,7 +20,7 @@ const BATCHERS_KEPT = 100;
 
 interface Roster {
   place: TeamPlace;
-  /** The members, or with no config, the inboxes. */
+  /** The members' names. In a team with no config, they are the names of the inboxes. */
   names: string[];
   /** Whether the lead is a session whose hook hands it its mail. */
   isConnected: boolean;
@@ -31,7 +31,7 @@ interface Roster {
 /** Sends to one team's inboxes, in the order of the calls. */
 export class Outbox {
   private readonly batchers = new Map<string, InboxWriteBatcher>();
-  /** The readings end in the order they were asked for, which keeps the sends in order. */
+  /** Readings of the roster end in the order in which they were asked for, which keeps the sends in order. */
   private readonly rosterReads = new SharedRun(() => this.readRoster());
   /** The sends that wait for the next reading. */
   private unrouted: { reading: Promise<Roster>; sends: PendingSend[] } | undefined;
@@ -115,7 +115,7 @@ export class Outbox {
     if (place.damage) throw place.damage;
     const names = place.config?.members.map(({ name }) => name) ?? (await this.files.configs.inboxesOf(place));
     const isSession = place.config !== undefined && isSessionTeam(place.config);
-    // The record decides only a warning, so one that cannot be read must not fail the send.
+    // The session's record decides only a warning, so a record that cannot be read must not fail the send.
     const connection = isSession ? await readConnection(this.files, place.home).catch(() => undefined) : undefined;
     return { place, names, isConnected: connection !== undefined, inboxes: new Map() };
   }

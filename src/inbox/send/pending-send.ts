@@ -2,7 +2,6 @@ import { isTeamsError, TeamsError } from '../../errors.js';
 import type { Envelope } from '../../protocol/envelope.js';
 import type { Clock } from '../../util/async/clock.js';
 import { lockDeadline, onDeadline } from '../../util/async/deadline.js';
-import { toIsoTime } from '../../util/iso-time.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { OutgoingMessage } from './outgoing-message.js';
@@ -34,7 +33,7 @@ export class PendingSend {
     readonly message: OutgoingMessage,
     options: WaitOptions,
   ) {
-    this.timestamp = toIsoTime(clock.now());
+    this.timestamp = new Date(clock.now()).toISOString();
     this.sent = new Promise((resolve, reject) => (this.settle = { resolve, reject }));
     this.hasOwnTimer = options.timeoutMs !== undefined;
     if (!this.hasOwnTimer && !options.signal) return;
@@ -45,7 +44,7 @@ export class PendingSend {
     this.cancelDeadline = onDeadline(clock, lockDeadline(options, timeoutError), (reason) => this.drop(reason));
   }
 
-  /** Rejects, unless it is only the store's time that ran out and this send has a time of its own. */
+  /** Rejects the send. If the store's lock timeout ran out, a send with a `timeoutMs` of its own keeps waiting. */
   fail(error: unknown): void {
     if (!this.hasOwnTimer || !isTeamsError(error, 'LOCK_TIMEOUT')) this.reject(error);
   }

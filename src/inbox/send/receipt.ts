@@ -19,14 +19,14 @@ export interface Receipt {
   team: string;
   /** The message's timestamp. */
   timestamp: string;
-  /** Older entries that a delivery of the message would remove too. If one outlasts it, it was overwritten. */
+  /** Older entries that a delivery of the message would remove too. If one of them outlasts the message, the message was overwritten. */
   witnesses: Witness[];
 }
 
-// An in-process teammate picks a shutdown request out from behind older mail; answers that it awaits may go likewise.
+// An in-process teammate takes a shutdown request ahead of older mail, and may do the same with answers that it awaits.
 const TAKEN_OUT_OF_TURN = ['shutdown_request', 'plan_approval_response', 'permission_response', 'mode_set_request'];
 
-/** `type` is the one that the message claims. */
+/** `type` is the type that the message's payload claims to have. */
 export function isTakenOutOfTurn(type: string | undefined): boolean {
   return type !== undefined && TAKEN_OUT_OF_TURN.includes(type);
 }

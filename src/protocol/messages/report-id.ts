@@ -1,2 +1,2 @@
-/** Starts the id of a message that the SDK words for a member, such as news of a failure. It answers no question. */
+/** The start of the id of a report that the SDK writes in a member's name. `ask` never takes such a report for an answer. */
 export const REPORT_ID_PREFIX = 'report-';

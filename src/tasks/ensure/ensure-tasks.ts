@@ -48,7 +48,7 @@ const REDO_HINT = 'To run it again, use redoUnknown (in the command, --force).';
 
 type Edits = Map<string, (task: Task) => Task>;
 
-/** One call, while it holds the record's lock. */
+/** One call of `ensure`, while it holds the record's lock. */
 class Ensuring {
   private readonly found = new Map<string, Found>();
   /** The tasks that edges name by id. */
@@ -198,7 +198,7 @@ class Ensuring {
     return edits;
   }
 
-  /** The edges to the ids that the due keys had before, whose tasks are gone or never came. */
+  /** The edges that still name the earlier ids of the keys that get a new task. Those earlier tasks are gone, or were never written. */
   private edgesToReplaced(due: Set<string>): Edge[] {
     const replaced = new Set([...due].flatMap((key) => this.found.get(key)?.id ?? []));
     const isReplaced = (id: string) => replaced.has(id);

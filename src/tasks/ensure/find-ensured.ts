@@ -31,8 +31,8 @@ export async function findEnsured(
 }
 
 /**
- * Claude Code removes a list when it exits, and the next list of that name counts from 1 again. This keeps the record's
- * ids from being given out there, and moves those that have been. It needs the list's lock.
+ * Claude Code removes a list when it exits, and the next list of that name counts from 1 again. This keeps the new list
+ * from giving out the record's ids, and renumbers the entries whose ids it has given out already. It needs the list's lock.
  */
 export async function linkRecord(list: TaskFolder, record: EnsureRecord, held: HeldLocks): Promise<void> {
   const { entries, edges } = await record.readKeys();

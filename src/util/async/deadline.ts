@@ -12,7 +12,7 @@ export interface Deadline {
   timeoutError?: () => Error;
   /** Whether the timer lets the process exit. */
   background?: boolean;
-  /** Whether a test's fake timers may drive the time limit. That of a lock must stay real, or the call could hang. */
+  /** Whether a test's fake timers may drive the time limit. A lock's time limit must stay real, or the call could hang. */
   mayBeFaked?: boolean;
 }
 

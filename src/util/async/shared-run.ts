@@ -1,4 +1,4 @@
-/** Runs a job one at a time. One run serves all who ask before it starts, and runs end in the order they were asked for. */
+/** Runs a job, never twice at once. All the callers who ask before a run starts share that run, and runs end in order. */
 export class SharedRun<T> {
   private next: Promise<T> | undefined;
   private last: Promise<unknown> = Promise.resolve();
