@@ -87,9 +87,8 @@ export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
 export type { RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './agents/lead/control/hosted-teammates.js';
 export { TeamLead } from './agents/lead/team-lead.js';
-export type { AttemptContext } from './agents/teammate/tasks/task-context.js';
 export type { TaskContext } from './agents/teammate/tasks/task-context.js';
-export type { TeammateOptions } from './agents/teammate/teammate-options.js';
+export type { TeammateFields, TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
 export type {
   FailedTask,

@@ -5,9 +5,9 @@ import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { checkName } from '../protocol/names.js';
-import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
+import { NO_HOOKS, type ClientHooks } from '../teams/client-hooks.js';
 import { MemberNames } from '../teams/refuse-slips.js';
-import { internalsFor } from '../teams/store-internals.js';
+import { checkClientOptions, internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkDuration, checkInput, mergeOptions } from '../util/check-input.js';
@@ -99,11 +99,16 @@ export class InboxClient {
   readonly #events = new EventEmitter<{ lost: [LostEvent] }>();
 
   /** Touches no file. */
-  constructor(options: InboxClientOptions) {
-    const files = (this.#files = internalsFor('InboxClient', options, CLIENT_KEYS));
+  constructor(options: InboxClientOptions);
+  /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Only the first signature is published.
+  constructor(options: InboxClientOptions, hooks: ClientHooks);
+  constructor(options: InboxClientOptions, hooks = NO_HOOKS) {
+    checkClientOptions('InboxClient', options, CLIENT_KEYS);
+    const files = (this.#files = internalsOf(options.store));
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
-    this.#hooks = hooksOf(options);
+    this.#hooks = hooks;
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
     trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
     this.#inbox = new MemberInbox(files, this.team, this.name, new MemberNames(files, this.team, this.#hooks.name));

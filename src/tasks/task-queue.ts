@@ -5,9 +5,9 @@ import { changeTask } from '../files/tasks/change-task.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { readyAmong } from '../protocol/task-readiness.js';
-import { hooksOf, type ClientHooks } from '../teams/client-hooks.js';
+import { NO_HOOKS, type ClientHooks } from '../teams/client-hooks.js';
 import { MemberNames } from '../teams/refuse-slips.js';
-import { internalsFor } from '../teams/store-internals.js';
+import { checkClientOptions, internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
@@ -84,10 +84,15 @@ export class TaskQueue {
   readonly #hooks: ClientHooks;
 
   /** Touches no file. */
-  constructor(options: TaskQueueOptions) {
-    this.#files = internalsFor('TaskQueue', options);
+  constructor(options: TaskQueueOptions);
+  /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Only the first signature is published.
+  constructor(options: TaskQueueOptions, hooks: ClientHooks);
+  constructor(options: TaskQueueOptions, hooks = NO_HOOKS) {
+    checkClientOptions('TaskQueue', options);
+    this.#files = internalsOf(options.store);
     this.team = checkName(options.team, 'team');
-    this.#hooks = hooksOf(options);
+    this.#hooks = hooks;
     this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal);
     this.#owners = new MemberNames(this.#files, this.team, this.#hooks.name);
     this.#finder = new TaskFolderFinder(this.#files, this.team);

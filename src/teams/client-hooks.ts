@@ -21,16 +21,4 @@ export interface ClientHooks {
   signal?: AbortSignal;
 }
 
-// Kept beside the options and not in them, so that the hooks are no part of the public types.
-const hooksByOptions = new WeakMap<object, ClientHooks>();
-const NO_HOOKS: ClientHooks = { withRepair: (work) => work() };
-
-/** Attaches hooks to the options of an `InboxClient` or a `TaskQueue`. */
-export function withHooks<Options extends object>(options: Options, hooks: ClientHooks): Options {
-  hooksByOptions.set(options, hooks);
-  return options;
-}
-
-export function hooksOf(options: object): ClientHooks {
-  return hooksByOptions.get(options) ?? NO_HOOKS;
-}
+export const NO_HOOKS: ClientHooks = { withRepair: (work) => work() };

@@ -17,16 +17,11 @@ export function internalsOf(store: TeamStore): Files {
   });
 }
 
-/** As `internalsOf`, from a client's options, which may be missing altogether. */
-export function internalsIn(options: { store: TeamStore }): Files {
-  if (isObject(options)) return internalsOf(options.store);
-  throw new TeamsError('INVALID_INPUT', `Options must be an object with a store, not ${quote(options)}.`);
-}
-
-/** As `internalsIn`, for the client `what`. It refuses any option but `store`, `team` and `keys`. */
-export function internalsFor(what: string, options: { store: TeamStore }, keys: string[] = []): Files {
-  if (isObject(options)) checkKeys(options, ['store', 'team', ...keys], `${what} options`);
-  return internalsIn(options);
+/** Refuses a client's options if they are missing, or hold any key but `store`, `team` and `keys`. */
+export function checkClientOptions(what: string, options: unknown, keys: string[] = []): void {
+  if (!isObject(options))
+    throw new TeamsError('INVALID_INPUT', `Options must be an object with a store, not ${quote(options)}.`);
+  checkKeys(options, ['store', 'team', ...keys], `${what} options`);
 }
 
 /** A store on another storage than the disk, for the testing kit. */

@@ -4,7 +4,7 @@ import { TeamsError, TeamsWarning, withSubject } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { checkName } from '../protocol/names.js';
 import { refuseTeamSlip } from '../teams/refuse-slips.js';
-import { internalsFor } from '../teams/store-internals.js';
+import { checkClientOptions, internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput } from '../util/check-input.js';
@@ -47,7 +47,8 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
   /** Touches no file until `start`. */
   constructor(options: TeamWatcherOptions) {
     super();
-    this.#files = internalsFor('TeamWatcher', options, ['pollMs']);
+    checkClientOptions('TeamWatcher', options, ['pollMs']);
+    this.#files = internalsOf(options.store);
     const team = (this.#team = options.team === undefined ? undefined : checkName(options.team, 'team'));
     const pollMs = checkInput(z.number().positive().default(5000), options.pollMs, 'pollMs');
     this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { TaskQueue } from '../../src/index.js';
-import { withHooks } from '../../src/teams/client-hooks.js';
 import { crewWorld, withCode } from '../support/worlds.js';
 
 async function chain() {
@@ -14,7 +13,7 @@ async function chain() {
 test("an agent's assign speaks in its name, and tells no one of a task that it gives itself", async () => {
   const { world, tasks } = await chain();
   const hooks = { withRepair: (work) => work(), name: 'alice' };
-  const own = new TaskQueue(withHooks({ store: world.store, team: 'crew' }, hooks));
+  const own = new TaskQueue({ store: world.store, team: 'crew' }, hooks);
   expect((await own.assign('1', 'alice')).owner).toBe('alice');
   await tasks.assign('1', 'alice', { by: 'alice' });
   await own.assign('2', 'bob');
@@ -26,7 +25,7 @@ test("an agent's closing ends the waits that had begun, and later waits work", a
   const { world } = await chain();
   const closing = new AbortController();
   const hooks = { withRepair: (work) => work(), signal: closing.signal };
-  const own = new TaskQueue(withHooks({ store: world.store, team: 'crew' }, hooks));
+  const own = new TaskQueue({ store: world.store, team: 'crew' }, hooks);
   const waiting = own.waitFor('1');
   closing.abort(new Error('closed'));
   await expect(waiting).rejects.toThrow('closed');

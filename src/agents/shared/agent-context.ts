@@ -13,7 +13,7 @@ import { LEAD } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
 import type { Storage } from '../../storage/storage.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
-import { withHooks, type ClientHooks } from '../../teams/client-hooks.js';
+import type { ClientHooks } from '../../teams/client-hooks.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { CallTracker } from '../../util/async/call-tracker.js';
@@ -92,8 +92,8 @@ export class AgentContext {
       withRepair: (work) => this.roster.withRepair(work),
     };
     return {
-      inbox: new InboxClient(withHooks({ store, team, name }, hooks)),
-      tasks: new TaskQueue(withHooks({ store, team }, hooks)),
+      inbox: new InboxClient({ store, team, name }, hooks),
+      tasks: new TaskQueue({ store, team }, hooks),
     };
   }
 

@@ -12,10 +12,14 @@ import { isObject } from '../../util/objects.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import { checkGates } from '../shared/run-gate.js';
-import type { AttemptContext } from './tasks/task-context.js';
+import type { TaskContext } from './tasks/task-context.js';
 
-/** Options of {@link Teammate}. */
-export interface TeammateOptions {
+/** Options of {@link Teammate}. Its work is done either by `onTask` and `onMessage`, or by a `runtime`. */
+export type TeammateOptions = TeammateFields &
+  ({ runtime?: undefined } | { onTask?: undefined; onMessage?: undefined });
+
+/** Every option of {@link Teammate}. {@link TeammateOptions} says which of them go together. */
+export interface TeammateFields {
   /** Where the team's files are. */
   store: TeamStore;
   /** The team to join. Default: `CLAUDE_CODE_TEAM_NAME`. */
@@ -31,7 +35,7 @@ export interface TeammateOptions {
   /** Which free tasks it may take. With none, it takes only those assigned to it. */
   claim?: ((task: Task) => boolean) | undefined;
   /** Does a task. What it returns is the task's result; throwing counts an attempt and tells the lead. */
-  onTask?: ((task: Task, context: AttemptContext) => unknown) | undefined;
+  onTask?: ((task: Task, context: TaskContext) => unknown) | undefined;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
   onMessage?: MessageHandler | undefined;
   /** Handles messages of your own types, each made by the `handler` of a {@link defineMessage}. */
@@ -57,7 +61,7 @@ export interface TeammateOptions {
 }
 
 type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates' | 'permissionTimeoutMs';
-export type BotSettings = TeammateOptions & Required<Pick<TeammateOptions, Defaulted>>;
+export type BotSettings = TeammateFields & Required<Pick<TeammateOptions, Defaulted>>;
 
 const isRuntime = (value: unknown) =>
   isObject(value) && typeof value.start === 'function' && typeof value.name === 'string' && value.name !== '';
@@ -88,7 +92,7 @@ const schema = z.strictObject({
   gates: z.unknown().optional(),
 });
 
-export function checkTeammateOptions(options: TeammateOptions): BotSettings {
+export function checkTeammateOptions(options: TeammateFields): BotSettings {
   const { concurrency, leaseMs, retryDelayMs, idleNotices, permissionTimeoutMs } = checkInput(
     schema,
     options,

@@ -7,7 +7,7 @@ import { lockTimeout, Retry } from '../../locking/retry.js';
 import { checkName, foldersOf, toFileName } from '../../protocol/names.js';
 import { STALE_MS } from '../../storage/stale-lock.js';
 import { teamsIn } from '../../teams/find-teams.js';
-import { internalsFor } from '../../teams/store-internals.js';
+import { checkClientOptions, internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { sleep } from '../../util/async/clock.js';
@@ -113,7 +113,8 @@ async function confirmed(first: DoctorRun, again: () => Promise<DoctorRun>): Pro
  * ```
  */
 export async function doctor(options: DoctorOptions): Promise<Finding[]> {
-  const { storage, paths, limits, locker } = internalsFor('doctor', options, ['cwd', 'signal', 'timeoutMs']);
+  checkClientOptions('doctor', options, ['cwd', 'signal', 'timeoutMs']);
+  const { storage, paths, limits, locker } = internalsOf(options.store);
   const team = options.team === undefined ? undefined : checkName(options.team, 'team');
   const { cwd } = checkInput(z.object({ cwd: z.string().optional() }), options, 'doctor options');
   const wait = checkCall({ signal: options.signal, timeoutMs: options.timeoutMs });

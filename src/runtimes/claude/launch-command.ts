@@ -10,7 +10,7 @@ import {
 import { checkName, foldersOf, LEAD } from '../../protocol/names.js';
 import { readConfig } from '../../protocol/team-config.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
-import { internalsIn, internalsOf } from '../../teams/store-internals.js';
+import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { leadModeOf } from '../lead-mode.js';
@@ -102,10 +102,9 @@ function teammateMode(store: TeamStore, team: string): string {
  * ```
  */
 export function launchCommand(options: LaunchOptions): LaunchCommand {
-  internalsIn(options);
+  const checked = checkInput(optionsSchema, options, 'launch options');
   const team = checkName(options.team, 'The team');
   const name = checkName(options.name, 'The member');
-  const checked = checkInput(optionsSchema, options, 'launch options');
   const { paths } = internalsOf(options.store);
   // A person sits at the lead's terminal, and keeps the mode of their own settings.
   const usualMode = name === LEAD ? undefined : (checked.permissionMode ?? teammateMode(options.store, team));

@@ -13,7 +13,7 @@ import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
 import type { IdleReporter } from '../idle-reporter.js';
-import type { AttemptContext } from '../tasks/task-context.js';
+import type { TaskContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
 import { cannotAnswer } from '../ask-lead.js';
 import { recordDenial, unansweredError, type Asked } from './denials.js';
@@ -74,7 +74,7 @@ export class RuntimeDriver {
     void this.#turn?.mail.look();
   }
 
-  async doTask(task: Task, { inputs, signal }: AttemptContext): Promise<unknown> {
+  async doTask(task: Task, { inputs, signal }: TaskContext): Promise<unknown> {
     const prompt = taskPrompt(this.context.agent.name, task, inputs);
     const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal)).output;
     // An agent that gave its result with the team's tools has left it on the task.

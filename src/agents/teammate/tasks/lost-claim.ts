@@ -1,4 +1,8 @@
-import { isTeamsError } from '../../../errors.js';
+import { isTeamsError, TeamsError } from '../../../errors.js';
+
+export function claimLost(id: string, what = 'is no longer yours'): TeamsError {
+  return new TeamsError('CLAIM_LOST', `Task ${id} ${what}.`, { taskId: id });
+}
 
 /** For `catch`: turns "the task is no longer the caller's" into `undefined`. */
 export function rethrowUnlessLost(error: unknown): undefined {

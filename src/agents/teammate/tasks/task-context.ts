@@ -2,10 +2,6 @@
 export interface TaskContext {
   /** Aborts when the task is cancelled, reassigned, deleted or out of time, or the bot is interrupted or closes. The result is then ignored. */
   signal: AbortSignal;
-}
-
-/** What `onTask` gets beside the task. */
-export interface AttemptContext extends TaskContext {
   /** Which attempt this is, from 1. */
   attempt: number;
   /** The results of the task's blockers, by key or else by id. */

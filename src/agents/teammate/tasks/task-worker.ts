@@ -1,4 +1,4 @@
-import { messageOf, TeamsError } from '../../../errors.js';
+import { messageOf } from '../../../errors.js';
 import { cloneJson } from '../../../files/json/json-file.js';
 import type { TaskFolder } from '../../../files/tasks/task-folder.js';
 import { memberKind } from '../../../protocol/member-kind.js';
@@ -14,13 +14,12 @@ import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
 import { quote } from '../../../util/text.js';
 import { sleep } from '../../../util/async/clock.js';
-import { atMost, onDeadline, unlessAborted } from '../../../util/async/deadline.js';
-import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
 import { TaskFeed } from '../../shared/task-feed.js';
-import { keepLease, type KeptLease } from './keep-lease.js';
-import { rethrowUnlessLost } from './lost-claim.js';
-import { attemptTask, claimLost, failAttempt, failedSince, reportFailure, type Attempt } from './task-attempt.js';
+import { failedSince, type Attempt } from './attempt.js';
+import { keepLease } from './keep-lease.js';
+import { claimLost, rethrowUnlessLost } from './lost-claim.js';
+import { runAttempt } from './run-attempt.js';
 import { TaskCandidates } from './task-candidates.js';
 import { availableAt, isLeaseAhead } from './task-choice.js';
 import { TaskCrashes } from './task-crashes.js';
@@ -31,9 +30,6 @@ const REFUSE_EVERY_MS = 1000;
 const REMEMBERED_TASKS = 1000;
 
 interface Job extends Attempt {
-  /** The task as it was claimed. */
-  task: Task;
-  lease: KeptLease;
   done?: Promise<void>;
 }
 
@@ -87,7 +83,7 @@ export class TaskWorker {
     const { list } = await taskFolders.open(agent.team, {});
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
-      if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.claimId)) continue;
+      if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.task.claimId)) continue;
       // The failure is noted now, since another member's failure may replace it before the turn has stopped.
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
       job.controller.abort(claimLost(id, !found ? 'was deleted' : found.task?.cancelled && 'was cancelled'));
@@ -209,7 +205,6 @@ export class TaskWorker {
     for (let task; this.#hasRoom() && (task = await claim());) {
       const job: Job = {
         task,
-        claimId: task.claimId,
         controller: new AbortController(),
         isRecording: false,
         lease: keepLease(this.context, task),
@@ -217,46 +212,25 @@ export class TaskWorker {
       this.#jobs.set(task.id, job);
       this.#interruptedAt.delete(task.id);
       await this.context.idleReporter.begin();
-      job.done = this.#run(task, job);
+      job.done = this.#run(job);
     }
   }
 
-  async #run(task: Task, job: Job): Promise<void> {
-    const { controller, lease } = job;
+  async #run(job: Job): Promise<void> {
+    const { task, controller, lease } = job;
     const { agent, settings, tasks, idleReporter } = this.context;
-    const { signal } = controller;
-    if (agent.signal.aborted) controller.abort(agent.signal.reason);
-    const { id: taskId, timeLimitMs } = task;
-    const timeout = new TeamsError(
-      'TIMEOUT',
-      `Task ${taskId} ran for longer than its limit of ${timeLimitMs ?? 0} ms.`,
-      { taskId },
-    );
-    const limit = { signals: [], timeoutMs: timeLimitMs, mayBeFaked: true };
-    const cancelLimit = onDeadline(agent.clock, limit, () => job.isRecording || controller.abort(timeout));
     try {
-      const attempt = attemptTask(this.context, task, job);
-      // A handler that ignores its signal must not keep the task, or the bot, for ever.
-      await unlessAborted(attempt, signal).catch((error: unknown) => {
-        if (!signal.aborted) throw error;
-        return atMost(agent.clock, HANDLER_GRACE_MS, attempt);
-      });
-      if (signal.reason === timeout && !agent.signal.aborted) {
-        // The attempt's own signal has aborted, and would end the retries of the write.
-        job.controller = new AbortController();
-        await failAttempt(this.context, task, timeout, job);
-      }
-      await reportFailure(this.context, task, job);
+      await runAttempt(this.context, job);
       const lapse = lease.lapse();
       if (lapse) await this.#warnIfLostByStalling(task.id, lapse);
       if (this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id)) {
         const released = await tasks
-          .release(task.id, { owner: agent.name, claimId: job.claimId })
+          .release(task.id, { owner: agent.name, claimId: job.task.claimId })
           .catch(rethrowUnlessLost);
         if (released) idleReporter.note(`Stopped and freed task ${task.id}`);
       }
     } catch (error) {
-      if (error !== signal.reason)
+      if (error !== controller.signal.reason)
         agent.warn('BACKGROUND_ERROR', `could not record the end of task ${task.id}: ${messageOf(error)}`, {
           cause: error,
           taskId: task.id,
@@ -264,7 +238,6 @@ export class TaskWorker {
       // The task is still the bot's own, so it would be taken up again at once.
       await sleep(agent.clock, settings.retryDelayMs, agent.signal).catch(() => null);
     }
-    cancelLimit();
     lease.stop();
     this.#jobs.delete(task.id);
     this.#feed.readAgain(task.id);
