@@ -1,4 +1,4 @@
-import { readWipedBlockers, RecordedReader } from '../files/ensured/task-ends.js';
+import { readWipedBlockers, RecordedReader } from '../files/results/task-ends.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { Task } from '../protocol/task-file.js';
 import type { WaitOptions } from '../util/wait-options.js';

@@ -1,5 +1,5 @@
 import { isTeamsError, problemOf, TeamsError } from '../errors.js';
-import { EnsureRecord } from '../files/ensured/ensure-record.js';
+import { ResultRecord } from '../files/results/result-record.js';
 import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
@@ -99,7 +99,7 @@ async function writeFiles(
   { created, reservation, hooks }: Progress,
   withLock: (work: (held: HeldLocks) => Promise<void>) => Promise<void>,
 ) {
-  const record = new EnsureRecord(list);
+  const record = new ResultRecord(list);
   for (let from = 0; from < files.length; from += TASKS_PER_LOCK) {
     const part = files.slice(from, from + TASKS_PER_LOCK);
     const staging = part.map(async ({ id, bytes }) => ({

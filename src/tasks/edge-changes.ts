@@ -1,4 +1,4 @@
-import { RecordedReader } from '../files/ensured/task-ends.js';
+import { RecordedReader } from '../files/results/task-ends.js';
 import { refuseUnwritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { StoredTask } from '../files/tasks/task-read.js';

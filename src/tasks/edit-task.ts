@@ -1,4 +1,4 @@
-import { recordDeletion } from '../files/ensured/task-ends.js';
+import { recordDeletion } from '../files/results/task-ends.js';
 import { keepCopy } from '../files/json/json-file.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import { waitUntilWritten } from '../files/tasks/reservations.js';

@@ -1,5 +1,5 @@
 // The two ways in which an attempt at a task ends.
-import { recordFinishedList } from '../files/ensured/task-ends.js';
+import { recordFinishedList } from '../files/results/task-ends.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { Task } from '../protocol/task-file.js';

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { recordFinishedList } from '../files/ensured/task-ends.js';
+import { recordFinishedList } from '../files/results/task-ends.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import { checkName, LEAD } from '../protocol/names.js';

@@ -1,6 +1,6 @@
 import { TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
-import { ensureRecordPath } from '../files/ensured/ensure-record.js';
+import { resultRecordPath } from '../files/results/result-record.js';
 import { endHistory } from '../history/keep-history.js';
 import type { Files } from '../files/open-files.js';
 import { isThisProcess, livenessOf } from '../platform/identity/process-identity.js';
@@ -49,7 +49,7 @@ function refuseIfActive({ name, config, damage }: TeamPlace): void {
 export async function deleteTeam(files: Files, team: string, force: boolean, options: WaitOptions): Promise<void> {
   const { storage, paths, locker, configs, taskFolders } = files;
   const seen = await configs.find(team, options);
-  const foldersOfList = (folder: string) => [paths.taskList(folder), ensureRecordPath(paths, folder)];
+  const foldersOfList = (folder: string) => [paths.taskList(folder), resultRecordPath(paths, folder)];
   // The record goes second: tasks that had lost their record would be created twice.
   const removeList = async (folder: string) => {
     for (const path of foldersOfList(folder)) await storage.removeFolder(path);

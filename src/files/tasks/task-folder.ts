@@ -18,7 +18,7 @@ import type { JsonObject } from '../../util/objects.js';
 import { decodeText } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { recordWrite } from '../ensured/record-write.js';
+import { recordWrite } from '../results/record-write.js';
 import type { FileContext } from '../file-context.js';
 import { corrupt, encodeJson, keepCopy, parseJson } from '../json/json-file.js';
 import { weighBytes } from '../json/json-weight.js';

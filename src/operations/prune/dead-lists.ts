@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
-import { ensureRecordPath } from '../../files/ensured/ensure-record.js';
+import { resultRecordPath } from '../../files/results/result-record.js';
 import type { Files } from '../../files/open-files.js';
 import type { Candidate } from './leftover.js';
 import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
@@ -17,7 +17,7 @@ async function removeList(files: Files, name: string, cutoff: number): Promise<s
     // Taking the lock has changed the folder's own time.
     if ((await lastTouched(files, path, [path, lock])) > cutoff) return 'It has just been used.';
     // The record goes second: tasks that had lost their record would be created twice.
-    for (const folder of [path, ensureRecordPath(files.paths, name)]) await storage.removeFolder(folder);
+    for (const folder of [path, resultRecordPath(files.paths, name)]) await storage.removeFolder(folder);
     return undefined;
   });
 }
@@ -38,9 +38,9 @@ export async function findDeadLists(files: Files, teams: TeamPlace[], cutoff: nu
 /** The records of results and of `ensure` that have outlived both their list and their team, and are untouched since `cutoff`. */
 export async function findDeadRecords(files: Files, teams: TeamPlace[], cutoff: number): Promise<Candidate[]> {
   const { storage, paths, configs } = files;
-  const names = await configs.foldersIn(dirname(ensureRecordPath(paths, 'any')));
+  const names = await configs.foldersIn(dirname(resultRecordPath(paths, 'any')));
   const records = names.map((name): Unguarded => {
-    const path = ensureRecordPath(paths, name);
+    const path = resultRecordPath(paths, name);
     return {
       kind: 'ensure-record',
       name,

@@ -1,12 +1,12 @@
 import { TeamsError, TeamsWarning } from '../../errors.js';
 import {
-  EnsureRecord,
+  ResultRecord,
   markedJson,
   markIn,
   tokenIn,
   type EdgeEntry,
   type KeyEntry,
-} from '../../files/ensured/ensure-record.js';
+} from '../../files/results/result-record.js';
 import type { FileContext } from '../../files/file-context.js';
 import { changeTask } from '../../files/tasks/change-task.js';
 import { readReservations } from '../../files/tasks/reservations.js';
@@ -60,7 +60,7 @@ class Ensuring {
 
   constructor(
     private readonly list: TaskFolder,
-    private readonly record: EnsureRecord,
+    private readonly record: ResultRecord,
     private readonly batch: Batch,
     private readonly held: HeldLocks,
     private readonly wait: WaitOptions,
@@ -285,7 +285,7 @@ export async function ensureTasks(
     checkInput(keyedTasksSchema, given, 'tasks').map((spec) => withOwnMetadata(spec, limits.depth)),
   );
   if (batch.specs.size === 0) return new Map();
-  const record = new EnsureRecord(list);
+  const record = new ResultRecord(list);
   await storage.makeFolder(record.path, { parents: true, source: list.path });
   return locker.with(lockOf(record.keysPath), { signal, timeoutMs: timeoutMs ?? RECORD_LOCK_TIMEOUT_MS }, (held) =>
     new Ensuring(list, record, batch, held, { signal, timeoutMs }).run(redoUnknown === true),

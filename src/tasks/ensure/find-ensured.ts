@@ -1,6 +1,6 @@
 // What has become of the task that a key was given.
-import { markIn, type EnsureRecord, type KeyEntry } from '../../files/ensured/ensure-record.js';
-import { recordSeen, taskOfEnd } from '../../files/ensured/task-ends.js';
+import { markIn, type ResultRecord, type KeyEntry } from '../../files/results/result-record.js';
+import { recordSeen, taskOfEnd } from '../../files/results/task-ends.js';
 import { reservationOf, type Reservation } from '../../files/tasks/reservations.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { StoredTask } from '../../files/tasks/task-read.js';
@@ -12,7 +12,7 @@ export type Found = KeyEntry & (({ state: 'listed' | 'wiped' } & StoredTask) | {
 
 export async function findEnsured(
   list: TaskFolder,
-  record: EnsureRecord,
+  record: ResultRecord,
   entry: KeyEntry,
   reservations: Reservation[],
   options: WaitOptions,
@@ -34,7 +34,7 @@ export async function findEnsured(
  * Claude Code removes a list when it exits, and the next list of that name counts from 1 again. This keeps the new list
  * from giving out the record's ids, and renumbers the entries whose ids it has given out already. It needs the list's lock.
  */
-export async function linkRecord(list: TaskFolder, record: EnsureRecord, held: HeldLocks): Promise<void> {
+export async function linkRecord(list: TaskFolder, record: ResultRecord, held: HeldLocks): Promise<void> {
   const { entries, edges } = await record.readKeys();
   const used = await list.highestId({ repair: true });
   let highest = [...entries.values()].reduce((most, { id }) => (BigInt(id) > most ? BigInt(id) : most), used);

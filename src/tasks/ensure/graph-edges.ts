@@ -1,5 +1,5 @@
 // Which edges the graph has gained and lost since the last call.
-import type { EdgeEntry } from '../../files/ensured/ensure-record.js';
+import type { EdgeEntry } from '../../files/results/result-record.js';
 import type { Batch } from '../create-tasks.js';
 import { edgesOf, type Edge } from '../edge-changes.js';
 

@@ -1,5 +1,5 @@
 // Which fields of a task the graph has changed. The record keeps only digests of them, since a task may be private.
-import { digestOf } from '../../files/ensured/ensure-record.js';
+import { digestOf } from '../../files/results/result-record.js';
 import { DEFAULT_MAX_ATTEMPTS, DEFAULT_MAX_CRASHES } from '../../protocol/task-state.js';
 import type { JsonObject } from '../../util/objects.js';
 import type { NewTask, TaskPatch } from '../task-input.js';

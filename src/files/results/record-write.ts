@@ -2,7 +2,7 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { JsonObject } from '../../util/objects.js';
-import { EnsureRecord, markIn, tokenIn, type RecordedList } from './ensure-record.js';
+import { ResultRecord, markIn, tokenIn, type RecordedList } from './result-record.js';
 
 export const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
 
@@ -23,7 +23,7 @@ export async function recordWrite(
   bytes: Buffer,
   previous?: JsonObject,
 ) {
-  const record = new EnsureRecord(list);
+  const record = new ResultRecord(list);
   const write = (token: string) => record.writeEnd(held, token, task.id, JSON.parse(bytes.toString()) as JsonObject);
   const mark = markIn(previous);
   if (mark) return hasEnded(task) ? write(mark.token) : record.removeEnd(held, mark.token);

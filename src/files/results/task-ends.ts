@@ -6,7 +6,7 @@ import { readTask, type Task } from '../../protocol/task-file.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { TaskFolder } from '../tasks/task-folder.js';
 import type { StoredTask, TaskRead } from '../tasks/task-read.js';
-import { EnsureRecord, markIn, type TaskEnd } from './ensure-record.js';
+import { ResultRecord, markIn, type TaskEnd } from './result-record.js';
 import { readIfFinished } from './finished-list.js';
 import { hasEnded, warnOfUnrecorded } from './record-write.js';
 
@@ -20,20 +20,20 @@ export function taskOfEnd(end: TaskEnd | undefined, id = String(end?.task?.id)):
 export async function recordDeletion(list: TaskFolder, held: HeldLocks, found: TaskRead): Promise<void> {
   if (!found.task) return;
   const { task, raw } = found;
-  const record = new EnsureRecord(list);
+  const record = new ResultRecord(list);
   const mark = markIn(raw);
   if (mark) await record.writeEnd(held, mark.token, task.id, task.status === 'completed' ? raw : undefined);
   else if (task.status !== 'completed') await record.removeEnd(held, await record.tokenOf(task.id));
 }
 
 /**
- * Brings the record up to date with what Claude Code or 0.1.0 wrote: the end of a task of `ensure`, or a change to a task
+ * Brings the record up to date with what another program wrote: the end of a task of `ensure`, or a change to a task
  * whose end is recorded. A failure is a warning, since the caller has what it asked for.
  */
 export async function recordSeen(list: TaskFolder, seen: TaskRead | undefined, options: WaitOptions): Promise<void> {
   if (!seen?.task) return;
   const { id } = seen.task;
-  const record = new EnsureRecord(list);
+  const record = new ResultRecord(list);
   try {
     const token = await record.tokenOf(id, seen.raw);
     if (token === undefined) return;
@@ -53,7 +53,7 @@ export async function recordSeen(list: TaskFolder, seen: TaskRead | undefined, o
 /** Call this after a completion, under no lock. If that was the list's last, the wipe is near, so all ends are recorded. */
 export async function recordFinishedList(list: TaskFolder, { id: completed }: Task): Promise<void> {
   try {
-    if (!(await new EnsureRecord(list).isLinked())) return;
+    if (!(await new ResultRecord(list).isLinked())) return;
     for (const found of (await readIfFinished(list)) ?? []) await recordSeen(list, found, {});
   } catch (cause) {
     warnOfUnrecorded(list, completed, cause);
@@ -72,7 +72,7 @@ export class RecordedReader {
 
   /** The recorded end of a task that has no file. */
   async readWiped(list: TaskFolder, id: string): Promise<StoredTask | undefined> {
-    const record = new EnsureRecord(list);
+    const record = new ResultRecord(list);
     const readEnd = async (token: string | undefined) => (token === undefined ? undefined : record.readEnd(token));
     const end = await readEnd(await record.tokenOf(id));
     if (end || !(await record.isLinked())) return taskOfEnd(end, id);
@@ -90,7 +90,7 @@ export async function readWipedBlockers(list: TaskFolder, task: Task, options: W
   const tokenOf = (found: TaskRead | undefined) => (found?.task ? markIn(found.raw) : undefined);
   const blockers: Task[] = [];
   for (const token of tokenOf(await read(task.id))?.after ?? []) {
-    const blocker = taskOfEnd(await new EnsureRecord(list).readEnd(token))?.task;
+    const blocker = taskOfEnd(await new ResultRecord(list).readEnd(token))?.task;
     if (blocker && tokenOf(await read(blocker.id))?.token !== token) blockers.push(blocker);
   }
   return blockers;

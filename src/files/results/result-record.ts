@@ -1,4 +1,4 @@
-// What the SDK remembers of one list. It lies outside `tasks/` and `teams/`, where Claude Code removes nothing.
+// The results of one list, and the keys of `ensure`. They lie outside `tasks/` and `teams/`, so that they outlast a wipe.
 // `<token>.json` says how a task ended, and `keys.json` what `ensure` has made. A task's own file overrules both.
 import { createHash, randomBytes } from 'node:crypto';
 import { join } from 'node:path';
@@ -57,11 +57,11 @@ export interface RecordedList {
   pathOf(id: string): string;
 }
 
-export function ensureRecordPath({ root }: Paths, folder: string): string {
+export function resultRecordPath({ root }: Paths, folder: string): string {
   return join(root, 'agent-teams-sdk', 'ensured', toFileName(folder));
 }
 
-/** The mark in a task's JSON. Claude Code and 0.1.0 keep it, as they keep all of `metadata` that they do not know. */
+/** The mark in a task's JSON. Claude Code keeps the mark, as it keeps all of `metadata`. */
 export function markIn(raw: JsonObject | undefined): EnsureMark | undefined {
   const state = isObject(raw?.metadata) ? raw.metadata[SDK_KEY] : undefined;
   return isObject(state) && state.ensured !== undefined ? markSchema.safeParse(state.ensured).data : undefined;
@@ -77,7 +77,7 @@ export const digestOf = (text: string) => createHash('sha256').update(text).dige
 /** The token of the task with this id in the list with this token. A later list of the same name has another. */
 export const tokenIn = (listToken: string, id: string) => digestOf(`${listToken}/${id}`);
 
-export class EnsureRecord {
+export class ResultRecord {
   /** A file in the list, which says that the record's ids are this list's and not an earlier one's of the same name. */
   readonly linkPath: string;
   private readonly listTokenPath: string;
@@ -88,7 +88,7 @@ export class EnsureRecord {
   }
 
   get path(): string {
-    return ensureRecordPath(this.list.context.paths, this.list.folder);
+    return resultRecordPath(this.list.context.paths, this.list.folder);
   }
 
   get keysPath(): string {

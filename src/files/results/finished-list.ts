@@ -1,7 +1,7 @@
 import { isInternal } from '../../protocol/task-file.js';
 import type { TaskFolder } from '../tasks/task-folder.js';
 import type { TaskRead } from '../tasks/task-read.js';
-import { markIn } from './ensure-record.js';
+import { markIn } from './result-record.js';
 import { hasEnded } from './record-write.js';
 
 /** What the last search of a list saw. It only sets the order of the next, so it may be out of date. */
