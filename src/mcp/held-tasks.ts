@@ -50,8 +50,15 @@ export class HeldTasks {
   /** Forgets the tasks that the client has ended, or that were taken from it. */
   async forgetLost(): Promise<void> {
     for (const [id, { claimId, stop }] of [...this.#held]) {
-      const task = await this.tasks.get(id).catch(rethrowUnlessLost);
-      if (isHeldBy(task, this.member.name) && task?.claimId === claimId) continue;
+      const isOwn = (task?: Task) => isHeldBy(task, this.member.name) && task?.claimId === claimId;
+      // A task that cannot be read counts as held, and its next renewal warns of it.
+      if (
+        await this.tasks
+          .get(id)
+          .catch(rethrowUnlessLost)
+          .then(isOwn, () => true)
+      )
+        continue;
       // The client may have claimed the task again while it was being read.
       if (this.#held.get(id)?.stop === stop) this.#held.delete(id);
       stop.abort();

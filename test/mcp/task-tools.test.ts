@@ -181,6 +181,14 @@ test('a claim that the server has ended stays lost, also once a successor of the
   expect((await worker('complete_task', { id: 1 })).task.status).toBe('completed');
 });
 
+test('a held task whose file is damaged does not stop other claims', async () => {
+  const { world, lead, worker } = await servedWorld();
+  for (const subject of ['Build', 'Ship']) await lead('create_task', { subject });
+  await worker('claim_task');
+  world.write('tasks/crew/1.json', '{');
+  expect((await worker('claim_task')).task.id).toBe('2');
+});
+
 test("a claim gives the blockers' results as inputs", async () => {
   const { lead, worker } = await servedWorld();
   await lead('create_task', { subject: 'Build' });
