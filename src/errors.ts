@@ -129,7 +129,6 @@ export type TeamsWarningCode =
   | 'LEAD_NOT_LISTENING'
   | 'ARCHIVE_SKIPPED'
   | 'CLEANUP_FAILED'
-  | 'HISTORY_GAP'
   | 'END_NOT_RECORDED'
   | 'LEAD_NOT_TOLD'
   | 'DELIVERY_UNCHECKED'

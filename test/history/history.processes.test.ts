@@ -131,7 +131,7 @@ describe('a history', () => {
     await world.inbox('bob').send('alice', 'hi');
     expect(world.json(ALICE)).toHaveLength(1);
     expect(world.warnings).toMatchObject([
-      { code: 'HISTORY_GAP', message: expect.stringMatching(/history.*no space/) },
+      { code: 'HISTORY_NOT_WRITTEN', message: expect.stringMatching(/history.*no space/) },
     ]);
   });
 

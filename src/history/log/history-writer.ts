@@ -84,7 +84,7 @@ export class HistoryWriter {
   warnOfGap(team: string, cause: unknown): void {
     const message = `A change may be missing from the team's history: ${messageOf(cause)}`;
     const path = isTeamsError(cause) ? cause.path : undefined;
-    this.context.warnOnce(new TeamsWarning('HISTORY_GAP', message, { cause, path, team }));
+    this.context.warnOnce(new TeamsWarning('HISTORY_NOT_WRITTEN', message, { cause, path, team }));
   }
 
   private async note(folder: string, source: string, makeLines: () => HistoryLine[]): Promise<void> {

@@ -55,7 +55,7 @@ test('tries a failing handler three times, sends its reply once, tells the lead 
   expect(seen).toEqual(['poison', 'poison', 'poison', 'fine']);
   const report = expect.stringMatching(/from team-lead after 3 tries: boom/);
   expect(bodies(await leadInbox.read({ type: 'text' }))).toEqual(['got poison', report, 'got fine']);
-  expect(warnings).toMatchObject([{ code: 'BACKGROUND_ERROR', message: report }]);
+  expect(warnings).toMatchObject([{ code: 'HANDLER_FAILED', message: report }]);
 });
 
 test('a message that a crash or a close cut short is handled at the next start', async () => {

@@ -69,7 +69,7 @@ async function survives({ prepare, write, look, check, checkAtEnd, states, again
     'STALE_LOCK',
     'FILE_REPAIRED',
     'CLEANUP_FAILED',
-    'HISTORY_GAP',
+    'HISTORY_NOT_WRITTEN',
     'END_NOT_RECORDED',
     'LEAD_NOT_TOLD',
     'DELIVERY_UNCHECKED',
