@@ -1,4 +1,5 @@
 import { getBOMEncoding, legacyHookDecode, TextDecoder } from '@exodus/bytes/encoding-lite.js';
+import { isObject } from './objects.js';
 
 /** The encoding that a byte order mark (BOM) announces, and the length of the mark. With no mark, text is UTF-8. */
 export function encodingOf(bytes: Uint8Array): { encoding: string; bomLength: number } {
@@ -16,7 +17,8 @@ export function decodeExactly(bytes: Uint8Array): string | undefined {
   try {
     return new TextDecoder(encodingOf(bytes).encoding, { fatal: true }).decode(bytes);
   } catch (error) {
-    if (error instanceof TypeError) return undefined;
+    // Under Jest, Node's own errors are not instances of the global classes.
+    if (isObject(error) && error.name === 'TypeError') return undefined;
     throw error;
   }
 }

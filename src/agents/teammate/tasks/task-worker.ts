@@ -231,7 +231,7 @@ export class TaskWorker {
       }
     } catch (error) {
       if (error !== controller.signal.reason)
-        agent.warn('BACKGROUND_ERROR', `could not record the end of task ${task.id}: ${messageOf(error)}`, {
+        agent.warn('END_NOT_RECORDED', `could not record the end of task ${task.id}: ${messageOf(error)}`, {
           cause: error,
           taskId: task.id,
         });
