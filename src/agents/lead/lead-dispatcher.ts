@@ -2,6 +2,7 @@ import { isTeamsError, messageOf } from '../../errors.js';
 import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
+import { memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, predates } from '../../protocol/members.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../protocol/messages/parse-message.js';
@@ -15,13 +16,19 @@ import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { AckTiming } from './ack-timing.js';
 import { answerRequest, requestTypeOf, type Answer } from './answer-request.js';
+import { mayDropSends } from './engine/activity.js';
+import type { LeadEngine } from './engine/lead-engine.js';
+import { shutdownAnswerOf } from './engine/replies.js';
 import type { LeadSettings } from './lead-options.js';
-import { shutdownAnswerOf } from './request-shutdown.js';
-import { isTreatedAsClaudeCode, type TeammateSupervisor } from './teammate-supervisor.js';
+import type { TeammateSupervisor } from './teammate-supervisor.js';
 
 const REMEMBERED_REQUESTS = 10_000;
+// Claude Code 2.1.47 drops what it sends while the inbox is locked, and its writes come in bursts: a request or a reply,
+// and then an idle notice. So an ack that waits is made when the inbox has been quiet for a moment, and at the latest
+// after `LONGEST_ACK_DELAY_MS`.
+const QUIET_MS = 300;
+const LONGEST_ACK_DELAY_MS = 5000;
 
 /**
  * Hands the lead's mail to its handlers. Plain messages are handled one at a time, in order. A request never waits
@@ -32,27 +39,33 @@ export class LeadDispatcher {
   #messageQueue: Promise<unknown> = Promise.resolve();
   readonly #requests = new Map<string, { member: Member; controller: AbortController; done: Promise<unknown> }>();
   readonly #answered = new BoundedMap<string, true>(REMEMBERED_REQUESTS);
-  readonly #ackTiming: AckTiming;
+  #lastMailAt = 0;
+  #owesAcksSince: number | undefined;
   #lastConfig: TeamConfig | undefined;
 
   constructor(
     private readonly agent: AgentContext,
     private readonly settings: LeadSettings,
-    private readonly parts: { inbox: InboxClient; supervisor: TeammateSupervisor; loop: RefreshLoop },
+    private readonly parts: {
+      inbox: InboxClient;
+      supervisor: TeammateSupervisor;
+      engine: LeadEngine;
+      loop: RefreshLoop;
+    },
   ) {
     this.#unreadTracker = trackUnread(parts.inbox);
-    this.#ackTiming = new AckTiming(agent.clock);
   }
 
   take(): Promise<InboxMessage[]> {
     return this.#unreadTracker.take();
   }
 
-  async dispatch(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
+  /** `answers` are the messages that `ask` has given to its callers. */
+  async dispatch(config: TeamConfig, mail: InboxMessage[], answers: InboxMessage[]): Promise<void> {
     for (const { member, controller } of this.#requests.values()) {
       if (!isSameMember(findMember(config, member.name), member)) controller.abort();
     }
-    this.#ackTiming.update(config, mail);
+    if (mail.length > 0) this.#lastMailAt = this.agent.clock.elapsed();
     for (const message of mail) {
       const sender = findMember(config, message.from);
       // A request that comes after the lead has seen its sender is that member's, whatever a clock says.
@@ -60,14 +73,19 @@ export class LeadDispatcher {
         requestTypeOf(message.payload) && isSameMember(findMember(this.#lastConfig, message.from), sender);
       const isOld = sender && !isKnown && predates(message, sender, this.agent.clock.now());
       const member = sender?.name === this.agent.name || isOld ? undefined : sender;
-      if (member && shutdownAnswerOf(message.payload)?.approved) this.parts.supervisor.completeShutdown(member);
+      // A bot leaves by itself. Any other member may be a Claude Code from `launchCommand`, which the roster does not show.
+      const mayBeClaudeCode = memberKind(config, message.from) !== 'bot';
+      if (member && mayBeClaudeCode && shutdownAnswerOf(message.payload)?.approved)
+        this.parts.supervisor.completeShutdown(member);
       if (deskOf(this.settings)) continue;
       if (requestTypeOf(message.payload)) {
-        if (member) this.#answer(message, member, isTreatedAsClaudeCode(config, member));
+        if (member) this.#answer(message, member, mayBeClaudeCode);
         else this.#passOver(message, sender);
       } else if (isConversation(message)) this.#handleText(message);
       else this.#unreadTracker.done(message);
     }
+    // Nothing else would ack the answers, and an inbox that is never acked grows and makes each send slower.
+    if (!this.settings.onMessage) for (const answer of answers) this.#unreadTracker.done(answer);
     this.#lastConfig = config;
     await this.#ackWhenQuiet();
   }
@@ -80,13 +98,15 @@ export class LeadDispatcher {
   }
 
   async ack(): Promise<void> {
-    this.#ackTiming.noteAck();
+    this.#owesAcksSince = undefined;
     await this.agent.attempt('ack its messages', () => this.#unreadTracker.ack());
   }
 
   async #ackWhenQuiet(): Promise<void> {
     if (!this.#unreadTracker.owesAcks) return;
-    const wait = this.#ackTiming.untilDue();
+    const now = this.agent.clock.elapsed();
+    this.#owesAcksSince ??= now;
+    const wait = Math.min(this.#lastMailAt + QUIET_MS, this.#owesAcksSince + LONGEST_ACK_DELAY_MS) - now;
     if (wait > 0) this.parts.loop.refreshIn(wait);
     else await this.ack();
   }
@@ -94,7 +114,7 @@ export class LeadDispatcher {
   /** Acks a message before the next handler runs, where that is safe, so that a crash repeats only the one in hand. */
   async #finish(message: InboxMessage): Promise<void> {
     this.#unreadTracker.done(message);
-    if (!this.#ackTiming.mustWait) await this.ack();
+    if (!this.parts.engine.state.some(mayDropSends)) await this.ack();
     void this.parts.loop.refresh();
   }
 

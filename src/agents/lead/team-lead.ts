@@ -16,23 +16,21 @@ import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agen
 import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
-import { askTeammate } from './ask-teammate.js';
 import { HostedTeammates, type RuntimeSpawnOptions, type SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import { setPermissionMode } from './control/set-permission-mode.js';
 import { UsageLedger } from './control/usage-ledger.js';
-import { FailedTurns } from './failed-turns.js';
+import { LeadEngine, type LeadWait } from './engine/lead-engine.js';
+import type { ShutdownOutcome } from './engine/replies.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
 import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lead-options.js';
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
 import { FailedTasks } from './problems/failed-tasks.js';
+import { reportFailedTurns } from './problems/failed-turns.js';
 import { followOutages } from './problems/follow-outages.js';
 import { problemReporter, type ReportProblem } from './problems/teammate-problem.js';
 import { watchStalls } from './problems/watch-stalls.js';
-import { requestShutdown, type ShutdownOutcome } from './request-shutdown.js';
 import type { SpawnedTeammate, SpawnOptions } from './spawn-teammate.js';
 import { TeammateSupervisor } from './teammate-supervisor.js';
-import type { LeadWait, WaitContext } from './wait-context.js';
-import { waitForIdle } from './wait-for-idle.js';
 
 const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
@@ -63,11 +61,9 @@ export class TeamLead implements AsyncDisposable {
   readonly #hosted: HostedTeammates;
   readonly #ledger = new UsageLedger();
   readonly #dispatcher: LeadDispatcher;
-  readonly #waitContext: WaitContext;
+  readonly #engine: LeadEngine;
   readonly #failedTasks: FailedTasks | undefined;
   readonly #reportProblem: ReportProblem | undefined;
-  /** For each teammate, a promise that settles once all questions to it so far have ended. */
-  readonly #openQuestions = new Map<string, Promise<unknown>>();
   /** Mail from a refresh that then failed to read the roster. The next refresh dispatches it. */
   #undispatched: InboxMessage[] = [];
   /** This process, as the team's config records it. */
@@ -81,16 +77,22 @@ export class TeamLead implements AsyncDisposable {
     const { store, team, onProblem } = (this.#settings = checkLeadOptions(options));
     const agent = (this.#agent = new AgentContext(store, team, LEAD));
     ({ team: this.team, closed: this.closed } = agent);
-    const { inbox, tasks } = agent.openClients((sending) => this.#supervisor.observerOf(sending.to)?.expect(sending));
+    const { inbox, tasks } = agent.openClients((sending) => this.#engine.noteSend(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
     this.#failedTasks = report && new FailedTasks(agent, report);
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
-    const supervisor = (this.#supervisor = new TeammateSupervisor(agent, inbox, () => loop.refresh(), hosted, report));
-    this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, loop });
-    const failedTurns = new FailedTurns(agent, this.#settings.onMessage !== undefined, report);
-    this.#waitContext = { agent, inbox, supervisor, loop, failedTurns };
+    const engine = (this.#engine = new LeadEngine(agent, inbox, loop));
+    const supervisor = (this.#supervisor = new TeammateSupervisor(
+      agent,
+      inbox,
+      () => loop.refresh(),
+      engine,
+      hosted,
+      report,
+    ));
+    this.#dispatcher = new LeadDispatcher(agent, this.#settings, { inbox, supervisor, engine, loop });
   }
 
   /** Why the lead closed, from the moment that it begins to. Until then it is `undefined`. */
@@ -155,22 +157,14 @@ export class TeamLead implements AsyncDisposable {
    * began, or an empty string from a bot and from Claude Code 2.1.47. Questions to one teammate go one at a time. A bot's
    * `reply` names its question. Claude Code's messages do not, so their match to a question is best effort.
    *
-   * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers.
+   * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers, or if
+   * Claude Code takes the question and shows no sign of a turn for 30 minutes.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
-    const before = this.#openQuestions.get(name) ?? Promise.resolve();
-    const answer = this.#wait(name, `an answer from ${name}`, options, async (wait) => {
+    return this.#wait(name, `an answer from ${name}`, options, (wait) => {
       checkInput(nonEmptyText, question, 'question');
-      wait.obstacle = 'An earlier question to it is still open, so this one was not sent';
-      await unlessAborted(before, wait.signal);
-      wait.obstacle = undefined;
-      return askTeammate(this.#waitContext, name, question, wait);
+      return this.#engine.ask(name, question, wait);
     });
-    this.#openQuestions.set(
-      name,
-      Promise.allSettled([before, answer]).then(() => null),
-    );
-    return answer;
   }
 
   /**
@@ -180,7 +174,7 @@ export class TeamLead implements AsyncDisposable {
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
     return this.#wait(names, 'teammates to go idle', options, (wait) => {
       const list = checkInput(z.array(z.string()).optional(), typeof names === 'string' ? [names] : names, 'names');
-      return waitForIdle(this.#waitContext, list, wait);
+      return this.#engine.waitForIdle(list, wait);
     });
   }
 
@@ -197,13 +191,13 @@ export class TeamLead implements AsyncDisposable {
 
   /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
   requestShutdown(name: string, options: WaitOptions & { reason?: string | undefined } = {}): Promise<ShutdownOutcome> {
-    return this.#wait(
-      name,
-      `${name} to shut down`,
-      options,
-      ({ signal }) => requestShutdown(this.#waitContext, name, options.reason, signal),
-      ['reason'],
-    );
+    const request = async (wait: LeadWait) => {
+      const outcome = await this.#engine.requestShutdown(name, options.reason, wait);
+      // Its tasks are freed after it has left the roster.
+      if (outcome.approved) await unlessAborted(this.#supervisor.settled(name), wait.signal);
+      return outcome;
+    };
+    return this.#wait(name, `${name} to shut down`, options, request, ['reason']);
   }
 
   /**
@@ -280,9 +274,10 @@ export class TeamLead implements AsyncDisposable {
     this.#ledger.update(config);
     this.#reportOutages?.(config);
     const newMail = this.#undispatched.splice(0);
-    this.#waitContext.failedTurns.update(newMail);
-    await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config, newMail));
-    await this.#dispatcher.dispatch(config, newMail);
+    const answers = await this.#engine.update(config, newMail);
+    reportFailedTurns(this.#agent, this.#settings, this.#reportProblem, { mail: newMail, answers });
+    await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config));
+    await this.#dispatcher.dispatch(config, newMail, answers);
     await this.#agent.attempt('look for failed tasks', () => this.#failedTasks?.update());
   }
 

@@ -1,8 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
-import type { InboxMessage } from '../../protocol/envelope.js';
-import { memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember, predates, requireTeammate, stateOf } from '../../protocol/members.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
 import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
@@ -12,7 +10,7 @@ import type { AgentContext } from '../shared/agent-context.js';
 import { closeAtOnce } from '../teammate/teammate.js';
 import type { RemovalOptions } from '../shared/agent-roster.js';
 import type { HostedTeammates, RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
-import { DeliveryObserver } from './delivery-observer.js';
+import type { LeadEngine } from './engine/lead-engine.js';
 import type { ReportProblem, TeammateDeath } from './problems/teammate-problem.js';
 import { removeMarkerFiles, spawnTeammate, type SpawnedTeammate, type SpawnOptions } from './spawn-teammate.js';
 import { TaskNotices } from './task-notices/task-notices.js';
@@ -20,26 +18,13 @@ import { TaskNotices } from './task-notices/task-notices.js';
 /** How long a teammate that agreed to shut down has to exit by itself. */
 const EXIT_GRACE_MS = 5000;
 
-const defaultLauncher = tmuxLauncher;
-
-/**
- * A bot reports its own state and leaves by itself. Every other kind of member is treated as Claude Code, since a
- * Claude Code that a user starts with `launchCommand` leaves no sign of what it is on the roster.
- */
-export function isTreatedAsClaudeCode(config: TeamConfig, { name }: Member): boolean {
-  return memberKind(config, name) !== 'bot';
-}
-
 /** False if the roster records another process for the member, which is then a later holder of the name. */
 function runsIn(member: Member, process: TeammateProcess): boolean {
   return (stateOf(member)?.process.pid ?? process.pid) === process.pid;
 }
 
-/** Follows what each of a lead's teammates is doing, and starts and ends their processes. */
+/** Starts and ends the processes of a lead's teammates. */
 export class TeammateSupervisor {
-  /** The team's config at the last refresh. */
-  config: TeamConfig | undefined;
-  readonly #observers = new Map<string, DeliveryObserver>();
   /** The processes are kept apart from the roster, so that they can still be ended once the team's files are gone. */
   readonly #processes = new Map<string, TeammateProcess>();
   /** The teammates that are starting or leaving. Nothing else touches a teammate until its promise has settled. */
@@ -50,29 +35,26 @@ export class TeammateSupervisor {
     private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
     private readonly refresh: () => Promise<void>,
+    engine: LeadEngine,
     private readonly hosted: HostedTeammates,
     private readonly reportProblem: ReportProblem | undefined,
   ) {
     this.#taskNotices = new TaskNotices(agent, inbox, refresh, (name) =>
-      this.isChanging(name) ? 'changing' : this.observerOf(name)?.isIdle ? 'idle' : 'busy',
+      this.#isChanging(name) ? 'changing' : engine.isIdle(name) ? 'idle' : 'busy',
     );
   }
 
-  observerOf(name: string): DeliveryObserver | undefined {
-    return this.#observers.get(name);
+  /** Resolves once the teammate is neither starting nor leaving. */
+  async settled(name: string): Promise<void> {
+    while (this.#changing.has(name)) await this.#changing.get(name);
   }
 
-  /** Whether the member was on the roster at the last refresh. */
-  isPresent(member: Member): boolean {
-    return isSameMember(findMember(this.config, member.name), member);
-  }
-
-  isChanging(name: string): boolean {
+  #isChanging(name: string): boolean {
     return this.#changing.has(name);
   }
 
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    const { pid, attach } = await this.#spawnWith(defaultLauncher, options);
+    const { pid, attach } = await this.#spawnWith(tmuxLauncher, options);
     return { name: options.name, pid, attach };
   }
 
@@ -84,7 +66,7 @@ export class TeammateSupervisor {
   async stop(name: string): Promise<void> {
     const hosted = this.hosted.named(name);
     if (hosted) return closeAtOnce(hosted.teammate);
-    const wasChanging = this.isChanging(name);
+    const wasChanging = this.#isChanging(name);
     if (wasChanging) await this.#processes.get(name)?.end();
     await this.#change(name, async () => {
       const config = await this.agent.roster.get();
@@ -104,35 +86,23 @@ export class TeammateSupervisor {
     });
   }
 
-  /** Takes in the config and the lead's new mail from one refresh. */
-  async update(config: TeamConfig, mail: InboxMessage[]): Promise<void> {
+  /** Takes in the config from one refresh. */
+  async update(config: TeamConfig): Promise<void> {
     const { agent } = this;
     const teammates = config.members.filter(({ name }) => name !== agent.name);
-    for (const [name, { member }] of this.#observers) {
-      const listed = findMember(config, name);
-      if (!isSameMember(listed, member) || !isTreatedAsClaudeCode(config, member)) this.#observers.delete(name);
-    }
-    for (const member of teammates.filter((teammate) => isTreatedAsClaudeCode(config, teammate))) {
-      const observer = this.#observers.get(member.name) ?? new DeliveryObserver(agent, member);
-      this.#observers.set(member.name, observer);
-      const newMessages = mail.filter(({ from }) => from === member.name);
-      await observer.update(newMessages, member.isActive, () => this.inbox.read({ from: member.name }));
-    }
-    this.config = config;
     for (const member of teammates) this.#removeIfDead(member);
     for (const [name, process] of this.#processes) {
-      if (!findMember(config, name) && !this.isChanging(name))
+      if (!findMember(config, name) && !this.#isChanging(name))
         this.#removeInBackground(name, () => this.#endIfUnlisted(name, process));
     }
     await agent.attempt('follow the tasks', () => this.#taskNotices.update(config));
   }
 
-  /** Ends a teammate that agreed to shut down, and takes it off the roster. A bot does both itself. */
+  /** Ends a teammate that agreed to shut down, and takes it off the roster. */
   completeShutdown(member: Member): void {
-    if (this.config && !isTreatedAsClaudeCode(this.config, member)) return;
     const { name } = member;
     void Promise.resolve(this.#changing.get(name)).then(() => {
-      if (!this.isChanging(name)) this.#removeInBackground(name, () => this.#remove(member, EXIT_GRACE_MS));
+      if (!this.#isChanging(name)) this.#removeInBackground(name, () => this.#remove(member, EXIT_GRACE_MS));
     });
   }
 
@@ -174,7 +144,7 @@ export class TeammateSupervisor {
 
   /** The member's process, if a lead spawned it. One that an earlier lead spawned is adopted here. */
   #findOrAdopt(member: Member): TeammateProcess | undefined {
-    const adopted = defaultLauncher.adopt(member);
+    const adopted = tmuxLauncher.adopt(member);
     if (adopted) this.#processes.set(member.name, adopted);
     // The roster may have lost its record: older Claude Code can undo a change by writing the file at the same moment.
     const process = this.#processes.get(member.name);
@@ -183,7 +153,7 @@ export class TeammateSupervisor {
 
   #removeIfDead(member: Member): void {
     const { name } = member;
-    if (this.isChanging(name)) return;
+    if (this.#isChanging(name)) return;
     const spawned = this.#findOrAdopt(member);
     const recorded = stateOf(member)?.process;
     const pid = (spawned ?? recorded)?.pid;

@@ -1,7 +1,6 @@
 import { mkdirSync, rmdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { idFrom } from '../../../src/agents/shared/handle-message.js';
 import { build } from '../../../src/index.js';
 import { systemClock } from '../../../src/util/async/clock.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
@@ -58,6 +57,19 @@ describe('a turn of Claude Code', () => {
     await endTurn({ result: 'Hello' });
     expect(await answer).toBe('Hello');
     expect(warnings).toMatchObject([failed('400', 'alice')]);
+  });
+
+  test('answers after a rewrite of its empty inbox, which looks like a delivery', async () => {
+    const { root, team, lead, inbox, refresh, take, endTurn } = await withAlice({ backendType: 'tmux' });
+    for (const content of ['[]', '[]\n']) {
+      writeFileSync(join(root, 'teams', team, 'inboxes', 'alice.json'), content);
+      await refresh();
+    }
+    const answer = lead.ask('alice', 'Hi');
+    await take();
+    await inbox.send('team-lead', 'Hello');
+    await endTurn({ result: 'Done' });
+    expect(await answer).toBe('Hello');
   });
 
   test.each([
@@ -129,16 +141,20 @@ describe('ask to a bot', () => {
     expect(await (await startLead()).ask('bot', 'Hi')).toBe('Hello');
   });
 
-  test('of 0.1.0 gives its reply before its ack, and rejects on its report', async () => {
-    const { lead, inbox } = await withAlice({ agentTeamsSdk: { process: { pid: process.pid } } });
-    const answers = Promise.all([lead.ask('alice', 'a'), failureOf(lead.ask('alice', 'b'))]);
-    const first = await inbox.waitFor();
-    await inbox.send('team-lead', 'progress');
-    await inbox.send('team-lead', 'A', { id: idFrom('alice', first.id, first.timestamp, 1, 'A') });
-    await inbox.ack(first);
-    const { id } = await inbox.waitFor();
-    await inbox.send('team-lead', `I gave up on message ${id} from team-lead after 3 tries: Broke`, { id: 'report-1' });
-    expect(await answers).toMatchObject(['A', failed('Broke', 'alice')]);
+  test('that joins only later, in the place of an entry, gives its reply', async () => {
+    const { lead, inbox, startBot } = await withAlice();
+    const answers = Promise.all(['a', 'b'].map((text) => lead.ask('alice', text)));
+    await inbox.waitFor();
+    await startBot({ name: 'alice', onMessage: ({ body }, { reply }) => reply(`re: ${body}`) });
+    expect(await answers).toEqual(['re: a', 're: b']);
+  });
+
+  test('acks its answer and no other message, if the lead has no onMessage', async () => {
+    const { startLead, startBot, leadInbox } = await createTeam();
+    const onMessage = async (_, { reply }) => (await bot.inbox.send('team-lead', 'Aside'), reply('Hello'));
+    const bot = await startBot({ onMessage });
+    expect(await (await startLead()).ask('bot', 'Hi')).toBe('Hello');
+    await eventually(async () => expect(await leadInbox.read({ unread: true })).toMatchObject([{ body: 'Aside' }]));
   });
 });
 

@@ -1,12 +1,12 @@
 import { TeamsError } from '../../../errors.js';
 import type { InboxClient } from '../../../inbox/inbox-client.js';
+import { claudeGenerationOf } from '../../../protocol/claude-generation.js';
 import { memberKind } from '../../../protocol/member-kind.js';
 import { predates, requireTeammate } from '../../../protocol/members.js';
 import { build } from '../../../protocol/messages/build-message.js';
 import { quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { driverOf } from '../../teammate/teammate.js';
-import { isFromNewerClaude } from '../ack-timing.js';
 import type { HostedTeammates } from './hosted-teammates.js';
 
 const cannotObey = (name: string, why: string, hint: string) =>
@@ -36,13 +36,13 @@ export async function setPermissionMode(
   const written = isClaudeCode
     ? (await inbox.read({ from: name })).filter((one) => !predates(one, member, agent.clock.now()))
     : [];
-  if (written.some(isFromNewerClaude)) {
+  const generation = claudeGenerationOf(written);
+  if (generation === 'newer') {
     const hint = 'Spawn it again with another permissionMode, or with the runtime headlessClaude().';
     throw cannotObey(name, 'newer Claude Code in a terminal ignores the request', hint);
   }
   await inbox.send(name, build.modeSetRequest({ mode, from: agent.name }));
-  const isOlderClaude = written.some(({ raw }) => raw.msgV === undefined);
-  if (isOlderClaude) return;
+  if (generation === 'older') return;
   const who = isClaudeCode
     ? 'Claude Code 2.1.47 obeys, and 2.1.358 in a terminal does not.'
     : 'Only a teammate whose runtime has modes obeys.';
