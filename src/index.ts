@@ -83,7 +83,7 @@ export type { LaunchCommand } from './runtimes/claude/launch-command.js';
 export type { LaunchOptions } from './runtimes/claude/launch-command.js';
 export type { AskReason, PermissionMode } from './protocol/verdict.js';
 export type { TeamLeadOptions } from './agents/lead/lead-options.js';
-export type { ShutdownOutcome } from './agents/lead/request-shutdown.js';
+export type { ShutdownOutcome } from './agents/lead/engine/replies.js';
 export type { SpawnedTeammate, SpawnOptions } from './agents/lead/spawn-teammate.js';
 export type { RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './agents/lead/control/hosted-teammates.js';
 export { TeamLead } from './agents/lead/team-lead.js';
@@ -92,12 +92,12 @@ export type { TeammateFields, TeammateOptions } from './agents/teammate/teammate
 export { Teammate } from './agents/teammate/teammate.js';
 export type {
   FailedTask,
-  FailedTurn,
   ProblemHandler,
   TeammateDeath,
   TeammateOutage,
   TeammateProblem,
   TeammateStall,
+  TurnFailure,
 } from './agents/lead/problems/teammate-problem.js';
 
 export { doctor } from './health/doctor/doctor.js';

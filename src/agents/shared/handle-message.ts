@@ -4,7 +4,6 @@ import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
-import { REPORT_ID_PREFIX } from '../../protocol/messages/report-id.js';
 import { sleep } from '../../util/async/clock.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
@@ -43,11 +42,6 @@ export function idFrom(...parts: unknown[]): string {
 /** An answer that is made again after a crash has the same id, but may differ. The first answer then stands. */
 export function ignoreAnswered(error: unknown): void {
   if (!isTeamsError(error, 'DUPLICATE_ID')) throw error;
-}
-
-/** The id of a handler's reply, counted from 1. `ask` knows the reply of a 0.1.0 bot by it, so it must stay as it is. */
-export function replyIdOf(from: string, to: { id: string; timestamp: string }, count: number, answer: unknown): string {
-  return idFrom(from, to.id, to.timestamp, count, answer);
 }
 
 interface Handling {
@@ -90,7 +84,7 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
   for (let attempt = 1; !isStopped(); attempt++) {
     let replies = 0;
     const reply: MessageContext['reply'] = async (answer, options) => {
-      const id = replyIdOf(agent.name, message, ++replies, answer);
+      const id = idFrom(agent.name, message.id, message.timestamp, ++replies, answer);
       const receipt = sent.get(id) ?? (await send(answer, { ...options, id, replyTo: message.id }));
       sent.set(id, receipt);
       return receipt;
@@ -117,8 +111,3 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
 
 /** Starts the id of what `ask` sends to a bot, which must then say so if it does not finish handling the message. */
 export const QUESTION_ID_PREFIX = 'question-';
-
-/** The id of the message on which a bot gave up, if this is its report of that. A bot of 0.1.0 names it only in the text. */
-export function failedMessageIdOf({ id, replyTo, body }: InboxMessage): string | undefined {
-  return id.startsWith(REPORT_ID_PREFIX) ? (replyTo ?? /^I gave up on message (\S+) from /.exec(body)?.[1]) : undefined;
-}

@@ -162,7 +162,7 @@ test("a lead with no onMessage warns of a bot's failed handler", async () => {
   const { startLead, startBot, warnings } = await createTeam();
   await startBot({ onMessage: () => Promise.reject(new Error('Broke')) });
   await (await startLead()).inbox.send('bot', 'Work');
-  await eventually(() => expect(warnings).toMatchObject([{ code: 'BACKGROUND_ERROR' }, failed('Broke', 'bot')]));
+  await eventually(() => expect(warnings).toMatchObject([{ code: 'HANDLER_FAILED' }, failed('Broke', 'bot')]));
 });
 
 test.each(['answers, acks', 'acks, answers', 'answers, acks, archives', 'names the question, acks'])(

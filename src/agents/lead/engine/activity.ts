@@ -12,10 +12,12 @@ const isNotice = ({ payload }: InboxMessage) => payload.type === 'idle_notificat
 
 export const countsTurns = ({ kind }: TeammateState) => kind === 'turns' || kind === 'unknown';
 
-/** Whether a teammate has no unread mail, and has ended its turns. */
+/** Whether a teammate has no unread mail, and has ended its turns. A program that owes an answer is still at work. */
 export function isIdle(teammate: TeammateState): boolean {
   if (!teammate.inbox?.messages.every(({ read }) => read)) return false;
-  return countsTurns(teammate) ? teammate.turns.open === 0 : !teammate.member.isActive;
+  return countsTurns(teammate)
+    ? teammate.turns.open === 0
+    : !teammate.member.isActive && teammate.questions.length === 0;
 }
 
 /** Whether a teammate may be a Claude Code that drops what it sends to a locked inbox. */

@@ -87,9 +87,7 @@ export class LeadEngine {
 
   isIdle(name: string): boolean {
     const teammate = teammateOf(this.state, name);
-    return (
-      teammate !== undefined && isIdle(teammate) && teammate.questions.length === 0 && !this.#reader.isSendingTo(name)
-    );
+    return teammate !== undefined && isIdle(teammate) && !this.#reader.isSendingTo(name);
   }
 
   ask(name: string, text: string, wait: LeadWait): Promise<string> {

@@ -15,7 +15,7 @@ export interface TeammateDeath {
 }
 
 /** A teammate's turn, or a bot's handling of a message, failed. */
-export interface FailedTurn {
+export interface TurnFailure {
   /** Which kind of problem this is. */
   type: 'failed-turn';
   /** The teammate's name. */
@@ -63,7 +63,7 @@ export interface FailedTask {
 }
 
 /** What a lead's `onProblem` is told of. Later versions can add more types. */
-export type TeammateProblem = TeammateDeath | FailedTask | FailedTurn | TeammateOutage | TeammateStall;
+export type TeammateProblem = TeammateDeath | FailedTask | TurnFailure | TeammateOutage | TeammateStall;
 
 /** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
 export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;

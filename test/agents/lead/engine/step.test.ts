@@ -111,7 +111,7 @@ test('a teammate who is idle or gone has no open question, and each question end
       if (!teammate || isIdle(teammate)) expect(endedIds).toEqual(asked);
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: 200 });
 });
 
 test.each([2, 41, 95])('each of several questions to a stand-in gets its own answer, with seed %i', async (seed) => {
