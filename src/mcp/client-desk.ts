@@ -14,7 +14,7 @@ export class ClientDesk implements Desk {
   readonly agent: Teammate | TeamLead;
   readonly mailbox: Mailbox;
   readonly held: HeldTasks;
-  /** Brings a teammate's `isActive` up to date. A lead has none. */
+  /** Brings a teammate's `isActive` up to date, and shows a lead its mail before the client can ack it. */
   refresh: (() => Promise<void>) | undefined;
   readonly #left: Promise<void>;
 

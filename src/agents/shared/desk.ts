@@ -5,11 +5,11 @@
  */
 export const DESK = Symbol('desk');
 
-/** What a teammate needs to know of such a client, to tell its lead when it is idle. */
+/** What an agent needs to know of such a client. */
 export interface Desk {
-  /** Whether the client has a task, or mail that it has yet to deal with. */
+  /** Whether the client has a task, or mail that it has yet to deal with. Otherwise a teammate goes idle. */
   hasWork(): Promise<boolean>;
-  /** Takes the function that makes the teammate ask `hasWork` again. */
+  /** Takes the function that makes the agent read its team again, for the desk to call after the client has acted. */
   onChange(refresh: () => Promise<void>): void;
 }
 
