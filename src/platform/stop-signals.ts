@@ -62,7 +62,7 @@ function onStopSignal(signal: NodeJS.Signals): void {
   } else if (!hasProgramListener(signal)) {
     const ended = Promise.all([...closers].map((close) => close())).then(async () => {
       raiseAgain(signal);
-      // The signal takes a moment to reach signal-exit, and the first process of a container outlives it.
+      // The raised signal takes a moment to reach signal-exit. It does not end a container's first process at all.
       await sleep(systemClock, SAME_SIGNAL_MS);
       stopping = undefined;
     });

@@ -1,14 +1,14 @@
 // Windows has no /proc and no `ps`. PowerShell lists its processes, and takes about a second to do so.
 import { win32 } from 'node:path';
 
-/** By its whole path, since Windows would look in the working folder first. */
+/** The whole path of one of Windows' own programs. A bare name would be looked up in the working folder first. */
 export function systemProgram(name: string): string {
   return win32.join(process.env.SystemRoot ?? 'C:\\Windows', 'System32', name);
 }
 
 export interface WindowsProcess {
   pid: number;
-  /** It stays as it is when that process exits, so the id can be anyone's by now. */
+  /** The parent's id. Windows keeps it after the parent has exited, so it can be another process's by now. */
   parent: number;
   /** When it started, in steps of 100 ns since 1601. */
   psStart: string;

@@ -39,7 +39,7 @@ export async function takeNewsOfLeftMail(files: Files, session: Session): Promis
     const label = readJson(join(folder, LABEL));
     if (!isObject(label) || label.v !== 1 || typeof label.cwd !== 'string' || typeof label.team !== 'string') continue;
     const liveness = livenessOf(asIdentity(label.session));
-    // The end of a session in another container shows only in its team's being gone.
+    // A session in another container cannot be seen to die, so it counts as ended once its team is gone.
     if (liveness !== 'dead' && (await files.storage.stat(files.paths.team(label.team)))) continue;
     if (namesIn(folder).every((name) => name === LABEL)) rmSync(folder, { recursive: true, force: true });
     else if (isWithin(project, label.cwd) || isWithin(label.cwd, project)) {

@@ -26,7 +26,7 @@ export class PollingGuard {
   look({ at, hasClaudeTeammate, changedAt }: RosterLook): void {
     const last = this.state;
     const wasWatching = last && at >= last.lookedAt && at - last.lookedAt <= LONGEST_GAP_MS;
-    // A teammate that the last look saw left with the last change at the latest.
+    // If the last look saw a teammate or was long ago, a teammate may have been there until the config last changed.
     const isKnown = wasWatching && last.polledAt < last.lookedAt;
     const polledAt = isKnown ? last.polledAt : Math.min(at - 1, Math.max(changedAt, last?.polledAt ?? 0));
     this.state = { polledAt: hasClaudeTeammate ? at : polledAt, lookedAt: at };

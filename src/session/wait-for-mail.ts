@@ -35,7 +35,7 @@ export async function waitForMail(session: Session, signal: AbortSignal): Promis
   const record = await takeRole(files, session, 'waiter');
   if (!record) return undefined;
   const { clock } = files.storage;
-  // The bound holds the wait to one interval if the clock was set back.
+  // If the clock was set back, the recorded time lies far ahead. The limit keeps the wait to one interval.
   const restedAt = Math.min(record.restedAt ?? 0, clock.now() + QUICK_HAND_OVERS * INTERVAL_MS);
   const gatherUntil = clock.elapsed() + restedAt - clock.now() - (QUICK_HAND_OVERS - 1) * INTERVAL_MS;
   const guard = new PollingGuard(record.polling);

@@ -74,7 +74,7 @@ const wait: Command = {
   examples: ['agent-teams task wait 3 4 --timeout 10m --json'],
   async run(context, ...ids) {
     const timeoutMs = context.args.duration('timeout');
-    // It is most likely an empty shell variable, and a wait for no task would succeed at once.
+    // An empty id is most likely an unset shell variable, and a wait for no task would succeed at once.
     if (ids.some((given) => idsIn([given]).length === 0)) throw new UsageError('An ID is empty.');
     const outcomes = await (await queueOf(context)).waitForAll(idsIn(ids), { timeoutMs });
     await context.out.print(outcomes, () =>

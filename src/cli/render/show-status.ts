@@ -67,7 +67,7 @@ function memberLines(status: TeamStatus, width: number): Line[] {
     const { name, member, role } = each;
     return [[styled(member?.color, name)], [dim(role ? ROLES[role] : '')], [activityOf(each)], [mailOf(each, at)]];
   });
-  // The table says all that there is to say of a dead member.
+  // The reason for a dead member would only repeat the table.
   const reasons = participants.flatMap(({ name, health, reason }) =>
     reason && health !== 'dead' ? wrap([dim(`  ${name}: ${reason}`)], width) : [],
   );

@@ -24,7 +24,7 @@ const CONCERNS = {
   'owner-absent': 'owner is no member',
   'bot-left': 'its bot has left',
   'blocker-failed': 'behind a failed or cancelled task',
-  // The remark on the lease says so.
+  // The task's remark about its lease already says that the lease has run out.
   'lease-expired': undefined,
 };
 

@@ -10,7 +10,7 @@ import { systemClock } from '../../util/async/clock.js';
 import { CLOCK_CORRECTION_MS, startedAfterClaim, type RecordedProcess } from './recorded-process.js';
 import { listCommand, processesIn, startOf, type WindowsProcess } from '../windows-system.js';
 
-// The question can come up under a lock, which must not grow stale meanwhile.
+// PowerShell can be asked while a lock is held, and that lock must not grow stale meanwhile.
 const ANSWER_MS = 5000;
 const RELIST_MS = 60_000;
 // The system and the process read the time of day with different precision.
@@ -47,7 +47,7 @@ export function ownStartOnWindows(): number {
 function showsLife(pid: number, startTime: number): boolean {
   if (pid === process.pid && startTime === ownStart()) return true;
   try {
-    // A file that can be opened was left by a power failure.
+    // A live process lets no one open its file, so a file that opens was left by a power failure.
     closeSync(openSync(signOfLife(pid, startTime), 'r'));
     return false;
   } catch (error) {

@@ -41,7 +41,7 @@ export class OpenTurn {
     if (!this.#hasBegun) return;
     if (line.type === 'system') this.#readEvent(line);
     if (line.type === 'assistant' && !line.parent_tool_use_id) this.#readMessage(line);
-    // Claude Code asks a silent model once more, and what that draws out adds to the answer.
+    // Claude Code asks a silent model once more, and the model's new words are added to the answer.
     if (line.type === 'user' && line.isSynthetic && line.message?.content[0]?.text?.includes('no visible output')) {
       this.#fellSilent = true;
     }
@@ -57,7 +57,7 @@ export class OpenTurn {
   }
 
   #readEvent(line: Extract<OutputLine, { type: 'system' }>): void {
-    // A hook that blocks a call has chosen to, as a lead that says no has.
+    // A call that a hook blocks was denied on purpose, like one that the lead denies.
     if (line.subtype === 'permission_denied' && line.decision_reason_type !== 'hook')
       this.deniedTools.add(line.tool_name ?? 'a tool');
     if (line.task_id === undefined) return;

@@ -123,7 +123,7 @@ export class KeptBot {
     try {
       appendToLog(this.record.log, text);
     } catch {
-      // A full disk must not stop the bot, and there is nowhere else to say it.
+      // A full disk must not stop the bot, and the log is the only place where its error could be reported.
     }
   }
 

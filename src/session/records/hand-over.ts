@@ -19,11 +19,11 @@ export interface HandOver {
 
 /** The unread mail of a connected session, by what becomes of it. Each list keeps the inbox's order. */
 export interface SortedMail {
-  /** To be handed over. */
+  /** The messages that the model gets. */
   forModel: InboxMessage[];
-  /** To be acked with no turn, since they say nothing new. */
+  /** The messages that say nothing new, which are marked read without waking the model. */
   silent: InboxMessage[];
-  /** To stay unread. */
+  /** The messages that stay unread, for Claude Code itself to take. */
   left: InboxMessage[];
 }
 
