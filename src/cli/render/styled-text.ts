@@ -65,13 +65,16 @@ export function truncate(line: Line, width: number): Line {
   return [...rowsOf(line, width - 1, { trim: false, wordWrap: false }).slice(0, 1), '…'];
 }
 
+/** The spaces at a row's end, which only the codes that close a style may follow. */
+const TRAILING_SPACES = / +(?=(\p{Cc}\[\d+m)*$)/u;
+
 /** Breaks a line at spaces, and starts every line but the first with `indent`. */
 export function wrap(line: Line, width: number, indent: Line = ['  ']): Line[] {
   if (width === Infinity || widthOf(line) <= width) return [line];
   // The first row keeps its own leading spaces, and has the whole width.
   const [first, ...rest] = rowsOf(line, width, { trim: false });
   const later = rowsOf(rest, Math.max(width - widthOf(indent), 2), { trim: true }).filter((row) => widthOf([row]) > 0);
-  return [[{ painted: first?.painted.trimEnd() ?? '' }], ...later.map((row) => [...indent, row])];
+  return [[{ painted: first?.painted.replace(TRAILING_SPACES, '') ?? '' }], ...later.map((row) => [...indent, row])];
 }
 
 /** Someone's text, behind a bar on every line, so that it cannot pass for the command's own words. */
