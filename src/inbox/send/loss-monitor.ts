@@ -15,7 +15,7 @@ import { statusOf } from './read-status.js';
 import { statusIn } from './receipt-status.js';
 import type { Receipt } from './receipt.js';
 
-// An overwrite comes from a writer that read the file before our write, and none takes a minute over it.
+// An overwrite comes from a writer that read the file before our write, and no such writer takes a minute to write it back.
 const WATCHED_FOR_MS = 60_000;
 const WATCHED_BYTES = 16 * 1024 * 1024;
 const LEAST_BYTES = 8 * 1024;
@@ -175,7 +175,7 @@ export class LossMonitor {
 
   private async checkInbox(path: string, recents: Watched[], isJustWritten: boolean): Promise<void> {
     const { inboxes, storage } = this.files;
-    // The bytes that our own write left spare a read, as long as they show every watched message as unread.
+    // No read is needed while the bytes from our own write show every watched message as unread.
     const cached = isJustWritten ? inboxes.cached(path) : undefined;
     let statusOfReceipt = cached && statusIn(cached);
     if (!statusOfReceipt || recents.some(({ receipt, index }) => statusOfReceipt?.(receipt, index) !== 'unread')) {
@@ -212,7 +212,7 @@ export class LossMonitor {
     } catch (error) {
       this.warnOf(error, path);
       if (!this.isClosed) {
-        // The next check finds it lost again, and tries again.
+        // The next check finds the message lost again, and tries the resend again.
         this.watch(lost, resends + 1);
         return;
       }
