@@ -47,7 +47,7 @@ export class AgentRoster {
   }
 
   /**
-   * As `store.removeMember`, but never of a successor: a supervisor can restart a bot just as the lead finds it dead.
+   * Removes the member, unless a new process has taken its name: a bot can restart just as the lead finds it dead.
    * Says whether the member was there to remove.
    */
   async remove(member: Member, options?: RemovalOptions): Promise<boolean> {

@@ -17,7 +17,7 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   const config = await roster.get();
   const member = requireTeammate(config, agent.name, name);
   await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
-  // So that a bot can tell an assignment that follows this call from one that went before.
+  // The pause dates any later assignment after the interrupt's file, which is how a bot tells their order.
   await sleep(agent.clock, 2 * TICK_MS);
   if (memberKind(config, member.name) === 'bot' || (await storage.stat(sessionFile(paths, team, name)))) return;
   agent.warn(

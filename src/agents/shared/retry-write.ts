@@ -45,3 +45,8 @@ export function retryWriteBriefly<T>(
 ): Promise<T> {
   return retryWrite(agent, what, write, signal, LIMITED_RETRY_MS);
 }
+
+/** Retries a write until the agent closes. A write that begins while the agent is closing is retried only briefly. */
+export function retryUntilClosed<T>(agent: AgentContext, what: string, write: () => Promise<T>): Promise<T> {
+  return agent.signal.aborted ? retryWriteBriefly(agent, what, write) : retryWrite(agent, what, write, agent.signal);
+}

@@ -9,7 +9,6 @@ import { askReasonSchema } from '../../protocol/messages/message-schema.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import type { ToolCall, Verdict } from '../../protocol/verdict.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
-import { internalsOf } from '../../teams/store-internals.js';
 import { sleep } from '../../util/async/clock.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { checkInput } from '../../util/check-input.js';
@@ -42,7 +41,7 @@ async function whyNoAnswer(agent: AgentContext, isPlan: boolean, mustBeOnRecord:
   if (livenessOf(config.leadProcess) === 'dead') return 'its process has ended';
   if (isLeadNotPolling(config, lead)) {
     // The hooks of a connected session hand over plans, but only Claude Code itself may ask its user for a permission.
-    if (isPlan && (await readConnection(internalsOf(agent.store), team))) return undefined;
+    if (isPlan && (await readConnection(agent.files, team))) return undefined;
     return 'a Claude Code session reads such requests only while it has a teammate of its own';
   }
   if (!mustBeOnRecord || config.leadProcess || mayBeClaudeCode(memberKind(config, lead))) return undefined;

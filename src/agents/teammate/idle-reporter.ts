@@ -39,7 +39,7 @@ export class IdleReporter {
   listedAsActive: boolean | undefined;
   #notes: Notes | undefined;
   #blocks = 0;
-  /** What the ends of turns have yet to tell the lead, oldest first. */
+  /** The notices and reports of finished turns that are still to be sent to the lead, oldest first. */
   readonly #unsent: LeadMail[] = [];
   #cancelRetry: (() => void) | undefined;
   /** The idle gate runs beside the bot's refreshes, which a slow gate must not hold up. New work makes its answer void. */
@@ -131,7 +131,7 @@ export class IdleReporter {
     );
   }
 
-  /** Says whether all is sent. It runs inside a refresh, which must go on to hear interrupts, so a later one tries again. */
+  /** Says whether all is sent. It does not wait to retry, since that would keep the bot's refresh from hearing interrupts. */
   async #sendUnsent(): Promise<boolean> {
     const { agent } = this;
     for (let mail; (mail = this.#unsent[0]); this.#unsent.shift()) {

@@ -10,7 +10,6 @@ import type { ToolCall, Verdict } from '../../protocol/verdict.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
-import { internalsOf } from '../../teams/store-internals.js';
 import { checkInput } from '../../util/check-input.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { atMost } from '../../util/async/deadline.js';
@@ -228,7 +227,7 @@ export class Teammate implements AsyncDisposable {
     }
     const isOver = config && hasSessionEnded(config);
     // A fake team can be a copy of a session that ended long ago, and bots must still work in it.
-    if (isOver && (this.#hasSeenLead || !internalsOf(agent.store).isFake)) {
+    if (isOver && (this.#hasSeenLead || !agent.files.isFake)) {
       // A bot that leaves as soon as it starts would otherwise give no sign of why.
       if (!this.#hasSeenLead)
         agent.warn('SESSION_ENDED', 'is leaving at once: the Claude Code session that owns the team has ended.');

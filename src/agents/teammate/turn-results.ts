@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { readConnection } from '../../session/records/connection.js';
 import { LEAD } from '../../protocol/names.js';
 import { keptMailFolder } from '../../session/records/connection-record.js';
-import { internalsOf } from '../../teams/store-internals.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 
@@ -24,7 +23,7 @@ export class TurnResults {
   constructor(private readonly agent: AgentContext) {}
 
   add(line: string): void {
-    const { storage, limits } = internalsOf(this.agent.store);
+    const { storage, limits } = this.agent.files;
     if (this.#whole) {
       const append = (path: string) => storage.append(path, Buffer.from(`\n${line}`)).then(() => path);
       this.#whole = this.#whole.then((path) => path && this.#save(() => append(path)));
@@ -45,8 +44,7 @@ export class TurnResults {
 
   /** The file is mail for the lead, so it is as private as the lead's inbox, and outlives a connected session. */
   async #makeFile(text: string): Promise<string> {
-    const { store, team } = this.agent;
-    const files = internalsOf(store);
+    const { files, team } = this.agent;
     const { storage, paths } = files;
     const connection = await readConnection(files, team);
     const kept = connection && keptMailFolder(paths.root, team, connection.session);

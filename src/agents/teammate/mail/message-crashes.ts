@@ -3,7 +3,6 @@ import * as z from 'zod';
 import { encodeJson, parseJson } from '../../../files/json/json-file.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toFileName } from '../../../protocol/names.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { describeIssue } from '../../../util/objects.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
@@ -28,7 +27,7 @@ export class MessageCrashes {
   #wasIdle = false;
   readonly #crashes = new Map<string, number>();
   #running: string | undefined;
-  /** The last write of the record, unless that has failed. */
+  /** The last write of the record. It is cleared if that write fails, so that the next message tries again. */
   #written: Promise<unknown> | undefined;
   #hasRecord = false;
 
@@ -36,8 +35,8 @@ export class MessageCrashes {
 
   /** Reads what the last process of this name left. It must run before the bot joins, which overwrites `isActive`. */
   async load(): Promise<void> {
-    const { store, storage, paths, roster, team, name } = this.agent;
-    const { configs, limits } = internalsOf(store);
+    const { files, storage, paths, roster, team, name } = this.agent;
+    const { configs, limits } = files;
     const { home } = await configs.locate(team, {});
     const path = (this.#path = join(paths.team(home), 'handling', `${toFileName(name)}.json`));
     await this.agent.attempt('read its count of crashes', async () => {
@@ -56,7 +55,7 @@ export class MessageCrashes {
     const { suspects, running } = this.#found;
     this.#found = undefined;
     this.#hasRecord = true;
-    // While there are suspects nothing else runs, so a crash is that of the running one or of none.
+    // Suspects run one at a time and before all other mail, so only the suspect that was running is blamed for a crash.
     if (suspects.length === 0 && !this.#wasIdle) for (const { id } of firstInLine()) this.#crashes.set(id, 1);
     for (const { id, crashes } of suspects)
       if (mail.some((message) => message.id === id)) this.#crashes.set(id, crashes + (id === running ? 1 : 0));
@@ -67,7 +66,7 @@ export class MessageCrashes {
     return this.#crashes.get(id) ?? 0;
   }
 
-  /** Before a handler runs for a message that is no suspect. */
+  /** Call it before a handler runs, so that a crash in the handler leaves a record. */
   ensureRecord(): Promise<unknown> {
     return this.#written ?? this.#write();
   }
@@ -81,7 +80,7 @@ export class MessageCrashes {
     if (!this.agent.signal.aborted) await this.#write();
   }
 
-  /** A clean close adds to no count, and keeps the counts that there are. */
+  /** A clean close counts as no crash. The record stays only if it still names suspects. */
   async close(): Promise<void> {
     const { agent } = this;
     const path = this.#path;
@@ -93,7 +92,7 @@ export class MessageCrashes {
   }
 
   #write(): Promise<unknown> {
-    const { store, storage } = this.agent;
+    const { files, storage } = this.agent;
     const path = this.#path;
     const suspects = Array.from(this.#crashes, ([id, crashes]) => ({ id, crashes }));
     const record = { v: 1, suspects, running: this.#running };
@@ -102,7 +101,7 @@ export class MessageCrashes {
       // A team that has been deleted needs no record.
       if (!path || !(await storage.stat(dirname(dirname(path))))) return;
       await storage.makeFolder(dirname(path));
-      await storage.replace(path, encodeJson(path, record, internalsOf(store).limits.fileBytes));
+      await storage.replace(path, encodeJson(path, record, files.limits.fileBytes));
     };
     return (this.#written = this.agent.attempt('record its count of crashes', () =>
       write().catch((error: unknown) => {

@@ -19,7 +19,7 @@ import {
   type MessageHandler,
 } from '../../shared/handle-message.js';
 import type { RefreshLoop } from '../../shared/refresh-loop.js';
-import { retryWrite, retryWriteBriefly } from '../../shared/retry-write.js';
+import { retryUntilClosed } from '../../shared/retry-write.js';
 import { MessageCrashes, MOST_MESSAGE_CRASHES } from './message-crashes.js';
 import { sendReply, serveRequest } from './serve-request.js';
 import type { TeammateContext } from '../teammate-context.js';
@@ -38,7 +38,7 @@ export class MessageWorker {
   readonly #unreadTracker: UnreadTracker;
   readonly crashes: MessageCrashes;
   readonly #acks = new SharedRun(() => this.#unreadTracker.ack());
-  /** Messages that were in hand at a crash. Each runs alone, ahead of all other work. It stays here until it has ended. */
+  /** Messages that were in hand at a crash. Each runs alone and first, and stays in this list until its handler has ended. */
   readonly #suspects: InboxMessage[] = [];
   readonly #queue: InboxMessage[] = [];
   readonly #requests: InboxMessage[] = [];
@@ -188,7 +188,7 @@ export class MessageWorker {
     return isDone;
   }
 
-  /** Whether a runtime is free for a message. It is not if the teammate closes first. */
+  /** Waits until the runtime is free for a message. It returns false if the teammate closes first. */
   async #waitForTurn(): Promise<boolean> {
     const { agent, driver } = this.context;
     const isFree = () => (this.teammate.hasTask() || driver?.isInTurn || this.#openOrders > 0 ? undefined : true);
@@ -199,12 +199,12 @@ export class MessageWorker {
     const { agent } = this.context;
     if (this.hasSuspects) await this.#workOnSuspects();
     for (let message; !agent.signal.aborted && (message = this.#takeNext(this.#queue));) {
-      // Before it is the current message, so that an interrupt of a task does not drop the mail that waits.
+      // The message becomes current only after this wait, so that an interrupt of a task does not drop it.
       if (this.context.driver && isConversation(message) && !(await this.#waitForTurn())) break;
       this.#current = new AbortController();
       await this.#handleAndAck(message, this.#current.signal);
     }
-    // Never in the same tick as the call, whose result is still to be stored in this field.
+    // The caller stores this method's promise in `#working`, so the field must not be cleared before that.
     await Promise.resolve();
     this.#working = undefined;
     void this.loop.refresh();
@@ -293,10 +293,7 @@ export class MessageWorker {
     const id = idFrom(agent.name, request.id, request.timestamp);
     const what = 'answer a shutdown request';
     const send = () => this.inbox.send(request.from, answer, { id, replyTo: request.id }).catch(ignoreAnswered);
-    // An approval is sent while the bot closes, when its signal has aborted already.
-    await agent.attempt(what, () =>
-      agent.signal.aborted ? retryWriteBriefly(agent, what, send) : retryWrite(agent, what, send, agent.signal),
-    );
+    await agent.attempt(what, () => retryUntilClosed(agent, what, send));
   }
 
   async #ack(): Promise<void> {

@@ -4,10 +4,9 @@ import { isWithdrawn } from '../../../inbox/request/withdrawals.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toPayload, typedReplyId, type TypedCall, type TypedReply } from '../../../protocol/messages/typed-message.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText, quote } from '../../../util/text.js';
 import { ignoreAnswered, LONGEST_REASON } from '../../shared/handle-message.js';
-import { retryWrite, retryWriteBriefly } from '../../shared/retry-write.js';
+import { retryUntilClosed } from '../../shared/retry-write.js';
 import type { TeammateContext } from '../teammate-context.js';
 
 type Outcome = Omit<TypedReply, 'type'>;
@@ -24,8 +23,7 @@ export async function sendReply(
   const payload = toPayload({ type: 'sdk_reply', value, error: error && cutText(error, LONGEST_REASON) });
   const send = () => inbox.send(from, payload, { id: typedReplyId(id), replyTo: id }).catch(ignoreAnswered);
   try {
-    const what = `reply to ${from}`;
-    await (agent.signal.aborted ? retryWriteBriefly(agent, what, send) : retryWrite(agent, what, send, agent.signal));
+    await retryUntilClosed(agent, `reply to ${from}`, send);
   } catch (cause) {
     if (agent.signal.aborted) return false;
     if (error === undefined && isTeamsError(cause, 'TOO_LARGE'))
@@ -46,7 +44,7 @@ export async function serveRequest(
   const handler = handlers.find((each) => each.name === name);
   let outcome: Outcome;
   try {
-    if (await isWithdrawn(internalsOf(context.agent.store), context.agent.team, message.id)) return true;
+    if (await isWithdrawn(context.agent.files, context.agent.team, message.id)) return true;
     signal.throwIfAborted();
     const known = handlers.map((each) => quote(each.name)).join(', ') || 'none';
     outcome = handler

@@ -2,7 +2,6 @@
 import { changeTask } from '../../../files/tasks/change-task.js';
 import type { ToolCall, Verdict } from '../../../protocol/verdict.js';
 import { PermanentError } from '../../../tasks/permanent-error.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { cutText, quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { retryWrite } from '../../shared/retry-write.js';
@@ -37,7 +36,7 @@ export async function recordDenial(agent: AgentContext, taskId: string, asked: A
   };
   const { name, signal } = agent;
   const write = async () => {
-    const { list } = await internalsOf(agent.store).taskFolders.open(agent.team, { signal });
+    const { list } = await agent.files.taskFolders.open(agent.team, { signal });
     await changeTask(list, taskId, { signal }, (task) =>
       task.owner === name ? { ...task, denials: [...(task.denials ?? []), denial].slice(-MOST_DENIALS) } : task,
     );

@@ -1,7 +1,6 @@
 import { changeTask } from '../../../files/tasks/change-task.js';
 import { freed, type Task } from '../../../protocol/task-file.js';
 import { isTaskOfTurn } from '../../../tasks/agent-tasks.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { rethrowUnlessLost } from '../tasks/lost-claim.js';
 
@@ -13,10 +12,10 @@ export class Drafts {
 
   /** Lets any member take those that are unfinished. It never rejects. */
   async release(): Promise<void> {
-    const { store, team, name } = this.agent;
+    const { files, team, name } = this.agent;
     const isLeft = (task: Task) => task.isDraft === true && task.owner === name && !isTaskOfTurn(task, name);
     await this.agent.attempt('free the tasks that its agent created', async () => {
-      const { taskFolders, locker } = internalsOf(store);
+      const { taskFolders, locker } = files;
       const { list } = await taskFolders.open(team, {});
       // A scan after each turn would make a long list quadratic, and most turns create nothing.
       const highestId = await locker.settle({}, () => list.highestId());

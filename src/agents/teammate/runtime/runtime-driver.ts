@@ -126,7 +126,7 @@ export class RuntimeDriver {
     await this.#usage.settled();
   }
 
-  /** Claude Code and an agent's own tools name no question, so their next message after one of ours counts as a reply. */
+  /** Claude Code and an agent's own tools set no `replyTo`, so their first message after this agent wrote to them counts as a reply. */
   async #isReply({ id, from, replyTo }: InboxMessage): Promise<boolean> {
     const awaited = this.#awaitedReplies.get(from);
     this.#awaitedReplies.delete(from);

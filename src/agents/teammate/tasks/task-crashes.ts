@@ -5,7 +5,7 @@ import type { TeammateContext } from '../teammate-context.js';
 
 /** Counts the crash of the last bot with this name, and says which tasks may have killed a bot. */
 export class TaskCrashes {
-  /** The claims that the last bot with this name left behind, by task. Those of version 0.1.0 have no id. */
+  /** The claims that the last bot with this name left behind, by task. A claim stored by version 0.1.0 has no id. */
   #leftBehind: Map<string, string | undefined> | undefined;
 
   constructor(private readonly context: TeammateContext) {}
@@ -20,7 +20,7 @@ export class TaskCrashes {
     );
   }
 
-  /** Whether a task has seen a crash, or its claim would count one. Another crash must not be blamed on its neighbours. */
+  /** Whether a task has seen a crash, or its claim would count one. It runs alone, so that another crash is not blamed on other tasks. */
   mustRunAlone(task: Task): boolean {
     const hasLapsed = task.status === 'in_progress' && !obstacleAt(task, undefined, this.context.agent.clock.now());
     return Boolean(task.crashes) || hasLapsed || this.#wasLeftBehind(task);

@@ -9,7 +9,6 @@ import type { TeamConfig } from '../../../protocol/team-config.js';
 import { firstOpenBlocker } from '../../../tasks/blocker-checks.js';
 import { claimNextTask } from '../../../tasks/claims/claim-next.js';
 import { failureReport } from '../../../tasks/failure-report.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { BoundedMap } from '../../../util/bounded-map.js';
 import { checkAnswer } from '../../../util/check-input.js';
 import { quote } from '../../../util/text.js';
@@ -79,7 +78,7 @@ export class TaskWorker {
   async #stopLostJobs(): Promise<void> {
     if (!this.isBusy) return;
     const { agent, driver } = this.context;
-    const { taskFolders, locker } = internalsOf(agent.store);
+    const { taskFolders, locker } = agent.files;
     const { list } = await taskFolders.open(agent.team, {});
     for (const [id, job] of [...this.#jobs]) {
       const found = await locker.settle({}, () => list.tryRead(id));
