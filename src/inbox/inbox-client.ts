@@ -66,7 +66,6 @@ export interface SendOptions extends WaitOptions {
   replyTo?: string | undefined;
 }
 
-const trackerFactories = new WeakMap<InboxClient, () => UnreadTracker>();
 const SEND_KEYS = ['summary', 'id', 'replyTo'];
 const CLIENT_KEYS = ['name', 'resendLost', 'minWriteIntervalMs'];
 const idsSchema = z.array(
@@ -110,7 +109,6 @@ export class InboxClient {
     this.name = checkName(options.name, 'name');
     this.#hooks = hooks;
     this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
-    trackerFactories.set(this, () => new UnreadTracker(this.#inbox, () => this.#lossMonitor.check()));
     this.#inbox = new MemberInbox(files, this.team, this.name, new MemberNames(files, this.team, this.#hooks.name));
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {
@@ -263,18 +261,16 @@ export class InboxClient {
     return toOutgoingMessage(this.#files, this.name, message, options);
   }
 
+  /** @internal For an agent, which consumes this inbox in its own loop. Both then share one memory of what was handled. */
+  trackUnread(): UnreadTracker {
+    return new UnreadTracker(this.#inbox, () => this.#lossMonitor.check());
+  }
+
   /** Runs a call on this member's inbox, after a check for lost messages. */
   #call<T>(options: WaitOptions, work: (wait: WaitOptions) => Promise<T>, keys?: string[]): Promise<T> {
     const run = (wait: WaitOptions) => this.#lossMonitor.check().then(() => work(wait));
     return this.#calls.call(options, run, keys, { member: this.name });
   }
-}
-
-/** For an agent, which consumes its client's inbox in its own loop. Both then share one memory of what was handled. */
-export function trackUnread(client: InboxClient): UnreadTracker {
-  const makeTracker = trackerFactories.get(client);
-  if (!makeTracker) throw new TeamsError('INVALID_INPUT', 'This is not an InboxClient of this copy of the package.');
-  return makeTracker();
 }
 
 function checkEvent(event: unknown, listener: unknown): 'lost' {

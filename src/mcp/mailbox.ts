@@ -1,5 +1,5 @@
 import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-message.js';
-import { trackUnread, type InboxClient } from '../inbox/inbox-client.js';
+import type { InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
@@ -21,7 +21,7 @@ export class Mailbox {
   readonly #given = new Set<InboxMessage>();
 
   constructor(private readonly inbox: InboxClient) {
-    this.#tracker = trackUnread(inbox);
+    this.#tracker = inbox.trackUnread();
     this.#takes = new SharedRun(async () => {
       for (const message of await this.#tracker.take()) if (this.#isForClient(message)) this.#unread.add(message);
       await this.#tracker.ack();

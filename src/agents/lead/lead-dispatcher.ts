@@ -1,5 +1,5 @@
 import { isTeamsError, messageOf } from '../../errors.js';
-import { trackUnread, type InboxClient } from '../../inbox/inbox-client.js';
+import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { memberKind } from '../../protocol/member-kind.js';
@@ -53,7 +53,7 @@ export class LeadDispatcher {
       loop: RefreshLoop;
     },
   ) {
-    this.#unreadTracker = trackUnread(parts.inbox);
+    this.#unreadTracker = parts.inbox.trackUnread();
   }
 
   take(): Promise<InboxMessage[]> {

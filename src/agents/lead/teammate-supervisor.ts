@@ -7,7 +7,6 @@ import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
 import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
-import { closeAtOnce } from '../teammate/teammate.js';
 import type { RemovalOptions } from '../shared/agent-roster.js';
 import type { HostedTeammates, RuntimeSpawnOptions, SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import type { LeadEngine } from './engine/lead-engine.js';
@@ -65,7 +64,7 @@ export class TeammateSupervisor {
   /** Ends a spawned teammate without asking it, even while it starts, and takes it off the roster. */
   async stop(name: string): Promise<void> {
     const hosted = this.hosted.named(name);
-    if (hosted) return closeAtOnce(hosted.teammate);
+    if (hosted) return hosted.teammate.closeAtOnce();
     const wasChanging = this.#isChanging(name);
     if (wasChanging) await this.#processes.get(name)?.end();
     await this.#change(name, async () => {
@@ -73,7 +72,7 @@ export class TeammateSupervisor {
       if (wasChanging && !findMember(config, name)) return;
       const member = requireTeammate(config, this.agent.name, name);
       const started = this.hosted.behind(member);
-      if (started) await closeAtOnce(started.teammate);
+      if (started) await started.teammate.closeAtOnce();
       else if (this.#findOrAdopt(member)) await this.#remove(member, 0);
       else
         throw new TeamsError(

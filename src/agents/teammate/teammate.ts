@@ -37,21 +37,6 @@ const FINISH_MS = 2000;
 /** How long a request with no time limit waits in a team that has no lead on record. */
 const LEAD_GRACE_MS = 5000;
 
-const drivers = new WeakMap<Teammate, RuntimeDriver>();
-const aborters = new WeakMap<Teammate, () => void>();
-
-/** Closes a teammate, and gives its handlers no time to finish. */
-export function closeAtOnce(teammate: Teammate): Promise<void> {
-  const closed = teammate.close();
-  aborters.get(teammate)?.();
-  return closed;
-}
-
-/** For the lead that hosts a teammate. It has a driver once its runtime has started. */
-export function driverOf(teammate: Teammate): RuntimeDriver | undefined {
-  return drivers.get(teammate);
-}
-
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**
@@ -107,7 +92,6 @@ export class Teammate implements AsyncDisposable {
     });
     const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter, outage });
     deskOf(settings)?.onChange(() => this.#loop.refresh());
-    aborters.set(this, () => this.#abortWork());
     this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);
     this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, {
       shutDown: () => this.#end('shutdown'),
@@ -170,6 +154,18 @@ export class Teammate implements AsyncDisposable {
     return this.#agent.close(() => this.#leave());
   }
 
+  /** @internal Closes the bot, and gives its handlers no time to finish. */
+  closeAtOnce(): Promise<void> {
+    const closed = this.close();
+    this.#abortWork();
+    return closed;
+  }
+
+  /** @internal For the lead that hosts the teammate. It has a driver once its runtime has started. */
+  get driver(): RuntimeDriver | undefined {
+    return this.#context.driver;
+  }
+
   /** The same as {@link Teammate.close}. */
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
@@ -195,7 +191,6 @@ export class Teammate implements AsyncDisposable {
       throw error;
     }
     this.#context.driver = driver;
-    drivers.set(this, driver);
   }
 
   #planRequest(planContent: string) {

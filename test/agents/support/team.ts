@@ -2,7 +2,6 @@ import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
 import { onTestFinished, vi } from 'vitest';
-import { closeAtOnce } from '../../../src/agents/teammate/teammate.js';
 import { InboxClient, TaskQueue, TeamLead, Teammate, TeamStore } from '../../../src/index.js';
 import { scratchFolder } from '../../support/scratch.js';
 
@@ -34,7 +33,7 @@ export async function createTeam(options = {}) {
   await store.create(team);
   const inboxOf = (name) => new InboxClient({ store, team, name });
   async function start(agent) {
-    onTestFinished(() => (agent instanceof Teammate ? closeAtOnce(agent) : agent.close()));
+    onTestFinished(() => (agent instanceof Teammate ? agent.closeAtOnce() : agent.close()));
     await agent.start();
     return agent;
   }

@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { closeAtOnce } from '../../../src/agents/teammate/teammate.js';
 import { defineMessage } from '../../../src/index.js';
 import { aborted, createTeam, latch } from '../support/team.js';
 
@@ -22,7 +21,7 @@ test('a message stays unread if its handler returns only because the bot closes'
   const bot = await startBot({ onMessage: (_, { signal }) => (started.open(), aborted(signal)) });
   const receipt = await leadInbox.send('bot', 'work');
   await started;
-  await closeAtOnce(bot);
+  await bot.closeAtOnce();
   expect(await leadInbox.status(receipt)).toBe('unread');
 });
 

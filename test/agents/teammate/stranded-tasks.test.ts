@@ -1,6 +1,5 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from 'vitest';
-import { closeAtOnce } from '../../../src/agents/teammate/teammate.js';
 import { doctor, UnavailableError } from '../../../src/index.js';
 import { thisProcess } from '../../../src/platform/identity/process-identity.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
@@ -16,7 +15,7 @@ test('a restarted bot with no claim gets back its tasks that are still free', as
   for (const subject of ['running', 'waiting', 'handed on', 'released'])
     await tasks.assign((await tasks.create({ subject })).id, 'bot');
   await started;
-  await closeAtOnce(first);
+  await first.closeAtOnce();
   expect(await world.leadInbox.read({ type: 'text' })).toMatchObject([
     { body: expect.stringContaining('freed these tasks: 1, 2, 3, 4.') },
   ]);

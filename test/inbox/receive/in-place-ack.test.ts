@@ -1,6 +1,5 @@
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { Teammate } from '../../../src/index.js';
-import { trackUnread } from '../../../src/inbox/inbox-client.js';
 import { internalsOf } from '../../../src/teams/store-internals.js';
 import { ALICE, bodies, crewWorld, ENCODINGS, entry, KINDS } from '../../support/worlds.js';
 
@@ -94,7 +93,7 @@ describe.each(KINDS)('a large inbox, in %s', (kind) => {
     const { world, alice, storage } = await worldWith(kind);
     vi.spyOn(storage.clock, 'elapsed').mockReturnValue(storage.clock.elapsed());
     onTestFinished(() => void vi.restoreAllMocks());
-    const unread = trackUnread(alice);
+    const unread = alice.trackUnread();
     unread.done((await unread.takeIfChanged())[0]);
     await unread.ack();
     const read = vi.spyOn(storage, 'read');

@@ -1,6 +1,5 @@
 import { expect, it, vi } from 'vitest';
 import { TeamsError } from '../../../src/index.js';
-import { trackUnread } from '../../../src/inbox/inbox-client.js';
 import { HeapTally } from '../../../src/util/heap-limits.js';
 import { ALICE, bodies, crewWorld, entry } from '../../support/worlds.js';
 
@@ -11,7 +10,7 @@ it('a backlog that does not fit in the heap is handed out in parts, and none of 
     throw new TeamsError('TOO_LARGE', 'The heap is full.');
   };
   vi.spyOn(HeapTally.prototype, 'add').mockImplementationOnce(full).mockReturnValueOnce().mockImplementationOnce(full);
-  const unread = trackUnread(world.inbox('alice'));
+  const unread = world.inbox('alice').trackUnread();
   await expect(unread.take()).rejects.toMatchObject({ code: 'TOO_LARGE' });
   expect([bodies(await unread.take()), bodies(await unread.take())]).toEqual([['a'], ['b', 'c']]);
 });

@@ -6,7 +6,6 @@ import { predates, requireTeammate } from '../../../protocol/members.js';
 import { build } from '../../../protocol/messages/build-message.js';
 import { quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
-import { driverOf } from '../../teammate/teammate.js';
 import type { HostedTeammates } from './hosted-teammates.js';
 
 const cannotObey = (name: string, why: string, hint: string) =>
@@ -25,7 +24,7 @@ export async function setPermissionMode(
   const member = requireTeammate(config, agent.name, name);
   const own = hosted.behind(member);
   if (own) {
-    const driver = driverOf(own.teammate);
+    const driver = own.teammate.driver;
     if (!driver) throw cannotObey(name, 'it is still starting', 'Wait for spawn() first.');
     await driver.changeMode(mode);
     await agent.roster.update(name, { mode });

@@ -1,5 +1,5 @@
 import { messageOf } from '../../../errors.js';
-import { trackUnread, type InboxClient } from '../../../inbox/inbox-client.js';
+import type { InboxClient } from '../../../inbox/inbox-client.js';
 import type { UnreadTracker } from '../../../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../../../protocol/envelope.js';
 import { build } from '../../../protocol/messages/build-message.js';
@@ -56,7 +56,7 @@ export class MessageWorker {
     private readonly loop: RefreshLoop,
     private readonly teammate: { shutDown: () => void; hasTask: () => boolean },
   ) {
-    this.#unreadTracker = trackUnread(inbox);
+    this.#unreadTracker = inbox.trackUnread();
     this.crashes = new MessageCrashes(context.agent);
   }
 
