@@ -51,7 +51,7 @@ const nodeGlobals = [
 ];
 
 export default defineConfig(
-  { ignores: ['dist', 'coverage', 'reference', 'test/release/*/declarations'] },
+  { ignores: ['dist', 'coverage', 'reference', 'test/release/*/{snippets,examples}'] },
   js.configs.recommended,
   tseslint.configs.recommended,
   { languageOptions: { globals: Object.fromEntries(nodeGlobals.map((name) => [name, 'readonly'])) } },

@@ -62,3 +62,8 @@ it('acp() without its package gives the install command', () => {
   const ended = runWithoutPeers('-e', `import('./dist/runtimes/index.js').then(({ acp }) => ${start})`);
   expect(ended.stderr).toContain('npm install @agentclientprotocol/sdk');
 });
+
+it('the CommonJS kit has no import(), which Jest refuses, and its types do not name memfs', () => {
+  expect(readFileSync('dist/testing/index.cjs', 'utf8')).not.toMatch(/\bimport\(/);
+  expect(readFileSync('dist/testing/index.d.ts', 'utf8')).not.toMatch(/['"]memfs['"]/);
+});
