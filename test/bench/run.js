@@ -18,6 +18,7 @@ const { backlog, idleBots } = await import('./bots.js');
 const { chain, idleAgents, waitForAll } = await import('./open-tasks.js');
 const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
+const { soak } = await import('./soak.js');
 const sections = {
   append,
   cold,
@@ -40,8 +41,10 @@ const sections = {
   footprint,
 };
 
+// The soak is long, so it runs only when it is named.
+const all = { ...sections, soak };
 const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(sections);
-const unknown = wanted.find((name) => !Object.hasOwn(sections, name));
-if (unknown) throw new Error(`There is no section ${unknown}. Pick from: ${Object.keys(sections).join(', ')}.`);
+const unknown = wanted.find((name) => !Object.hasOwn(all, name));
+if (unknown) throw new Error(`There is no section ${unknown}. Pick from: ${Object.keys(all).join(', ')}.`);
 console.log(`Node ${process.version} on ${process.platform}, ${cpus().length} × ${cpus()[0].model}`);
-for (const name of wanted) await sections[name]();
+for (const name of wanted) await all[name]();
