@@ -42,17 +42,17 @@ export interface TeamsErrorDetails {
   /** The error underneath. */
   cause?: unknown;
   /** The file or folder at fault. */
-  path?: string;
+  path?: string | undefined;
   /** For `CORRUPT_FILE`: where the JSON breaks. */
-  position?: FilePosition;
+  position?: FilePosition | undefined;
   /** What to do about it. It becomes the last sentence of the message. */
-  hint?: string;
+  hint?: string | undefined;
   /** The team or task list concerned. */
-  team?: string;
+  team?: string | undefined;
   /** The member concerned. */
-  member?: string;
+  member?: string | undefined;
   /** The task concerned. */
-  taskId?: string;
+  taskId?: string | undefined;
 }
 
 export type ErrorSubject = Pick<TeamsErrorDetails, 'team' | 'member' | 'taskId'>;

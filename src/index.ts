@@ -2,10 +2,7 @@ export { isTeamsError, TeamsError, TeamsWarning } from './errors.js';
 export type { FilePosition, TeamsErrorCode, TeamsErrorDetails, TeamsWarningCode } from './errors.js';
 
 export { build } from './protocol/messages/build-message.js';
-export { envelopeSchema } from './protocol/envelope.js';
-export { structuredMessageSchema } from './protocol/messages/message-schema.js';
 export { taskSchema } from './protocol/task-file.js';
-export { memberSchema, teamConfigSchema } from './protocol/team-config.js';
 export type { Member, ProcessIdentity, TeamConfig } from './protocol/team-config.js';
 export type { Envelope, InboxMessage } from './protocol/envelope.js';
 export type * from './protocol/messages/message-types.js';

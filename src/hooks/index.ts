@@ -4,7 +4,6 @@
  * @module agent-teams-sdk/hooks
  */
 export { parseHookPayload } from '../protocol/hook-payload.js';
-export { hookPayloadSchema } from '../protocol/hook-payload.js';
 export type {
   Gate,
   GateBlock,

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import * as z from 'zod';
 import { isObject, type JsonObject } from '../util/objects.js';
 import type { Payload } from './messages/message-types.js';
 import { parseMessage } from './messages/parse-message.js';
@@ -29,22 +28,6 @@ export interface Envelope {
   /** Whether it was acked, or taken by Claude Code 2.1.47. */
   read?: boolean;
 }
-
-/** Validates an inbox entry, and keeps fields that it does not know. */
-export const envelopeSchema: z.ZodType<Envelope> = z.looseObject({
-  from: z.string(),
-  text: z.string(),
-  summary: z.string().optional(),
-  timestamp: z.string(),
-  color: z.string().optional(),
-  msgV: z.number().optional(),
-  msg_id: z.string().optional(),
-  messageId: z.string().optional(),
-  // Another tool may use this name for something else, which makes no entry invalid.
-  replyTo: z.string().optional().catch(undefined),
-  type: z.string().optional(),
-  read: z.boolean().optional(),
-});
 
 /** A message as the SDK hands it out. */
 export interface InboxMessage<P extends Payload = Payload> {

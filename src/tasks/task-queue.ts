@@ -170,7 +170,7 @@ export class TaskQueue {
    * Makes a member the owner and sends them a `task_assignment` from `by`. That is by default the agent whose `tasks`
    * this is, or else `team-lead`. Assigning a task to oneself sends nothing.
    */
-  assign(id: string, owner: string, options: WaitOptions & { by?: string } = {}): Promise<Task> {
+  assign(id: string, owner: string, options: WaitOptions & { by?: string | undefined } = {}): Promise<Task> {
     const attempt = () =>
       this.#call({ id, member: owner }, options, ['by'], async (wait) => {
         const names = { team: this.team, owner: checkName(owner, 'owner'), by: options.by ?? this.#hooks.name ?? LEAD };

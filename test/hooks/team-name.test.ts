@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { evaluateHook, hookPayloadSchema, parseHookPayload } from '../../src/hooks/index.js';
+import { evaluateHook, parseHookPayload } from '../../src/hooks/index.js';
 
 const idle = { hook_event_name: 'TeammateIdle', teammate_name: 'alice' };
 const completed = { hook_event_name: 'TaskCompleted', task_id: '1', task_subject: 'Ship' };
@@ -11,7 +11,6 @@ afterEach(() => vi.unstubAllEnvs());
 
 test('a TeammateIdle with no team_name is read, and the field is still a string', () => {
   expect(parseHookPayload(JSON.stringify(idle))).toEqual({ ...idle, team_name: '' });
-  expect(hookPayloadSchema.parse(idle)).toEqual({ ...idle, team_name: '' });
 });
 
 test('a gate blocks a TeammateIdle that has no team_name', async () => {

@@ -9,7 +9,9 @@ function refusingUndefined(files, texts) {
   const RECORDS = ['Task', 'TeamEvent'];
   const checker = program.getTypeChecker();
   const isOurs = (node) => node !== undefined && !node.getSourceFile().fileName.includes('/node_modules/');
-  const isPublic = (node) => !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier);
+  const isPublic = (node) =>
+    !(ts.getCombinedModifierFlags(node) & ts.ModifierFlags.NonPublicAccessibilityModifier) &&
+    !ts.getJSDocTags(node).some(({ tagName }) => tagName.text === 'internal');
   const [given, received, found] = [new Set(), new Set(), new Set()];
 
   // A parameter turns the direction round: the user gives a call's arguments, and receives those of a callback.

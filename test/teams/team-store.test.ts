@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { InboxClient, teamConfigSchema, TeamStore } from '../../src/index.js';
+import { InboxClient, TeamStore } from '../../src/index.js';
 import { identityOfProcess, livenessOf, thisProcess } from '../../src/platform/identity/process-identity.js';
 import { crewWorld, emptyWorld, ENCODINGS, KINDS, withCode } from '../support/worlds.js';
 
@@ -22,7 +22,7 @@ describe.each(KINDS)('TeamStore on %s', (kind) => {
       const { store, json, list } = emptyWorld(kind);
       const made = await store.create('crew', { description: 'Reviews' });
       expect(made).toMatchObject({ name: 'crew', description: 'Reviews', members: [{ agentId: 'team-lead@crew' }] });
-      expect(teamConfigSchema.parse(json(CONFIG))).toEqual(made);
+      expect(json(CONFIG)).toEqual(made);
       expect(await store.get('crew')).toEqual(made);
       expect([list('teams/crew'), list('tasks/crew')]).toEqual([['config.json', 'inboxes'], ['.lock']]);
     });

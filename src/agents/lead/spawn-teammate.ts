@@ -19,7 +19,7 @@ const START_POLL_MS = 50;
 /** Options of {@link TeamLead.spawn}. `timeoutMs` limits the start, and defaults to 60,000. */
 export interface SpawnOptions extends ClaudeOptions, WaitOptions {
   /** Its first message. It inherits no conversation, so say all that it needs to know. */
-  prompt?: string;
+  prompt?: string | undefined;
 }
 
 /** A Claude Code teammate that has started and is ready for messages. */

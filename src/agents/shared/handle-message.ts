@@ -20,7 +20,7 @@ export interface MessageContext {
    * is not sent a second time. If the sender is no member, it rejects with `MEMBER_NOT_FOUND`, and the handler does not
    * run again.
    */
-  reply: (message: string | Payload, options?: { summary?: string }) => Promise<Receipt>;
+  reply: (message: string | Payload, options?: { summary?: string | undefined }) => Promise<Receipt>;
   /** Aborts when the agent is interrupted or closes. */
   signal: AbortSignal;
 }

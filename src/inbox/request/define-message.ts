@@ -49,6 +49,7 @@ export interface MessageDefinition<Input = unknown, Value = Input, ReplyInput = 
 }
 
 const schemaSchema = z.custom(isStandardSchema, 'expected a Standard Schema, such as one of Zod');
+const messageSchema = z.custom(isObject, 'expected a message or its payload');
 const argumentsSchema = z.object({
   name: z.string().min(1),
   schema: schemaSchema,
@@ -97,7 +98,7 @@ export function defineMessage<Input, Value, ReplyInput = unknown, Reply = undefi
   const { reply } = options;
   const what = valueTitle(name);
   const callIn = (message: InboxMessage | Payload) => {
-    checkInput(z.custom(isObject, 'expected a message or its payload'), message, 'message');
+    checkInput(messageSchema, message, 'message');
     const call = typedCallOf('payload' in message ? message.payload : message);
     return call?.name === name ? call : undefined;
   };

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { build, envelopeSchema } from '../../../src/index.js';
+import { build } from '../../../src/index.js';
 import { ALICE, bodies, crewWorld, emptyWorld, entry, KINDS, withCode } from '../../support/worlds.js';
 
 describe.each(KINDS)('sending on %s', (kind) => {
@@ -21,7 +21,6 @@ describe.each(KINDS)('sending on %s', (kind) => {
         read: false,
       },
     ]);
-    expect(envelopeSchema.safeParse(json(ALICE)[0]).success).toBe(true);
     expect(text(ALICE)).toBe(JSON.stringify(json(ALICE), null, 2));
     expect(JSON.parse(JSON.stringify(receipt))).toStrictEqual(receipt);
   });

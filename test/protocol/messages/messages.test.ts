@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { build, parseMessage, structuredMessageSchema } from '../../../src/index.js';
+import { build, parseMessage } from '../../../src/index.js';
+import { structuredMessageSchema } from '../../../src/protocol/messages/message-schema.js';
 import { encodeMessage, requestIdOf } from '../../../src/protocol/messages/parse-message.js';
 import { withCode } from '../../support/worlds.js';
 
