@@ -103,7 +103,8 @@ beforeAll(() => {
   }
   // The programs find these stand-ins first, and so never start a real agent.
   mkdirSync(bin);
-  for (const name of ['claude', 'codex-acp']) symlinkSync(resolve('test/examples/mixed-team-agent.js'), join(bin, name));
+  for (const name of ['claude', 'codex-acp'])
+    symlinkSync(resolve('test/examples/mixed-team-agent.js'), join(bin, name));
   writeFileSync(join(bin, 'npm'), '#!/bin/sh\nexit 1\n', { mode: 0o755 });
   symlinkSync(process.execPath, join(bin, 'node'));
 });
