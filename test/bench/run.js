@@ -16,6 +16,7 @@ const { latency, idle, stream } = await import('./readers.js');
 const { claims, claimFloor } = await import('./claims.js');
 const { backlog, idleBots } = await import('./bots.js');
 const { chain, idleAgents, waitForAll } = await import('./open-tasks.js');
+const { asks } = await import('./asks.js');
 const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
 const { soak } = await import('./soak.js');
@@ -35,6 +36,7 @@ const sections = {
   chain,
   idleAgents,
   waitForAll,
+  asks,
   idle,
   stream,
   startup,
