@@ -16,7 +16,18 @@ import type { TaskContext } from './tasks/task-context.js';
 
 /** Options of {@link Teammate}. Its work is done either by `onTask` and `onMessage`, or by a `runtime`. */
 export type TeammateOptions = TeammateFields &
-  ({ runtime?: undefined } | { onTask?: undefined; onMessage?: undefined });
+  (
+    | {
+        /** A bot with handlers has no runtime. */
+        runtime?: undefined;
+      }
+    | {
+        /** A runtime gets the tasks. */
+        onTask?: undefined;
+        /** A runtime gets the messages. */
+        onMessage?: undefined;
+      }
+  );
 
 /** Every option of {@link Teammate}. {@link TeammateOptions} says which of them go together. */
 export interface TeammateFields {

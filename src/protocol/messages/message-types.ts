@@ -312,7 +312,11 @@ export interface UnknownPayload {
   /** The kind of payload. */
   type: 'unknown';
   /** The whole object, as it was written, with a `type` of its own. */
-  value: { type: string; [field: string]: unknown };
+  value: {
+    /** The type that the message claims. */
+    type: string;
+    [field: string]: unknown;
+  };
 }
 
 /**
