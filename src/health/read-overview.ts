@@ -105,12 +105,14 @@ export interface OverviewSource {
   place: TeamPlace | undefined;
   list: TaskFolder;
   onUnreadable: (error: TeamsError) => void;
+  /** Gives the tasks, in place of a read of the whole list. The members' health needs only the running tasks. */
+  readTasks?: (() => Promise<TasksById>) | undefined;
 }
 
 /** Takes no lock and writes nothing. `tasksById` also has the tasks that are internal or cannot be read. */
 export async function overviewOf(
   files: Files,
-  { name, place, list, onUnreadable }: OverviewSource,
+  { name, place, list, onUnreadable, readTasks }: OverviewSource,
   { stalledAfterMs = STALLED_AFTER_MS, ...wait }: SnapshotOptions,
 ): Promise<{ overview: TeamOverview; tasksById: TasksById }> {
   const config = place?.config;
@@ -118,7 +120,7 @@ export async function overviewOf(
   const roster = config?.members.map((member) => ({ member, process: livenessOfMember(config, member) })) ?? [];
   const now = files.storage.clock.now();
   const mail = place ? await TeamMail.read(files, place, wait, onUnreadable) : new TeamMail();
-  const tasksById = await list.readAll(wait);
+  const tasksById = await (readTasks?.() ?? list.readAll(wait));
   const listed = [...tasksById.values()].flatMap((task) => (task && !isInternal(task) ? task : []));
   const reading = {
     files,
@@ -154,7 +156,12 @@ export async function overviewOf(
 }
 
 /** The overview of a team, or of a task list that has none. An inbox that cannot be read causes a warning. */
-export async function readOverview(files: Files, team: string, options: SnapshotOptions): Promise<TeamOverview> {
+export async function readOverview(
+  files: Files,
+  team: string,
+  options: SnapshotOptions,
+  readTasks?: OverviewSource['readTasks'],
+): Promise<TeamOverview> {
   const { configs, taskFolders, storage, warnOnce } = files;
   const wait = { signal: options.signal, timeoutMs: options.timeoutMs };
   const { list } = await taskFolders.open(team, wait);
@@ -163,5 +170,6 @@ export async function readOverview(files: Files, team: string, options: Snapshot
   if (!place && !(await storage.stat(list.path))) throw await configs.notFound(team);
   const onUnreadable = (cause: TeamsError) =>
     warnOnce(new TeamsWarning('FILE_SKIPPED', cause.message, { cause, path: cause.path, team }));
-  return (await overviewOf(files, { name: place?.name ?? team, place, list, onUnreadable }, options)).overview;
+  return (await overviewOf(files, { name: place?.name ?? team, place, list, onUnreadable, readTasks }, options))
+    .overview;
 }

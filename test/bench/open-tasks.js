@@ -50,7 +50,8 @@ export async function chain() {
   printTable('A chain of tasks, ms of CPU', [await measure()]);
 }
 
-const IDLE_SECONDS = 3;
+// A lead looks for stalls once in this time.
+const IDLE_SECONDS = 5;
 
 const idleSecond = (makeAgent) => async (team) => {
   const agent = makeAgent({ store: newStore(), team });
@@ -64,16 +65,19 @@ const idleSecond = (makeAgent) => async (team) => {
   return spent / IDLE_SECONDS;
 };
 
-export async function idleAgents() {
-  const ignore = () => undefined;
-  const agents = {
-    'A bot': (options) => new Teammate({ ...options, name: 'bot', claim: () => false, onTask: ignore }),
-    'A bot with no onTask': (options) => new Teammate({ ...options, name: 'bot', onMessage: ignore }),
-    'A lead with onProblem': (options) => new TeamLead({ ...options, onProblem: ignore }),
-  };
-  const rows = [];
-  for (const [label, makeAgent] of Object.entries(agents)) rows.push(await compare(label, idleSecond(makeAgent)));
-  printTable('An idle agent, ms of CPU a second', rows);
+const ignore = () => undefined;
+
+export async function idleBot() {
+  const bot = (handlers) => idleSecond((options) => new Teammate({ ...options, name: 'bot', ...handlers }));
+  printTable('An idle bot, ms of CPU a second', [
+    await compare('A bot that claims nothing', bot({ claim: () => false, onTask: ignore })),
+    await compare('A bot with no onTask', bot({ onMessage: ignore })),
+  ]);
+}
+
+export async function idleLead() {
+  const lead = idleSecond((options) => new TeamLead({ ...options, onProblem: ignore }));
+  printTable('An idle lead, ms of CPU a second', [await compare('A lead with onProblem', lead)]);
 }
 
 async function waitPerTask(team, count) {

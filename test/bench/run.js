@@ -15,7 +15,7 @@ const { burst, coldBurst, history, contention, fairness } = await import('./writ
 const { latency, idle, stream } = await import('./readers.js');
 const { claims, claimFloor } = await import('./claims.js');
 const { backlog, idleBots } = await import('./bots.js');
-const { chain, idleAgents, waitForAll } = await import('./open-tasks.js');
+const { chain, idleBot, idleLead, waitForAll } = await import('./open-tasks.js');
 const { asks } = await import('./asks.js');
 const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
@@ -34,7 +34,8 @@ const sections = {
   backlog,
   idleBots,
   chain,
-  idleAgents,
+  idleBot,
+  idleLead,
   waitForAll,
   asks,
   idle,

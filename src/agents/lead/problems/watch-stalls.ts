@@ -1,8 +1,12 @@
+import { readOverview } from '../../../health/read-overview.js';
+import { sortIds } from '../../../protocol/task-file.js';
+import { internalsOf } from '../../../teams/store-internals.js';
 import { sleep } from '../../../util/async/clock.js';
 import type { AgentContext } from '../../shared/agent-context.js';
+import { TaskFeed } from '../../shared/task-feed.js';
 import type { ReportProblem } from './teammate-problem.js';
 
-// A stall shows in no file event, and a snapshot reads every task.
+// A stall shows in no file event, so the lead looks for one at intervals.
 const SLOWEST_CHECK_MS = 5000;
 const FASTEST_CHECK_MS = 100;
 
@@ -10,8 +14,19 @@ const FASTEST_CHECK_MS = 100;
 export async function watchStalls(agent: AgentContext, report: ReportProblem, stalledAfterMs: number): Promise<void> {
   const { store, team, signal, clock } = agent;
   let known = new Set<string>();
+  const feed = new TaskFeed(agent);
+  const running = new Set<string>();
+  const readRunning = async () => {
+    // A missed renewal would look like a stall, so the running tasks are always read afresh.
+    for (const id of running) feed.readAgain(id);
+    for (const { id, after } of (await feed.update()).changes) {
+      if (after?.status === 'in_progress') running.add(id);
+      else running.delete(id);
+    }
+    return new Map(sortIds([...running]).map((id) => [id, feed.tasks.get(id)]));
+  };
   const check = async () => {
-    const { members } = await store.snapshot(team, { stalledAfterMs, signal });
+    const { members } = await readOverview(internalsOf(store), team, { stalledAfterMs, signal }, readRunning);
     signal.throwIfAborted();
     const stalled = members.filter(({ name, health }) => name !== agent.name && health === 'stalled');
     for (const { name, reason = 'It has stalled.', workingOn } of stalled) {
