@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest';
+import * as overview from '../../../../src/health/read-overview.js';
 import { build } from '../../../../src/index.js';
 import { createTeam, eventually } from '../../support/team.js';
 
@@ -50,10 +51,10 @@ test('warns of an onProblem that throws, and calls it again', async () => {
 
 test('tells onProblem once of each stall', async () => {
   const { store, team, lead, inboxOf, problems } = await withHandler({ stalledAfterMs: 1 });
-  const snapshot = vi.spyOn(store, 'snapshot');
+  const checks = vi.spyOn(overview, 'readOverview');
   const moreChecks = () => {
-    snapshot.mockClear();
-    return eventually(() => expect(snapshot.mock.calls.length).toBeGreaterThan(2));
+    checks.mockClear();
+    return eventually(() => expect(checks.mock.calls.length).toBeGreaterThan(2));
   };
   await store.addMember(team, { name: 'alice', backendType: 'tmux', isActive: false });
   const stall = { type: 'stall', member: 'alice', reason: expect.any(String), taskIds: [] };
