@@ -63,7 +63,7 @@ test("a killed bot is dead, with its task and its mail, and doctor's command fre
   expect(finding.problem).toMatch(/1 unfinished task: #1\..*1 unread message/);
   expect((await run(finding.command.split(' ').slice(1))).code).toBe(0);
   expect((await store.snapshot('review')).tasks).toMatchObject([{ state: 'ready' }]);
-  expect(await findings()).toEqual(['fault ORPHAN_INBOX']);
+  expect(await findings()).toEqual(['fault ORPHAN_INBOX', 'note STUCK_TASK']);
 });
 
 test('mail to a killed bot is stored, and its sender is warned', async () => {
