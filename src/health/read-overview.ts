@@ -2,6 +2,7 @@ import { TeamsWarning, type TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
 import type { Files } from '../files/open-files.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
+import { claudeGenerationOf } from '../protocol/claude-generation.js';
 import { memberKind, runsInLeadProcess } from '../protocol/member-kind.js';
 import { predates, stateOf } from '../protocol/members.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
@@ -62,8 +63,8 @@ async function memberOverview(
     bot && !mail.isUnreadable(name) && !(await files.storage.stat(files.paths.archive(place?.folders[0] ?? '', name)));
   const answeredIds = () => new Set(mail.messages(name, () => true).map(({ payload }) => requestIdOf(payload)));
   const request = process === 'dead' ? undefined : openRequest({ sent, answeredIds, keepsAnswers, isBot: bot });
-  // Older Claude Code, which writes no `msgV`, often has `isActive` the wrong way round.
-  const isOlderClaude = !bot && sent.some(({ raw }) => raw.msgV === undefined);
+  // Older Claude Code often has `isActive` the wrong way round.
+  const isOlderClaude = !bot && claudeGenerationOf(sent) === 'older';
   const isInTurn = name === lead || runsInLeadProcess(member) || isOlderClaude ? undefined : isActive;
   const workload = workloadOf(reading, member);
   const held = tasks.filter((task) => task.status === 'in_progress' && isOwner(member, task));

@@ -1,6 +1,6 @@
 import { TeamLead } from '../agents/lead/team-lead.js';
 import { CLOSE_REASONS } from '../agents/shared/agent-context.js';
-import { DESK, type Desk } from '../agents/shared/desk.js';
+import type { Desk } from '../agents/shared/desk.js';
 import { Teammate } from '../agents/teammate/teammate.js';
 import { TeamsError } from '../errors.js';
 import { LEAD } from '../protocol/names.js';
@@ -20,7 +20,7 @@ export class ClientDesk implements Desk {
 
   constructor(private readonly member: { store: TeamStore; team: string; name: string; leaseMs?: number | undefined }) {
     const { store, team, name } = member;
-    const options = { store, team, [DESK]: this };
+    const options = { store, team, desk: this };
     this.agent = name === LEAD ? new TeamLead(options) : new Teammate({ ...options, name, agentType: 'mcp' });
     this.mailbox = new Mailbox(this.agent.inbox);
     this.held = new HeldTasks(this.agent.tasks, member);

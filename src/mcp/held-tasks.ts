@@ -7,7 +7,7 @@ import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { sleep } from '../util/async/clock.js';
 import { BoundedMap } from '../util/bounded-map.js';
-import { ignoreTimeout, type Call } from './tools/tool.js';
+import { ignoreTimeout, type Call } from './call.js';
 
 const DEFAULT_LEASE_MS = 30_000;
 const CLAIM_IDS_KEPT = 1000;

@@ -18,7 +18,8 @@ function writeNew(path: string, bytes: Buffer, mode: number | undefined, fsync: 
   // The mode is only for creating the file. The package's own chmod would follow a link, and fail on some mounts.
   const options = { fsync, mode, tmpfileCreated: () => void (options.mode = undefined) };
   // Only a write that waits for the disk is worth the trips through the thread pool.
-  return (fsync ? writeFileAtomic : writeFileAtomic.sync)(path, bytes, options);
+  if (fsync) return writeFileAtomic(path, bytes, options);
+  writeFileAtomic.sync(path, bytes, options);
 }
 
 async function syncFolder(path: string): Promise<void> {

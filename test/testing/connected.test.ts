@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { InboxClient, Teammate } from '../../src/index.js';
 import { createFakeTeam } from '../../src/testing/index.js';
 import { bodies, entriesOf, fakeTeam } from './support.js';

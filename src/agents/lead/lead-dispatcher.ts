@@ -11,7 +11,6 @@ import { BoundedMap } from '../../util/bounded-map.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
-import { deskOf } from '../shared/desk.js';
 import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared/handle-message.js';
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
@@ -77,7 +76,7 @@ export class LeadDispatcher {
       const mayBeClaudeCode = memberKind(config, message.from) !== 'bot';
       if (member && mayBeClaudeCode && shutdownAnswerOf(message.payload)?.approved)
         this.parts.supervisor.completeShutdown(member);
-      if (deskOf(this.settings)) continue;
+      if (this.settings.desk) continue;
       if (requestTypeOf(message.payload)) {
         if (member) this.#answer(message, member, mayBeClaudeCode);
         else this.#passOver(message, sender);

@@ -10,6 +10,7 @@ import { STALLED_AFTER_MS } from '../../health/member-health.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
+import type { Desk } from '../shared/desk.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import type { ProblemHandler } from './problems/teammate-problem.js';
 
@@ -17,6 +18,8 @@ import type { ProblemHandler } from './problems/teammate-problem.js';
 export interface TeamLeadOptions {
   /** Where the team's files are. */
   store: TeamStore;
+  /** @internal */
+  desk?: Desk | undefined;
   /** The team to create, or to go on leading. */
   team: string;
   /** What a new team is for. */
@@ -46,6 +49,7 @@ export type LeadSettings = TeamLeadOptions &
 
 const schema = z.strictObject({
   store: z.unknown(),
+  desk: z.unknown().optional(),
   team: z.unknown().optional(),
   description: z.string().optional(),
   permissionMode: z.string().min(1).default('default'),

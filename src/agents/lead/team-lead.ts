@@ -14,7 +14,6 @@ import { isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
-import { deskOf } from '../shared/desk.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { HostedTeammates, type RuntimeSpawnOptions, type SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
@@ -83,7 +82,7 @@ export class TeamLead implements AsyncDisposable {
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
     this.#failedTasks = report && new FailedTasks(agent, report);
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
-    deskOf(this.#settings)?.onChange(() => loop.refresh());
+    this.#settings.desk?.onChange(() => loop.refresh());
     const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
     const engine = (this.#engine = new LeadEngine(agent, inbox, loop));
     const supervisor = (this.#supervisor = new TeammateSupervisor(

@@ -38,7 +38,7 @@ export class TeammateSupervisor {
     private readonly hosted: HostedTeammates,
     private readonly reportProblem: ReportProblem | undefined,
   ) {
-    this.#taskNotices = new TaskNotices(agent, inbox, refresh, (name) =>
+    this.#taskNotices = new TaskNotices(agent, inbox, (name) =>
       this.#isChanging(name) ? 'changing' : engine.isIdle(name) ? 'idle' : 'busy',
     );
   }

@@ -10,6 +10,7 @@ import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { isObject } from '../../util/objects.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
+import type { Desk } from '../shared/desk.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import { checkGates } from '../shared/run-gate.js';
 import type { TaskContext } from './tasks/task-context.js';
@@ -33,6 +34,8 @@ export type TeammateOptions = TeammateFields &
 export interface TeammateFields {
   /** Where the team's files are. */
   store: TeamStore;
+  /** @internal */
+  desk?: Desk | undefined;
   /** The team to join. Default: `CLAUDE_CODE_TEAM_NAME`. */
   team?: string | undefined;
   /** The bot's name on the roster. */
@@ -80,6 +83,7 @@ const isRuntime = (value: unknown) =>
 // Strict, because a misspelt handler would leave a bot that silently does nothing.
 const schema = z.strictObject({
   store: z.unknown(),
+  desk: z.unknown().optional(),
   team: z.unknown().optional(),
   name: z.unknown().optional(),
   description: z.string().optional(),

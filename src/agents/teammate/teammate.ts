@@ -17,7 +17,7 @@ import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
 import { ignoreGone } from '../shared/agent-roster.js';
-import { deskOf, type Desk } from '../shared/desk.js';
+import type { Desk } from '../shared/desk.js';
 import { takeInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { askLead, permissionRequestFor } from './ask-lead.js';
@@ -91,7 +91,7 @@ export class Teammate implements AsyncDisposable {
       refresh: () => this.#loop.refresh(),
     });
     const context = (this.#context = { agent, settings, tasks: this.tasks, idleReporter: this.#idleReporter, outage });
-    deskOf(settings)?.onChange(() => this.#loop.refresh());
+    settings.desk?.onChange(() => this.#loop.refresh());
     this.#taskWorker = new TaskWorker(context, this.#loop, () => this.#messageWorker.isBusy);
     this.#messageWorker = new MessageWorker(context, this.inbox, this.#loop, {
       shutDown: () => this.#end('shutdown'),
@@ -231,7 +231,7 @@ export class Teammate implements AsyncDisposable {
     }
     this.#hasSeenLead ||= !isOver;
     this.#idleReporter.listedAsActive = entry.isActive;
-    const desk = deskOf(this.#settings);
+    const desk = this.#settings.desk;
     if (desk) return this.#followDesk(desk);
     const interrupt = await takeInterrupt(agent);
     if (interrupt) {

@@ -19,8 +19,8 @@ function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   const { status, owner, attempts, maxAttempts } = task;
   if (status === 'completed' && previous.status !== 'completed') return undefined;
   if (task.cancelled && !previous.cancelled) return [styled('red', 'cancelled')];
-  if ((task.crashes ?? 0) > (previous.crashes ?? 0)) {
-    return [styled('red', `lost its worker, crash ${task.crashes ?? 0}${task.failed ? ', given up' : ''}`)];
+  if (task.crashes > previous.crashes) {
+    return [styled('red', `lost its worker, crash ${task.crashes}${task.failed ? ', given up' : ''}`)];
   }
   if (attempts > previous.attempts) return [styled('red', `failed, attempt ${attempts} of ${maxAttempts}`)];
   if (status === 'pending' && (attempts < previous.attempts || (previous.failed && !task.failed))) return ['retried'];

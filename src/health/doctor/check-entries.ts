@@ -20,7 +20,7 @@ function invalid(problem: string): EntryFinding {
 
 function aboutPayload({ payload, read }: InboxMessage): EntryFinding[] {
   if (payload.type !== 'unknown') return [];
-  const type = 'type' in payload.value ? String(payload.value.type) : '';
+  const { type } = payload.value;
   if (type === 'permission_response' && !read && !('request_id' in payload.value)) {
     const problem = 'is a permission_response with no "request_id", which Claude Code ignores: the teammate waits on.';
     const cure = 'Answer again, with "request_id" and "subtype".';

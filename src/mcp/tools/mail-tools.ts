@@ -5,7 +5,8 @@ import { leadOf } from '../../protocol/team-config.js';
 import { preview, quote } from '../../util/text.js';
 import type { ClientDesk } from '../client-desk.js';
 import { needsReply } from '../mailbox.js';
-import { ignoreTimeout, offset, tool, waitMs, type Call, type Caller, type Tool } from './tool.js';
+import { ignoreTimeout, type Call } from '../call.js';
+import { offset, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { firstThatFit, messageView, pageOf, partOf } from './views.js';
 
 /** Below the minute after which many clients give up on a call. */

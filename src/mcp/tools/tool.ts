@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { isTeamsError } from '../../errors.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { isObject, type JsonObject } from '../../util/objects.js';
+import type { Call } from '../call.js';
 import type { ClientDesk } from '../client-desk.js';
 
 /** Who the tools act as. No tool takes a name to act under. */
@@ -13,14 +13,6 @@ export interface Caller {
   inbox: InboxClient;
   /** A hosted server has none: its host holds the name, reads the mail and claims the tasks. */
   desk: ClientDesk | undefined;
-}
-
-/** One call of a tool. */
-export interface Call {
-  /** Aborts when the client cancels the call or goes. */
-  signal: AbortSignal;
-  /** Says how to undo the call if the client cancels it, which it can do while the answer is on its way. */
-  onCancel: (undo: () => unknown) => void;
 }
 
 export interface Tool {
@@ -47,12 +39,6 @@ export function tool<Shape extends z.ZodRawShape>(
 ): Tool {
   const input = z.preprocess((given) => withoutNulls(spec.input, given), z.strictObject(spec.input));
   return { ...spec, input, run: (given, call) => spec.run(input.parse(given), call) };
-}
-
-/** For `catch`: a tool whose wait runs out gives an empty answer, and no error. */
-export function ignoreTimeout(error: unknown): undefined {
-  if (!isTeamsError(error, 'TIMEOUT')) throw error;
-  return undefined;
 }
 
 export const taskId = z

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { StoredTask } from '../../files/tasks/task-read.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
-import { crashed, freed, type Task } from '../../protocol/task-file.js';
+import { crashed, freed } from '../../protocol/task-file.js';
 import { isHeldBy } from '../../protocol/task-readiness.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { refuseIfBlocked } from '../blocker-checks.js';

@@ -57,10 +57,10 @@ describe('a send whose inbox changes between its staging and its lock', () => {
 
   test('does not commit the file that it staged again after losing its lock', async () => {
     let writes = 0;
-    let interfere;
-    const world = await crewWorld('memory', { step: (operation) => interfere?.(operation) });
+    const hook = { step: undefined };
+    const world = await crewWorld('memory', { step: (operation) => hook.step?.(operation) });
     world.write(ALICE, FILLER);
-    interfere = (operation) => {
+    hook.step = (operation) => {
       if (operation === 'lock' && writes === 1) world.write(ALICE, [...FILLER, entry('taken')]);
       if (operation !== 'write' || ++writes !== 2) return;
       // During the second staging, another process breaks the lock and takes its message out again.

@@ -169,7 +169,8 @@ export class LeadEngine {
     const caller = this.#askers.get(effect.id);
     if (effect.type === 'send') {
       const { to, text, id } = effect;
-      this.inbox.send(to, text, { id, summary: preview(text), signal: caller?.wait.signal }).catch(caller?.reject);
+      const options = { id, summary: preview(text), signal: caller?.wait.signal };
+      this.inbox.send(to, text, options).catch((error: unknown) => caller?.reject(error));
     } else if (effect.type === 'reject') caller?.reject(new TeamsError(effect.code, effect.why));
     else caller?.resolve(effect.text);
   }

@@ -52,7 +52,6 @@ export class TaskNotices {
   constructor(
     private readonly agent: AgentContext,
     private readonly inbox: InboxClient,
-    _refresh: () => Promise<void>,
     private readonly activityOf: (name: string) => Activity,
   ) {
     this.#feed = new TaskFeed(agent);

@@ -10,7 +10,6 @@ import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
 import { decide } from '../../shared/decision.js';
-import { deskOf } from '../../shared/desk.js';
 import {
   handleMessage,
   idFrom,
@@ -80,7 +79,7 @@ export class MessageWorker {
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
     const isForDesk = ({ payload }: InboxMessage) =>
-      deskOf(this.context.settings) !== undefined && payload.type !== 'shutdown_request';
+      this.context.settings.desk !== undefined && payload.type !== 'shutdown_request';
     const queued = fresh.filter((message) => !isAwaited(message) && !isForDesk(message));
     // A notice starts no turn, or two bots would send each other idle notices for ever.
     const startsTurn = (message: InboxMessage) =>
