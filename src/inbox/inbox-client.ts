@@ -213,10 +213,8 @@ export class InboxClient {
     const all = mergeOptions(filter, options);
     const matches = matcherOf(all);
     const waitingFor = () => `${describeFilter(all)} in the inbox of ${quote(this.name)}`;
-    const find = async (signal: AbortSignal) => {
-      await this.#inbox.names.refuseSlip(all.from, { signal });
-      return (await Promise.all([firstMatch(this.#inbox, matches, signal), this.#lossMonitor.check()]))[0];
-    };
+    const find = async (signal: AbortSignal) =>
+      (await Promise.all([firstMatch(this.#inbox, matches, all.from, signal), this.#lossMonitor.check()]))[0];
     return this.#calls.runWait(all, waitingFor, find, FILTER_KEYS, { member: this.name });
   }
 

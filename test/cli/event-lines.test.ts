@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
 import { eventLines } from '../../src/cli/render/show-event.js';
+import { paint } from '../../src/cli/render/styled-text.js';
 
-const textOf = (event) =>
-  eventLines(event, [], (name) => name, 100).map((line) => line.map((span) => span.text ?? span).join(''));
+const textOf = (event) => eventLines(event, [], (name) => name, 100).map((line) => paint(line, false));
 const task = { id: '1', subject: 'Test', status: 'pending', attempts: 0, crashes: 0, failed: false };
 const cancelled = { failed: true, cancelled: { at: 1 } };
 const running = { status: 'in_progress', owner: 'bot' };

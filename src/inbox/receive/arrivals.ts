@@ -39,6 +39,7 @@ export async function* unreadMessages(inbox: MemberInbox, signal: AbortSignal, o
 export async function firstMatch<Type extends Payload['type']>(
   inbox: MemberInbox,
   matches: Matcher<Type>,
+  sender: string | undefined,
   signal: AbortSignal,
 ) {
   const changes = changesOf(inbox);
@@ -48,6 +49,7 @@ export async function firstMatch<Type extends Payload['type']>(
   const wasReadBefore = ({ read, timestamp }: MessageEntry) =>
     read && !(Date.parse(timestamp) > timeOfDay && Date.parse(timestamp) <= clock.now());
   try {
+    await inbox.names.refuseSlip(sender, { signal });
     let seen: Set<string> | undefined;
     for (;;) {
       const present = new Set<string>();

@@ -123,13 +123,7 @@ test('a listener that throws does not hide the event from the next', async () =>
   watcher.once('task:created', () => {
     throw new Error('first');
   });
-  watcher.on(
-    'task:created',
-    function ({ task }) {
-      heard.push(`${this.name} ${task.id}`);
-    },
-    { name: 'second' },
-  );
+  watcher.on('task:created', ({ task }) => heard.push(`second ${task.id}`));
   await watcher.start();
   await tasks.createMany([
     { key: 'a', subject: 'a' },

@@ -42,7 +42,7 @@ test('sets CLAUDE_CONFIG_DIR only where the root is not the default', () => {
 });
 
 test.each([
-  [{ name: '' }, /must be a name/],
+  [{ name: '' }, /"name"/],
   [{ name: '--help' }, /cannot start with "-"/],
   [{ model: 'a\0b' }, /NUL/],
   [{ args: ['--bare'] }, /--bare.*the team's tools/],
