@@ -61,6 +61,10 @@ export interface RuntimeHost {
   readonly color?: string | undefined;
   /** The lead's `permissionMode`, if it has chosen one. Start in it, unless the runtime's own options name another. */
   readonly permissionMode?: string | undefined;
+  /** The folder of the one task that the session is for, such as its worktree. Work there, whatever the runtime's options say. */
+  readonly cwd?: string | undefined;
+  /** An earlier session's `conversationId`. Go on in that conversation. If the start rejects, it is tried again without this. */
+  readonly conversationId?: string | undefined;
   /** Aborts when the teammate closes. A start that is under way must then give up. */
   readonly signal: AbortSignal;
   /** Asks the lead to allow a tool call. If no one can decide, the verdict is no, and the turn is aborted and fails. */
@@ -82,6 +86,8 @@ export interface RuntimeSession {
   setPermissionMode?: ((mode: string) => Promise<void>) | undefined;
   /** Whether the session can take no more turns, as after its process has died. The teammate then starts another. */
   readonly hasEnded?: boolean | undefined;
+  /** The id by which a later session can go on in this conversation. Unset it once the conversation has overflowed. */
+  readonly conversationId?: string | undefined;
   /** Ends the session and all that it started. */
   close(): Promise<void>;
 }

@@ -37,6 +37,7 @@ const REQUEST_MS = 30_000;
 const CLOSING = 'That is all from your team for this turn.';
 
 export class AcpSession implements RuntimeSession {
+  conversationId: string | undefined;
   // Random, so that no server in the user's or a project's settings can have this name. Short, because agents put it in
   // each tool's name, and models take at most 64 characters there.
   private readonly teamServer = `team${randomBytes(6).toString('hex')}`;
@@ -152,8 +153,14 @@ export class AcpSession implements RuntimeSession {
     // Under Yarn's Plug'n'Play the server finds its packages through this variable, which an agent may not pass on.
     const env = process.versions.pnp ? [{ name: 'NODE_OPTIONS', value: process.env.NODE_OPTIONS ?? '' }] : [];
     const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env }];
-    const session = await this.signedIn(() => agent.request('session/new', { cwd, mcpServers }));
-    this.sessionId = session.sessionId;
+    const sessionId = greeting.agentCapabilities?.loadSession ? this.host.conversationId : undefined;
+    // An agent replays a conversation while it loads it. Those updates are passed over, since the id is set only afterwards.
+    const session = await this.signedIn(async () =>
+      sessionId === undefined
+        ? agent.request('session/new', { cwd, mcpServers })
+        : { ...(await agent.request('session/load', { sessionId, cwd, mcpServers })), sessionId },
+    );
+    this.conversationId = this.sessionId = session.sessionId;
     this.modes = sessionModes(session);
   }
 
@@ -189,7 +196,10 @@ export class AcpSession implements RuntimeSession {
     if (kind === 'outage') throw new UnavailableError(error.message, { cause: error });
     if (kind === 'unusable') throw new PermanentError(error.message, { cause: error });
     // The teammate replaces a session that has ended, so the next turn gets a new conversation.
-    if (kind === 'full-context') await this.close();
+    if (kind === 'full-context') {
+      this.conversationId = undefined;
+      await this.close();
+    }
     throw error;
   }
 

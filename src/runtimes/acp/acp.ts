@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { checkInput } from '../../util/check-input.js';
+import { inFolder } from '../child/find-command.js';
 import { withoutSessionMarks, withoutUnset } from '../claude/member-environment.js';
 import type { Runtime } from '../runtime.js';
 import { AcpSession } from './acp-session.js';
@@ -52,7 +53,8 @@ export function acp(options: AcpOptions): Runtime {
     name: 'acp',
     async start(host) {
       const environment = withoutUnset({ ...withoutSessionMarks(process.env), ...env });
-      const session = await AcpSession.start({ ...command, env: environment }, host, { authMethod, startTimeoutMs });
+      const program = inFolder({ ...command, env: environment }, host.cwd);
+      const session = await AcpSession.start(program, host, { authMethod, startTimeoutMs });
       const mode = permissionMode ?? session.modeIds.find((id) => id === host.permissionMode);
       try {
         if (mode !== undefined) await session.setPermissionMode(mode);

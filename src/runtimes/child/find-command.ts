@@ -31,3 +31,8 @@ export function findCommand({ command, cwd, env, installHint }: ChildCommand): s
     : (installHint ?? 'Install it, or give its path.');
   throw new TeamsError('SPAWN_FAILED', `${problem}: ${cause}.`, { hint });
 }
+
+/** The same program, to be run in `cwd` if that is given. A relative path still names the file that it named before. */
+export function inFolder<T extends ChildCommand>(program: T, cwd: string | undefined): T {
+  return cwd === undefined ? program : { ...program, command: findCommand(program), cwd };
+}

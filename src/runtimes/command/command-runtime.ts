@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { holdGuard } from '../../platform/processes/guard.js';
 import { checkInput } from '../../util/check-input.js';
-import { findCommand } from '../child/find-command.js';
+import { findCommand, inFolder } from '../child/find-command.js';
 import { withoutSessionMarks, withoutUnset } from '../claude/member-environment.js';
 import type { Runtime } from '../runtime.js';
 import { CommandSession } from './command-session.js';
@@ -16,7 +16,7 @@ export interface CommandOptions {
   input?: 'json' | 'text' | undefined;
   /** How a task's result is read from stdout. A reply is always text. Default: `text`. */
   output?: 'text' | 'json' | undefined;
-  /** The folder in which it runs. Default: this process's. */
+  /** The folder in which it runs. Default: this process's. A task with a worktree runs there instead. */
   cwd?: string | undefined;
   /** Variables to add to this process's. `undefined` takes one away. */
   env?: Readonly<Record<string, string | undefined>> | undefined;
@@ -50,12 +50,12 @@ export function command(options: CommandOptions): Runtime {
   const { env, ...settings } = checkInput(schema, options, 'command options');
   return {
     name: 'command',
-    start: () =>
+    start: ({ cwd }) =>
       new Promise((resolve) => {
         const program = { ...settings, env: withoutUnset({ ...withoutSessionMarks(process.env), ...env }) };
         // A program that is missing must fail the start, and not use up the attempts of every task that it claims.
         findCommand(program);
-        resolve(new CommandSession(program, holdGuard()));
+        resolve(new CommandSession(inFolder(program, cwd), holdGuard()));
       }),
   };
 }

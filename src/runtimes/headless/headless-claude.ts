@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { TeamsError } from '../../errors.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import { checkInput } from '../../util/check-input.js';
@@ -35,6 +36,8 @@ const STREAM_FLAGS = {
 };
 const HEADLESS_ARGS = ['-p', '--verbose', '--replay-user-messages', ...Object.entries(STREAM_FLAGS).flat()];
 const RESERVED_FLAGS = [...Object.keys(STREAM_FLAGS), '--plan-mode-required'];
+/** With one of these in `args`, the user decides which conversation a process has. */
+const CONVERSATION_FLAG = /^(-c|-r|--continue|--resume|--session-id|--fork-session)(=|$)/;
 
 // With no terminal, a member leaves plan mode unasked. Under `--plan-mode-required` it asks the lead by mail, and never
 // reads the answer. This rule makes it ask on stdout, and wait within its turn.
@@ -66,6 +69,7 @@ export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
     );
   }
   const modeAfterPlan = permissionMode === undefined || permissionMode === 'plan' ? 'default' : permissionMode;
+  const choosesConversation = args.some((arg) => CONVERSATION_FLAG.test(arg));
   const start = {
     ...rest,
     // With a command in the background, "The tests are running" would be the turn's answer.
@@ -79,8 +83,11 @@ export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {
     start(host) {
       const { root, team, name, color, permissionMode: usualMode = 'default' } = host;
       const installHint = 'Install Claude Code, or pass its path as `executable`.';
-      const command = { ...memberCommand({ ...start, root, team, name, color, usualMode }), installHint };
-      return HeadlessSession.start(command, host, modeAfterPlan);
+      const conversationId = choosesConversation ? undefined : (host.conversationId ?? randomUUID());
+      const command = memberCommand({ ...start, root, team, name, color, usualMode, cwd: host.cwd ?? start.cwd });
+      if (conversationId)
+        command.args.unshift(`${host.conversationId ? '--resume' : '--session-id'}=${conversationId}`);
+      return HeadlessSession.start({ ...command, installHint }, host, modeAfterPlan, conversationId);
     },
   };
 }

@@ -11,6 +11,7 @@ import {
   isSignedOut,
   parseLine,
   promptLine,
+  totalsIn,
   totalsOf,
   type ControlAnswer,
   type ControlRequest,
@@ -46,19 +47,30 @@ export class HeadlessSession implements RuntimeSession {
   private constructor(
     private readonly host: RuntimeHost,
     private readonly modeAfterPlan: string,
+    public conversationId: string | undefined,
   ) {}
 
-  static async start(command: ChildCommand, host: RuntimeHost, modeAfterPlan: string): Promise<HeadlessSession> {
+  static async start(
+    command: ChildCommand,
+    host: RuntimeHost,
+    modeAfterPlan: string,
+    conversationId: string | undefined,
+  ): Promise<HeadlessSession> {
     host.signal.throwIfAborted();
-    const session = new HeadlessSession(host, modeAfterPlan);
+    const session = new HeadlessSession(host, modeAfterPlan, conversationId);
     const child = await RuntimeChild.start({ ...command, onJson: (value) => session.#read(parseLine(value)) });
     session.#child = child;
     void child.failure.then(() => session.#withdrawRequests());
     const greeting = session
       .#request({ subtype: 'initialize', hooks: TASK_TOOL_HOOKS })
-      .then(({ subtype, error, response }) => {
+      .then(async ({ subtype, error, response }) => {
         if (subtype !== 'success') throw child.error('SPAWN_FAILED', `refused to start: ${error ?? subtype}`);
         if (isSignedOut(response)) throw child.error('SPAWN_FAILED', 'is not signed in', { hint: SIGN_IN_HINT });
+        if (conversationId !== undefined && host.conversationId === undefined) return;
+        // The totals of a resumed conversation include what earlier processes spent, which has been counted already.
+        const spent = totalsIn((await session.#request({ subtype: 'get_usage' })).response);
+        if (!spent) throw child.error('SPAWN_FAILED', 'did not say what its conversation has cost so far');
+        session.#spent = spent;
       });
     await child.whileStarting(greeting, { signal: host.signal });
     return session;
@@ -77,7 +89,10 @@ export class HeadlessSession implements RuntimeSession {
     try {
       const result = await unlessAborted(this.#child.whileRunning(turn.ended), signal);
       // Every later turn of this conversation would fail too, so the teammate has to start another.
-      if (isConversationFull(result)) await this.#child.end();
+      if (isConversationFull(result)) {
+        this.conversationId = undefined;
+        await this.#child.end();
+      }
       return outputOf(result, turn, this.#child, this.#limitEndsAt);
     } catch (error) {
       if (signal.aborted) await this.#interrupt(turn).then(endNewProcesses);

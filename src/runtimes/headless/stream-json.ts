@@ -107,14 +107,25 @@ export function promptLine(uuid: string, prompt: string): object {
   };
 }
 
-/** What the process has spent since it started, on all models. Input tokens include those of the prompt cache. */
-export function totalsOf({ modelUsage, total_cost_usd: costUsd }: ResultLine): Required<Usage> {
+/** What a conversation has cost, on all models. Input tokens include those of the prompt cache. */
+export function totalsOf({
+  modelUsage,
+  total_cost_usd: costUsd,
+}: Pick<ResultLine, 'modelUsage' | 'total_cost_usd'>): Required<Usage> {
   const totals = { inputTokens: 0, outputTokens: 0, costUsd };
   for (const model of Object.values(modelUsage)) {
     totals.inputTokens += model.inputTokens + model.cacheReadInputTokens + model.cacheCreationInputTokens;
     totals.outputTokens += model.outputTokens;
   }
   return totals;
+}
+
+const usageAnswer = z.object({ session: z.object({ total_cost_usd: count, model_usage: result.shape.modelUsage }) });
+
+/** The totals in the answer to `get_usage`, if it has any. */
+export function totalsIn(answer: unknown): Required<Usage> | undefined {
+  const session = usageAnswer.safeParse(answer).data?.session;
+  return session && totalsOf({ ...session, modelUsage: session.model_usage });
 }
 
 // Any other field may stand for a way to sign in, so an account that has one gets the benefit of the doubt.

@@ -26,6 +26,8 @@ for await (const text of createInterface({ input: process.stdin })) {
   if (type === 'control_response') result({ result: JSON.stringify(response.response) });
   if (request?.subtype === 'initialize' && !start)
     print({ type: 'control_response', response: { subtype: 'success', request_id } });
+  if (request?.subtype === 'get_usage')
+    print({ type: 'control_response', response: { subtype: 'success', request_id, response: { session: {} } } });
   if (type !== 'user') continue;
   const prompt = message.content[0].text;
   if (prompt === 'late') result({ result: 'About something else' });

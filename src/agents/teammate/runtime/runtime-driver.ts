@@ -74,9 +74,9 @@ export class RuntimeDriver {
     void this.#turn?.mail.look();
   }
 
-  async doTask(task: Task, { inputs, signal }: TaskContext): Promise<unknown> {
+  async doTask(task: Task, { inputs, signal, cwd }: TaskContext): Promise<unknown> {
     const prompt = taskPrompt(this.context.agent.name, task, inputs);
-    const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal)).output;
+    const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal, cwd)).output;
     // An agent that gave its result with the team's tools has left it on the task.
     const { result: given = result } = await this.context.tasks.get(task.id);
     return given;
@@ -123,6 +123,8 @@ export class RuntimeDriver {
 
   async close(): Promise<void> {
     await this.#sessions.close();
+    const { closeReason } = this.context.agent;
+    if (closeReason === 'shutdown' || closeReason === 'removed') await this.#sessions.forget();
     await this.#usage.settled();
   }
 
@@ -136,7 +138,7 @@ export class RuntimeDriver {
     return mayBeClaudeCode(kind) || (kind === 'bot' && awaited === 'own');
   }
 
-  async #run(turn: Turn, signal: AbortSignal): Promise<{ output: TurnOutput; mail: SentMail }> {
+  async #run(turn: Turn, signal: AbortSignal, cwd?: string): Promise<{ output: TurnOutput; mail: SentMail }> {
     const mail = new SentMail(this.context.agent);
     const ended = new AbortController();
     const stop = new AbortController();
@@ -144,7 +146,7 @@ export class RuntimeDriver {
     this.#turn = { mail, ended, stop, taskId: turn.type === 'task' ? turn.task.id : undefined };
     try {
       await mail.look();
-      return { output: await this.#sessions.runTurn(turn, stop.signal), mail };
+      return { output: await this.#sessions.runTurn(turn, stop.signal, cwd), mail };
     } finally {
       unlink();
       ended.abort(new Error('the turn has ended'));

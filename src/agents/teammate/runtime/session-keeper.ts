@@ -7,15 +7,29 @@ import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
 import { quote } from '../../../util/text.js';
 import { HANDLER_GRACE_MS, type AgentContext } from '../../shared/agent-context.js';
+import { ConversationFile } from './conversation-file.js';
 
 const outputSchema = z.looseObject({ text: z.string() });
 
-/** Holds a runtime's one session, and starts another when that has died or will not stop. */
+const FORGOTTEN =
+  'Your earlier conversation could not be continued, so this is a new one. Work that you no longer remember may be ' +
+  'partly done, so look before you repeat any.';
+
+/**
+ * Holds a runtime's one session, and starts another when that has died or will not stop, or for a turn in another folder.
+ * The teammate has one conversation, and each task's folder has another. A new session goes on in the one that it is for.
+ */
 export class SessionKeeper {
   #session: Promise<RuntimeSession> | undefined;
   #closing: Promise<unknown> | undefined;
   /** The mode that the lead has set, which a new session must get too. */
   #mode: string | undefined;
+  /** The task's folder that the session is for, if any. */
+  #cwd: string | undefined;
+  /** The id that is on file for the session's conversation. */
+  #recordedId: string | undefined;
+  /** Whether the agent has yet to be told that it has lost a conversation. */
+  #hasForgotten = false;
 
   constructor(
     private readonly agent: AgentContext,
@@ -24,14 +38,18 @@ export class SessionKeeper {
   ) {}
 
   /** A session that can take a turn. */
-  async open(): Promise<RuntimeSession> {
+  async open(cwd?: string): Promise<RuntimeSession> {
     const current = await this.#session?.catch(() => undefined);
-    if (current && !current.hasEnded) return current;
+    if (current && !current.hasEnded && cwd === this.#cwd) return current;
     await this.close();
+    const earlier = await this.#fileFor(cwd).read();
     const permissionMode = leadModeOf(await this.agent.roster.get());
     this.agent.signal.throwIfAborted();
-    const host = { ...this.host, permissionMode, storage: this.agent.storage };
-    const session = await (this.#session = this.runtime.start(host));
+    const host = { ...this.host, permissionMode, cwd, storage: this.agent.storage };
+    const session = await (this.#session = this.#start(host, earlier?.id));
+    this.#cwd = cwd;
+    this.#recordedId = earlier?.id;
+    this.#hasForgotten = earlier !== undefined && (earlier.id === undefined || earlier.id !== session.conversationId);
     try {
       if (this.#mode !== undefined) await session.setPermissionMode?.(this.#mode);
     } catch (error) {
@@ -43,18 +61,22 @@ export class SessionKeeper {
   }
 
   /** It settles only once the agent has stopped working, so the next turn cannot overlap this one. */
-  async runTurn(turn: Turn, signal: AbortSignal): Promise<TurnOutput> {
-    const session = await this.open().catch((cause: unknown) => {
+  async runTurn(turn: Turn, signal: AbortSignal, cwd?: string): Promise<TurnOutput> {
+    const session = await this.open(cwd).catch((cause: unknown) => {
       this.agent.signal.throwIfAborted();
       // The work has not begun, so an agent that does not start again is no fault of the task or the message.
       throw new UnavailableError(`Its agent did not start again: ${messageOf(cause)}`, { cause });
     });
     signal.throwIfAborted();
-    const running = (async () => session.runTurn(turn, { signal }))();
+    await this.#record(session);
+    const prompt = this.#hasForgotten ? `${FORGOTTEN}\n\n${turn.prompt}` : turn.prompt;
+    this.#hasForgotten = false;
+    const running = (async () => session.runTurn({ ...turn, prompt }, { signal }))();
     let hasSettled = false;
     const settled = Promise.allSettled([running]).then(() => (hasSettled = true));
     await unlessAborted(settled, signal).catch(() => atMost(this.agent.clock, HANDLER_GRACE_MS, settled));
     if (!(hasSettled as boolean)) await this.close();
+    await this.#record(session);
     signal.throwIfAborted();
     return checkInput(outputSchema, await running, `output of the runtime ${quote(this.runtime.name)}`);
   }
@@ -73,5 +95,32 @@ export class SessionKeeper {
     this.#session = undefined;
     if (session) this.#closing = this.agent.attempt('close its runtime', async () => (await session)?.close());
     await this.#closing;
+  }
+
+  /** Makes the next teammate of this name begin with a new conversation. */
+  forget(): Promise<void> {
+    return this.#fileFor(undefined).remove();
+  }
+
+  async #start(host: RuntimeHost, conversationId: string | undefined): Promise<RuntimeSession> {
+    try {
+      return await this.runtime.start({ ...host, conversationId });
+    } catch (error) {
+      if (conversationId === undefined || host.signal.aborted) throw error;
+      return this.runtime.start(host);
+    }
+  }
+
+  /** A task's conversation is not tied to a name, since another teammate may make the next attempt. */
+  #fileFor(cwd: string | undefined): ConversationFile {
+    const owner = cwd === undefined ? ['member', this.agent.name] : ['folder', cwd];
+    return new ConversationFile(this.agent, [this.runtime.name, ...owner]);
+  }
+
+  /** It runs before a turn, which the process may not survive, and after it, when the conversation may have overflowed. */
+  async #record({ conversationId }: RuntimeSession): Promise<void> {
+    if (conversationId === this.#recordedId || this.agent.closeReason === 'replaced') return;
+    this.#recordedId = conversationId;
+    await this.#fileFor(this.#cwd).write(conversationId);
   }
 }

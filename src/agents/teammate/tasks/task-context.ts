@@ -2,6 +2,8 @@
 export interface TaskContext {
   /** Aborts when the task is cancelled, reassigned, deleted or out of time, or the bot is interrupted or closes. The result is then ignored. */
   signal: AbortSignal;
+  /** The task's own folder, if the teammate has a `workspace`. */
+  cwd?: string | undefined;
   /** Which attempt this is, from 1. */
   attempt: number;
   /** The results of the task's blockers, by key or else by id. */
