@@ -37,13 +37,13 @@ const REQUEST_MS = 30_000;
 const CLOSING = 'That is all from your team for this turn.';
 
 export class AcpSession implements RuntimeSession {
-  conversationId: string | undefined;
   // Random, so that no server in the user's or a project's settings can have this name. Short, because agents put it in
   // each tool's name, and models take at most 64 characters there.
   private readonly teamServer = `team${randomBytes(6).toString('hex')}`;
   private readonly usage: UsageReporter;
   private connection!: AgentConnection;
   private sessionId = '';
+  private hasOverflowed = false;
   private authMethods: AuthMethod[] = [];
   private modes: SessionModes = { ids: [] };
   /** What the next prompt starts with. Agents run one that starts with "/" or "$" as a command, so mail never does. */
@@ -77,6 +77,11 @@ export class AcpSession implements RuntimeSession {
       throw host.signal.aborted ? error : session.named(error, 'SPAWN_FAILED');
     }
     return session;
+  }
+
+  /** It carries the cost so far, which an agent that loads the conversation reports again. */
+  get conversationId(): string | undefined {
+    return this.hasOverflowed ? undefined : `${this.usage.costUsd} ${this.sessionId}`;
   }
 
   get hasEnded(): boolean {
@@ -153,14 +158,16 @@ export class AcpSession implements RuntimeSession {
     // Under Yarn's Plug'n'Play the server finds its packages through this variable, which an agent may not pass on.
     const env = process.versions.pnp ? [{ name: 'NODE_OPTIONS', value: process.env.NODE_OPTIONS ?? '' }] : [];
     const mcpServers: McpServer[] = [{ name: this.teamServer, ...teamServerCommand(this.host), env }];
-    const sessionId = greeting.agentCapabilities?.loadSession ? this.host.conversationId : undefined;
+    const earlier = greeting.agentCapabilities?.loadSession ? this.host.conversationId : undefined;
+    const [, costUsd = 0, sessionId] = /^(\d[\d.e-]*) (.*)$/s.exec(earlier ?? '') ?? [];
     // An agent replays a conversation while it loads it. Those updates are passed over, since the id is set only afterwards.
     const session = await this.signedIn(async () =>
       sessionId === undefined
         ? agent.request('session/new', { cwd, mcpServers })
         : { ...(await agent.request('session/load', { sessionId, cwd, mcpServers })), sessionId },
     );
-    this.conversationId = this.sessionId = session.sessionId;
+    this.usage.costUsd = Number(costUsd);
+    this.sessionId = session.sessionId;
     this.modes = sessionModes(session);
   }
 
@@ -197,7 +204,7 @@ export class AcpSession implements RuntimeSession {
     if (kind === 'unusable') throw new PermanentError(error.message, { cause: error });
     // The teammate replaces a session that has ended, so the next turn gets a new conversation.
     if (kind === 'full-context') {
-      this.conversationId = undefined;
+      this.hasOverflowed = true;
       await this.close();
     }
     throw error;

@@ -6,7 +6,9 @@ const countOf = (value: unknown) => (typeof value === 'number' && value > 0 ? va
 
 /** Passes on what an agent says that it has spent. */
 export class UsageReporter {
-  private costUsd = 0;
+  /** The conversation's cost so far, all of which has been reported. */
+  costUsd = 0;
+  private hasHeardCost = false;
 
   constructor(private readonly host: RuntimeHost) {}
 
@@ -19,7 +21,11 @@ export class UsageReporter {
 
   /** A cost is the session's total so far. One in another currency is left out. */
   setCost(cost: Cost | null | undefined): void {
-    if (cost?.currency !== 'USD' || cost.amount <= this.costUsd) return;
+    if (cost?.currency !== 'USD') return;
+    // An agent that has loaded a conversation may count from zero again.
+    if (!this.hasHeardCost && cost.amount < this.costUsd) this.costUsd = 0;
+    this.hasHeardCost = true;
+    if (cost.amount <= this.costUsd) return;
     this.host.reportUsage({ inputTokens: 0, outputTokens: 0, costUsd: cost.amount - this.costUsd });
     this.costUsd = cost.amount;
   }

@@ -1,13 +1,21 @@
 // A small agent of the Agent Client Protocol. Its argument is a JSON script:
 //   start: how it misbehaves at its start, if at all
 //   authMethods, session: what it offers in its answers to `initialize` and `session/new`
+//   loadSession: whether it can load a conversation
 //   turns: for each prompt, a list of steps
 //   log:   a file that gets each message that it receives, and the ids of its processes
 import { spawn } from 'node:child_process';
 import { appendFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 
-const { start, turns = [], log, session, authMethods = [{ id: 'key', name: 'API key' }] } = JSON.parse(process.argv[2]);
+const {
+  start,
+  loadSession,
+  turns = [],
+  log,
+  session,
+  authMethods = [{ id: 'key', name: 'API key' }],
+} = JSON.parse(process.argv[2]);
 const note = (entry) => appendFileSync(log, `${JSON.stringify(entry)}\n`);
 const send = (message) => process.stdout.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
 const update = (fields) => send({ method: 'session/update', params: { sessionId: 's', update: fields } });
@@ -61,7 +69,10 @@ createInterface({ input: process.stdin }).on('line', (line) => {
   note(message);
   if (start === 'hang') return;
   if (method === 'initialize') {
-    send({ id, result: { protocolVersion: start === 'version' ? 99 : 1, authMethods } });
+    send({
+      id,
+      result: { protocolVersion: start === 'version' ? 99 : 1, authMethods, agentCapabilities: { loadSession } },
+    });
   } else if (method === 'authenticate') {
     isSignedIn = start !== 'signed-out';
     send(isSignedIn ? { id, result: {} } : { id, error: { code: -32603, message: 'No key is set' } });
@@ -70,6 +81,10 @@ createInterface({ input: process.stdin }).on('line', (line) => {
     server = params.mcpServers[0].name;
     const availableModes = ['read-only', 'auto'].map((mode) => ({ id: mode, name: mode }));
     send({ id, result: { sessionId: 's', ...(session ?? { modes: { currentModeId: 'read-only', availableModes } }) } });
+  } else if (method === 'session/load') {
+    server = params.mcpServers[0].name;
+    say('Replayed words');
+    send({ id, result: {} });
   } else if (method === 'session/set_mode') send({ id, result: {} });
   else if (method === 'session/set_config_option') send({ id, result: session });
   else if (method === 'session/prompt') void takeTurn(id);
