@@ -11,6 +11,8 @@ export interface TeammateContext {
   tasks: TaskQueue;
   idleReporter: IdleReporter;
   outage: OutageKeeper;
+  /** Whether the teammate starts no more work, and closes once its running work has ended. */
+  isDraining?: boolean;
   /** It takes the place of `onTask` and `onMessage`, from the start of a teammate that has a runtime. */
   driver?: RuntimeDriver;
 }

@@ -12,7 +12,7 @@ import type { TaskQueue } from '../../tasks/task-queue.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { checkInput } from '../../util/check-input.js';
 import { onAbort } from '../../util/async/abort-listener.js';
-import { atMost } from '../../util/async/deadline.js';
+import { atMost, unlessAborted } from '../../util/async/deadline.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { isSignal, type WaitOptions } from '../../util/wait-options.js';
 import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agent-context.js';
@@ -154,6 +154,26 @@ export class Teammate implements AsyncDisposable {
     return this.#agent.close(() => this.#leave());
   }
 
+  /**
+   * Takes no more tasks or messages, lets those that are running finish however long they take, and closes. If `signal` or
+   * `timeoutMs` ends the wait, the bot goes on draining, and {@link Teammate.close} cuts that short.
+   */
+  async drain(options: WaitOptions = {}): Promise<void> {
+    if (!this.#entry) return this.close();
+    try {
+      // The bot may still be in its start, which can already have taken a task.
+      await this.start();
+      await this.#agent.wait('its running work to end', options, (signal) => {
+        this.#context.isDraining = true;
+        void this.#loop.refresh();
+        return unlessAborted(this.closed, signal);
+      });
+    } catch (error) {
+      if (!this.closeReason) throw error;
+    }
+    await this.closed;
+  }
+
   /** @internal Closes the bot, and gives its handlers no time to finish. */
   closeAtOnce(): Promise<void> {
     const closed = this.close();
@@ -227,6 +247,10 @@ export class Teammate implements AsyncDisposable {
       if (!this.#hasSeenLead)
         agent.warn('SESSION_ENDED', 'is leaving at once: the Claude Code session that owns the team has ended.');
       this.#end('session-ended');
+      return;
+    }
+    if (this.#context.isDraining && !this.#messageWorker.isBusy && !this.#taskWorker.isBusy) {
+      this.#end('closed');
       return;
     }
     this.#hasSeenLead ||= !isOver;

@@ -123,8 +123,9 @@ export class MessageWorker {
     await this.#ack();
   }
 
-  /** During a pause the bot's mail waits, but notices and requests to shut down do not. */
-  readonly #mayStart = (message: InboxMessage): boolean => !this.context.outage.isPaused || !isConversation(message);
+  /** During a pause or a drain the bot's mail waits, but notices and requests to shut down do not. */
+  readonly #mayStart = (message: InboxMessage): boolean =>
+    !(this.context.outage.isPaused || this.context.isDraining) || !isConversation(message);
 
   #takeNext(line: InboxMessage[]): InboxMessage | undefined {
     const place = line.findIndex(this.#mayStart);

@@ -167,7 +167,7 @@ export class TaskWorker {
 
   #hasRoom(): boolean {
     const { agent, settings, driver, outage } = this.context;
-    if (outage.isPaused) return false;
+    if (this.context.isDraining || outage.isPaused) return false;
     // A task that waited for a runtime's turn would be kept from other members, and use up its time limit.
     if (driver && (driver.isInTurn || this.hasMail())) return false;
     if ([...this.#jobs.values()].some(({ task }) => task.crashes)) return false;
