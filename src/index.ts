@@ -53,6 +53,14 @@ export { TaskQueue } from './tasks/task-queue.js';
 export type { TaskQueueOptions } from './tasks/task-queue.js';
 export type { TaskOutcome } from './tasks/task-wait.js';
 export type { EnsuredTask, EnsureOptions } from './tasks/ensure/ensure-tasks.js';
+export { defineTask } from './agents/teammate/tasks/define-task.js';
+export type {
+  TaskDefinition,
+  TaskHandler,
+  TypedTaskContext,
+  TypedTaskFields,
+} from './agents/teammate/tasks/define-task.js';
+export type { NewTypedTask, TypedTask } from './tasks/typed-task.js';
 export { PermanentError } from './tasks/permanent-error.js';
 export { UnavailableError } from './tasks/unavailable-error.js';
 export type { CancelOptions, FailOptions, ForceOptions } from './tasks/task-input.js';

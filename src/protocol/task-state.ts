@@ -67,6 +67,12 @@ export interface TaskState {
   result?: unknown;
   /** The key that it had in `createMany`. */
   key?: string;
+  /** The name of a typed task's definition. */
+  type?: string;
+  /** What the task is to work on. */
+  input?: unknown;
+  /** The JSON Schema that its result must fit. */
+  resultSchema?: Record<string, unknown>;
   /** How long one attempt by a bot may take. */
   timeLimitMs?: number;
   /** Claims take a higher priority first. The default is 0. */
@@ -104,6 +110,8 @@ const time = z.number().optional();
 const storedSchema = z.object({
   v: z.literal(VERSION),
   key: z.string().optional(),
+  type: z.string().optional(),
+  resultSchema: z.custom<Record<string, unknown>>(isObject).optional(),
   timeLimitMs: z.number().positive().optional(),
   lease: z.looseObject({ owner: z.string(), expiresAt: z.number(), durationMs: z.number() }).optional(),
   attempts: count.optional(),
@@ -189,6 +197,8 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     maxCrashes,
     claimId: claimIdIn(state, { status, owner }),
     cancelled,
+    type: state.type,
+    resultSchema: state.resultSchema,
     denials: state.denials,
     createdBy: state.createdBy,
     isDraft: status !== 'completed' && (owner ?? state.createdBy) === state.createdBy ? state.isDraft : undefined,
@@ -199,7 +209,7 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
   });
   // `null` is a value too.
   if (known && isObject(stored))
-    for (const key of ['result', 'progress'] as const) if (key in stored) read[key] = stored[key];
+    for (const key of ['input', 'result', 'progress'] as const) if (key in stored) read[key] = stored[key];
   return read;
 }
 
@@ -215,6 +225,9 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     failure: task.failure,
     result: task.result,
     key: task.key,
+    type: task.type,
+    input: task.input,
+    resultSchema: task.resultSchema,
     timeLimitMs: task.timeLimitMs,
     priority: task.priority === 0 ? undefined : task.priority,
     startAfter: task.startAfter,

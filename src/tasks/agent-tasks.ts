@@ -9,8 +9,9 @@ import type { TeamStore } from '../teams/team-store.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import { quote } from '../util/text.js';
 import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
+import { fitResult } from './result-schema.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
-import { newTaskSchema, withOwnMetadata, type NewTask } from './task-input.js';
+import { newTaskSchema, asStored, type NewTask } from './task-input.js';
 
 /** The teammate whose agent calls a tool. */
 export interface Host {
@@ -38,7 +39,7 @@ export function checkAgentMayChange(task: Task, name: string): void {
 /** Creates a task that is the teammate's own until its turn ends. */
 export async function createDraft({ store, team, name }: Host, given: NewTask): Promise<Task> {
   const files = internalsOf(store);
-  const spec = withOwnMetadata(checkInput(newTaskSchema, given, 'task'), files.limits.depth);
+  const spec = asStored(checkInput(newTaskSchema, given, 'task'), files.limits.depth);
   const draft = { ...spec, key: SINGLE_TASK_KEY, draftOf: name };
   const batch = toBatch([draft]);
   const list = await new TaskFolderFinder(files, team).make(batch.existingIds, {});
@@ -55,6 +56,6 @@ export async function keepResult({ store, team, name }: Host, id: string, given:
   return changeTask(list, id, {}, (task) => {
     if (!isTaskOfTurn(task, name))
       throw new TeamsError('CLAIM_LOST', `Task ${id} is no longer yours.`, { hint: 'Stop working on it.', taskId: id });
-    return result === undefined ? task : { ...task, result };
+    return result === undefined ? task : { ...task, result: fitResult(task, result) };
   });
 }

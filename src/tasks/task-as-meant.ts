@@ -17,5 +17,7 @@ function fieldAsMeant(field: string, value: unknown): unknown {
 /** A new task as a person or a spreadsheet writes it, with the types that they plainly mean. The schema refuses the rest. */
 export function taskAsMeant(given: unknown): unknown {
   if (!isObject(given)) return given;
-  return Object.fromEntries(Object.entries(withoutEmpty(given)).map(([key, value]) => [key, fieldAsMeant(key, value)]));
+  // `null` is an input too.
+  const fields = { ...withoutEmpty(given), ...(given.input === null && { input: null }) };
+  return Object.fromEntries(Object.entries(fields).map(([key, value]) => [key, fieldAsMeant(key, value)]));
 }

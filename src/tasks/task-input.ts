@@ -7,6 +7,7 @@ import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { compileResultSchema } from './result-schema.js';
 import { taskAsMeant } from './task-as-meant.js';
 
 /** A task to create. */
@@ -23,6 +24,12 @@ export interface NewTask {
   blocks?: readonly string[] | undefined;
   /** Any JSON of your own. */
   metadata?: Record<string, unknown> | undefined;
+  /** Which handler of a `defineTask` takes it. */
+  type?: string | undefined;
+  /** Any JSON to work on. It is added to the description too, since Claude Code shows its model only that. */
+  input?: unknown;
+  /** A JSON Schema that the result must fit, whoever completes the task. */
+  resultSchema?: Record<string, unknown> | undefined;
   /** How many failures make claims skip it. Default: 3. */
   maxAttempts?: number | undefined;
   /** How long one attempt by a bot may take. Its `signal` then aborts, and the attempt counts as failed. Default: no limit. */
@@ -142,6 +149,9 @@ const newTaskFields = {
   activeForm: z.string().optional(),
   blockedBy: refs,
   blocks: refs,
+  type: text.optional(),
+  input: z.unknown().optional(),
+  resultSchema: z.custom<Record<string, unknown>>(isObject, 'expected a JSON Schema').optional(),
   metadata,
   maxAttempts: limit,
   timeLimitMs: z.number().positive().optional(),
@@ -199,6 +209,18 @@ export function withOwnMetadata<T extends { metadata?: Record<string, unknown> |
 ): T {
   return { ...fields, metadata: copyJson(fields.metadata, 'metadata', maxDepth) };
 }
+
+/** A new task as it is stored: with copies of its JSON, and with its input in its description. */
+export function asStored<T extends NewTask>(spec: T, maxDepth: number): T {
+  const input = copyJson(spec.input, 'input', maxDepth);
+  const resultSchema = copyJson(spec.resultSchema, 'resultSchema', maxDepth);
+  if (resultSchema) compileResultSchema(resultSchema);
+  const description =
+    input === undefined ? spec.description : [spec.description, inputLine(input)].filter(Boolean).join('\n\n');
+  return { ...withOwnMetadata(spec, maxDepth), description, input, resultSchema };
+}
+
+export const inputLine = (input: unknown) => `Input: ${JSON.stringify(input)}`;
 
 export function isId(id: string): boolean {
   return id.length <= 180 && isFileName(id);

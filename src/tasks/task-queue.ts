@@ -23,8 +23,10 @@ import { deleteTask, updateTask } from './edit-task.js';
 import { completeTask, failTask } from './end-task.js';
 import { ensureTasks, type EnsuredTask, type EnsureOptions } from './ensure/ensure-tasks.js';
 import { failureReport, reportGivenUp } from './failure-report.js';
+import { fitResult } from './result-schema.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import {
+  asStored,
   checkId,
   checkOptions,
   keyedTasksSchema,
@@ -43,6 +45,7 @@ import {
 } from './task-input.js';
 import * as transitions from './task-transitions.js';
 import { TaskWait, type TaskOutcome } from './task-wait.js';
+import type { Graph, KeyedTask, NewTypedTask, TaskFrom, TasksByKey } from './typed-task.js';
 
 /** Which list a {@link TaskQueue} works on. */
 export interface TaskQueueOptions {
@@ -61,6 +64,7 @@ interface CallSubject {
 const CALLER_KEYS = ['owner', 'claimId'];
 
 const ownersCall = (id: unknown, options: unknown) => ({ id, member: isObject(options) ? options.owner : undefined });
+const idOf = (given: unknown) => (isObject(given) ? given.id : given);
 const textOf = (given: unknown) => (typeof given === 'string' || typeof given === 'number' ? String(given) : undefined);
 
 /**
@@ -99,6 +103,9 @@ export class TaskQueue {
   }
 
   /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
+  create<Spec extends NewTypedTask>(task: Spec, options?: WaitOptions): Promise<TaskFrom<Spec>>;
+  /** Adds a task that has no type. */
+  create(task: NewTask, options?: WaitOptions): Promise<Task>;
   create(task: NewTask, options: WaitOptions = {}): Promise<Task> {
     return this.#call({}, options, [], async (wait) => {
       const key = SINGLE_TASK_KEY;
@@ -107,22 +114,21 @@ export class TaskQueue {
   }
 
   /** Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. */
-  createMany<Key extends string>(
-    tasks: readonly (NewTask & { key: Key })[],
-    options: WaitOptions = {},
-  ): Promise<Record<Key, Task>> {
+  createMany<const Spec extends KeyedTask>(tasks: Graph<Spec>, options?: WaitOptions): Promise<TasksByKey<Spec>>;
+  createMany(tasks: readonly KeyedTask[], options: WaitOptions = {}): Promise<Record<string, Task>> {
     return this.#call({}, options, [], (wait) => this.#create(tasks, wait));
   }
 
   /** The same as `createMany`, but a key keeps its task from an earlier `ensure`. A pending task takes the graph's edits. */
-  ensure<Key extends string>(
-    tasks: readonly (NewTask & { key: Key })[],
-    options: EnsureOptions = {},
-  ): Promise<Record<Key, EnsuredTask>> {
+  ensure<const Spec extends KeyedTask>(
+    tasks: Graph<Spec>,
+    options?: EnsureOptions,
+  ): Promise<TasksByKey<Spec, EnsuredTask>>;
+  ensure(tasks: readonly KeyedTask[], options: EnsureOptions = {}): Promise<Record<string, EnsuredTask>> {
     return this.#call({}, options, ['redoUnknown'], async (wait) => {
       const list = await this.#finder.make([], wait);
       const ensured = await ensureTasks(this.#files, list, tasks, { ...wait, redoUnknown: options.redoUnknown });
-      return Object.fromEntries(ensured) as Record<Key, EnsuredTask>;
+      return Object.fromEntries(ensured);
     });
   }
 
@@ -274,13 +280,21 @@ export class TaskQueue {
     );
   }
 
-  /** Waits until a task is completed, or can no longer be completed without help. */
-  async waitFor(id: string, options: WaitOptions = {}): Promise<TaskOutcome> {
-    return ((await this.#waitForAll([id], options, id)) as [TaskOutcome])[0];
+  /**
+   * Waits until a task is completed, or can no longer be completed without help. Given a typed task in place of its id, it
+   * rejects if a writer that checks nothing, such as Claude Code, has completed the task with no fitting result.
+   */
+  waitFor<Given extends string | Task>(task: Given, options?: WaitOptions): Promise<TaskOutcome<Given>>;
+  async waitFor(task: string | Task, options: WaitOptions = {}): Promise<TaskOutcome> {
+    return ((await this.#waitForAll([task], options, idOf(task))) as [TaskOutcome])[0];
   }
 
-  /** Waits for an outcome for each id, in order. What the SDK has completed is known even after Claude Code's wipe. */
-  waitForAll(ids: readonly string[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
+  /** Waits for an outcome for each task or id, in order. What the SDK has completed is known even after Claude Code's wipe. */
+  waitForAll<const Given extends readonly (string | Task)[]>(
+    tasks: Given,
+    options?: WaitOptions,
+  ): Promise<{ -readonly [Index in keyof Given]: TaskOutcome<Given[Index]> }>;
+  waitForAll(ids: readonly (string | Task)[], options: WaitOptions = {}): Promise<TaskOutcome[]> {
     return this.#waitForAll(ids, options);
   }
 
@@ -296,18 +310,21 @@ export class TaskQueue {
 
   async #create<Key extends string>(tasks: readonly (NewTask & { key: Key })[], wait: WaitOptions) {
     const specs = checkInput(keyedTasksSchema, tasks, 'tasks');
-    const batch = toBatch(specs.map((spec) => withOwnMetadata(spec, this.#files.limits.depth)));
+    const batch = toBatch(specs.map((spec) => asStored(spec, this.#files.limits.depth)));
     const created =
       specs.length > 0 ? await createTasks(await this.#finder.make(batch.existingIds, wait), batch, wait) : [];
     return Object.fromEntries(created) as Record<Key, Task>;
   }
 
-  #waitForAll(ids: readonly string[], options: WaitOptions, id?: string): Promise<TaskOutcome[]> {
+  #waitForAll(given: readonly (string | Task)[], options: WaitOptions, id?: unknown): Promise<TaskOutcome[]> {
     let tasks: TaskWait | undefined;
-    const waitingFor = () => `the tasks ${(tasks?.pending ?? ids).slice(0, 20).join(', ')} of ${this.team}`;
+    const waitingFor = () => `the tasks ${(tasks?.pending ?? []).slice(0, 20).join(', ')} of ${this.team}`;
     const run = async (signal: AbortSignal) => {
-      tasks = new TaskWait(checkInput(z.array(z.unknown()), ids, 'ids').map(checkId));
-      return tasks.run(await this.#finder.open({ signal }), signal);
+      tasks = new TaskWait(checkInput(z.array(z.unknown()), given, 'ids').map(idOf).map(checkId));
+      const outcomes = await tasks.run(await this.#finder.open({ signal }), signal);
+      for (const [index, { outcome, task }] of outcomes.entries())
+        if (outcome === 'completed' && isObject(given[index])) fitResult(task, task.result);
+      return outcomes;
     };
     return this.#calls.runWait(options, waitingFor, run, [], { taskId: textOf(id) });
   }

@@ -6,7 +6,11 @@ import { obstacleAt, obstacleTo, type Obstacle } from '../protocol/task-readines
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import { isPermanentError } from './permanent-error.js';
+import { fitResult } from './result-schema.js';
 import type { FailOptions, OwnerOptions, TaskPatch } from './task-input.js';
+
+/** Only `ensure` changes these fields, since it changes the description with them. */
+export type GraphPatch = TaskPatch & { [Field in 'type' | 'input' | 'resultSchema']?: Task[Field] | null };
 
 type Caller = Pick<OwnerOptions, 'owner' | 'claimId'>;
 
@@ -91,6 +95,7 @@ export function progressed(task: Task, caller: Caller, progress: unknown): Task 
 export function completed(task: Task, caller: Caller, result: unknown, now: number): Task {
   checkCaller(task, caller);
   if (task.status === 'completed' && result === undefined) return task;
+  result = fitResult(task, result);
   const finishedAt = task.status === 'completed' ? (task.finishedAt ?? now) : now;
   return { ...task, status: 'completed', lease: undefined, failed: false, result, finishedAt };
 }
@@ -141,7 +146,7 @@ export function assigned(task: Task, owner: string): Task {
 }
 
 /** Applies a patch, except for its edges: those change two tasks each, and `EdgeChanges` handles them. */
-export function updated(task: Task, patch: TaskPatch, now: number): Task {
+export function updated(task: Task, patch: GraphPatch, now: number): Task {
   const { subject = task.subject, description = task.description, status = task.status } = patch;
   const { activeForm = task.activeForm, owner: given = task.owner, maxAttempts = task.maxAttempts } = patch;
   const owner = given === '' || given === null ? undefined : given;
@@ -154,12 +159,17 @@ export function updated(task: Task, patch: TaskPatch, now: number): Task {
   const staysGivenUp = task.cancelled !== undefined || (task.failed && task.attempts < task.maxAttempts);
   const isSameClaim = owner === task.owner && (status === task.status || status === 'completed');
   const finishedAt = status === 'completed' ? now : undefined;
+  if (status === 'completed' && task.status !== 'completed') fitResult(task, task.result);
+  const { type = task.type, input = task.input, resultSchema = task.resultSchema } = patch;
   const metadata = patched(task.metadata ?? {}, patch.metadata ?? {});
   return {
     ...task,
     subject,
     description,
     activeForm: activeForm ?? undefined,
+    type: type ?? undefined,
+    input,
+    resultSchema: resultSchema ?? undefined,
     status,
     owner,
     maxAttempts,

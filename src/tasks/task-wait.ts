@@ -7,14 +7,23 @@ import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { isId } from './task-input.js';
+import type { Completed } from './typed-task.js';
 
 /** How a wait for a task ended. Unless the task was `removed`, the outcome has it. */
-export type TaskOutcome =
+export type TaskOutcome<Given = Task> =
+  | {
+      /** The task's id. */
+      id: string;
+      /** The work is done. */
+      outcome: 'completed';
+      /** The task, with its result. */
+      task: Completed<Given>;
+    }
   | {
       /** The task's id. */
       id: string;
       /** A `failed` task was given up. A `blocked` task waits, directly or through others, for a failed or cancelled one. */
-      outcome: 'completed' | 'failed' | 'blocked' | 'cancelled';
+      outcome: 'failed' | 'blocked' | 'cancelled';
       /** The task as it was last seen. */
       task: Task;
     }

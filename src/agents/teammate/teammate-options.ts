@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
-import { handlerSchema, type TypedHandler } from '../../inbox/request/define-message.js';
+import type { TypedHandler } from '../../inbox/request/define-message.js';
 import type { Gates } from '../../protocol/hook-payload.js';
 import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
 import { checkName, checkNewMemberName } from '../../protocol/names.js';
@@ -13,7 +13,9 @@ import { callback, type RequestHandler } from '../shared/decision.js';
 import type { Desk } from '../shared/desk.js';
 import type { MessageHandler } from '../shared/handle-message.js';
 import { checkGates } from '../shared/run-gate.js';
+import type { TaskHandler } from './tasks/define-task.js';
 import type { TaskContext } from './tasks/task-context.js';
+import { withTaskHandlers } from './tasks/task-handlers.js';
 
 /** Options of {@link Teammate}. Its work is done either by `onTask` and `onMessage`, or by a `runtime`. */
 export type TeammateOptions = TeammateFields &
@@ -52,8 +54,11 @@ export interface TeammateFields {
   onTask?: ((task: Task, context: TaskContext) => unknown) | undefined;
   /** Gets what others write to the bot, one message at a time. Notices and requests do not come here. */
   onMessage?: MessageHandler | undefined;
-  /** Handles messages of your own types, each made by the `handler` of a {@link defineMessage}. */
-  handlers?: readonly TypedHandler[] | undefined;
+  /**
+   * Handles messages and tasks of your own types, each made by the `handler` of a {@link defineMessage} or a
+   * {@link defineTask}. The bot takes the free tasks of those types. If it has no `onTask`, a `claim` narrows them.
+   */
+  handlers?: readonly (TypedHandler | TaskHandler)[] | undefined;
   /** How many typed requests it serves at once. Other messages are handled beside them, in order. Default: 1. */
   messageConcurrency?: number | undefined;
   /** An agent or a program that takes each task and message as one turn, in place of `onTask` and `onMessage`. */
@@ -75,10 +80,18 @@ export interface TeammateFields {
 }
 
 type Defaulted = 'team' | 'concurrency' | 'leaseMs' | 'retryDelayMs' | 'idleNotices' | 'gates' | 'permissionTimeoutMs';
-export type BotSettings = TeammateFields & Required<Pick<TeammateOptions, Defaulted>>;
+export type BotSettings = Omit<TeammateFields, 'handlers'> & { handlers: TypedHandler[] } & Required<
+    Pick<TeammateOptions, Defaulted>
+  >;
 
 const isRuntime = (value: unknown) =>
   isObject(value) && typeof value.start === 'function' && typeof value.name === 'string' && value.name !== '';
+
+const handlerSchema = z.custom<TypedHandler | TaskHandler>(
+  (handler) =>
+    isObject(handler) && typeof handler.name === 'string' && typeof (handler.run ?? handler.runTask) === 'function',
+  'expected what the handler() of a defineMessage() or a defineTask() returns',
+);
 
 // Strict, because a misspelt handler would leave a bot that silently does nothing.
 const schema = z.strictObject({
@@ -94,7 +107,10 @@ const schema = z.strictObject({
   onMessage: callback,
   handlers: z
     .array(handlerSchema)
-    .refine((all) => new Set(all.map(({ name }) => name)).size === all.length, 'two handlers have the same name')
+    .refine(
+      (all) => new Set(all.map((each) => `${'run' in each} ${each.name}`)).size === all.length,
+      'two handlers have the same name',
+    )
     .optional(),
   messageConcurrency: z.int().positive().optional(),
   runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
@@ -117,6 +133,14 @@ export function checkTeammateOptions(options: TeammateFields): BotSettings {
   if (team === undefined) {
     throw new TeamsError('INVALID_INPUT', 'A Teammate needs a team. Pass `team`, or set CLAUDE_CODE_TEAM_NAME.');
   }
+  const handlers = options.handlers?.filter((each) => 'run' in each) ?? [];
+  const work = withTaskHandlers(options.handlers?.filter((each) => 'runTask' in each) ?? [], options);
+  if (options.runtime && work.onTask) {
+    throw new TeamsError(
+      'INVALID_INPUT',
+      'A Teammate with a `runtime` takes no handler of tasks: the runtime does them.',
+    );
+  }
   if (options.runtime && (options.onTask ?? options.onMessage)) {
     const problem =
       'A Teammate with a `runtime` takes no `onTask` or `onMessage`: the runtime gets its tasks and messages.';
@@ -126,10 +150,21 @@ export function checkTeammateOptions(options: TeammateFields): BotSettings {
     const problem = 'A Teammate with a `runtime` takes one turn at a time, so its `concurrency` cannot be above 1.';
     throw new TeamsError('INVALID_INPUT', problem, { hint: 'Start more teammates with the same runtime.' });
   }
-  if (options.claim && !options.onTask && !options.runtime) {
+  if (options.claim && !options.onTask && !work.onTask && !options.runtime) {
     throw new TeamsError('INVALID_INPUT', 'A Teammate with `claim` needs `onTask`, to do the tasks that it takes.');
   }
   checkGates(gates);
   const names = { team: checkName(team, 'The team'), name: checkNewMemberName(name) };
-  return { ...options, ...names, concurrency, leaseMs, retryDelayMs, idleNotices, gates, permissionTimeoutMs };
+  return {
+    ...options,
+    ...names,
+    ...work,
+    handlers,
+    concurrency,
+    leaseMs,
+    retryDelayMs,
+    idleNotices,
+    gates,
+    permissionTimeoutMs,
+  };
 }

@@ -48,7 +48,7 @@ export interface MessageDefinition<Input = unknown, Value = Input, ReplyInput = 
   handler(handle: (value: Value, context: TypedMessageContext) => ReplyInput | Promise<ReplyInput>): TypedHandler;
 }
 
-const schemaSchema = z.custom(isStandardSchema, 'expected a Standard Schema, such as one of Zod');
+export const schemaSchema = z.custom(isStandardSchema, 'expected a Standard Schema, such as one of Zod');
 const messageSchema = z.custom(isObject, 'expected a message or its payload');
 const argumentsSchema = z.object({
   name: z.string().min(1),
@@ -56,13 +56,9 @@ const argumentsSchema = z.object({
   options: z.strictObject({ reply: schemaSchema.optional() }),
 });
 export const definitionSchema = z.object({ name: z.string(), schema: schemaSchema, reply: schemaSchema.optional() });
-export const handlerSchema = z.custom<TypedHandler>(
-  (handler) => isObject(handler) && typeof handler.name === 'string' && typeof handler.run === 'function',
-  'expected what the handler() of a defineMessage() returns',
-);
 
 // A send applies the store's own limit. This one only keeps the copy within the stack.
-const MOST_DEPTH = 1000;
+export const MOST_DEPTH = 1000;
 
 export const valueTitle = (name: string) => `value of a ${quote(name)} message`;
 export const replyTitle = (name: string) => `reply to a ${quote(name)} message`;

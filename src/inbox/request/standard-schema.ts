@@ -68,5 +68,5 @@ export function validateNow<Output>(schema: StandardSchema<unknown, Output>, val
   const result = schema['~standard'].validate(value);
   if (!('then' in result)) return result;
   result.then(undefined, () => undefined);
-  throw new TeamsError('INVALID_INPUT', 'The schema of this message is async.', { hint: `Use ${instead}().` });
+  throw new TeamsError('INVALID_INPUT', 'The schema is async.', { hint: `Use ${instead}().` });
 }

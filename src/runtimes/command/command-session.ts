@@ -1,5 +1,6 @@
-import { TeamsError } from '../../errors.js';
+import { messageOf, TeamsError } from '../../errors.js';
 import { PermanentError } from '../../tasks/permanent-error.js';
+import { fitResult } from '../../tasks/result-schema.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { roundedInteger } from '../../util/objects.js';
@@ -7,7 +8,7 @@ import { decodeExactly } from '../../util/text-encoding.js';
 import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
-import type { RuntimeSession, Turn, TurnOutput } from '../runtime.js';
+import type { RuntimeSession, TaskTurn, Turn, TurnOutput } from '../runtime.js';
 
 const MOST_OUTPUT_MIB = 4;
 const TOO_MUCH_OUTPUT = `printed more than ${MOST_OUTPUT_MIB} MiB`;
@@ -42,6 +43,16 @@ function outputOf(child: RuntimeChild, bytes: Buffer, form: Program['output']): 
   throw unusable(`${quote(long)}, an integer that would be rounded and must be a string`);
 }
 
+/** A program would print the same again, so a result that does not fit gives its task up. */
+function fitted({ task }: TaskTurn, { text, result }: TurnOutput): TurnOutput {
+  if (!task.resultSchema) return { text, result };
+  try {
+    return { text, result: result === undefined ? fitResult(task, text, 'words') : fitResult(task, result) };
+  } catch (cause) {
+    throw new PermanentError(messageOf(cause), { cause });
+  }
+}
+
 function errorOf(child: RuntimeChild, failure: string, stdout: Buffer): Error {
   if (failure === TOO_MUCH_OUTPUT)
     return new PermanentError(child.error('TURN_FAILED', `${failure}, and was ended. Its work may have run`).message);
@@ -71,7 +82,9 @@ async function runOnce(program: Program, turn: Turn, signals: AbortSignal[]): Pr
     throwIfAborted();
     const stdout = Buffer.concat(parts);
     if (failure !== undefined) throw errorOf(child, failure, stdout);
-    return outputOf(child, stdout, turn.type === 'task' ? program.output : 'text');
+    return turn.type === 'task'
+      ? fitted(turn, outputOf(child, stdout, program.output))
+      : outputOf(child, stdout, 'text');
   } finally {
     for (const stopListening of listeners) stopListening();
     await child.end();

@@ -20,7 +20,7 @@ import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import { createTasks, newTask, toBatch, type Batch } from '../create-tasks.js';
 import { edgesOf, endsOf, type Edge } from '../edge-changes.js';
-import { isId, keyedTasksSchema, withOwnMetadata, type NewTask } from '../task-input.js';
+import { isId, keyedTasksSchema, asStored, type NewTask } from '../task-input.js';
 import { updated } from '../task-transitions.js';
 import { findEnsured, linkRecord, type Found } from './find-ensured.js';
 import { mergeEdges } from './graph-edges.js';
@@ -281,9 +281,7 @@ export async function ensureTasks(
   given: readonly (NewTask & { key: string })[],
   { redoUnknown, signal, timeoutMs }: EnsureOptions,
 ): Promise<Map<string, EnsuredTask>> {
-  const batch = toBatch(
-    checkInput(keyedTasksSchema, given, 'tasks').map((spec) => withOwnMetadata(spec, limits.depth)),
-  );
+  const batch = toBatch(checkInput(keyedTasksSchema, given, 'tasks').map((spec) => asStored(spec, limits.depth)));
   if (batch.specs.size === 0) return new Map();
   const record = new ResultRecord(list);
   await storage.makeFolder(record.path, { parents: true, source: list.path });

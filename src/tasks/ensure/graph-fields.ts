@@ -2,7 +2,8 @@
 import { digestOf } from '../../files/results/result-record.js';
 import { DEFAULT_MAX_ATTEMPTS, DEFAULT_MAX_CRASHES } from '../../protocol/task-state.js';
 import type { JsonObject } from '../../util/objects.js';
-import type { NewTask, TaskPatch } from '../task-input.js';
+import type { NewTask } from '../task-input.js';
+import type { GraphPatch } from '../task-transitions.js';
 
 type Digests = Record<string, string>;
 
@@ -17,7 +18,10 @@ const DEFAULTS: JsonObject = {
   priority: 0,
   startAfter: null,
   timeLimitMs: null,
-} satisfies TaskPatch;
+  type: null,
+  input: null,
+  resultSchema: null,
+} satisfies GraphPatch;
 
 /** The fields that differ from their defaults. Each key of `metadata` counts as a field. */
 function fieldsOf(spec: NewTask): Map<string, unknown> {
@@ -37,7 +41,7 @@ export function changedFields(earlier: Digests, now: Digests): string[] {
 }
 
 /** The patch that gives these fields the values that they have in the graph. */
-export function patchOf(spec: NewTask, names: string[]): TaskPatch {
+export function patchOf(spec: NewTask, names: string[]): GraphPatch {
   const fields = fieldsOf(spec);
   const own = names
     .filter((name) => name in DEFAULTS)

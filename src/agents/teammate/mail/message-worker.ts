@@ -220,7 +220,7 @@ export class MessageWorker {
     if (this.crashes.countOf(message) >= MOST_MESSAGE_CRASHES) return this.#giveUpAfterCrashes(message);
     const call = typedCallOf(message.payload);
     if (call?.type === 'sdk_request') return serveRequest(this.context, this.inbox, { message, call }, signal);
-    const typed = call && settings.handlers?.find(({ name }) => name === call.name);
+    const typed = call && settings.handlers.find(({ name }) => name === call.name);
     const handler: MessageHandler | undefined = typed
       ? () => typed.run(call.value, { from: message.from, message, signal })
       : (settings.onMessage ?? driver?.answer.bind(driver));

@@ -40,7 +40,7 @@ export async function serveRequest(
   { message, call: { name, value } }: { message: InboxMessage; call: TypedCall },
   signal: AbortSignal,
 ): Promise<boolean> {
-  const { handlers = [] } = context.settings;
+  const { handlers } = context.settings;
   const handler = handlers.find((each) => each.name === name);
   let outcome: Outcome;
   try {

@@ -2,6 +2,7 @@ import type { InboxMessage } from '../../../protocol/envelope.js';
 import { escapeAttribute, escapeText } from '../../../session/records/escape-mail.js';
 import { frameMessage } from '../../../session/records/mail-frame.js';
 import type { Task } from '../../../protocol/task-file.js';
+import { inputLine } from '../../../tasks/task-input.js';
 
 const LONGEST_KEY = 200;
 const WHOSE_WORDS =
@@ -19,17 +20,27 @@ export function taskPrompt(name: string, task: Task, inputs: Record<string, unkn
       typeof result === 'string' ? result : JSON.stringify(result),
     ),
   );
+  // The description has the input, unless someone has rewritten it.
+  const input = task.input !== undefined && inputLine(task.input);
   const failure = task.attempts > 0 ? task.failure : undefined;
   return [
     `You are ${name}, a member of a team. Do the task below. ${WHOSE_WORDS}`,
     frame(
       `kind="task" task=${escapeAttribute(task.id, LONGEST_KEY)}`,
-      [task.subject, task.description].filter(Boolean).join('\n\n'),
+      [task.subject, task.description, input && !task.description.includes(input) && input]
+        .filter(Boolean)
+        .join('\n\n'),
     ),
     ...(results.length > 0 ? ['These are the results of the tasks that it waited for.', ...results] : []),
     ...(failure ? ['The last attempt at it failed for this reason.', frame('kind="failed"', failure.error)] : []),
     'The task is yours already, and is marked completed when your turn ends, so leave its status alone. Your last ' +
       'words are stored as its result.',
+    ...(task.resultSchema
+      ? [
+          'Your last words must be JSON that fits this JSON Schema.',
+          frame('kind="schema"', JSON.stringify(task.resultSchema)),
+        ]
+      : []),
   ].join('\n\n');
 }
 

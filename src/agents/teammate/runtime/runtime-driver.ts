@@ -6,6 +6,7 @@ import type { Member } from '../../../protocol/team-config.js';
 import type { Verdict } from '../../../protocol/verdict.js';
 import { REPORT_ID_PREFIX } from '../../../protocol/messages/report-id.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
+import { fitResult } from '../../../tasks/result-schema.js';
 import type { TaskQueue } from '../../../tasks/task-queue.js';
 import { onDeadline } from '../../../util/async/deadline.js';
 import { cutText, quote } from '../../../util/text.js';
@@ -76,10 +77,10 @@ export class RuntimeDriver {
 
   async doTask(task: Task, { inputs, signal, cwd }: TaskContext): Promise<unknown> {
     const prompt = taskPrompt(this.context.agent.name, task, inputs);
-    const { text, result = text } = (await this.#run({ type: 'task', task, inputs, prompt }, signal, cwd)).output;
+    const { text, result } = (await this.#run({ type: 'task', task, inputs, prompt }, signal, cwd)).output;
     // An agent that gave its result with the team's tools has left it on the task.
     const { result: given = result } = await this.context.tasks.get(task.id);
-    return given;
+    return given === undefined ? fitResult(task, text, 'words') : fitResult(task, given);
   }
 
   async answer(message: InboxMessage, { reply, signal }: MessageContext): Promise<void> {
