@@ -35,6 +35,7 @@ export const OPTIONS = {
   priority: { value: 'N', help: 'Higher goes first. Default: 0' },
   'start-after': { value: 'WHEN', help: 'Not before a time from now, such as 10m, or a date in ISO 8601' },
   'time-limit': { value: 'TIME', help: 'How long one attempt by a bot may take' },
+  approval: { value: 'WHEN', help: 'It needs approval "before" it starts, or "after" it has run' },
   'max-crashes': { value: 'N', help: "How many of its owners' deaths make claims skip it. Default: 3" },
   'claim-id': { value: 'ID', help: 'Only if the task is still under this claim' },
   'no-retry': { help: 'Give the task up at once' },

@@ -9,6 +9,7 @@ import type { TeamStore } from '../teams/team-store.js';
 
 /** The states of a task that a person tells apart, in the order of a summary. */
 export const BOARD_STATES = [
+  'awaiting-approval',
   'working',
   'ready',
   'assigned',

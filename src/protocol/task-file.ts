@@ -1,9 +1,13 @@
+import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { isObject, withoutEmpty, type JsonObject } from '../util/objects.js';
 import { fieldsAsMeant, withoutRespellings } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently, type Reading } from './read-leniently.js';
 import { CANCELLED_OWNER, problemInSettings, readTaskState, writeTaskState, type TaskState } from './task-state.js';
+
+/** The owner in the file of a task that awaits approval, so that Claude Code leaves it alone. */
+export const AWAITING_OWNER = '(awaiting approval)';
 
 /** The only statuses that Claude Code accepts. A task that failed is `pending`, with `failed` set. */
 export type TaskStatus = 'pending' | 'in_progress' | 'completed';
@@ -80,7 +84,7 @@ export function readTask(json: unknown, id: string): Reading<Task> {
   });
   if (!value) return { problem };
   const { subject, description, activeForm, status, blocks, blockedBy } = value;
-  const owner = value.owner === '' ? undefined : value.owner;
+  const owner = value.owner === '' || value.owner === AWAITING_OWNER ? undefined : value.owner;
   const { [SDK_KEY]: state, ...rest } = (raw.metadata ?? {}) as JsonObject;
   const unreadable = status !== 'completed' && problemInSettings(state);
   if (unreadable) return { problem: unreadable };
@@ -92,7 +96,37 @@ export function readTask(json: unknown, id: string): Reading<Task> {
   if (task.isDraft && task.createdBy) task.owner = task.createdBy;
   // An agent that has not heard of the cancel yet can still mark the task as in progress.
   if (task.cancelled) task.status = 'pending';
-  return { value: task };
+  return { value: heldForApproval(task) };
+}
+
+/** Stands for what an approver judges, so that a decision does not carry over to an edited task or to another result. */
+export function approvalDigest(task: Task): string {
+  const { subject, description, metadata, input } = task;
+  const outcome = task.approval === 'after' && [task.result, task.attempts, task.startedAt];
+  return createHash('sha256')
+    .update(JSON.stringify([subject, description, metadata, input, outcome]))
+    .digest('hex');
+}
+
+/**
+ * The task as its approval leaves it. Every read and write goes through here, so no status or owner that another writer
+ * has set, and no `force`, takes the place of an approval.
+ */
+export function heldForApproval(task: Task): Task {
+  const { approval, status, approved, owner } = task;
+  if (!approval || task.cancelled) return task;
+  if (status === 'completed' && approved !== undefined) return task;
+  if (approval === 'before' && approved === approvalDigest(task)) return task;
+  if (approval === 'after' && status !== 'completed' && !task.submission)
+    return approved === undefined ? task : { ...task, approved: undefined };
+  const held: Task = {
+    ...freed(task),
+    awaitsApproval: true,
+    approved: undefined,
+    finishedAt: task.failed ? task.finishedAt : undefined,
+  };
+  if (approval === 'before') return held;
+  return { ...held, submission: task.submission ?? withoutEmpty({ by: owner }), result: task.result };
 }
 
 /**
@@ -100,7 +134,7 @@ export function readTask(json: unknown, id: string): Reading<Task> {
  */
 export function writeTask(task: Task, previous: JsonObject = {}): JsonObject {
   const { id, subject, description, activeForm, status, blocks, blockedBy } = task;
-  const owner = task.cancelled ? CANCELLED_OWNER : task.owner;
+  const owner = task.cancelled ? CANCELLED_OWNER : task.awaitsApproval ? AWAITING_OWNER : task.owner;
   const state = writeTaskState(task, isObject(previous.metadata) ? previous.metadata[SDK_KEY] : undefined);
   const metadata = state === undefined ? task.metadata : { ...task.metadata, [SDK_KEY]: state };
   return {
@@ -125,6 +159,11 @@ export function isInternal(task: Task): boolean {
 /** A copy of the task that is pending and has no owner or lease, so that anyone can claim it. */
 export function freed(task: Task): Task {
   return { ...task, status: 'pending', owner: undefined, lease: undefined, claimId: undefined, result: undefined };
+}
+
+/** A copy of the task that no longer waits for a decision. */
+export function decided(task: Task): Task {
+  return { ...task, awaitsApproval: undefined, submission: undefined, deferred: undefined };
 }
 
 /** Frees a task whose owner died or let its lease run out, and gives it up at `maxCrashes`. */

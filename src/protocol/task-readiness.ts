@@ -7,14 +7,15 @@ import { compareIds, isInternal, type Task } from './task-file.js';
 export const CLOCK_SLACK_MS = 5000;
 
 /** Where a task stands. A `scheduled` task waits only for its `startAfter`, or for the pause before a retry. */
-export type TaskStage = 'ready' | 'blocked' | 'scheduled' | 'running' | 'completed' | 'failed' | 'cancelled';
+export type TaskStage =
+  'ready' | 'blocked' | 'scheduled' | 'awaiting-approval' | 'running' | 'completed' | 'failed' | 'cancelled';
 
 /** A whole list, by id. The value is `undefined` for a task whose file cannot be read, and for a blocker that never existed. */
 export type TasksById = ReadonlyMap<string, Task | undefined>;
 
 /** Why a member may not start a task, whatever its blockers say. */
 export interface Obstacle {
-  reason: 'completed' | 'given-up' | 'taken' | 'scheduled';
+  reason: 'completed' | 'given-up' | 'taken' | 'scheduled' | 'unapproved';
   /** When it ends by itself, in milliseconds since the epoch. `Infinity` means that only a change to the task ends it. */
   until: number;
 }
@@ -23,6 +24,7 @@ export interface Obstacle {
 export function obstacleTo(task: Task, claimant?: string): Obstacle | undefined {
   if (task.status === 'completed') return { reason: 'completed', until: Infinity };
   if (task.failed) return { reason: 'given-up', until: Infinity };
+  if (task.awaitsApproval) return { reason: 'unapproved', until: Infinity };
   const isAvailable = task.owner === undefined ? task.status === 'pending' : task.owner === claimant;
   return isAvailable ? undefined : { reason: 'taken', until: task.lease?.expiresAt ?? Infinity };
 }
@@ -88,7 +90,8 @@ export function stateOfTask(task: Task, tasks: TasksById, now: number): TaskStag
   if (task.cancelled) return 'cancelled';
   if (task.failed) return 'failed';
   if (task.status === 'in_progress') return 'running';
-  if (openBlockers(task, tasks).length > 0) return 'blocked';
+  if (!task.submission && openBlockers(task, tasks).length > 0) return 'blocked';
+  if (task.awaitsApproval) return 'awaiting-approval';
   return scheduledUntil(task, now) === undefined ? 'ready' : 'scheduled';
 }
 

@@ -87,6 +87,16 @@ export interface TaskState {
   claimId?: string;
   /** Present if the task was cancelled. */
   cancelled?: Cancellation;
+  /** Whether the task needs approval `before` it starts, or `after` it has run. */
+  approval?: 'before' | 'after';
+  /** Present while the task needs `approve` or `reject`. It is then `pending`, with no owner. */
+  awaitsApproval?: true;
+  /** Present while the task's `result` waits for approval. `by` is the member who did the work. */
+  submission?: { by?: string };
+  /** A digest of the task as it was approved. */
+  approved?: string;
+  /** A digest of the task as it was when `onApproval` left the decision to a person. */
+  deferred?: string;
   /** The latest value that was passed to `setProgress`. */
   progress?: unknown;
   /** The teammate whose runtime's agent created the task with its own tools. */
@@ -127,6 +137,10 @@ const storedSchema = z.object({
   maxCrashes: z.int().positive().optional(),
   claim: z.looseObject({ id: z.string(), owner: z.string(), attempts: count, expiresAt: time }).optional(),
   cancelled: z.looseObject({ at: z.number(), reason: z.string().optional() }).optional(),
+  approval: z.enum(['before', 'after']).optional(),
+  submission: z.looseObject({ by: z.string().optional() }).optional(),
+  approved: z.string().optional(),
+  deferred: z.string().optional(),
   createdBy: z.string().optional(),
   isDraft: z.literal(true).optional(),
   freedFrom: z.string().optional(),
@@ -160,7 +174,7 @@ export function draftState(createdBy: string): StoredState {
 /** Why the settings in a task's stored state cannot be read. Their defaults are not what whoever typed them meant. */
 export function problemInSettings(stored: unknown): string | undefined {
   if (!isObject(stored)) return undefined;
-  const given = NUMBER_FIELDS.filter((key) => (stored[key] ?? '') !== '');
+  const given = [...NUMBER_FIELDS, 'approval'].filter((key) => (stored[key] ?? '') !== '');
   if (typeof stored.v !== 'number' && (given.length > 0 || 'v' in stored)) return `"metadata.${SDK_KEY}" needs "v": 1`;
   if (stored.v !== VERSION || given.length === 0) return undefined;
   const { error } = storedSchema.safeParse({
@@ -200,6 +214,10 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     type: state.type,
     resultSchema: state.resultSchema,
     denials: state.denials,
+    approval: state.approval,
+    submission: state.submission,
+    approved: state.approved,
+    deferred: state.deferred,
     createdBy: state.createdBy,
     isDraft: status !== 'completed' && (owner ?? state.createdBy) === state.createdBy ? state.isDraft : undefined,
     freedFrom: isFree({ status, owner, failed }) ? state.freedFrom : undefined,
@@ -236,6 +254,10 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     cancelled: task.cancelled,
     progress: task.progress,
     denials: task.denials,
+    approval: task.approval,
+    submission: task.submission,
+    approved: task.approved,
+    deferred: task.deferred,
     createdBy: task.createdBy,
     isDraft: owner === task.createdBy ? task.isDraft : undefined,
   };

@@ -12,6 +12,7 @@ import { createTasks, SINGLE_TASK_KEY, toBatch } from './create-tasks.js';
 import { fitResult } from './result-schema.js';
 import { TaskFolderFinder } from './task-folder-finder.js';
 import { newTaskSchema, asStored, type NewTask } from './task-input.js';
+import { errorFor } from './task-transitions.js';
 
 /** The teammate whose agent calls a tool. */
 export interface Host {
@@ -28,6 +29,7 @@ export function isTaskOfTurn(task: Task | undefined, name: string): boolean {
 /** Throws, in words for the agent, unless the task belongs to its turn, or the agent created it and no one else owns it. */
 export function checkAgentMayChange(task: Task, name: string): void {
   const { id, owner = name, createdBy } = task;
+  if (task.awaitsApproval) throw errorFor(task, { reason: 'unapproved', until: Infinity });
   if (isTaskOfTurn(task, name) || (createdBy === name && owner === name)) return;
   const why = owner === name ? 'is not the task of this turn, and you did not make it' : `belongs to ${quote(owner)}`;
   throw new TeamsError('CLAIM_LOST', `Task ${id} ${why}.`, {

@@ -87,6 +87,8 @@ export function newTask(id: string, key: string, spec: NewTask & { draftOf?: str
     timeLimitMs: spec.timeLimitMs,
     priority: spec.priority ?? 0,
     startAfter: spec.startAfter,
+    approval: spec.approval,
+    ...(spec.approval === 'before' && { awaitsApproval: true as const }),
     crashes: 0,
     maxCrashes: spec.maxCrashes ?? DEFAULT_MAX_CRASHES,
     createdAt,

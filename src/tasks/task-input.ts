@@ -38,6 +38,8 @@ export interface NewTask {
   priority?: number | undefined;
   /** No claim takes it before this time, in milliseconds since the epoch. */
   startAfter?: number | undefined;
+  /** `before`: it starts only once it is approved. `after`: its result counts only once it is approved. Default: neither. */
+  approval?: 'before' | 'after' | undefined;
   /** How often an owner may die or let its lease run out before the task is given up. Default: 3. */
   maxCrashes?: number | undefined;
 }
@@ -66,6 +68,8 @@ export interface TaskPatch {
   startAfter?: number | null | undefined;
   /** How long one attempt by a bot may take. `null` removes it. */
   timeLimitMs?: number | null | undefined;
+  /** When it needs approval. `null` removes the need. It cannot change once the task has a result. */
+  approval?: 'before' | 'after' | null | undefined;
   /** Tasks that must now be completed first. */
   addBlockedBy?: readonly string[] | undefined;
   /** Tasks that this one no longer waits for. */
@@ -131,6 +135,7 @@ export interface CancelOptions extends WaitOptions {
 const text = z.string().regex(/\S/, 'must not be empty');
 const refs = z.array(z.union([z.string(), z.int().transform(String)], 'expected an id')).optional();
 const limit = z.int().positive().optional();
+const approval = z.enum(['before', 'after']);
 const priority = z.number().optional();
 // The upper limit is that of `Date`.
 const time = z
@@ -157,6 +162,7 @@ const newTaskFields = {
   timeLimitMs: z.number().positive().optional(),
   priority,
   startAfter: time.optional(),
+  approval: approval.optional(),
   maxCrashes: limit,
 };
 // Strict, since a misspelt `blockedBy` would let a task start early.
@@ -175,6 +181,7 @@ export const patchSchema = z.strictObject({
   maxCrashes: limit,
   priority,
   startAfter: time.nullish(),
+  approval: approval.nullish(),
   timeLimitMs: z.number().positive().nullish(),
   addBlockedBy: refs,
   removeBlockedBy: refs,

@@ -13,6 +13,7 @@ import { CallTracker } from '../util/async/call-tracker.js';
 import { checkInput, copyJson } from '../util/check-input.js';
 import { isObject } from '../util/objects.js';
 import type { WaitOptions } from '../util/wait-options.js';
+import { approveTask, rejectTask } from './approve-task.js';
 import { assignTask } from './assign-task.js';
 import { cancelTasks } from './cancel-tasks.js';
 import { claimNextTask, type Claimant } from './claims/claim-next.js';
@@ -271,6 +272,32 @@ export class TaskQueue {
     return this.#call({ id }, options, ['reason'], async (wait) =>
       cancelTasks(await this.#finder.open(wait), checkId(id), options.reason, wait),
     );
+  }
+
+  /**
+   * Lets a task with `approval: 'before'` start, or completes one whose result awaits approval. A later edit of an
+   * unfinished task's subject, description, metadata or input voids the approval, and stops whoever is working on it.
+   *
+   * @throws `INVALID_INPUT` if the task does not await approval.
+   */
+  approve(id: string, options: WaitOptions = {}): Promise<Task> {
+    return this.#call({ id }, options, [], async (wait) =>
+      approveTask(await this.#finder.open(wait), checkId(id), wait),
+    );
+  }
+
+  /**
+   * Sends a result back as a failed attempt, with the reason in the next prompt. A task with `approval: 'before'` is
+   * cancelled, with all that waits for it.
+   *
+   * @throws `INVALID_INPUT` if the task does not await approval.
+   */
+  reject(id: string, options: CancelOptions = {}): Promise<Task> {
+    return this.#call({ id }, options, ['reason'], async (wait) => {
+      const task = await rejectTask(await this.#finder.open(wait), checkId(id), options.reason, wait);
+      if (task.failed && !task.cancelled) await this.#reportGivenUp(task, this.#hooks.name);
+      return task;
+    });
   }
 
   /** Deletes a task and its edges. Its id is never used again. An unfinished task that others wait for needs `force`. */

@@ -1,7 +1,7 @@
 // What each call does to one task. Every function is pure: it returns the next task or throws, and it returns the very
 // task that it was given when nothing changes, so that the file is not written.
 import { messageOf, TeamsError } from '../errors.js';
-import { freed, type Task } from '../protocol/task-file.js';
+import { decided, freed, type Task } from '../protocol/task-file.js';
 import { obstacleAt, obstacleTo, type Obstacle } from '../protocol/task-readiness.js';
 import { patched } from '../util/objects.js';
 import { quote } from '../util/text.js';
@@ -30,6 +30,10 @@ export function errorFor(task: Task, { reason, until }: Obstacle): TeamsError {
       });
     case 'given-up':
       return new TeamsError('TASK_BLOCKED', `Task ${id} ${whyGivenUp(task)}.`, { hint: 'Retry it first.' });
+    case 'unapproved':
+      return new TeamsError('TASK_BLOCKED', `Task ${id} awaits approval.`, {
+        hint: 'The lead or a person must approve or reject it first.',
+      });
     case 'scheduled':
       return new TeamsError('TASK_BLOCKED', `Task ${id} may not start before ${new Date(until).toJSON()}.`, {
         hint: 'Wait until then, or claim another.',
@@ -57,6 +61,10 @@ function checkCaller(task: Task, { owner, claimId }: Caller): void {
   const lost = (why: string) =>
     new TeamsError('CLAIM_LOST', `Task ${task.id} ${why}.`, { hint: 'Stop working on it.' });
   if (task.cancelled) throw lost(whyGivenUp(task));
+  if (task.awaitsApproval) {
+    const isClaimant = owner !== undefined || claimId !== undefined;
+    throw isClaimant ? lost('awaits approval') : errorFor(task, { reason: 'unapproved', until: Infinity });
+  }
   if (owner !== undefined && task.owner !== owner) {
     throw lost(`belongs to ${task.owner === undefined ? 'no one' : quote(task.owner)}, not to ${quote(owner)}`);
   }
@@ -97,7 +105,9 @@ export function completed(task: Task, caller: Caller, result: unknown, now: numb
   if (task.status === 'completed' && result === undefined) return task;
   result = fitResult(task, result);
   const finishedAt = task.status === 'completed' ? (task.finishedAt ?? now) : now;
-  return { ...task, status: 'completed', lease: undefined, failed: false, result, finishedAt };
+  // A new result needs a new approval.
+  const approved = task.approval === 'after' ? undefined : task.approved;
+  return { ...task, status: 'completed', lease: undefined, approved, failed: false, result, finishedAt };
 }
 
 export function failed(task: Task, options: FailOptions, now: number): Task {
@@ -135,7 +145,7 @@ export function retried(task: Task): Task {
 /** A task that is cancelled already keeps its time and its reason. */
 export function cancelled(task: Task, reason: string | undefined, now: number): Task {
   if (task.status === 'completed' || task.cancelled) return task;
-  return { ...freed(task), failed: true, cancelled: { at: now, reason }, finishedAt: now };
+  return { ...freed(decided(task)), failed: true, cancelled: { at: now, reason }, finishedAt: now };
 }
 
 export function assigned(task: Task, owner: string): Task {
@@ -153,6 +163,13 @@ export function updated(task: Task, patch: GraphPatch, now: number): Task {
   if (task.cancelled && (status !== 'pending' || owner !== undefined)) {
     throw errorFor(task, { reason: 'given-up', until: Infinity });
   }
+  if (task.awaitsApproval && (status !== 'pending' || owner !== undefined)) {
+    throw errorFor(task, { reason: 'unapproved', until: Infinity });
+  }
+  const approval = patch.approval === undefined ? task.approval : (patch.approval ?? undefined);
+  if (approval !== task.approval && (task.submission || task.status === 'completed')) {
+    throw new TeamsError('INVALID_INPUT', `Task ${task.id} has run already, so its need for approval cannot change.`);
+  }
   const { priority = task.priority, maxCrashes = task.maxCrashes } = patch;
   const { startAfter = task.startAfter, timeLimitMs = task.timeLimitMs } = patch;
   // More attempts revive only a task that was given up for want of them.
@@ -163,7 +180,7 @@ export function updated(task: Task, patch: GraphPatch, now: number): Task {
   const { type = task.type, input = task.input, resultSchema = task.resultSchema } = patch;
   const metadata = patched(task.metadata ?? {}, patch.metadata ?? {});
   return {
-    ...task,
+    ...(approval === task.approval ? task : { ...decided(task), approval, approved: undefined }),
     subject,
     description,
     activeForm: activeForm ?? undefined,

@@ -12,6 +12,7 @@ import { checkInput } from '../../util/check-input.js';
 import { callback, type RequestHandler } from '../shared/decision.js';
 import type { Desk } from '../shared/desk.js';
 import type { MessageHandler } from '../shared/handle-message.js';
+import type { ApprovalHandler } from './approvals.js';
 import type { ProblemHandler } from './problems/teammate-problem.js';
 
 /** Options of {@link TeamLead}. */
@@ -34,6 +35,12 @@ export interface TeamLeadOptions {
   onPlan?: RequestHandler<PlanApprovalRequest> | undefined;
   /** Decides whether a sandboxed teammate may reach the host in `hostPattern`. Default: no. */
   onSandbox?: RequestHandler<SandboxPermissionRequest> | undefined;
+  /**
+   * Decides on each task that awaits approval: once for each result, or once its blockers are done. If it returns
+   * `undefined` or throws, the task waits for `tasks.approve` or `tasks.reject`, as it does with no handler. A restarted
+   * lead asks again only where the handler threw or had not answered.
+   */
+  onApproval?: ApprovalHandler | undefined;
   /** Is told of each teammate's death, failed turn and stall. Without it, the first two are warnings. */
   onProblem?: ProblemHandler | undefined;
   /** How long an idle teammate may leave mail unread before `onProblem` hears of a stall. Default: 15 minutes. */
@@ -57,6 +64,7 @@ const schema = z.strictObject({
   onPermission: callback,
   onPlan: callback,
   onSandbox: callback,
+  onApproval: callback,
   onProblem: callback,
   stalledAfterMs: z.number().positive().default(STALLED_AFTER_MS),
   retryDelayMs: z.number().nonnegative().default(1000),

@@ -63,9 +63,11 @@ export class IdleReporter {
     if (this.settings.idleNotices) this.#notes?.results.add(line);
   }
 
-  noteCompleted({ id, subject, result }: Task): void {
+  noteCompleted({ id, subject, result, submission }: Task): void {
     const text = typeof result === 'string' ? result : JSON.stringify(result);
-    this.note(`Completed task ${id} (${preview(subject)})${result === undefined ? '' : `: ${text}`}`);
+    this.note(
+      `${submission ? 'Awaiting approval of' : 'Completed'} task ${id} (${preview(subject)})${result === undefined ? '' : `: ${text}`}`,
+    );
   }
 
   noteInterrupt(): void {

@@ -95,4 +95,28 @@ const retry: Command = {
   },
 };
 
-export const taskCommands = [list, show, add, assign, retry];
+const approve: Command = {
+  name: 'task approve',
+  operands: ['ID'],
+  summary: 'Let a task start, or accept its result',
+  examples: ['agent-teams task approve 3'],
+  async run(context, id) {
+    await report(context, 'Approved', await (await queueOf(context)).approve(idOf(id)));
+  },
+};
+
+const reject: Command = {
+  name: 'task reject',
+  operands: ['ID'],
+  options: ['reason'],
+  summary: 'Send a result back, or cancel a task that awaits approval to start',
+  examples: ['agent-teams task reject 3 --reason "It has no tests"'],
+  async run(context, id) {
+    const queue = await queueOf(context);
+    const task = await queue.reject(idOf(id), { reason: await context.input.text(context.args.get('reason')) });
+    const fate = task.failed ? 'It has no attempts left.' : 'It goes back for another attempt.';
+    await report(context, 'Rejected', task, task.cancelled ? 'It is cancelled, with all that waits for it.' : fate);
+  },
+};
+
+export const taskCommands = [list, show, add, assign, retry, approve, reject];

@@ -13,6 +13,7 @@ export const FIELD_OPTIONS: OptionName[] = [
   'priority',
   'start-after',
   'time-limit',
+  'approval',
 ];
 
 /** The command shows an id as `#3`, so it takes that too. */
@@ -31,6 +32,7 @@ export function limitsFrom(args: Args) {
   return {
     maxAttempts: args.count('max-attempts'),
     maxCrashes: args.count('max-crashes'),
+    approval: args.choices('approval', ['before', 'after']).at(-1),
     priority: args.number('priority'),
     startAfter: args.futureTime('start-after'),
     timeLimitMs: args.duration('time-limit'),

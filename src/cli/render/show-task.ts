@@ -8,6 +8,7 @@ import { table } from './table.js';
 const NARROW = 60;
 
 const STATE_STYLES: Record<BoardState, string> = {
+  'awaiting-approval': 'magenta',
   working: 'yellow',
   ready: 'cyan',
   assigned: 'blue',
@@ -43,6 +44,8 @@ function remarksOn(task: Task, board: TaskBoard): string {
     left !== undefined && (left > 0 ? `lease ${shortDuration(left)}` : 'lease ran out'),
     attempts > 0 && isOpen && `failed ${attempts} of ${maxAttempts}`,
     crashes && isOpen && `crashed ${crashes} of ${maxCrashes}`,
+    task.approval && isOpen && !task.approved && !task.submission && `needs approval ${task.approval} it runs`,
+    task.submission && 'has a result',
     priority && isOpen && `priority ${priority}`,
   ];
   return remarks.filter(Boolean).join(', ');
@@ -65,8 +68,8 @@ export function taskTable(tasks: Task[], board: TaskBoard, width: number, member
 }
 
 /** The result of a completed task, or else its latest failure, as text. */
-export function outcomeOf({ status, result, failure }: Task): string | undefined {
-  if (status !== 'completed') return failure?.error;
+export function outcomeOf({ status, submission, result, failure }: Task): string | undefined {
+  if (status !== 'completed' && !submission) return failure?.error;
   return typeof result === 'string' || result === undefined ? result : JSON.stringify(result);
 }
 
@@ -89,6 +92,6 @@ export function taskDetails(task: Task, board: TaskBoard, width: number): Line[]
     ...part('Progress', task.progress === undefined ? undefined : JSON.stringify(task.progress)),
     ...part('Denied', task.denials?.map(({ toolName, input, reason }) => `${toolName} ${input}: ${reason}`).join('\n')),
     ...part('Cancelled because', task.cancelled?.reason),
-    ...part(status === 'completed' ? 'Result' : 'Last failure', outcomeOf(task)),
+    ...part(status === 'completed' || task.submission ? 'Result' : 'Last failure', outcomeOf(task)),
   ];
 }

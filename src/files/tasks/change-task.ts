@@ -18,7 +18,7 @@ export async function changeTask(
     if (next === task) return task;
     // Claude Code wipes completed tasks under the list's lock alone, and a write during the wipe would bring a task
     // back. So a change to a completed task starts again under the list's lock.
-    if (task.status === 'completed' && !held.locks.has(list.lock)) return undefined;
+    if ((task.status === 'completed' || raw.status === 'completed') && !held.locks.has(list.lock)) return undefined;
     return (await list.write(held, [{ task: next, raw }]))[0];
   };
   for (let lock = lockOf(list.pathOf(id)); ; lock = list.lock) {

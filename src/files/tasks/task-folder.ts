@@ -5,6 +5,7 @@ import type { FileRead } from '../../locking/stable-reader.js';
 import { inFolder, lockOf, stemOf } from '../../protocol/paths.js';
 import {
   compareIds,
+  heldForApproval,
   isNumericId,
   readTask,
   sortIds,
@@ -127,7 +128,10 @@ export class TaskFolder {
 
   /** Writes tasks in order, once all of them are known to fit, and returns them as they now read. */
   async write(held: HeldLocks, tasks: { task: Task; raw?: JsonObject }[]): Promise<Task[]> {
-    const files = tasks.map(({ task, raw }) => ({ id: task.id, task, raw, bytes: this.encode(task, raw) }));
+    const files = tasks.map(({ task: given, raw }) => {
+      const task = heldForApproval(given);
+      return { id: task.id, task, raw, bytes: this.encode(task, raw) };
+    });
     for (const { id, task, raw, bytes } of files) {
       await recordWrite(this, held, task, bytes, raw);
       await held.replace(this.pathOf(id), bytes, { beforeCommit: () => this.refuseIfWiped(held, id) });

@@ -186,7 +186,7 @@ class Ensuring {
       const names = changedFields(earlier, digestsOf(spec));
       if (names.length === 0) continue;
       edits.set(listed.id, (task) => {
-        if (task.status !== 'pending') {
+        if (task.status !== 'pending' || task.submission) {
           this.edited.delete(key);
           this.warnOfUnapplied(task, names, 'it has started');
           return task;

@@ -17,6 +17,7 @@ const DEFAULTS: JsonObject = {
   maxCrashes: DEFAULT_MAX_CRASHES,
   priority: 0,
   startAfter: null,
+  approval: null,
   timeLimitMs: null,
   type: null,
   input: null,
