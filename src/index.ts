@@ -65,6 +65,7 @@ export { PermanentError } from './tasks/permanent-error.js';
 export { UnavailableError } from './tasks/unavailable-error.js';
 export type { CancelOptions, FailOptions, ForceOptions } from './tasks/task-input.js';
 export type { Cancellation, Denial } from './protocol/task-state.js';
+export type { ApprovalHandler } from './agents/lead/approvals.js';
 export type { TaskStage } from './protocol/task-readiness.js';
 
 export type * from './protocol/team-events.js';
