@@ -20,6 +20,8 @@ export interface Files extends FileContext {
   taskFolders: TaskFolders;
   /** Whether these are the files of a fake team. */
   isFake?: boolean;
+  /** In a fake team, opens a store for one agent alone, so that a test can kill it. The result is a `TeamStore`. */
+  openProcess?: (name: string, agent: { team: string; isRunning(): boolean; close(): Promise<void> }) => unknown;
 }
 
 export interface FilesOptions {

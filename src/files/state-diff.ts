@@ -8,6 +8,7 @@ import {
   type MessageEntry,
 } from './inbox/inbox-snapshot.js';
 import type { Task } from '../protocol/task-file.js';
+import { stateOfTask } from '../protocol/task-readiness.js';
 import type { TeamConfig } from '../protocol/team-config.js';
 import type { MessageChange, TeamEvent } from '../protocol/team-events.js';
 
@@ -49,14 +50,24 @@ export function diffInbox(team: string, to: string, before = EMPTY_INBOX, after 
   }));
 }
 
-export function diffTask(team: string, previous: Task | undefined, task: Task | undefined): TeamEvent[] {
-  if (!task) return previous ? [{ type: 'task:removed', team, task: previous }] : [];
-  if (isDeepStrictEqual(previous, task)) return [];
+/** What happened to a task at the time `now`. `fileOf` looks up its blockers, and gives nothing for one with no file. */
+export function diffTask(
+  team: string,
+  previous: Task | undefined,
+  next: Task | undefined,
+  now: number,
+  fileOf: (id: string) => { state: Task | undefined } | undefined,
+): TeamEvent[] {
+  const task = next ?? previous;
+  if (!task || isDeepStrictEqual(previous, next)) return [];
+  const blockers = new Map(task.blockedBy.filter(fileOf).map((id) => [id, fileOf(id)?.state]));
+  const fields = { team, task, state: stateOfTask(task, blockers, now), at: new Date(now).toISOString() };
+  if (!next) return [{ type: 'task:removed', ...fields }];
   const change: TeamEvent = previous
-    ? { type: 'task:updated', team, task, previous }
-    : { type: 'task:created', team, task };
+    ? { type: 'task:updated', ...fields, previous }
+    : { type: 'task:created', ...fields };
   const isNewlyCompleted = task.status === 'completed' && previous?.status !== 'completed';
-  return isNewlyCompleted ? [change, { type: 'task:completed', team, task }] : [change];
+  return isNewlyCompleted ? [change, { type: 'task:completed', ...fields }] : [change];
 }
 
 /** What happened to a team. The `additions` go ahead of the messages and tasks of the same pass, and the `removals` after them. */

@@ -36,6 +36,13 @@ function isOvertaken({ after = Infinity }: { after?: number | undefined }, noted
   return noted !== undefined && noted.offset >= after;
 }
 
+function filesIn(tasks: Map<string, Noted<Task>>) {
+  return (id: string) => {
+    const state = tasks.get(id)?.value;
+    return state && { state };
+  };
+}
+
 /** A team as the lines of its log so far describe it. */
 export class RecordedState {
   config: Noted<TeamConfig> | undefined;
@@ -78,13 +85,15 @@ export class RecordedState {
         const { value } = readTask(line.file, line.id);
         if ((!value && line.file !== null) || isOvertaken(line, before)) return [];
         tasks.set(line.id, { value, offset });
-        return diffTask(this.team, before?.value, value);
+        return diffTask(this.team, before?.value, value, line.at, filesIn(tasks));
       }
       case 'end': {
         this.hasEnded = true;
-        const tasks = [...this.lists.values()].flatMap((list) => [...list.values()]);
+        const tasks = [...this.lists.values()].flatMap((list) =>
+          [...list.values()].flatMap(({ value }) => diffTask(this.team, value, undefined, line.at, filesIn(list))),
+        );
         const { removals } = diffConfig(this.team, this.config?.value, undefined);
-        return [...tasks.flatMap(({ value }) => diffTask(this.team, value, undefined)), ...removals];
+        return [...tasks, ...removals];
       }
       default:
         return this.applyMessage(line);

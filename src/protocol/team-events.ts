@@ -1,6 +1,7 @@
 import type { TeamsError } from '../errors.js';
 import type { InboxMessage } from './envelope.js';
 import type { Task } from './task-file.js';
+import type { TaskStage } from './task-readiness.js';
 import type { Member, TeamConfig } from './team-config.js';
 
 /** A message arrived, was marked read, or left its inbox: delivered by Claude Code, archived or overwritten. */
@@ -23,6 +24,10 @@ export interface TaskChange<Type extends string = 'task:created' | 'task:complet
   team: string;
   /** For a removal, as last seen. */
   task: Task;
+  /** Where the task stood at that time. A task that only its blocker's end or the clock makes ready has no event. */
+  state: TaskStage;
+  /** When the change was seen or recorded, in ISO 8601. */
+  at: string;
 }
 
 /** A task changed. */

@@ -2,6 +2,7 @@ import { AssertionError } from 'node:assert';
 import * as z from 'zod';
 import { TeamsError, type TeamsWarning } from '../errors.js';
 import { suggestMembers } from '../protocol/members.js';
+import { checkName } from '../protocol/names.js';
 import type { Step } from '../storage/driver.js';
 import { internalsOf, storeOn } from '../teams/store-internals.js';
 import { checkInput, mergeOptions } from '../util/check-input.js';
@@ -12,6 +13,8 @@ import { checkOptions, type FakeTeamOptions, type Settings } from './fake-team-o
 import { fakeTeamsByStorage, FakeTeamState } from './fake-team-state.js';
 import type { FakeTeam, ReplayableFakeTeam } from './fake-team.js';
 import { FaultInjector } from './faults.js';
+import { FakeProcess } from './fake-process.js';
+import { Killer } from './kill-member.js';
 import { createTeam, leadNameOf, populate } from './populate.js';
 import { Replay } from './replay/replay.js';
 import { rewind } from './replay/rewind.js';
@@ -78,8 +81,10 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
   const state = new FakeTeamState(files, settings.generation, settings.timeoutMs, settings.pollMs);
   const readers = new StoreReaders();
   const replay = new Replay(state, readers, history);
-  const lead = new ClaudeLead(state, leadNameOf(files), settings.connected);
-  const faults = new FaultInjector(state);
+  const faults = new FaultInjector(state, async (name) => {
+    state.checkOpen();
+    await killer.kill(checkName(name, 'The member'));
+  });
   const warnings: TeamsWarning[] = [];
 
   const before: Step = (operation, path) => {
@@ -89,21 +94,42 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
   };
   const step: Step = (operation, path) =>
     environment.scheduler ? environment.scheduler.step().then(() => before(operation, path)) : before(operation, path);
-  const openStore: FakeTeam['openStore'] = (options) => {
-    const store = storeOn((given) => readers.follow(environment.storage(step, given)), {
-      ...options,
-      onWarning: options?.onWarning ?? ((warning) => void warnings.push(warning)),
-      root: environment.root,
-    });
+  const openStore = (options?: Parameters<FakeTeam['openStore']>[0], owner?: FakeProcess) => {
+    const guarded: Step = (operation, path) => {
+      const guard = () => owner?.guard(operation, path);
+      void guard();
+      return step(operation, path)?.then(guard);
+    };
+    const onWarning = options?.onWarning ?? ((warning: TeamsWarning) => void warnings.push(warning));
+    const store = storeOn(
+      (given) => readers.follow(environment.storage(guarded, given, owner?.clock(environment.clock))),
+      {
+        ...options,
+        onWarning: (warning) => (owner?.isKilled ? undefined : onWarning(warning)),
+        root: environment.root,
+      },
+    );
     fakeTeamsByStorage.set(internalsOf(store).storage, state);
+    internalsOf(store).openProcess = (name, agent) => {
+      const opened = new FakeProcess(name, agent);
+      owner?.hosted.push(opened);
+      killer.processes.push(opened);
+      return openStore(options, opened);
+    };
     return store;
   };
+  const store = openStore();
+  const killer: Killer = new Killer(
+    internalsOf(store),
+    files.team,
+    new ClaudeLead(state, leadNameOf(files), settings.connected),
+  );
 
   const close = async () => {
     if (state.isClosed) return;
     state.isClosed = true;
     faults.end();
-    await lead.stopAllWithoutWaiting();
+    await killer.lead.stopAllWithoutWaiting();
     state.arrivals.recordAll();
     environment.dispose();
     state.throwFailure();
@@ -114,12 +140,15 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
     team: files.team,
     root: environment.root,
     fs: environment.fs,
-    store: openStore(),
+    store,
     warnings,
-    lead,
-    ...(settings.connected && { handOvers: lead.handOvers }),
+    get lead() {
+      return killer.lead;
+    },
+    ...(settings.connected && { handOvers: killer.lead.handOvers }),
     faults,
     member(name) {
+      const { lead } = killer;
       const names = lead.teammateNames();
       if (names.includes(name)) return lead.teammate(name);
       const roster = files.members();
@@ -127,7 +156,7 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
       const hint = name === lead.name ? 'Its stand-in is `fake.lead`.' : suggestMembers(name, teammates);
       throw new TeamsError('MEMBER_NOT_FOUND', `${quote(name)} is no teammate in the fake team. ${hint}`);
     },
-    openStore,
+    openStore: (options) => openStore(options),
     ...observe(state),
     replay: (options) => replay.run(options),
     snapshot: () => takeSnapshot(files),

@@ -19,7 +19,7 @@ export interface FakeEnvironment {
   root: string;
   clock: Clock;
   scheduler?: Scheduler | undefined;
-  storage(step: Step, options: StorageOptions): Storage;
+  storage(step: Step, options: StorageOptions, clock?: Clock): Storage;
   dispose(): void;
 }
 
@@ -66,7 +66,7 @@ export async function memoryEnvironment(scheduler?: Scheduler, fakeTimers = fals
     root: resolve('/fake-claude'),
     clock,
     scheduler,
-    storage: (step, options) => memoryStorage({ fs, clock, step }, options),
+    storage: (step, options, own = clock) => memoryStorage({ fs, clock: own, step }, options),
     dispose: () => undefined,
   };
 }

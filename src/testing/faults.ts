@@ -29,6 +29,12 @@ export type FaultTarget =
 /** Things that go wrong on real machines, on demand. */
 export interface Faults {
   /**
+   * Kills a stand-in, a bot or the lead, as `kill -9` does: it writes nothing more, its handlers' signals abort, and the
+   * others find its process dead. A `TeamLead` treats a killed stand-in as one that it spawned. To start the member
+   * again, make a new `Teammate` or `TeamLead`, or call `start` on the new `fake.member(name)` or `fake.lead`.
+   */
+  kill(name: string): Promise<void>;
+  /**
    * Acts as a writer that takes no lock. It reads the inbox now. The function that it returns writes back what was
    * read, plus one message, and so overwrites whatever has arrived in between.
    */
@@ -70,7 +76,10 @@ export class FaultInjector implements Faults {
   private readonly failures = new Set<z.output<typeof failureSchema>>();
   private readonly releases = new Set<() => void>();
 
-  constructor(private readonly state: FakeTeamState) {}
+  constructor(
+    private readonly state: FakeTeamState,
+    readonly kill: Faults['kill'],
+  ) {}
 
   skipLock(inbox: string) {
     const { files, arrivals } = this.state;

@@ -52,6 +52,11 @@ export class FolderView<State> {
     return this.files.size === 0;
   }
 
+  /** A file as last seen. One that could never be read has no state. */
+  seen(stem: string): { state: State | undefined } | undefined {
+    return this.files.get(stem);
+  }
+
   markAllStale(): void {
     this.isAllStale = true;
   }

@@ -76,11 +76,12 @@ export class WatchedState {
     }
     for (const [folder, tasks] of this.lists) {
       if (!tasks.isStale) continue;
-      settled.push(
-        await tasks.refresh((_, before, after) =>
-          this.emitFor(folder, cloneJson(diffTask(this.nameOf(folder), before, after))),
-        ),
-      );
+      // A task's state depends on its blockers, so the whole list is read before the first event.
+      const changes: [Task | undefined, Task | undefined][] = [];
+      settled.push(await tasks.refresh((_, before, after) => changes.push([before, after])));
+      const now = this.files.storage.clock.now();
+      for (const [before, after] of changes)
+        this.emitFor(folder, cloneJson(diffTask(this.nameOf(folder), before, after, now, (id) => tasks.seen(id))));
     }
     for (const emitRemovals of removals) emitRemovals();
     return settled.every(Boolean);

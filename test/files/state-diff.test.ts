@@ -74,27 +74,36 @@ describe('the difference between two states of a task', () => {
   const completed = { ...pending, status: 'completed' };
 
   it('is empty for an equal task, and for one that never existed', () => {
-    expect(diffTask(team, pending, structuredClone(pending))).toEqual([]);
-    expect(diffTask(team, undefined, undefined)).toEqual([]);
+    expect(diffTask(team, pending, structuredClone(pending), 0, () => undefined)).toMatchObject([]);
+    expect(diffTask(team, undefined, undefined, 0, () => undefined)).toMatchObject([]);
   });
 
   it('reports a new task, and a removed task as it last was', () => {
-    expect(diffTask(team, undefined, pending)).toEqual([{ type: 'task:created', team, task: pending }]);
-    expect(diffTask(team, completed, undefined)).toEqual([{ type: 'task:removed', team, task: completed }]);
+    expect(diffTask(team, undefined, pending, 0, () => undefined)).toMatchObject([
+      { type: 'task:created', team, task: pending },
+    ]);
+    expect(diffTask(team, completed, undefined, 0, () => undefined)).toMatchObject([
+      { type: 'task:removed', team, task: completed },
+    ]);
   });
 
   it('reports a completion after the update or the creation that shows it', () => {
     const completion = { type: 'task:completed', team, task: completed };
-    expect(diffTask(team, pending, completed)).toEqual([
+    expect(diffTask(team, pending, completed, 0, () => undefined)).toMatchObject([
       { type: 'task:updated', team, task: completed, previous: pending },
       completion,
     ]);
-    expect(diffTask(team, undefined, completed)).toEqual([{ type: 'task:created', team, task: completed }, completion]);
+    expect(diffTask(team, undefined, completed, 0, () => undefined)).toMatchObject([
+      { type: 'task:created', team, task: completed },
+      completion,
+    ]);
   });
 
   it('does not report a second completion when a completed task is edited', () => {
     const task = { ...completed, blocks: ['2'] };
-    expect(diffTask(team, completed, task)).toEqual([{ type: 'task:updated', team, task, previous: completed }]);
+    expect(diffTask(team, completed, task, 0, () => undefined)).toMatchObject([
+      { type: 'task:updated', team, task, previous: completed },
+    ]);
   });
 });
 

@@ -8,7 +8,8 @@ async function watch({ store, team }) {
   onTestFinished(() => watcher.close());
   const events = [];
   void (async () => {
-    for await (const event of watcher) events.push(event);
+    // A replayed event is seen at a new time.
+    for await (const event of watcher) events.push({ ...event, at: undefined });
   })();
   await watcher.start();
   return { watcher, events };

@@ -75,7 +75,7 @@ export class TeamLead implements AsyncDisposable {
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
   constructor(options: TeamLeadOptions) {
     const { store, team, onProblem } = (this.#settings = checkLeadOptions(options));
-    const agent = (this.#agent = new AgentContext(store, team, LEAD));
+    const agent = (this.#agent = new AgentContext(store, team, LEAD, () => this.close()));
     ({ team: this.team, closed: this.closed } = agent);
     const { inbox, tasks } = agent.openClients((sending) => this.#engine.noteSend(sending));
     [this.inbox, this.tasks] = [inbox, tasks];

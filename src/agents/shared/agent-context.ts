@@ -50,6 +50,7 @@ export const CLOSE_REASONS: Record<CloseReason, string> = {
 
 /** What all parts of a `Teammate` or a `TeamLead` share: who it is, its files, and whether it is running. */
 export class AgentContext {
+  readonly store: TeamStore;
   readonly files: Files;
   readonly storage: Storage;
   readonly clock: Clock;
@@ -65,10 +66,14 @@ export class AgentContext {
   readonly #warnings: RepeatFilter;
 
   constructor(
-    readonly store: TeamStore,
+    given: TeamStore,
     readonly team: string,
     readonly name: string,
+    closeOwner = () => Promise.resolve(),
   ) {
+    const isRunning = () => this.#calls.isStarted && !this.signal.aborted;
+    const own = internalsOf(given).openProcess?.(name, { team, isRunning, close: closeOwner }) as TeamStore | undefined;
+    const store = (this.store = own ?? given);
     this.files = internalsOf(store);
     ({ storage: this.storage, paths: this.paths } = this.files);
     this.clock = this.storage.clock;

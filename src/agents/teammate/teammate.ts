@@ -78,7 +78,9 @@ export class Teammate implements AsyncDisposable {
   /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
   constructor(options: TeammateOptions) {
     const settings = (this.#settings = checkTeammateOptions(options));
-    const agent = (this.#agent = new AgentContext(settings.store, settings.team, settings.name));
+    const agent = (this.#agent = new AgentContext(settings.store, settings.team, settings.name, () =>
+      this.closeAtOnce(),
+    ));
     ({ name: this.name, team: this.team, closed: this.closed } = agent);
     ({ inbox: this.inbox, tasks: this.tasks } = agent.openClients(
       (sending) => void this.#idleReporter.noteSend(sending),

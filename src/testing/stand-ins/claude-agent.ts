@@ -6,10 +6,12 @@ import { requestIdOf } from '../../protocol/messages/parse-message.js';
 import { suggestMembers } from '../../protocol/members.js';
 import { checkName, USER } from '../../protocol/names.js';
 import type { TaskFile } from '../../protocol/task-file.js';
+import { sleep } from '../../util/async/clock.js';
 import { checkInput } from '../../util/check-input.js';
 import type { JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { idOf } from '../arrival-log.js';
+import { killedError } from '../fake-process.js';
 import { newTaskSchema, POLL_MS, taskIdSchema, taskPatchSchema, textOf } from '../fake-team-options.js';
 import type { FakeTeamState } from '../fake-team-state.js';
 import { membersOf, namesAndTypes } from '../team-files.js';
@@ -99,6 +101,19 @@ export abstract class ClaudeAgent implements StandIn {
     this.state.throwFailure();
   }
 
+  /** Dies as soon as that leaves no lock and no torn file, which are faults of their own. */
+  async kill(): Promise<void> {
+    this.loop.kill();
+    while (this.claude.unfinished > 0) await sleep(this.state.files.environment.clock, 1);
+    this.claude.death = killedError(this.name);
+  }
+
+  /** Makes this the successor of a killed stand-in. `revive` undoes the death in the config, once it starts. */
+  succeeding(revive: () => Promise<unknown>): this {
+    this.loop.prepare = revive;
+    return this;
+  }
+
   /** Stops without waiting for the script, which may itself be waiting for something that will never come. */
   stopWithoutWaiting(): Promise<unknown> {
     void this.loop.stop();
@@ -183,6 +198,7 @@ export abstract class ClaudeAgent implements StandIn {
     const { clock } = this.state.files.environment;
     let polledAt = -Infinity;
     const findAnswer = async () => {
+      if (this.claude.death) throw this.claude.death;
       const isDue = this.state.pollMs <= POLL_MS || clock.elapsed() - polledAt >= this.state.pollMs;
       if (isDue) polledAt = clock.elapsed();
       if (isDue && !this.state.isClosed) await this.pollIfNeeded();

@@ -19,7 +19,7 @@ const WIPE_AFTER_MS = 5000;
 const HIDDEN_FROM_SCRIPT = ['idle_notification', 'shutdown_approved', 'shutdown_rejected'];
 
 export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
-  private readonly teammates = new Map<string, ClaudeTeammate>();
+  private teammates = new Map<string, ClaudeTeammate>();
   private readonly hook: SessionHook | undefined;
   private finishedAt: number | undefined;
 
@@ -83,6 +83,18 @@ export class ClaudeLead extends ClaudeAgent implements LeadStandIn {
     const teammate = this.teammates.get(name) ?? new ClaudeTeammate(this.state, name, this.name);
     this.teammates.set(name, teammate);
     return teammate;
+  }
+
+  replaceTeammate(name: string, revive: () => Promise<unknown>): void {
+    this.teammates.set(name, new ClaudeTeammate(this.state, name, this.name).succeeding(revive));
+  }
+
+  /** The lead that follows this one after a kill. The teammates live on. */
+  successor(revive: () => Promise<unknown>): ClaudeLead {
+    const next = new ClaudeLead(this.state, this.name, this.hook !== undefined);
+    if (next.hook && this.hook) next.hook.handOvers = this.hook.handOvers;
+    next.teammates = this.teammates;
+    return next.succeeding(revive);
   }
 
   /** The names that have, or can have, a stand-in. */

@@ -14,6 +14,10 @@ const TRIES = { short: 11, long: 31 };
 /** The file operations of one Claude Code process. Other writers can run between any two of the operations. */
 export class ClaudeProcess {
   readonly isOld: boolean;
+  /** Once it is set, every file operation throws it. */
+  death: TeamsError | undefined;
+  /** How many locks it holds and files it has half written. */
+  unfinished = 0;
 
   constructor(
     readonly files: TeamFiles,
@@ -33,6 +37,7 @@ export class ClaudeProcess {
 
   async run<T>(path: string, action: (fs: FileSystem) => T): Promise<T> {
     await this.files.environment.scheduler?.step();
+    if (this.death) throw this.death;
     this.arrivals.record(path);
     return action(this.files.environment.fs);
   }
@@ -59,11 +64,16 @@ export class ClaudeProcess {
       if (scheduler) fs.futimesSync(fd, new Date(this.now()), new Date(this.now()));
       return fd;
     };
-    const fd = await this.run(path, () => write(fs.openSync(path, 'w'), Buffer.alloc(0)));
+    const fd = await this.run(path, () => {
+      const opened = write(fs.openSync(path, 'w'), Buffer.alloc(0));
+      this.unfinished++;
+      return opened;
+    });
     try {
       if (cut > 0) await this.run(path, () => write(fd, bytes.subarray(0, cut)));
       await this.run(path, () => write(fd, bytes.subarray(cut)));
     } finally {
+      this.unfinished--;
       fs.closeSync(fd);
     }
   }
@@ -90,7 +100,7 @@ export class ClaudeProcess {
     try {
       return { value: await action() };
     } finally {
-      await this.run(lock, (fs) => ifThere(() => fs.rmdirSync(lock)));
+      await this.run(lock, (fs) => ifThere(() => fs.rmdirSync(lock))).finally(() => this.unfinished--);
     }
   }
 
@@ -103,7 +113,13 @@ export class ClaudeProcess {
   }
 
   private async takeLock(lock: string): Promise<boolean> {
-    const make = () => this.run(lock, (fs) => tryCreate(() => fs.mkdirSync(lock)));
+    const make = () =>
+      this.run(lock, (fs) =>
+        tryCreate(() => {
+          fs.mkdirSync(lock);
+          this.unfinished++;
+        }),
+      );
     if (await make()) return true;
     const stats = await this.run(lock, (fs) => fs.statSync(lock, { throwIfNoEntry: false }));
     // A plain file in the lock's place blocks Claude Code for good.

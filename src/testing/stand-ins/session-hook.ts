@@ -9,7 +9,7 @@ import type { FakeHandOver } from './stand-in-types.js';
 
 /** Plays the hook of a connected session. It sorts and frames mail by the real hook's rules. */
 export class SessionHook {
-  readonly handOvers: FakeHandOver[] = [];
+  handOvers: FakeHandOver[] = [];
   private readonly taken: InboxMessage[] = [];
   private readonly inbox: string;
 

@@ -1,11 +1,15 @@
 import { TeamsError } from '../../errors.js';
 import { quote } from '../../util/text.js';
+import { killedError } from '../fake-process.js';
 import type { FakeTeamState } from '../fake-team-state.js';
 
 /** Runs a stand-in's turns, one after another. It keeps no process alive. */
 export class TurnLoop {
   private run: { cancel?: () => void } | undefined;
   private turn = Promise.resolve();
+  /** Runs once, before the next turn. */
+  prepare: (() => Promise<unknown>) | undefined;
+  private isKilled = false;
   private inner: TurnLoop | undefined;
 
   constructor(
@@ -16,18 +20,22 @@ export class TurnLoop {
   start(turn: () => Promise<void>): void {
     const { state } = this;
     state.checkOpen();
+    if (this.isKilled) throw killedError(this.name);
     if (this.run) throw new TeamsError('INVALID_INPUT', `${quote(this.name)} is started already. Call stop() first.`);
     const run: { cancel?: () => void } = (this.run = {});
     const next = () => {
       this.turn = this.turn.then(async () => {
         try {
+          const { prepare } = this;
+          this.prepare = undefined;
+          if (prepare) await prepare();
           if (this.run === run) await turn();
           if (this.run === run)
             run.cancel = state.files.environment.clock.timer(state.pollMs, next, { background: true });
         } catch (error) {
           if (this.run === run) this.run = undefined;
           // If the team was closed or deleted during the turn, the error is not the script's fault.
-          if (!state.isClosed && state.hasTeam()) state.fail(this.name, error);
+          if (!this.isKilled && !state.isClosed && state.hasTeam()) state.fail(this.name, error);
         }
       });
     };
@@ -41,11 +49,18 @@ export class TurnLoop {
     await work().finally(() => inner.stop());
   }
 
+  /** Stops for good. Whatever the present turn still throws is no failure of the script. */
+  kill(): void {
+    this.isKilled = true;
+    this.inner?.kill();
+    void this.stop();
+  }
+
   /** Resolves once the present turn is over. */
   stop(): Promise<void> {
     void this.inner?.stop();
     this.run?.cancel?.();
     this.run = undefined;
-    return this.turn;
+    return this.isKilled ? Promise.resolve() : this.turn;
   }
 }
