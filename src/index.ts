@@ -76,6 +76,7 @@ export type { Gate, GateBlock, Gates } from './protocol/hook-payload.js';
 export type { HookContext, TaskCompletedPayload, TaskCreatedPayload } from './protocol/hook-payload.js';
 export type { TaskHookPayload, TeammateIdlePayload } from './protocol/hook-payload.js';
 export type * from './runtimes/runtime.js';
+export type { Workspace } from './runtimes/workspace.js';
 export type { CloseReason } from './agents/shared/agent-context.js';
 export type { ToolCall } from './protocol/verdict.js';
 export type { Decision } from './agents/shared/decision.js';

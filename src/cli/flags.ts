@@ -61,6 +61,8 @@ export const OPTIONS = {
   claude: { help: 'Run Claude Code with no terminal, in place of a program' },
   model: { value: 'MODEL', help: 'With --claude: its model' },
   'permission-mode': { value: 'MODE', help: 'With --claude or --acp: which tool calls it must ask about' },
+  cwd: { value: 'DIR', help: 'The folder to work in. Default: this one' },
+  worktrees: { help: 'A git worktree and a branch for each task, in the repository of --cwd' },
 
   bot: { value: 'COMMAND', help: 'A program to start with each session. Give it once for each bot' },
   user: { help: "Change the user's settings, which hold in every project" },

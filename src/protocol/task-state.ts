@@ -107,6 +107,8 @@ export interface TaskState {
   freedFrom?: string;
   /** The last 20 denials, over all attempts. The work may have been done without what they would have allowed. */
   denials?: Denial[];
+  /** The git branch that holds the task's work, once a teammate with a `workspace` has started it. */
+  branch?: string;
   /** When the SDK created the task, in milliseconds since the epoch. */
   createdAt?: number;
   /** When the SDK last claimed the task, in milliseconds since the epoch. */
@@ -144,6 +146,7 @@ const storedSchema = z.object({
   createdBy: z.string().optional(),
   isDraft: z.literal(true).optional(),
   freedFrom: z.string().optional(),
+  branch: z.string().optional(),
   denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
   createdAt: time,
   startedAt: time,
@@ -214,6 +217,7 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     type: state.type,
     resultSchema: state.resultSchema,
     denials: state.denials,
+    branch: state.branch,
     approval: state.approval,
     submission: state.submission,
     approved: state.approved,
@@ -254,6 +258,7 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     cancelled: task.cancelled,
     progress: task.progress,
     denials: task.denials,
+    branch: task.branch,
     approval: task.approval,
     submission: task.submission,
     approved: task.approved,

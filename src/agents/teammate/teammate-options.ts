@@ -6,6 +6,7 @@ import type { ShutdownRequest } from '../../protocol/messages/message-types.js';
 import { checkName, checkNewMemberName } from '../../protocol/names.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import type { Workspace } from '../../runtimes/workspace.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { isObject } from '../../util/objects.js';
@@ -63,6 +64,8 @@ export interface TeammateFields {
   messageConcurrency?: number | undefined;
   /** An agent or a program that takes each task and message as one turn, in place of `onTask` and `onMessage`. */
   runtime?: Runtime | undefined;
+  /** Gives each task a folder and a branch of its own, as `worktrees({ repo })` does. `onTask` gets the folder as `cwd`. */
+  workspace?: Workspace | undefined;
   /** How long a runtime waits for the lead to allow a call or approve a plan. Then the answer is no. Default: 600,000. */
   permissionTimeoutMs?: number | undefined;
   /** Decides whether to exit when asked. Default: yes. */
@@ -114,6 +117,7 @@ const schema = z.strictObject({
     .optional(),
   messageConcurrency: z.int().positive().optional(),
   runtime: z.custom(isRuntime, 'expected a runtime, which has a name and a start method').optional(),
+  workspace: z.custom((value) => isObject(value) && 'nameBranch' in value, 'expected worktrees({ repo })').optional(),
   permissionTimeoutMs: z.number().positive().default(600_000),
   onShutdown: callback,
   concurrency: z.int().positive().default(1),

@@ -1,4 +1,6 @@
+import { resolve } from 'node:path';
 import { findLeftovers, listed, removeLeftovers, type PruneResult } from '../../operations/prune/prune.js';
+import type { LeftWorktree } from '../../runtimes/worktrees/worktrees.js';
 import { UsageError } from '../args.js';
 import type { Command } from '../command.js';
 import { bold, dim, wrap, type Line } from '../render/styled-text.js';
@@ -13,20 +15,42 @@ function show({ outcome, kind, name, running = [], keptBecause }: PruneResult): 
   ];
 }
 
+const WORKTREE_REASONS = {
+  unfinished: ' Its task has not finished.',
+  uncommitted: ' It holds work that is not on its branch.',
+};
+
+function showWorktree({ path, keptBecause }: LeftWorktree, isRemoving: boolean): Line {
+  if (keptBecause) return ['Kept the worktree ', bold(path), '.', dim(WORKTREE_REASONS[keptBecause])];
+  return [`${isRemoving ? VERBS.removed : VERBS.removable} the worktree `, bold(path), '.'];
+}
+
 const prune: Command = {
   name: 'prune',
-  options: ['older-than', 'history', 'yes'],
+  options: ['older-than', 'history', 'worktrees', 'cwd', 'yes'],
   summary: 'List what dead sessions left, and remove it with --yes',
   details:
-    'A dead team goes, and its teammates are ended, once it is untouched for --older-than. It never touches a team that is or may be alive.',
+    'A dead team goes, and its teammates are ended, once it is untouched for --older-than. It never touches a team that is or may be alive. ' +
+    "With --worktrees it looks at the tasks' worktrees instead, and never removes a branch.",
   examples: [
     'agent-teams prune',
     'agent-teams prune --older-than 1s',
     'agent-teams prune --older-than 7d --history --yes',
   ],
-  async run({ args, store, out }) {
+  async run({ args, store, out, host }) {
     // Whoever names a team expects the others to be spared.
     if (args.has('team')) throw new UsageError('prune looks at every team. To delete one team, use "team delete".');
+    if (args.has('worktrees')) {
+      args.refuseBoth('worktrees', 'older-than');
+      args.refuseBoth('worktrees', 'history');
+      const { worktrees } = await import('../../runtimes/worktrees/worktrees.js');
+      const [repo, remove] = [resolve(host.cwd(), args.get('cwd') ?? ''), args.has('yes')];
+      const left = await worktrees({ repo }).prune({ remove });
+      await out.print(left, () => left.map((worktree) => showWorktree(worktree, remove)));
+      if (left.length === 0) out.remark(`No task has a worktree of ${repo}.`);
+      return undefined;
+    }
+    if (args.has('cwd')) throw new UsageError('--cwd goes with --worktrees.');
     const options = { olderThanMs: args.duration('older-than'), history: args.has('history') };
     const found = await findLeftovers(store, options);
     const results = args.has('yes') ? await removeLeftovers(found) : found.map(listed);

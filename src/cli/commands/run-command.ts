@@ -1,6 +1,8 @@
+import { resolve } from 'node:path';
 import { pickTeam } from '../../operations/pick-team.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { Runtime } from '../../runtimes/runtime.js';
+import { worktrees } from '../../runtimes/worktrees/worktrees.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { UsageError, type Args } from '../args.js';
 import type { Command } from '../command.js';
@@ -9,7 +11,7 @@ import { teamChoice } from '../team-choice.js';
 import { withTurnLog } from '../turn-log.js';
 
 /** Checks the options, and loads only the runtime that they ask for. */
-async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: Output): Promise<Runtime> {
+async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: Output, cwd: string): Promise<Runtime> {
   args.refuseBoth('acp', 'claude');
   for (const kind of ['acp', 'claude'] as const) {
     args.refuseBoth(kind, 'input');
@@ -20,7 +22,7 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: O
   if (args.has('claude')) {
     if (program !== undefined) throw new UsageError('Give --claude or a program, not both.');
     const { headlessClaude } = await import('../../runtimes/headless/headless-claude.js');
-    return headlessClaude(withoutEmpty({ model: args.get('model'), permissionMode }));
+    return headlessClaude(withoutEmpty({ model: args.get('model'), permissionMode, cwd }));
   }
   if (args.has('model'))
     throw new UsageError('--model goes with --claude. A program takes its own options after "--".');
@@ -29,14 +31,14 @@ async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: O
   if (args.wordsBeforeDashes !== 1) throw new UsageError('Put "--" before the program.');
   if (args.has('acp')) {
     const { acp } = await import('../../runtimes/acp/acp.js');
-    return acp({ command: program, args: programArgs, authMethod: args.get('auth-method'), permissionMode });
+    return acp({ command: program, args: programArgs, authMethod: args.get('auth-method'), permissionMode, cwd });
   }
   if (permissionMode !== undefined) throw new UsageError('--permission-mode goes with --claude or --acp.');
   const input = args.choices('input', ['json', 'text']).at(-1);
   const output = args.choices('output', ['text', 'json']).at(-1);
   const { command } = await import('../../runtimes/command/command-runtime.js');
   const onStderr = (line: string) => out.remark(line, { stderr: line });
-  return command({ command: program, args: programArgs, input, output, onStderr });
+  return command({ command: program, args: programArgs, input, output, onStderr, cwd });
 }
 
 export const run: Command = {
@@ -51,6 +53,8 @@ export const run: Command = {
     'claude',
     'model',
     'permission-mode',
+    'cwd',
+    'worktrees',
     'color',
     'agent-type',
     'description',
@@ -69,7 +73,8 @@ export const run: Command = {
     const { args, store, me: name, input, out, host } = context;
     if (!args.has('as')) throw new UsageError('Name the teammate with --as.');
     const pattern = args.pattern('claim');
-    const runtime = withTurnLog(await runtimeOf(args, program, out), out);
+    const cwd = resolve(host.cwd(), args.get('cwd') ?? '');
+    const runtime = withTurnLog(await runtimeOf(args, program, out, cwd), out);
     const team = await pickTeam(store, teamChoice(context));
     const { Teammate } = await import('../../agents/teammate/teammate.js');
     const teammate = new Teammate({
@@ -77,6 +82,7 @@ export const run: Command = {
       team,
       name,
       runtime,
+      workspace: args.has('worktrees') ? worktrees({ repo: cwd }) : undefined,
       claim: pattern && ((task: Task) => pattern.test(task.subject)),
       color: args.get('color'),
       agentType: args.get('agent-type'),

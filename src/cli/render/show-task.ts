@@ -88,6 +88,7 @@ export function taskDetails(task: Task, board: TaskBoard, width: number): Line[]
     ...wrap([`#${id} ${subject}`], width),
     ...wrap([styled(STATE_STYLES[state], state), ...facts.flatMap((fact) => (fact ? `, ${fact}` : []))], width),
     ...part('Description', description),
+    ...part('Branch', task.branch),
     ...part('Metadata', metadata && JSON.stringify(metadata)),
     ...part('Progress', task.progress === undefined ? undefined : JSON.stringify(task.progress)),
     ...part('Denied', task.denials?.map(({ toolName, input, reason }) => `${toolName} ${input}: ${reason}`).join('\n')),

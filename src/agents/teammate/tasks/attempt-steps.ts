@@ -34,7 +34,7 @@ export async function callHandler(
 }
 
 /** Throws the reason of a `TaskCompleted` gate that blocks. */
-export async function passGate({ agent, settings }: TeammateContext, task: Task): Promise<void> {
+export async function passGate({ agent, settings }: TeammateContext, task: Task, cwd = process.cwd()): Promise<void> {
   const block = await askGate(settings.gates, {
     hook_event_name: 'TaskCompleted',
     task_id: task.id,
@@ -42,7 +42,7 @@ export async function passGate({ agent, settings }: TeammateContext, task: Task)
     task_description: task.description,
     teammate_name: agent.name,
     team_name: agent.team,
-    cwd: process.cwd(),
+    cwd,
   });
   if (block !== undefined) throw new Error(block);
 }

@@ -6,16 +6,19 @@ import type { TeammateContext } from '../teammate-context.js';
 import type { Attempt } from './attempt.js';
 import { callHandler, passGate, readInputs } from './attempt-steps.js';
 import { putBack, recordCompletion, recordFailure, reportFailure } from './record-outcome.js';
+import { openWorkspace } from './task-workspace.js';
 
 /** The steps of an attempt. A step fails the attempt by throwing. */
 async function runSteps(context: TeammateContext, attempt: Attempt): Promise<void> {
-  const { task } = attempt;
   const { signal } = attempt.controller;
   signal.throwIfAborted();
+  const folder = await openWorkspace(context, attempt);
+  const { task } = attempt;
   const inputs = await readInputs(context, task, signal);
-  const result = await callHandler(context, task, { inputs, signal });
+  const result = await callHandler(context, task, { inputs, signal, cwd: folder?.cwd });
   signal.throwIfAborted();
-  await passGate(context, task);
+  await passGate(context, task, folder?.cwd);
+  await folder?.save();
   signal.throwIfAborted();
   await recordCompletion(context, attempt, result);
 }

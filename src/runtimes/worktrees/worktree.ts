@@ -1,0 +1,138 @@
+import { existsSync } from 'node:fs';
+import { mkdir, readdir, rm, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { PermanentError } from '../../tasks/permanent-error.js';
+import { gitIn, type Git } from './git.js';
+import type { Repository } from './repository.js';
+
+export const BRANCH_PREFIX = 'agent-teams/';
+/** A file with this ending marks a worktree that is being made, merged or removed. All of its work is on its branch. */
+export const UNFINISHED = '.unfinished';
+const remove = (path: string) => rm(path, { recursive: true, force: true });
+
+/** One task's worktree. Every method runs under the repository's lock. */
+export class Worktree {
+  readonly path: string;
+  readonly branch: string;
+  readonly #ref: string;
+  readonly #gitDir: string;
+  readonly #git: Git;
+  readonly #repoGit: Git;
+
+  constructor(
+    private readonly repository: Repository,
+    name: string,
+    signal?: AbortSignal,
+  ) {
+    this.path = join(repository.dir, name);
+    this.branch = BRANCH_PREFIX + name;
+    this.#ref = `refs/heads/${this.branch}`;
+    this.#gitDir = join(repository.gitDir, 'worktrees', name);
+    // Without these options, git would look for a repository further up if the folder had lost its own.
+    this.#git = gitIn(this.path, ['--git-dir=.git', '--work-tree=.', ...repository.identity], signal);
+    this.#repoGit = gitIn(repository.gitDir, ['--git-dir=.', ...repository.identity], signal);
+  }
+
+  async open(blockers: string[]): Promise<void> {
+    if (existsSync(this.path + UNFINISHED)) await this.discard();
+    await this.#removeGitLocks();
+    if (!existsSync(this.path)) await this.#whileUnfinished(() => this.#make());
+    // Git's mark for a worktree in use keeps both `prune` and git itself from removing it.
+    await writeFile(join(this.#gitDir, 'locked'), 'Its task has not finished.');
+    for (const blocker of blockers) await this.#merge(blocker);
+  }
+
+  async save(message: string): Promise<void> {
+    await this.#removeGitLocks();
+    await this.#commit(message);
+    await remove(join(this.#gitDir, 'locked'));
+  }
+
+  /** Why the worktree must stay, if it must. */
+  async reasonToKeep(): Promise<'unfinished' | 'uncommitted' | undefined> {
+    if (existsSync(join(this.#gitDir, 'locked'))) return 'unfinished';
+    const changes = await this.#git('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
+    return changes === '' && (await this.#isOnBranch()) ? undefined : 'uncommitted';
+  }
+
+  /** Removes the folder and git's record of it. The branch stays. */
+  discard(): Promise<void> {
+    return this.#whileUnfinished(async () => {
+      await remove(this.path);
+      await remove(this.#gitDir);
+    });
+  }
+
+  async #whileUnfinished<T>(work: () => Promise<T>): Promise<T> {
+    await writeFile(this.path + UNFINISHED, '');
+    const result = await work();
+    await remove(this.path + UNFINISHED);
+    return result;
+  }
+
+  /** The task's last holder may have been killed while git held these. */
+  async #removeGitLocks(): Promise<void> {
+    const names = existsSync(this.#gitDir) ? await readdir(this.#gitDir) : [];
+    for (const name of names) if (name.endsWith('.lock')) await remove(join(this.#gitDir, name));
+    await remove(join(this.repository.gitDir, `${this.#ref}.lock`));
+  }
+
+  async #make(): Promise<void> {
+    // Git still has its record of a folder that the user has deleted.
+    await remove(this.#gitDir);
+    if ((await this.#repoGit('for-each-ref', this.#ref)) === '')
+      await this.#repoGit('update-ref', this.#ref, `${this.repository.base}^{commit}`, '');
+    await this.#repoGit('worktree', 'add', '--quiet', this.path, this.branch);
+    await mkdir(join(this.path, this.repository.prefix), { recursive: true });
+  }
+
+  async #merge(blocker: string): Promise<void> {
+    const ref = `refs/heads/${blocker}`;
+    if ((await this.#git('for-each-ref', ref)) === '')
+      throw new PermanentError(`The branch ${blocker}, with a blocker's work, is not in ${this.repository.gitDir}.`);
+    if (await this.#holds(this.#ref, ref)) return;
+    await this.#commit('Keep the work of an earlier attempt');
+    const conflicts = await this.#whileUnfinished(async () => {
+      try {
+        await this.#git('merge', '--ff', '--no-verify-signatures', '--no-edit', '-m', `Merge ${blocker}`, ref);
+        return '';
+      } catch (error) {
+        const files = await this.#conflicts();
+        if (files === '') throw error;
+        await this.#git('merge', '--abort');
+        return files;
+      }
+    });
+    if (conflicts === '') return;
+    throw new PermanentError(
+      `The branch ${blocker} has a conflict in ${conflicts}. Merge it by hand in ${this.path}, and retry the task.`,
+    );
+  }
+
+  async #commit(message: string): Promise<void> {
+    const conflicts = await this.#conflicts();
+    if (conflicts !== '') throw new Error(`A conflict is left in ${conflicts}. Resolve it, and run "git add".`);
+    if (!(await this.#isOnBranch())) {
+      if (!(await this.#holds('HEAD', this.#ref)))
+        throw new Error(`The worktree ${this.path} has left its branch. Check out ${this.branch} there again.`);
+      await this.#git('checkout', '--quiet', '-B', this.branch);
+    }
+    await this.#git('add', '--all');
+    const isMerging = existsSync(join(this.#gitDir, 'MERGE_HEAD'));
+    if (isMerging || (await this.#git('diff', '--cached', '--name-only')) !== '')
+      await this.#git('commit', '--quiet', '--cleanup=whitespace', `--message=${message}`);
+  }
+
+  async #isOnBranch(): Promise<boolean> {
+    return (await this.#git('branch', '--show-current')) === this.branch;
+  }
+
+  async #holds(ref: string, other: string): Promise<boolean> {
+    return (await this.#git('rev-list', '--max-count=1', `${ref}..${other}`, '--')) === '';
+  }
+
+  async #conflicts(): Promise<string> {
+    const names = await this.#git('diff', '--name-only', '--diff-filter=U', '-z');
+    return names.split('\0').filter(Boolean).join(', ');
+  }
+}

@@ -1,0 +1,110 @@
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { TeamLead, Teammate, TeamStore, type TeammateOptions } from '../../src/index.js';
+import { worktrees } from '../../src/runtimes/index.js';
+
+async function setUp() {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'worktrees-')));
+  onTestFinished(() => rmSync(home, { recursive: true, force: true }));
+  const repo = join(home, 'my repo');
+  mkdirSync(repo);
+  const git = (...args: string[]) => execFileSync('git', args, { cwd: repo, encoding: 'utf8' }).trim();
+  git('init', '--quiet', '--initial-branch=main');
+  git('config', 'user.useConfigOnly', 'true');
+  git('-c', 'user.name=u', '-c', 'user.email=u@localhost', 'commit', '--allow-empty', '-m', 'First');
+  const store = new TeamStore({ root: join(home, 'root') });
+  const lead = new TeamLead({ store, team: 'crew' });
+  await lead.start();
+  onTestFinished(() => lead.close());
+  const startBot = async (name: string, onTask: TeammateOptions['onTask'], more: object = {}) => {
+    const options = { claim: () => true, retryDelayMs: 0, workspace: worktrees({ repo }), ...more };
+    const bot = new Teammate({ store, team: 'crew', name, onTask, ...options });
+    onTestFinished(() => bot.close());
+    await bot.start();
+  };
+  const tasks = lead.tasks;
+  const ended = async (id: string) => (await tasks.waitFor(id), tasks.get(id));
+  return { home, repo, git, tasks, startBot, ended };
+}
+
+test("a task's branch holds its blockers' work, and the user's checkout stays as it was", async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  writeFileSync(join(repo, 'mine'), '');
+  const a = await tasks.create({ subject: '--amend $(x) ../..\0' });
+  const b = await tasks.create({ subject: '日本語' });
+  const review = await tasks.create({ subject: 'Review', blockedBy: [b.id] });
+  const last = await tasks.create({ subject: '# Join', blockedBy: [a.id, review.id] });
+  const claim = ({ id }: { id: string }) => id !== review.id;
+  for (const name of ['one', 'two'])
+    await startBot(name, ({ id }, { cwd = '' }) => writeFileSync(join(cwd, `file${id}`), id), { claim });
+  await startBot('reviewer', () => 'fine', { workspace: undefined, claim: (task: { id: string }) => !claim(task) });
+
+  const { branch = '' } = await ended(last.id);
+  expect(git('ls-tree', '--name-only', branch).split('\n')).toEqual(['file1', 'file2', 'file4']);
+  expect(git('log', '--format=%s', 'main')).toBe('First');
+  expect(git('status', '--porcelain', '--branch')).toBe('## main\n?? mine');
+});
+
+test("a retry goes on in the same worktree, in spite of git's lock files", async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  const { id } = await tasks.create({ subject: 'Write' });
+  await startBot('bot', ({ branch = '' }, { cwd = '', attempt }) => {
+    writeFileSync(join(cwd, `try${attempt}`), '');
+    if (attempt > 1) return;
+    writeFileSync(join(repo, '.git/worktrees', basename(cwd), 'index.lock'), '');
+    writeFileSync(join(repo, '.git/refs/heads', `${branch}.lock`), '');
+    throw new Error('Not yet');
+  });
+  expect(git('ls-tree', '--name-only', (await ended(id)).branch ?? '')).toBe('try1\ntry2');
+});
+
+test('a conflict fails the task and names the file, and prune spares all that is not finished and committed', async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  const [a, b] = [await tasks.create({ subject: 'A' }), await tasks.create({ subject: 'B' })];
+  const { id } = await tasks.create({ subject: 'C', blockedBy: [a.id, b.id] });
+  await startBot('bot', (task, { cwd = '' }) => writeFileSync(join(cwd, 'é same.txt'), task.id));
+  const task = await ended(id);
+  expect(task).toMatchObject({ failed: true, attempts: 1 });
+  expect(task.failure?.error).toContain('conflict in é same.txt');
+
+  const workspace = worktrees({ repo });
+  const [first, second] = await workspace.prune();
+  writeFileSync(join(first?.path ?? '', 'notes'), '');
+  const left = await workspace.prune({ remove: true });
+  expect(left.map(({ keptBecause }) => keptBecause)).toEqual(['uncommitted', undefined, 'unfinished']);
+  expect(left.map(({ path }) => existsSync(path))).toEqual([true, false, true]);
+  expect(git('show', `${second?.branch ?? ''}:é same.txt`)).toBe(b.id);
+});
+
+test('a worktree that a kill left half made is made again, and one that was deleted too', async () => {
+  const { repo } = await setUp();
+  const workspace = worktrees({ repo });
+  const [branch, signal] = ['agent-teams/a-0123abcd', new AbortController().signal];
+  const cwd = await workspace.open(branch, { blockers: [], signal });
+  writeFileSync(join(cwd, 'work'), 'done');
+  await workspace.save(branch, { message: 'Work', signal });
+
+  writeFileSync(`${cwd}.unfinished`, '');
+  writeFileSync(join(repo, '.git/worktrees', basename(cwd), 'commondir'), '');
+  rmSync(join(cwd, 'work'));
+  await workspace.open(branch, { blockers: [], signal });
+  expect(readFileSync(join(cwd, 'work'), 'utf8')).toBe('done');
+
+  rmSync(cwd, { recursive: true });
+  await workspace.open(branch, { blockers: [], signal });
+  expect(readFileSync(join(cwd, 'work'), 'utf8')).toBe('done');
+  await expect(workspace.open('main', { blockers: [], signal })).rejects.toThrow(
+    'not a branch that was made for a task',
+  );
+});
+
+test('a teammate does not start without its repository or its base', async () => {
+  const { home, repo, startBot } = await setUp();
+  await expect(startBot('a', () => 1, { workspace: worktrees({ repo: home }) })).rejects.toThrow(home);
+  await expect(startBot('b', () => 1, { workspace: worktrees({ repo, base: '--all' }) })).rejects.toThrow(
+    'is no commit',
+  );
+});
