@@ -16,6 +16,7 @@ const { latency, idle, stream } = await import('./readers.js');
 const { claims, claimFloor } = await import('./claims.js');
 const { backlog, idleBots } = await import('./bots.js');
 const { chain, idleBot, idleLead, waitForAll } = await import('./open-tasks.js');
+const { typedTasks } = await import('./typed-tasks.js');
 const { asks } = await import('./asks.js');
 const { startup } = await import('./startup.js');
 const { footprint } = await import('./footprint.js');
@@ -37,6 +38,7 @@ const sections = {
   idleBot,
   idleLead,
   waitForAll,
+  typedTasks,
   asks,
   idle,
   stream,

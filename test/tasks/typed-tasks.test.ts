@@ -82,3 +82,9 @@ test('a pending task takes a new input from its graph, and null is an input', as
   expect(a).toMatchObject({ id: '1', input: { path: 'b.ts' }, description: 'Input: {"path":"b.ts"}' });
   expect(b.input).toBeNull();
 });
+
+test('a pattern with flags refuses no result that it matches', async () => {
+  const name = defineTask('name', z.null(), { result: z.string().regex(/^[a-z]+$/i) });
+  const { run } = await teamWith({ handlers: [name.handler(() => 'Ada')] });
+  expect((await run(name.create(null))).task.result).toBe('Ada');
+});

@@ -62,6 +62,9 @@ export function taskSummary({ id, subject, status, owner, attempts, failed, bloc
 export const TASK_FIELDS = [
   'subject',
   'description',
+  'type',
+  'input',
+  'result_schema',
   'inputs',
   'result',
   'error',
@@ -76,6 +79,9 @@ export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TAS
   return {
     subject,
     description,
+    type: task.type,
+    input: task.input,
+    result_schema: task.resultSchema,
     inputs,
     result,
     error: failure?.error,

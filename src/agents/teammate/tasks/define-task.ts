@@ -38,17 +38,17 @@ export interface TaskDefinition<Input = unknown, Value = Input, Result = unknown
   /** The schema of the result. With none, any JSON is a result. */
   readonly result: StandardSchema<Result, unknown> | undefined;
   /** A task for `tasks.ensure` or `createMany`. It throws `INVALID_INPUT` if the input does not fit. */
-  create<Key extends string>(
+  create<const Key extends string>(
     input: Input,
     fields: TypedTaskFields & Record<'key', Key>,
-  ): NewTypedTask<Input, Result> & Record<'key', Key>;
+  ): NewTypedTask<Input, Result> & Record<'key', NoInfer<Key>>;
   /** A task for `tasks.create`. */
   create(input: Input, fields?: TypedTaskFields): NewTypedTask<Input, Result>;
   /** As `create`, for a schema that is async. */
-  createAsync<Key extends string>(
+  createAsync<const Key extends string>(
     input: Input,
     fields: TypedTaskFields & Record<'key', Key>,
-  ): Promise<NewTypedTask<Input, Result> & Record<'key', Key>>;
+  ): Promise<NewTypedTask<Input, Result> & Record<'key', NoInfer<Key>>>;
   /** As `create`, for a schema that is async. */
   createAsync(input: Input, fields?: TypedTaskFields): Promise<NewTypedTask<Input, Result>>;
   /** Makes a handler for a bot's `handlers`. An input or a result that does not fit gives the task up at once. */
@@ -61,10 +61,20 @@ const argumentsSchema = z.object({
   options: z.strictObject({ result: schemaSchema.optional() }),
 });
 
+/** JSON Schema has no flags, and a pattern without its `i` or `u` would refuse results that are right. */
+function dropFlaggedPatterns({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: JsonObject }): void {
+  const patterns = zodSchema._zod.def.checks?.map(({ _zod }) => (_zod.def as { pattern?: RegExp }).pattern);
+  if (!patterns?.some((pattern) => pattern?.flags)) return;
+  delete jsonSchema.pattern;
+  delete jsonSchema.allOf;
+}
+
 /** By Standard JSON Schema. Where a library does not implement it, an agent is still asked for JSON. */
 function jsonSchemaOf(schema: StandardSchema): JsonObject {
   const { jsonSchema } = schema['~standard'] as { jsonSchema?: { input(options: object): JsonObject } };
-  return { ...jsonSchema?.input({ target: 'draft-2020-12', libraryOptions: { unrepresentable: 'any' } }) };
+  const isZod = schema['~standard'].vendor === 'zod';
+  const libraryOptions = isZod ? { unrepresentable: 'any', override: dropFlaggedPatterns } : undefined;
+  return { ...jsonSchema?.input({ target: 'draft-2020-12', libraryOptions }) };
 }
 
 function giveUp(cause: unknown): never {
