@@ -138,6 +138,8 @@ export type TeamsWarningCode =
   | 'WRITE_DELAYED'
   | 'HISTORY_NOT_WRITTEN'
   | 'OUTAGE'
+  | 'BUDGET_REACHED'
+  | 'BUDGET_INCOMPLETE'
   | 'LEASE_LOST'
   | 'SESSION_ENDED'
   | 'TEAMMATE_DIED'

@@ -98,6 +98,7 @@ export type { TaskContext } from './agents/teammate/tasks/task-context.js';
 export type { TeammateFields, TeammateOptions } from './agents/teammate/teammate-options.js';
 export { Teammate } from './agents/teammate/teammate.js';
 export type {
+  BudgetReached,
   FailedTask,
   ProblemHandler,
   TeammateDeath,
@@ -106,6 +107,7 @@ export type {
   TeammateStall,
   TurnFailure,
 } from './agents/lead/problems/teammate-problem.js';
+export type { Budget } from './protocol/spending.js';
 
 export { doctor } from './health/doctor/doctor.js';
 export type { DoctorOptions } from './health/doctor/doctor.js';

@@ -1,8 +1,9 @@
 import { isTeamsError, type TeamsError } from '../errors.js';
-import { findMember, stateOf } from '../protocol/members.js';
+import { findMember } from '../protocol/members.js';
 import { USER } from '../protocol/names.js';
 import type { Task } from '../protocol/task-file.js';
 import { leadOf, type Member } from '../protocol/team-config.js';
+import { spendingOf, usageByName } from '../protocol/spending.js';
 import type { Usage } from '../runtimes/runtime.js';
 import type { TeamSummary } from '../teams/find-teams.js';
 import type { MemberOverview, TeamOverview, Workload } from '../health/overview.js';
@@ -52,11 +53,7 @@ export async function teamStatus(
   const { overview, tasksById } = await overviewOf(files, { name, place, list, onUnreadable }, {});
   const tasks = overview.tasks.flatMap(({ id }) => tasksById.get(id) ?? []);
   const board = new TaskBoard(tasksById, overview.at, overview.tasks);
-  const usage: TeamStatus['usage'] = new Map();
-  for (const member of team.config?.members ?? []) {
-    const spent = stateOf(member)?.usage;
-    if (spent) usage.set(member.name, spent);
-  }
+  const usage = team.config ? usageByName(spendingOf(team.config)) : new Map<string, Usage>();
   return { team, overview, tasks, board, usage, session: await sessionStatus(store, team, onUnreadable) };
 }
 

@@ -4,12 +4,7 @@ import { nearNames, suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
 import { checkName, SDK_KEY } from './names.js';
 import { processIdentitySchema, type Member, type TeamConfig } from './team-config.js';
-
-export const usageSchema = z.object({
-  inputTokens: z.number().nonnegative(),
-  outputTokens: z.number().nonnegative(),
-  costUsd: z.number().nonnegative().optional(),
-});
+import { usageSchema } from './usage.js';
 
 /** A time in which a bot cannot work. The times are in milliseconds since the epoch. */
 export interface Outage {
@@ -29,7 +24,7 @@ const stateSchema = z.object({
   process: processIdentitySchema,
   /** The private tmux server of a spawned Claude Code. A bot has none. */
   tmux: z.object({ socket: z.string(), server: processIdentitySchema }).optional(),
-  /** The totals of what the member's runtime has reported. Damage to them must not hide the process. */
+  /** Version 0.2.0 kept a runtime's totals here. Damage to them must not hide the process. */
   usage: usageSchema.optional().catch(undefined),
   /** The bot's latest outage. It stays when it is over, so that a lead also hears of a short one. */
   outage: z.object({ reason: z.string(), since: z.number(), retryAt: z.number() }).optional().catch(undefined),

@@ -4,6 +4,7 @@ import { describeIssue, isObject, withoutEmpty } from '../util/objects.js';
 import { NUMBER_FIELDS, numberAsMeant } from './hand-written-task.js';
 import { SDK_KEY } from './names.js';
 import { readLeniently } from './read-leniently.js';
+import { usageSchema, type Usage } from './usage.js';
 
 export const DEFAULT_MAX_ATTEMPTS = 3;
 export const DEFAULT_MAX_CRASHES = 3;
@@ -107,6 +108,8 @@ export interface TaskState {
   freedFrom?: string;
   /** The last 20 denials, over all attempts. The work may have been done without what they would have allowed. */
   denials?: Denial[];
+  /** What agents have reported spending on the task, over all attempts. */
+  usage?: Usage;
   /** The git branch that holds the task's work, once a teammate with a `workspace` has started it. */
   branch?: string;
   /** When the SDK created the task, in milliseconds since the epoch. */
@@ -148,6 +151,7 @@ const storedSchema = z.object({
   freedFrom: z.string().optional(),
   branch: z.string().optional(),
   denials: z.array(z.looseObject({ toolName: z.string(), input: z.string(), reason: z.string() })).optional(),
+  usage: usageSchema.optional(),
   createdAt: time,
   startedAt: time,
   finishedAt: time,
@@ -217,6 +221,7 @@ export function readTaskState(stored: unknown, { status, owner }: Holding): Task
     type: state.type,
     resultSchema: state.resultSchema,
     denials: state.denials,
+    usage: state.usage,
     branch: state.branch,
     approval: state.approval,
     submission: state.submission,
@@ -258,6 +263,7 @@ export function writeTaskState(task: TaskState & Holding & { id: string }, store
     cancelled: task.cancelled,
     progress: task.progress,
     denials: task.denials,
+    usage: task.usage,
     branch: task.branch,
     approval: task.approval,
     submission: task.submission,

@@ -2,17 +2,10 @@
 // answers the lead. A runtime only takes turns.
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Task } from '../protocol/task-file.js';
+import type { Usage } from '../protocol/usage.js';
 import type { ToolCall, Verdict } from '../protocol/verdict.js';
 
-/** What an agent reports of its own spending. */
-export interface Usage {
-  /** Tokens sent to the model, as the agent counts them. */
-  inputTokens: number;
-  /** Tokens that the model wrote. */
-  outputTokens: number;
-  /** The cost in US dollars, if the agent reports one. */
-  costUsd?: number | undefined;
-}
+export type { Usage };
 
 /** A turn in which to do one task. */
 export interface TaskTurn {
@@ -71,7 +64,7 @@ export interface RuntimeHost {
   requestPermission(call: ToolCall, options?: { signal?: AbortSignal | undefined }): Promise<Verdict>;
   /** Asks the lead to approve a plan, in the same way. */
   requestPlanApproval(plan: string, options?: { signal?: AbortSignal | undefined }): Promise<Verdict>;
-  /** Adds to the teammate's totals. Give what was spent since the last report, also in a turn that failed. */
+  /** Give what was spent since the last report, also in a turn that failed. A budget can stop a turn only if it reports as it goes. */
   reportUsage(usage: Usage): void;
 }
 

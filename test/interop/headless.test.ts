@@ -32,7 +32,7 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
   test('answers, is allowed one call and denied one, writes to a peer, changes mode, fails, and counts its usage', async () => {
     const onPermission = ({ input }) =>
       input.command === 'touch allowed' || { approved: false, reason: 'Not that file' };
-    const { lead, model, cwd, store, startBot } = await startTeam({ lead: { onPermission } });
+    const { lead, model, cwd, startBot } = await startTeam({ lead: { onPermission } });
     model.on('What is 6 x 7?', tell('team-lead', 'It is 42'), say('Told the lead'));
     model.on('And 2 + 2?', say('Four'));
     expect(await lead.ask('alice', 'What is 6 x 7?')).toBe('It is 42');
@@ -58,8 +58,7 @@ describe.each(releases.filter(({ old }) => !old))('Claude Code $version with no 
     // The scripted model reports ten tokens each way for every answer.
     await lead.waitForIdle();
     const tokens = model.requests.length * 10;
-    const { members } = await store.get(lead.team);
-    const { usage } = members.find(({ name }) => name === 'alice').agentTeamsSdk;
+    const usage = lead.usage().alice;
     expect(usage).toMatchObject({ inputTokens: tokens, outputTokens: tokens });
     expect(usage.costUsd).toBeGreaterThan(0);
 

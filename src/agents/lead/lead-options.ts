@@ -5,6 +5,7 @@ import type {
   SandboxPermissionRequest,
 } from '../../protocol/messages/message-types.js';
 import { checkName } from '../../protocol/names.js';
+import { budgetSchema, type Budget } from '../../protocol/spending.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import { STALLED_AFTER_MS } from '../../health/member-health.js';
 import type { TeamStore } from '../../teams/team-store.js';
@@ -27,6 +28,12 @@ export interface TeamLeadOptions {
   description?: string | undefined;
   /** The mode in which teammates start, unless they name one. Default: `default`, whatever the user's settings say. */
   permissionMode?: PermissionMode | undefined;
+  /**
+   * What the team's runtimes may spend, in all processes, counted since the team was made or {@link TeamLead.resetUsage}.
+   * At the budget their turns end and no more start, and their tasks are freed with no attempt counted. Bots with no
+   * runtime go on. It holds until another lead starts, with its own budget or none. Default: none.
+   */
+  budget?: Budget | undefined;
   /** Gets what teammates write to the lead, one message at a time. Without it their messages stay unread. */
   onMessage?: MessageHandler | undefined;
   /** Decides whether a teammate may call a tool. Default: no. */
@@ -60,6 +67,7 @@ const schema = z.strictObject({
   team: z.unknown().optional(),
   description: z.string().optional(),
   permissionMode: z.string().min(1).default('default'),
+  budget: budgetSchema.optional(),
   onMessage: callback,
   onPermission: callback,
   onPlan: callback,

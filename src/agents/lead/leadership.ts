@@ -2,6 +2,7 @@ import { isTeamsError, TeamsError } from '../../errors.js';
 import { livenessOf, thisProcess } from '../../platform/identity/process-identity.js';
 import { NO_CLAUDE_CODE_BACKEND, runsInLeadProcess } from '../../protocol/member-kind.js';
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
+import { withBudget, type Budget } from '../../protocol/spending.js';
 import { leadOf, type ProcessIdentity, type TeamConfig } from '../../protocol/team-config.js';
 import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { withMember, withPatch } from '../../teams/roster-edits.js';
@@ -48,7 +49,7 @@ async function getOrCreate(
 /** Makes this process the team's lead, and gives the identity that the config now records as `leadProcess`. */
 export async function takeLead(
   agent: AgentContext,
-  options: { description?: string; takeOver?: boolean; permissionMode?: string },
+  options: { description?: string; takeOver?: boolean; permissionMode?: string; budget?: Budget },
 ): Promise<ProcessIdentity> {
   const { team } = agent;
   const { permissionMode = 'default' } = options;
@@ -73,7 +74,7 @@ export async function takeLead(
     const withLead = name
       ? withPatch(raw, config, LEAD, NO_CLAUDE_CODE_BACKEND)
       : withMember(raw, config, { name: LEAD, agentType: LEAD }, agent.clock.now());
-    return { ...(withLead ?? raw), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
+    return { ...withBudget(withLead ?? raw, config, options.budget), leadProcess, [SDK_KEY]: raw[SDK_KEY] ?? { v: 1 } };
   });
   // These teammates ran in the process of the earlier lead, and ended with it.
   for (const member of members.filter(runsInLeadProcess)) {

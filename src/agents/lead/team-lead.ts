@@ -4,6 +4,7 @@ import { recordHistory } from '../../history/record-history.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
+import { spendingOf, usageByName, withoutUsage } from '../../protocol/spending.js';
 import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
 import type { Usage } from '../../runtimes/runtime.js';
@@ -18,7 +19,6 @@ import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
 import { HostedTeammates, type RuntimeSpawnOptions, type SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import { setPermissionMode } from './control/set-permission-mode.js';
-import { UsageLedger } from './control/usage-ledger.js';
 import { LeadEngine, type LeadWait } from './engine/lead-engine.js';
 import type { ShutdownOutcome } from './engine/replies.js';
 import { LeadDispatcher } from './lead-dispatcher.js';
@@ -26,6 +26,7 @@ import { checkLeadOptions, type LeadSettings, type TeamLeadOptions } from './lea
 import { giveUpLead, isLedBy, takeLead } from './leadership.js';
 import { FailedTasks } from './problems/failed-tasks.js';
 import { reportFailedTurns } from './problems/failed-turns.js';
+import { followBudget } from './problems/follow-budget.js';
 import { followOutages } from './problems/follow-outages.js';
 import { problemReporter, type ReportProblem } from './problems/teammate-problem.js';
 import { watchStalls } from './problems/watch-stalls.js';
@@ -59,7 +60,7 @@ export class TeamLead implements AsyncDisposable {
   readonly #loop: RefreshLoop;
   readonly #supervisor: TeammateSupervisor;
   readonly #hosted: HostedTeammates;
-  readonly #ledger = new UsageLedger();
+  readonly #followBudget: (config: TeamConfig) => void;
   readonly #dispatcher: LeadDispatcher;
   readonly #engine: LeadEngine;
   readonly #failedTasks: FailedTasks | undefined;
@@ -70,6 +71,7 @@ export class TeamLead implements AsyncDisposable {
   #identity: ProcessIdentity | undefined;
   #recorder: { close(): Promise<void> } | undefined;
   #reportOutages: ((config: TeamConfig) => void) | undefined;
+  #config: TeamConfig | undefined;
   #stallWatch: Promise<unknown> | undefined;
 
   /** Checks the options. Nothing is read or written before {@link TeamLead.start}. */
@@ -80,10 +82,11 @@ export class TeamLead implements AsyncDisposable {
     const { inbox, tasks } = agent.openClients((sending) => this.#engine.noteSend(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
+    this.#followBudget = followBudget(agent, report);
     this.#failedTasks = report && new FailedTasks(agent, report);
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     this.#settings.desk?.onChange(() => loop.refresh());
-    const hosted = (this.#hosted = new HostedTeammates(agent, this.#ledger));
+    const hosted = (this.#hosted = new HostedTeammates(agent));
     const engine = (this.#engine = new LeadEngine(agent, inbox, loop));
     const supervisor = (this.#supervisor = new TeammateSupervisor(
       agent,
@@ -228,11 +231,22 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * What each teammate has spent, as its runtime reports it. It includes teammates that have left since this lead
-   * started, and adds up all who held a name. A teammate that has reported nothing has no entry.
+   * What each teammate has spent, as its runtime reports it. The count is stored with the team, so it includes
+   * teammates that have left and earlier leads' time, and adds up all who held a name.
+   * A teammate that has reported nothing has no entry.
    */
   usage(): Record<string, Usage> {
-    return this.#ledger.totals();
+    // A teammate in this process may have written since the lead last read the team.
+    const config = this.#config && (this.#agent.files.configs.lastSeen(this.team) ?? this.#config);
+    return config ? Object.fromEntries(usageByName(spendingOf(config))) : {};
+  }
+
+  /** Starts the team's count anew, so that agents which the budget has stopped go on. Each task keeps its `usage`. */
+  resetUsage(): Promise<void> {
+    return this.#namingErrors(undefined, {}, async () => {
+      this.#agent.checkStarted();
+      await this.#agent.roster.change(withoutUsage);
+    });
   }
 
   /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
@@ -272,7 +286,8 @@ export class TeamLead implements AsyncDisposable {
     if (!config) return void this.#agent.close(() => this.#leave(), 'team-deleted');
     if (config.leadProcess && !isLedBy(config, this.#identity))
       return void this.#agent.close(() => this.#leave(), 'replaced');
-    this.#ledger.update(config);
+    this.#config = config;
+    void this.#agent.attempt('follow its budget', () => this.#followBudget(config));
     this.#reportOutages?.(config);
     const newMail = this.#undispatched.splice(0);
     const answers = await this.#engine.update(config, newMail);

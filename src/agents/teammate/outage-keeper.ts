@@ -1,5 +1,5 @@
 import { describeOutage, type Outage } from '../../protocol/members.js';
-import type { UnavailableError } from '../../tasks/unavailable-error.js';
+import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { sleep } from '../../util/async/clock.js';
 import { cutText } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
@@ -8,8 +8,12 @@ import { retryWrite } from '../shared/retry-write.js';
 import type { IdleReporter } from './idle-reporter.js';
 import { afterFailure, afterSuccess, afterUnavailable, isPaused, type OutageState } from './outage-rule.js';
 
+/** Frees the work as in an outage, but begins none: the budget itself pauses the bot, and tells the lead. */
+export class OverBudgetError extends UnavailableError {}
+
 /** Holds a bot's outage: it records each pause on the roster, tells the lead of the first, and wakes the bot after each. */
 export class OutageKeeper {
+  isOverBudget = false;
   #state: OutageState = {};
 
   constructor(
@@ -21,7 +25,7 @@ export class OutageKeeper {
 
   /** Whether the bot must take no work now. */
   get isPaused(): boolean {
-    return isPaused(this.#state, this.agent.clock.now());
+    return this.isOverBudget || isPaused(this.#state, this.agent.clock.now());
   }
 
   /** It stays true between two pauses, while the bot tries whether it can work again. */
@@ -33,7 +37,9 @@ export class OutageKeeper {
     this.#state = afterSuccess(this.#state, this.agent.clock.now());
   }
 
-  noteUnavailable({ message, retryAt }: UnavailableError): Promise<void> {
+  async noteUnavailable(error: UnavailableError): Promise<void> {
+    if (error instanceof OverBudgetError) return;
+    const { message, retryAt } = error;
     const reason = cutText(message, LONGEST_REASON) || 'No reason was given.';
     return this.#enter(afterUnavailable(this.#state, { reason, retryAt }, this.#timing));
   }

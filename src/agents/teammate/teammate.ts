@@ -256,6 +256,7 @@ export class Teammate implements AsyncDisposable {
       return;
     }
     this.#hasSeenLead ||= !isOver;
+    void agent.attempt('follow the budget', () => config && this.#context.driver?.usage.follow(config));
     this.#idleReporter.listedAsActive = entry.isActive;
     const desk = this.#settings.desk;
     if (desk) return this.#followDesk(desk);

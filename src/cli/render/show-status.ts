@@ -1,3 +1,4 @@
+import { budgetReached, spendingOf } from '../../protocol/spending.js';
 import type { SessionStatus } from '../../session/session-status.js';
 import {
   mostRelevantTasks,
@@ -81,7 +82,7 @@ function teamState({ team: { config, lead }, overview: { hasTeam, abandonedSince
   return styled('yellow', `no team, untouched for ${shortDuration(at - abandonedSince)}`);
 }
 
-function usageLines({ usage }: TeamStatus, width: number): Line[] {
+function usageLines({ usage, team }: TeamStatus, width: number): Line[] {
   const count = (tokens: number) => tokens.toLocaleString('en-US');
   const rows = [...usage].map(([name, { inputTokens, outputTokens, costUsd }]): Line[] => [
     [name],
@@ -89,7 +90,9 @@ function usageLines({ usage }: TeamStatus, width: number): Line[] {
     [`${count(outputTokens)} out`],
     [costUsd === undefined ? '' : `$${costUsd.toFixed(4)}`],
   ]);
-  return rows.length > 0 ? [[bold('Usage')], ...table(rows, width, '  '), []] : [];
+  const reached = team.config && budgetReached(spendingOf(team.config));
+  const lines = [...table(rows, width, '  '), ...(reached ? [[`  ${reached} No agent takes a turn.`]] : [])];
+  return lines.length > 0 ? [[bold('Usage')], ...lines, []] : [];
 }
 
 function taskLines(status: TeamStatus, width: number): Line[] {

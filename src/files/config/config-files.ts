@@ -95,6 +95,11 @@ export class ConfigFiles {
     return info?.kind === 'folder' ? { name: team, folders: [home], home } : undefined;
   }
 
+  /** The config as this store last read or wrote it, if that is still cached. Do not change it. */
+  lastSeen(team: string): TeamConfig | undefined {
+    return foldersOf(team).flatMap((folder) => this.cache.get(folder)?.config ?? [])[0];
+  }
+
   find(team: string, options: WaitOptions = {}): Promise<TeamPlace | undefined> {
     return this.context.locker.settle(options, () => this.tryFind(team));
   }

@@ -5,7 +5,7 @@ import { atMost, raceDeadline, unlessAborted } from '../../util/async/deadline.j
 import { quote } from '../../util/text.js';
 import type { ChildCommand } from '../child/find-command.js';
 import { RuntimeChild } from '../child/runtime-child.js';
-import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.js';
+import type { RuntimeHost, RuntimeSession, Turn, TurnOutput, Usage } from '../runtime.js';
 import { OpenTurn } from './open-turn.js';
 import {
   isSignedOut,
@@ -16,7 +16,6 @@ import {
   type ControlAnswer,
   type ControlRequest,
   type OutputLine,
-  type ResultLine,
 } from './stream-json.js';
 import { answerTaskToolHook, TASK_TOOL_HOOKS } from './task-tool-hooks.js';
 import { decideToolCall } from './tool-approval.js';
@@ -38,6 +37,7 @@ export class HeadlessSession implements RuntimeSession {
   #onIdle: (() => void) | undefined;
   /** When the account's limit ends, in milliseconds since the epoch, while that limit is reached. */
   #limitEndsAt: number | undefined;
+  #isAskingUsage = false;
   #spent = { inputTokens: 0, outputTokens: 0, costUsd: 0 };
   /** The requests that Claude Code has yet to answer, by id. */
   readonly #sent = new Map<string, (answer: ControlAnswer) => void>();
@@ -162,7 +162,7 @@ export class HeadlessSession implements RuntimeSession {
         return;
       }
       case 'result':
-        this.#reportUsage(line);
+        this.#reportUsage(totalsOf(line));
         return;
       case 'control_request':
         return void this.#answer(line);
@@ -173,14 +173,25 @@ export class HeadlessSession implements RuntimeSession {
         this.#sent.delete(line.response.request_id);
         return;
       case 'user':
+        // A tool's result means that one model call is paid for, and that another is about to begin.
+        if (line.message?.content.some(({ type }) => type === 'tool_result')) void this.#askUsage();
+        return;
       case 'assistant':
       case 'system':
         return;
     }
   }
 
-  #reportUsage(result: ResultLine): void {
-    const [before, totals] = [this.#spent, totalsOf(result)];
+  async #askUsage(): Promise<void> {
+    if (this.#isAskingUsage) return;
+    this.#isAskingUsage = true;
+    const totals = totalsIn((await this.#request({ subtype: 'get_usage' })).response);
+    this.#isAskingUsage = false;
+    if (totals) this.#reportUsage(totals);
+  }
+
+  #reportUsage(totals: Record<keyof Usage, number>): void {
+    const before = this.#spent;
     // A result that holds no totals must not make the next one count everything again.
     const grown = (key: keyof typeof totals) => Math.max(before[key], totals[key]);
     const now = { inputTokens: grown('inputTokens'), outputTokens: grown('outputTokens'), costUsd: grown('costUsd') };

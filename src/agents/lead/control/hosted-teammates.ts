@@ -13,7 +13,6 @@ import type { AgentContext } from '../../shared/agent-context.js';
 import { checkTeammateOptions, type TeammateOptions } from '../../teammate/teammate-options.js';
 import { Teammate } from '../../teammate/teammate.js';
 import { dropOldMail, START_TIMEOUT_MS } from '../spawn-teammate.js';
-import type { UsageLedger } from './usage-ledger.js';
 
 /** Options of {@link TeamLead.spawn} for a teammate with a runtime. `timeoutMs` limits the start, and defaults to 60,000. */
 export interface RuntimeSpawnOptions
@@ -46,10 +45,7 @@ const ownOptions = z.object({ runtime: z.object({}), prompt: z.string().optional
 export class HostedTeammates {
   readonly #byName = new Map<string, HostedTeammate>();
 
-  constructor(
-    private readonly agent: AgentContext,
-    private readonly ledger: UsageLedger,
-  ) {}
+  constructor(private readonly agent: AgentContext) {}
 
   /** The teammate of this name, from the beginning of its start until it has left. */
   named(name: string): HostedTeammate | undefined {
@@ -113,20 +109,14 @@ export class HostedTeammates {
     await dropOldMail(this.agent, new InboxClient({ store, team, name }), newcomer);
   }
 
-  /** The same runtime, whose usage the lead sees at once, with no wait for the roster. */
+  /** The same runtime, which notes the teammate's roster entry as it starts. */
   #followed(runtime: Runtime, get: () => HostedTeammate): Runtime {
     return {
       name: runtime.name,
       start: async (host) => {
         const hosted = get();
-        const member = (hosted.member ??= await this.agent.roster.find(host.name));
-        return runtime.start({
-          ...host,
-          reportUsage: (usage) => {
-            host.reportUsage(usage);
-            if (member) this.ledger.add(member, usage);
-          },
-        });
+        hosted.member ??= await this.agent.roster.find(host.name);
+        return runtime.start(host);
       },
     };
   }

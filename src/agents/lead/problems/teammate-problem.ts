@@ -1,3 +1,4 @@
+import type { Usage } from '../../../protocol/usage.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
 /** A teammate's process ended although the teammate had not left. Its tasks count a crash. */
@@ -62,8 +63,20 @@ export interface FailedTask {
   reason: string;
 }
 
+/** The team has reached its budget. A lead is told once, and again only after a reset. */
+export interface BudgetReached {
+  /** Which kind of problem this is. */
+  type: 'budget';
+  /** The lead's name. */
+  member: string;
+  /** Which limit is reached, as a sentence. */
+  reason: string;
+  /** What the team has spent so far. Turns that are ending can add to it. */
+  usage: Usage;
+}
+
 /** What a lead's `onProblem` is told of. Later versions can add more types. */
-export type TeammateProblem = TeammateDeath | FailedTask | TurnFailure | TeammateOutage | TeammateStall;
+export type TeammateProblem = TeammateDeath | FailedTask | TurnFailure | TeammateOutage | TeammateStall | BudgetReached;
 
 /** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
 export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;
@@ -74,6 +87,7 @@ const NOUNS = {
   'failed-turn': 'failed turn',
   unavailable: 'outage',
   stall: 'stall',
+  budget: 'budget',
 };
 
 /** Calls the lead's `onProblem`. Nothing waits for a call, so the handler can use the lead, and even close it. */

@@ -14,6 +14,7 @@ import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
 import type { IdleReporter } from '../idle-reporter.js';
+import type { OutageKeeper } from '../outage-keeper.js';
 import type { TaskContext } from '../tasks/task-context.js';
 import type { BotSettings } from '../teammate-options.js';
 import { cannotAnswer } from '../ask-lead.js';
@@ -22,7 +23,7 @@ import { Drafts } from './drafts.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
 import { SentMail } from './sent-mail.js';
 import { SessionKeeper } from './session-keeper.js';
-import { UsageRecorder } from './usage-recorder.js';
+import { UsageMeter } from './usage-meter.js';
 
 const LONGEST_NOTE = 4000;
 
@@ -37,7 +38,7 @@ export interface DriverOwner {
 /** Turns a teammate's tasks and messages into a runtime's turns. The workers see to it that it gets one at a time. */
 export class RuntimeDriver {
   readonly #sessions: SessionKeeper;
-  readonly #usage: UsageRecorder;
+  readonly usage: UsageMeter;
   readonly #drafts: Drafts;
   /** The members who have not written since the agent wrote to them, and whether it did so with its own tools. */
   readonly #awaitedReplies = new Map<string, 'own' | 'automatic'>();
@@ -49,12 +50,13 @@ export class RuntimeDriver {
       settings: BotSettings;
       tasks: TaskQueue;
       idleReporter: IdleReporter;
+      outage: OutageKeeper;
     },
     private readonly owner: DriverOwner,
     runtime: Runtime,
     entry: Member,
   ) {
-    this.#usage = new UsageRecorder(context.agent, entry);
+    this.usage = new UsageMeter(context.agent, context.outage);
     this.#drafts = new Drafts(context.agent);
     this.#sessions = new SessionKeeper(context.agent, runtime, this.#hostFor(entry));
   }
@@ -126,7 +128,7 @@ export class RuntimeDriver {
     await this.#sessions.close();
     const { closeReason } = this.context.agent;
     if (closeReason === 'shutdown' || closeReason === 'removed') await this.#sessions.forget();
-    await this.#usage.settled();
+    await this.usage.settled();
   }
 
   /** Claude Code and an agent's own tools set no `replyTo`, so their first message after this agent wrote to them counts as a reply. */
@@ -147,11 +149,12 @@ export class RuntimeDriver {
     this.#turn = { mail, ended, stop, taskId: turn.type === 'task' ? turn.task.id : undefined };
     try {
       await mail.look();
-      return { output: await this.#sessions.runTurn(turn, stop.signal, cwd), mail };
+      const run = () => this.#sessions.runTurn(turn, stop.signal, cwd);
+      return { output: await this.usage.during(this.#turn.taskId, stop, run), mail };
     } finally {
       unlink();
       ended.abort(new Error('the turn has ended'));
-      await Promise.all([mail.look(), this.#usage.settled(), this.#drafts.release()]);
+      await Promise.all([mail.look(), this.#drafts.release()]);
       for (const name of mail.recipients) this.#awaitedReplies.set(name, 'own');
       this.#turn = undefined;
       this.owner.refresh();
@@ -189,7 +192,7 @@ export class RuntimeDriver {
       signal,
       requestPermission: ask,
       requestPlanApproval: ask,
-      reportUsage: (usage) => this.#usage.add(usage),
+      reportUsage: (usage) => this.usage.add(usage),
     };
   }
 }

@@ -55,7 +55,7 @@ test('a shutdown is served during a turn, and closes the session', async () => {
 });
 
 test("a session that died is replaced, in the lead's mode and no one else's, and usage adds up", async () => {
-  const { startBot, startLead, inboxOf, member } = await createTeam();
+  const { startBot, startLead, inboxOf } = await createTeam();
   const lead = await startLead();
   const runtime = runtimeOf((_, { host, session }) => {
     host.reportUsage({ inputTokens: 10, outputTokens: 1, costUsd: 0.25 });
@@ -71,7 +71,7 @@ test("a session that died is replaced, in the lead's mode and no one else's, and
     { modes: ['plan'], isClosed: true },
     { modes: ['plan'], isClosed: false },
   ]);
-  expect((await member('bot')).agentTeamsSdk.usage).toEqual({ inputTokens: 20, outputTokens: 2, costUsd: 0.5 });
+  expect(lead.usage().bot).toEqual({ inputTokens: 20, outputTokens: 2, costUsd: 0.5 });
 });
 
 test('a session that works on after an abort is closed before the next turn', async () => {
@@ -144,5 +144,7 @@ test('an agent that does not start again costs the next task no attempt', async 
   const ids = [(await tasks.create({ subject: 'a' })).id, (await tasks.create({ subject: 'b' })).id];
   const done = { outcome: 'completed', task: { attempts: 0 } };
   expect(await tasks.waitForAll(ids)).toMatchObject([done, done]);
-  await eventually(() => expect(problems).toMatchObject([{ type: 'unavailable', reason: expect.stringContaining('signed out') }]));
+  await eventually(() =>
+    expect(problems).toMatchObject([{ type: 'unavailable', reason: expect.stringContaining('signed out') }]),
+  );
 });

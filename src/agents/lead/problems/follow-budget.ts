@@ -1,0 +1,30 @@
+import { mayBeClaudeCode, memberKind } from '../../../protocol/member-kind.js';
+import { budgetReached, spendingOf, totalUsage } from '../../../protocol/spending.js';
+import type { TeamConfig } from '../../../protocol/team-config.js';
+import { quote } from '../../../util/text.js';
+import type { AgentContext } from '../../shared/agent-context.js';
+import type { ReportProblem } from './teammate-problem.js';
+
+/** Gives a function that says once that the budget is reached, and once for each teammate whose spending it misses. */
+export function followBudget(agent: AgentContext, report: ReportProblem | undefined): (config: TeamConfig) => void {
+  const warned = new Set([agent.name]);
+  let toldAtReset: number | undefined;
+  return (config) => {
+    const spending = spendingOf(config);
+    const { budget, uncounted = [], resets = 0 } = spending;
+    if (!budget) return;
+    const inTerminals = config.members.filter(({ name }) => mayBeClaudeCode(memberKind(config, name)));
+    for (const member of [...uncounted, ...inTerminals.map(({ name }) => name)]) {
+      if (warned.has(member)) continue;
+      warned.add(member);
+      const units = [budget.costUsd !== undefined && 'cost', budget.tokens !== undefined && 'tokens'].filter(Boolean);
+      const problem = `has a budget that misses what ${quote(member)} spends: it does not report its ${units.join(' or its ')}.`;
+      agent.warn('BUDGET_INCOMPLETE', problem, { member });
+    }
+    const reason = budgetReached(spending);
+    if (reason === undefined || toldAtReset === resets) return;
+    toldAtReset = resets;
+    if (report) report({ type: 'budget', member: agent.name, reason, usage: totalUsage(spending) });
+    else agent.warn('BUDGET_REACHED', `has agents that take no more turns. ${reason}`);
+  };
+}
