@@ -17,6 +17,7 @@ import { AgentContext, HANDLER_GRACE_MS, type CloseReason } from '../shared/agen
 import { ignoreGone } from '../shared/agent-roster.js';
 import { leaveInterrupt } from '../shared/interrupts.js';
 import { RefreshLoop } from '../shared/refresh-loop.js';
+import { Approvals } from './approvals.js';
 import { HostedTeammates, type RuntimeSpawnOptions, type SpawnedRuntimeTeammate } from './control/hosted-teammates.js';
 import { setPermissionMode } from './control/set-permission-mode.js';
 import { LeadEngine, type LeadWait } from './engine/lead-engine.js';
@@ -62,6 +63,7 @@ export class TeamLead implements AsyncDisposable {
   readonly #hosted: HostedTeammates;
   readonly #followBudget: (config: TeamConfig) => void;
   readonly #dispatcher: LeadDispatcher;
+  readonly #approvals: Approvals;
   readonly #engine: LeadEngine;
   readonly #failedTasks: FailedTasks | undefined;
   readonly #reportProblem: ReportProblem | undefined;
@@ -84,6 +86,7 @@ export class TeamLead implements AsyncDisposable {
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
     this.#followBudget = followBudget(agent, report);
     this.#failedTasks = report && new FailedTasks(agent, report);
+    this.#approvals = new Approvals(agent, this.#settings.onApproval);
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));
     this.#settings.desk?.onChange(() => loop.refresh());
     const hosted = (this.#hosted = new HostedTeammates(agent));
@@ -294,12 +297,13 @@ export class TeamLead implements AsyncDisposable {
     reportFailedTurns(this.#agent, this.#settings, this.#reportProblem, { mail: newMail, answers });
     await this.#agent.attempt('follow its teammates', () => this.#supervisor.update(config));
     await this.#dispatcher.dispatch(config, newMail, answers);
+    await this.#agent.attempt('look for tasks that await approval', () => this.#approvals.update());
     await this.#agent.attempt('look for failed tasks', () => this.#failedTasks?.update());
   }
 
   async #leave(): Promise<void> {
     const agent = this.#agent;
-    await Promise.all([this.#loop.stop(), this.#stallWatch]);
+    await Promise.all([this.#loop.stop(), this.#approvals.settled(), this.#stallWatch]);
     if (agent.closeReason === 'closed')
       await agent.attempt('look for failed tasks', () => this.#failedTasks?.update({ isLast: true }));
     await Promise.all([atMost(agent.clock, HANDLER_GRACE_MS, this.#dispatcher.stop()), this.#supervisor.close()]);
