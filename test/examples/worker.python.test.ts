@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
@@ -12,7 +12,7 @@ test('the Python worker does the tasks in order, and reports results and failure
   writeFileSync(join(cwd, 'worker.py'), source);
   writeFileSync(join(cwd, 'né.txt'), 'a\nb\nc\n');
   const store = new TeamStore({ root });
-  await store.create('review');
+  execFileSync(process.execPath, [resolve('dist/cli/bin.js'), '--root', root, 'team', 'create', 'review'], { cwd });
   const tasks = new TaskQueue({ store, team: 'review' });
   await tasks.createMany([
     { key: 'a', subject: 'Count second', description: 'missing.txt', blockedBy: ['b'], maxAttempts: 1 },
