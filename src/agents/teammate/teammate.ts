@@ -115,6 +115,7 @@ export class Teammate implements AsyncDisposable {
     return this.#agent.start(async () => {
       const { paths, team } = this.#agent;
       const { runtime, agentType = runtime?.name, color, description } = this.#settings;
+      await this.#settings.workspace?.check();
       const before = runtime && (await this.#agent.roster.find(this.name));
       await this.#agent.roster.withRepair(() => this.#messageWorker.crashes.load());
       const entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
