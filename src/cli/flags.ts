@@ -51,6 +51,10 @@ export const OPTIONS = {
 
   color: { value: 'COLOR', help: 'blue, green, yellow, purple, orange, pink, cyan or red' },
   hosted: { help: 'Another process holds the name, reads its mail and claims its tasks' },
+  budget: {
+    value: 'LIMIT',
+    help: "What the team's runtimes may spend, such as 5usd, 200000tokens or both with a comma",
+  },
   'agent-type': { value: 'TYPE', help: 'Default: general-purpose, or for run the kind of runtime' },
 
   claim: { value: 'REGEXP', help: 'Also take free tasks whose subject matches. Default: only assigned tasks' },
