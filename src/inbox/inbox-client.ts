@@ -64,9 +64,15 @@ export interface SendOptions extends WaitOptions {
   id?: string | undefined;
   /** The id of the message that this one answers. It tells a lead's `ask` that this is the answer. */
   replyTo?: string | undefined;
+  /**
+   * With `false`, the message costs a connected session no turn: it comes, in order, with the next message that wakes
+   * the session or with the next prompt. Other recipients get it at once, and so does a session while it has Claude
+   * Code teammates, since Claude Code then reads the inbox itself. Default: `true`.
+   */
+  wake?: boolean | undefined;
 }
 
-const SEND_KEYS = ['summary', 'id', 'replyTo'];
+const SEND_KEYS = ['summary', 'id', 'replyTo', 'wake'];
 const CLIENT_KEYS = ['name', 'resendLost', 'minWriteIntervalMs'];
 const idsSchema = z.array(
   z.union([z.string(), z.object({ id: z.string() }).transform(({ id }) => id)], 'expected a message or its id'),

@@ -44,19 +44,20 @@ export interface Mail {
   summary?: string | undefined;
   id?: string | undefined;
   replyTo?: string | undefined;
+  wake?: boolean | undefined;
 }
 
 /** Sends one message through a client that stays open. */
 export async function sendThrough(
   client: InboxClient,
-  { to, message, summary, id, replyTo }: Omit<Mail, 'team' | 'from'>,
+  { to, message, summary, id, replyTo, wake }: Omit<Mail, 'team' | 'from'>,
 ): Promise<Receipt> {
   const { team } = client;
   // Most often an empty text means that the program which was to produce it has failed.
   if (typeof message === 'string' && message.trim() === '') {
     throw new TeamsError('INVALID_INPUT', 'The message is empty, so nothing was sent.', { team, member: to });
   }
-  return client.send(to, message, { summary, id, replyTo });
+  return client.send(to, message, { summary, id, replyTo, wake });
 }
 
 /** Sends one message, and checks once more afterwards that it was not overwritten. */

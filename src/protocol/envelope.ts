@@ -23,6 +23,8 @@ export interface Envelope {
   messageId?: string;
   /** The id of the message that this one answers. The SDK writes it, and Claude Code ignores it. */
   replyTo?: string | undefined;
+  /** `false` if the entry is not to wake a connected session. The SDK writes it, and Claude Code ignores it. */
+  wake?: false | undefined;
   /** `message`, whatever `text` holds. */
   type?: string;
   /** Whether it was acked, or taken by Claude Code 2.1.47. */
@@ -49,6 +51,8 @@ export interface InboxMessage<P extends Payload = Payload> {
   color?: string | undefined;
   /** The id of the message that this one answers, if the sender names it. Claude Code never does. */
   replyTo?: string | undefined;
+  /** `false` if the message was sent with `wake: false`. */
+  wake?: false | undefined;
   /** What `text` means. */
   payload: P;
   /** The entry as it stands in the file, with fields that the SDK does not know. */
@@ -105,13 +109,14 @@ export function toMessage(id: string, raw: ReadableEntry): InboxMessage {
     ...(typeof summary === 'string' && { summary }),
     ...(typeof color === 'string' && { color }),
     ...(typeof replyTo === 'string' && { replyTo }),
+    ...(raw.wake === false && { wake: false }),
     payload,
     raw,
   };
 }
 
 export function toEnvelope(
-  { id, from, text, summary, replyTo }: { id: string } & Pick<Envelope, 'from' | 'text' | 'summary' | 'replyTo'>,
+  { id, from, text, summary, replyTo, wake }: { id: string } & Omit<Envelope, 'timestamp'>,
   timestamp: string,
   color: string | undefined,
 ): Envelope {
@@ -125,6 +130,7 @@ export function toEnvelope(
     msg_id: id,
     messageId: id,
     replyTo,
+    wake,
     type: 'message',
     read: false,
   };

@@ -201,12 +201,12 @@ export class LossMonitor {
 
   private async report(lost: Watched): Promise<void> {
     const { receipt, envelope, path, resends } = lost;
-    const { from, text, summary, replyTo } = envelope;
+    const { from, text, summary, replyTo, wake } = envelope;
     const { id, to } = receipt;
     let resent = false;
     try {
       if (resends < MOST_RESENDS && (await this.mayResend(to))) {
-        this.watch(await this.resend(to, { from, text, summary, replyTo, id, mayExist: true }, {}), resends + 1);
+        this.watch(await this.resend(to, { from, text, summary, replyTo, wake, id, mayExist: true }, {}), resends + 1);
         resent = true;
       }
     } catch (error) {

@@ -13,6 +13,7 @@ export interface OutgoingMessage {
   summary?: string | undefined;
   id: string;
   replyTo?: string | undefined;
+  wake?: false | undefined;
   /** Whether the inbox may have this id already. A new UUID needs no search. */
   mayExist: boolean;
 }
@@ -21,8 +22,8 @@ export function toOutgoingMessage(
   { limits }: Files,
   from: string,
   message: unknown,
-  { summary, id, replyTo }: { summary?: unknown; id?: unknown; replyTo?: unknown },
-) {
+  { summary, id, replyTo, wake }: { summary?: unknown; id?: unknown; replyTo?: unknown; wake?: unknown },
+): OutgoingMessage {
   if (summary !== undefined && typeof summary !== 'string') {
     throw new TeamsError('INVALID_INPUT', `summary must be a string, not ${quote(summary)}.`);
   }
@@ -31,6 +32,9 @@ export function toOutgoingMessage(
   }
   if (replyTo !== undefined && (typeof replyTo !== 'string' || replyTo === '')) {
     throw new TeamsError('INVALID_INPUT', `replyTo must be the id of a message, not ${quote(replyTo)}.`);
+  }
+  if (wake !== undefined && typeof wake !== 'boolean') {
+    throw new TeamsError('INVALID_INPUT', `wake must be true or false, not ${quote(wake)}.`);
   }
   const checked = (text: string) => {
     // No character takes more than three bytes for each of its code units.
@@ -49,5 +53,5 @@ export function toOutgoingMessage(
     typeof message === 'string'
       ? encodeMessage(checked(message), limits.depth)
       : checked(encodeMessage(message, limits.depth));
-  return { from, text, summary, replyTo, id: id ?? randomUUID(), mayExist: id !== undefined } satisfies OutgoingMessage;
+  return { from, text, summary, replyTo, wake: wake ? undefined : wake, id: id ?? randomUUID(), mayExist: id !== undefined };
 }
