@@ -9,6 +9,8 @@ export const OPTIONS = {
 
   summary: { value: 'TEXT', help: 'A few words for Claude Code to show as a preview' },
   id: { value: 'ID', help: "The message's id" },
+  'reply-to': { value: 'ID', help: 'The id of the message that this one answers' },
+  'no-wake': { help: 'A connected session gets it with its next waking or prompt' },
   payload: { help: 'TEXT is a structured message, as JSON' },
   ack: { help: 'Show the unread messages, and then mark them read' },
   unread: { help: 'Only unread messages' },

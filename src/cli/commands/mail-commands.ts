@@ -19,7 +19,7 @@ async function messageFrom({ args, input }: Context, given: string): Promise<str
 export const send: Command = {
   name: 'send',
   operands: ['TO', 'TEXT'],
-  options: ['summary', 'id', 'payload'],
+  options: ['summary', 'id', 'reply-to', 'no-wake', 'payload'],
   summary: 'Send a message; a TEXT of - reads stdin',
   details: 'TO is a member, or user. Sending an --id that is still in the inbox adds nothing.',
   examples: [
@@ -38,6 +38,8 @@ export const send: Command = {
       message,
       summary: args.get('summary'),
       id: args.get('id'),
+      replyTo: args.get('reply-to'),
+      wake: !args.has('no-wake'),
     });
     await out.print(receipt, () => [[`Sent to ${to} in ${team}.`]]);
   },

@@ -53,5 +53,13 @@ export function toOutgoingMessage(
     typeof message === 'string'
       ? encodeMessage(checked(message), limits.depth)
       : checked(encodeMessage(message, limits.depth));
-  return { from, text, summary, replyTo, wake: wake ? undefined : wake, id: id ?? randomUUID(), mayExist: id !== undefined };
+  return {
+    from,
+    text,
+    summary,
+    replyTo,
+    wake: wake ? undefined : wake,
+    id: id ?? randomUUID(),
+    mayExist: id !== undefined,
+  };
 }
