@@ -95,6 +95,33 @@ test('an interrupt stops a task after the clock went back', async () => {
   await eventually(async () => expect(await queue.ready()).toMatchObject([{ id: '1' }]));
 });
 
+test('an assignment from before the clock went back does not undo a later interrupt', async () => {
+  const { store, queue, inbox, startBot, moveClock } = await teamWithClock();
+  const [started, stopped, finish] = [latch(), latch(), latch()];
+  const onTask = vi.fn((_, { signal }) => (started.open(), (signal.onabort = stopped.open), finish));
+  await startBot('bot', { onTask });
+  const lead = new TeamLead({ store, team: 'crew' });
+  onTestFinished(() => lead.close());
+  await lead.start();
+  await queue.create({ subject: 'long' });
+  await started;
+  await lead.interrupt('bot', 'Stop');
+  await stopped;
+  moveClock(HOUR);
+  const sent = lead.inbox.send('bot', {
+    type: 'task_assignment',
+    taskId: '1',
+    subject: 'long',
+    assignedBy: 'team-lead',
+  });
+  moveClock(-HOUR);
+  await sent;
+  await eventually(async () => expect(await inbox('bot').read()).toMatchObject([{ read: true }]));
+  finish.open();
+  await eventually(async () => expect(await queue.ready()).toMatchObject([{ id: '1' }]));
+  expect(onTask).toHaveBeenCalledOnce();
+});
+
 test("an outage's pause does not last for the hour by which the clock went back", async () => {
   const { queue, startBot, moveClock, warnings } = await teamWithClock();
   const onTask = vi.fn(() => 'done').mockRejectedValueOnce(new UnavailableError('Rate limited'));

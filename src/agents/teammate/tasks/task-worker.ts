@@ -120,10 +120,14 @@ export class TaskWorker {
   }
 
   noteAssignment(id: string, at: number): void {
+    // What is dated in the future came before the clock was set back, and so before whatever is not.
+    const interruptedAt = this.#interruptedAt.get(id);
+    if (interruptedAt !== undefined && this.#isAhead(at) !== this.#isAhead(interruptedAt)) {
+      if (this.#isAhead(at)) return;
+      this.#interruptedAt.set(id, at);
+    }
     if (this.#assignedAt.get(id) !== at) this.#feed.readAgain(id);
     this.#assignedAt.set(id, at);
-    // An interrupt that is dated in the future came before the clock was set back.
-    if (this.#isAhead(this.#interruptedAt.get(id))) this.#interruptedAt.set(id, at);
   }
 
   interrupt(reason: Error, at: number): void {
