@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import { thisProcess } from '../platform/identity/process-identity.js';
+import { basicIdentityOfThisProcess, thisProcess } from '../platform/identity/process-identity.js';
 import { suggestMembers } from '../protocol/members.js';
 import { LEAD, SDK_KEY, USER } from '../protocol/names.js';
 import { connectionPath, type ConnectionRecord } from '../session/records/connection-record.js';
@@ -55,7 +55,7 @@ export function createTeam(environment: FakeEnvironment, { team, generation, bot
       ? { ...leadSession, members: [{ ...lead, model: 'stand-in' }] }
       : {
           ...leadSession,
-          leadProcess: thisProcess(),
+          leadProcess: { ...basicIdentityOfThisProcess(), claimedAt: createdAt },
           members: [{ ...lead, tmuxPaneId: 'leader', backendType: 'in-process' }],
         };
   const config = { name: files.team, createdAt, leadAgentId: agentId, ...leadFields };
