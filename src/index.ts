@@ -100,12 +100,12 @@ export { Teammate } from './agents/teammate/teammate.js';
 export type {
   BudgetReached,
   FailedTask,
+  FailedTurn,
   ProblemHandler,
   TeammateDeath,
   TeammateOutage,
   TeammateProblem,
   TeammateStall,
-  TurnFailure,
 } from './agents/lead/problems/teammate-problem.js';
 export type { Budget } from './protocol/spending.js';
 

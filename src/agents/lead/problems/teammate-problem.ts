@@ -16,7 +16,7 @@ export interface TeammateDeath {
 }
 
 /** A teammate's turn, or a bot's handling of a message, failed. */
-export interface TurnFailure {
+export interface FailedTurn {
   /** Which kind of problem this is. */
   type: 'failed-turn';
   /** The teammate's name. */
@@ -76,7 +76,7 @@ export interface BudgetReached {
 }
 
 /** What a lead's `onProblem` is told of. Later versions can add more types. */
-export type TeammateProblem = TeammateDeath | FailedTask | TurnFailure | TeammateOutage | TeammateStall | BudgetReached;
+export type TeammateProblem = TeammateDeath | FailedTask | FailedTurn | TeammateOutage | TeammateStall | BudgetReached;
 
 /** Is told of a teammate's problem. Its `signal` aborts when the lead closes. */
 export type ProblemHandler = (problem: TeammateProblem, context: { signal: AbortSignal }) => unknown;
