@@ -3,11 +3,22 @@ import { CLOSE_REASONS } from '../agents/shared/agent-context.js';
 import type { Desk } from '../agents/shared/desk.js';
 import { Teammate } from '../agents/teammate/teammate.js';
 import { TeamsError } from '../errors.js';
+import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
+import type { Budget } from '../protocol/spending.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 import { HeldTasks } from './held-tasks.js';
+import { noticeHandlers } from './lead-notices.js';
 import { Mailbox } from './mailbox.js';
+
+interface DeskOptions {
+  store: TeamStore;
+  team: string;
+  name: string;
+  leaseMs: number | undefined;
+  budget: Budget | undefined;
+}
 
 /** The `Teammate` or `TeamLead` that an MCP client plays, with the mail and the tasks that the client has in hand. */
 export class ClientDesk implements Desk {
@@ -17,18 +28,35 @@ export class ClientDesk implements Desk {
   /** Brings a teammate's `isActive` up to date, and shows a lead its mail before the client can ack it. */
   refresh: (() => Promise<void>) | undefined;
   readonly #left: Promise<void>;
+  #isStarting = true;
 
-  constructor(private readonly member: { store: TeamStore; team: string; name: string; leaseMs?: number | undefined }) {
-    const { store, team, name } = member;
+  constructor(private readonly member: DeskOptions) {
+    const { store, team, name, budget } = member;
     const options = { store, team, desk: this };
-    this.agent = name === LEAD ? new TeamLead(options) : new Teammate({ ...options, name, agentType: 'mcp' });
+    const notices = noticeHandlers(
+      () => this.agent.inbox,
+      () => this.#isStarting,
+    );
+    this.agent =
+      name === LEAD
+        ? new TeamLead({ ...options, budget, ...notices })
+        : new Teammate({ ...options, name, agentType: 'mcp' });
     this.mailbox = new Mailbox(this.agent.inbox);
     this.held = new HeldTasks(this.agent.tasks, member);
     this.#left = this.agent.closed.then(() => this.held.releaseAll());
   }
 
+  async start(): Promise<void> {
+    await this.agent.start();
+    this.#isStarting = false;
+  }
+
   onChange(refresh: () => Promise<void>): void {
     this.refresh = refresh;
+  }
+
+  withdraw(answer: InboxMessage): void {
+    this.mailbox.withdraw(answer);
   }
 
   async hasWork(): Promise<boolean> {

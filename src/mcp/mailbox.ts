@@ -4,7 +4,11 @@ import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
+import { BoundedMap } from '../util/bounded-map.js';
 import type { WaitOptions } from '../util/wait-options.js';
+
+/** The lead acks an answer within seconds, so only the latest can still be read as new. */
+const WITHDRAWN_KEPT = 1000;
 
 /** Whether a lead's `ask` waits on this message. It would take an ack with no reply for an empty answer. */
 export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PREFIX);
@@ -19,6 +23,7 @@ export class Mailbox {
   /** In the order of the inbox. */
   readonly #unread = new Set<InboxMessage>();
   readonly #given = new Set<InboxMessage>();
+  readonly #withdrawn = new BoundedMap<string, true>(WITHDRAWN_KEPT);
 
   constructor(private readonly inbox: InboxClient) {
     this.#tracker = inbox.trackUnread();
@@ -57,6 +62,12 @@ export class Mailbox {
 
   give(messages: InboxMessage[]): void {
     for (const message of messages) this.#given.add(message);
+  }
+
+  /** Keeps a message from the client, which gets it as the answer to an `ask`. */
+  withdraw({ id }: InboxMessage): void {
+    this.#withdrawn.set(id, true);
+    for (const message of this.waiting) if (message.id === id) this.#unread.delete(message);
   }
 
   /** For messages that never reached the client. */
@@ -98,7 +109,8 @@ export class Mailbox {
   }
 
   /** The `Teammate` answers a request to shut down by itself. */
-  #isForClient({ payload }: InboxMessage): boolean {
+  #isForClient({ id, payload }: InboxMessage): boolean {
+    if (this.#withdrawn.get(id)) return false;
     return payload.type !== 'shutdown_request' || this.inbox.name === LEAD;
   }
 }

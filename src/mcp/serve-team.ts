@@ -1,14 +1,16 @@
 import type { Readable, Writable } from 'node:stream';
+import { TeamLead } from '../agents/lead/team-lead.js';
 import { isTeamsError } from '../errors.js';
 import { InboxClient } from '../inbox/inbox-client.js';
 import { replaceHint } from '../operations/replace-hint.js';
-import { LEAD } from '../protocol/names.js';
+import type { Budget } from '../protocol/spending.js';
 import { explainMissingPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 import { CallRunner } from './call-runner.js';
 import { ClientDesk } from './client-desk.js';
 import { watchForLongIntegers } from './long-integers.js';
+import { graphTools } from './tools/graph-tools.js';
 import { leadTools } from './tools/lead-tools.js';
 import { readingTools, sendingTools } from './tools/mail-tools.js';
 import { claimingTools, taskTools } from './tools/task-tools.js';
@@ -21,6 +23,8 @@ export interface ServeOptions {
   /** Whether another process holds the name, reads its mail and claims its tasks. */
   isHosted: boolean;
   leaseMs: number | undefined;
+  /** What the team of a lead may spend. */
+  budget: Budget | undefined;
   version: string;
   stdin: Readable;
   stdout: Writable;
@@ -31,12 +35,13 @@ export interface ServeOptions {
 }
 
 function toolsFor(caller: Caller): Tool[] {
-  const { desk, name } = caller;
+  const { desk } = caller;
+  const agent = desk?.agent;
   return [
     ...sendingTools(caller),
     ...taskTools(caller),
     ...(desk ? [...readingTools(desk), ...claimingTools(caller, desk)] : []),
-    ...(desk && name === LEAD ? leadTools(caller, desk) : []),
+    ...(agent instanceof TeamLead ? [...graphTools(caller, agent.tasks), ...leadTools(caller, agent)] : []),
   ];
 }
 
@@ -75,7 +80,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
   };
   const watch = watchForLongIntegers((id, integer) => calls.rounded.set(id, integer));
   try {
-    await desk?.agent.start().catch(withCommandHint);
+    await desk?.start().catch(withCommandHint);
     // This adds no reader: the stream flows only once the transport listens.
     options.stdin.prependListener('data', watch);
     const transport = new StdioServerTransport(options.stdin, options.stdout);

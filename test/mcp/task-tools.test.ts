@@ -1,45 +1,9 @@
-import { createInterface } from 'node:readline';
-import { PassThrough } from 'node:stream';
-import { expect, onTestFinished, test } from 'vitest';
-import { serveTeam } from '../../src/mcp/serve-team.js';
+import { expect, test } from 'vitest';
 import { eventually } from '../agents/support/team.js';
 import { crewWorld } from '../support/worlds.js';
+import { serve } from './in-process.js';
 
 const HOUR = 3_600_000;
-
-/** A server in this process, spoken to with one JSON-RPC request a line. It gives a function that calls a tool. */
-async function serve({ store }, name, more = {}) {
-  const [stdin, stdout, stop] = [new PassThrough(), new PassThrough(), new AbortController()];
-  const [waiting, faults] = [[], []];
-  const onError = (error) => faults.push(error);
-  const served = serveTeam({
-    store,
-    team: 'crew',
-    name,
-    version: '1',
-    stdin,
-    stdout,
-    signal: stop.signal,
-    onError,
-    ...more,
-  });
-  onTestFinished(async () => {
-    stop.abort();
-    await served;
-    expect(faults).toEqual([]);
-  });
-  createInterface(stdout).on('line', (line) => waiting[JSON.parse(line).id](JSON.parse(line)));
-  const write = (message) => stdin.write(`${JSON.stringify({ jsonrpc: '2.0', ...message })}\n`);
-  const request = (method, params) =>
-    new Promise((resolve) => write({ id: waiting.push(resolve) - 1, method, params }));
-  const clientInfo = { name: 'test', version: '1' };
-  await request('initialize', { protocolVersion: '2025-06-18', capabilities: {}, clientInfo });
-  write({ method: 'notifications/initialized' });
-  return async (tool, input = {}) => {
-    const { result, error } = await request('tools/call', { name: tool, arguments: input });
-    return result?.structuredContent ?? { refusal: error?.message ?? result.content[0].text };
-  };
-}
 
 async function servedWorld() {
   const world = await crewWorld('memory');

@@ -83,6 +83,7 @@ export class LeadDispatcher {
       } else if (isConversation(message)) this.#handleText(message);
       else this.#unreadTracker.done(message);
     }
+    for (const answer of answers) this.settings.desk?.withdraw(answer);
     // Nothing else would ack the answers, and an inbox that is never acked grows and makes each send slower.
     if (!this.settings.onMessage) for (const answer of answers) this.#unreadTracker.done(answer);
     this.#lastConfig = config;

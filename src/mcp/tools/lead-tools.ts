@@ -1,28 +1,59 @@
 import * as z from 'zod';
+import type { TeamLead } from '../../agents/lead/team-lead.js';
 import { TeamsError } from '../../errors.js';
 import { payloadFrom, sendThrough } from '../../operations/mail.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
-import type { ClientDesk } from '../client-desk.js';
-import { taskId, tool, type Caller, type Tool } from './tool.js';
-import { idsView, taskSummary } from './views.js';
+import { spendingOf, totalUsage, usageByName } from '../../protocol/spending.js';
+import { preview } from '../../util/text.js';
+import { DEFAULT_WAIT_MS, offset, tool, waitMs, type Caller, type Tool } from './tool.js';
+import { pageOf, taskSummary, usageView } from './views.js';
 
-/** What only the lead may do. */
-export function leadTools({ store, team, name, inbox }: Caller, { agent: { tasks } }: ClientDesk): Tool[] {
+/** What only the lead may do with its teammates. */
+export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead): Tool[] {
   return [
     tool({
-      name: 'assign_task',
-      description: 'Makes a member the owner of a task, and tells them.',
-      input: { id: taskId, owner: z.string() },
-      run: async ({ id, owner }) => ({
-        task: taskSummary(await tasks.assign(id, owner)),
+      name: 'get_snapshot',
+      description: "Gives each member's health, each task's state, and what the team has spent.",
+      input: { offset },
+      isReadOnly: true,
+      async run(input, { signal }) {
+        const { members, tasks } = await store.snapshot(team, { signal });
+        const spending = spendingOf(await store.get(team));
+        const { budget } = spending;
+        return {
+          members: members.map((each) => ({
+            name: each.name,
+            health: each.health,
+            reason: each.reason && preview(each.reason),
+            retry_at: each.retryAt,
+            working_on: each.workingOn,
+            unread: each.unread,
+          })),
+          usage: usageView(totalUsage(spending)),
+          usage_by_member: Object.fromEntries([...usageByName(spending)].map(([who, used]) => [who, usageView(used)])),
+          budget: budget && { cost_usd: budget.costUsd, tokens: budget.tokens },
+          ...pageOf('tasks', tasks, input.offset, (task) => ({
+            ...taskSummary(task),
+            state: task.state,
+            concern: task.concern,
+          })),
+        };
+      },
+    }),
+    tool({
+      name: 'ask',
+      description: 'Asks a teammate, and gives its answer. An answer that is later than timeout_ms comes as a message.',
+      input: { to: z.string(), text: z.string(), timeout_ms: waitMs.default(DEFAULT_WAIT_MS) },
+      run: async ({ to, text, timeout_ms: timeoutMs }, { signal }) => ({
+        answer: await lead.ask(to, text, { signal, timeoutMs }),
       }),
     }),
     tool({
-      name: 'cancel_task',
-      description: 'Cancels a task and all that waits for it. Whoever is working on one loses the claim.',
-      input: { id: taskId, reason: z.string().optional() },
-      run: async ({ id, reason }) => idsView('cancelled', await tasks.cancel(id, { reason })),
+      name: 'interrupt',
+      description: 'Stops what a teammate is doing now, where a message would wait for the end of its turn.',
+      input: { to: z.string(), reason: z.string().default('The lead has interrupted you.') },
+      run: ({ to, reason }) => lead.interrupt(to, reason).then(() => ({ to })),
     }),
     tool({
       name: 'request_shutdown',

@@ -6,11 +6,9 @@ import { preview, quote } from '../../util/text.js';
 import type { ClientDesk } from '../client-desk.js';
 import { needsReply } from '../mailbox.js';
 import { ignoreTimeout, type Call } from '../call.js';
-import { offset, tool, waitMs, type Caller, type Tool } from './tool.js';
+import { DEFAULT_WAIT_MS, offset, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { firstThatFit, messageView, pageOf, partOf } from './views.js';
 
-/** Below the minute after which many clients give up on a call. */
-const DEFAULT_WAIT_MS = 50_000;
 const limit = z.int().min(1).max(100).default(20).describe('The most messages to give');
 
 /** The roster, and writing to its members. */

@@ -7,6 +7,7 @@ import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../.
 import type { OwnerOptions } from '../../tasks/task-input.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
 import type { ClientDesk } from '../client-desk.js';
+import { newTaskFields, toNewTask } from './new-task.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
 
@@ -72,24 +73,9 @@ export function taskTools(caller: Caller): Tool[] {
     tool({
       name: 'create_task',
       description: `Adds a task that any member may claim${desk ? '' : ' once your turn has ended'}.`,
-      input: {
-        subject: z.string().describe('A short title'),
-        description: z.string().optional(),
-        blocked_by: z.array(taskId).optional().describe('Tasks that must be completed first'),
-        metadata: z.record(z.string(), z.unknown()).optional(),
-        max_attempts: z.int().min(1).optional().describe('How many failures make claims skip it. Default: 3'),
-        time_limit_ms: z.int().min(1).optional().describe('How long one attempt may take'),
-        priority: z.number().optional().describe('Higher goes first. Default: 0'),
-        start_after: z.int().nonnegative().optional().describe('Not before this time, in ms since 1970'),
-      },
-      async run({
-        blocked_by,
-        max_attempts: maxAttempts,
-        time_limit_ms: timeLimitMs,
-        start_after: startAfter,
-        ...fields
-      }) {
-        const task = { ...fields, blockedBy: blocked_by, maxAttempts, timeLimitMs, startAfter };
+      input: newTaskFields,
+      async run(fields) {
+        const task = toNewTask(fields);
         return { task: taskSummary(await (desk ? queue.create(task) : createDraft(caller, task))) };
       },
     }),

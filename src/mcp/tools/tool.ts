@@ -30,14 +30,18 @@ function withoutNulls(shape: z.ZodRawShape, given: unknown): unknown {
   return Object.fromEntries(Object.entries(given).filter(([key, value]) => value !== null || !isLeftOut(key)));
 }
 
-/** The input is strict, so that a misspelt argument is an error and is not dropped. */
+/** A misspelt argument is an error, and is not dropped. */
+export function strictInput<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.preprocess((given) => withoutNulls(shape, given), z.strictObject(shape));
+}
+
 export function tool<Shape extends z.ZodRawShape>(
   spec: Omit<Tool, 'input' | 'run'> & {
     input: Shape;
     run: (input: z.output<z.ZodObject<Shape, z.core.$strict>>, call: Call) => Promise<JsonObject>;
   },
 ): Tool {
-  const input = z.preprocess((given) => withoutNulls(spec.input, given), z.strictObject(spec.input));
+  const input = strictInput(spec.input);
   return { ...spec, input, run: (given, call) => spec.run(input.parse(given), call) };
 }
 
@@ -46,4 +50,6 @@ export const taskId = z
   .describe("The task's id")
   .transform(String);
 export const offset = z.int().nonnegative().default(0).describe('The next_offset of the previous answer');
+/** Below the minute after which many clients give up on a call. */
+export const DEFAULT_WAIT_MS = 50_000;
 export const waitMs = z.int().nonnegative().max(3_600_000);

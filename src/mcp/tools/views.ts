@@ -3,8 +3,10 @@
 import { isConversation } from '../../agents/shared/handle-message.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { Usage } from '../../protocol/usage.js';
 import type { JsonObject } from '../../util/objects.js';
 import { cutText, preview } from '../../util/text.js';
+import { noticeOf } from '../lead-notices.js';
 import { needsReply } from '../mailbox.js';
 
 const LONGEST_TEXT = 16_000;
@@ -37,15 +39,16 @@ export function pageOf<T>(key: string, items: T[], offset: number, view: (item: 
 
 export function messageView(message: InboxMessage): JsonObject {
   const { id, from, timestamp, replyTo, payload, body } = message;
-  const isParsed = !isConversation(message) && body.length <= LONGEST_TEXT;
+  const notice = noticeOf(message);
+  const isParsed = (notice !== undefined || !isConversation(message)) && body.length <= LONGEST_TEXT;
   return {
     id,
     from: cutText(from, LONGEST_LABEL),
     timestamp: cutText(timestamp, LONGEST_LABEL),
-    type: payload.type,
+    type: notice?.type ?? payload.type,
     reply_to: replyTo,
     needs_reply: needsReply(message) || undefined,
-    ...(isParsed ? { payload } : partOf(body, 0)),
+    ...(isParsed ? { payload: notice ?? payload } : partOf(body, 0)),
   };
 }
 
@@ -74,7 +77,7 @@ export const TASK_FIELDS = [
 ] as const;
 
 /** The parts of a task that can be of any length. */
-export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TASK_FIELDS)[number], unknown> {
+export function longFieldsOf(task: Task, inputs?: JsonObject): Record<(typeof TASK_FIELDS)[number], unknown> {
   const { subject, description, result, failure, cancelled, denials, metadata } = task;
   return {
     subject,
@@ -91,8 +94,13 @@ export function longFieldsOf(task: Task, inputs: JsonObject): Record<(typeof TAS
   };
 }
 
-function controlsOf({ priority, maxAttempts, timeLimitMs, startAfter, failure }: Task): JsonObject {
+export function usageView(usage: Usage | undefined): JsonObject | undefined {
+  return usage && { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens, cost_usd: usage.costUsd };
+}
+
+function controlsOf({ approval, priority, maxAttempts, timeLimitMs, startAfter, failure }: Task): JsonObject {
   return {
+    approval,
     priority,
     max_attempts: maxAttempts,
     time_limit_ms: timeLimitMs,
@@ -102,7 +110,7 @@ function controlsOf({ priority, maxAttempts, timeLimitMs, startAfter, failure }:
 }
 
 /** A text that is too long is cut, and other JSON is left out. `truncated` names both. */
-export function taskView(task: Task, inputs: JsonObject): JsonObject {
+export function taskView(task: Task, inputs?: JsonObject): JsonObject {
   const fields = longFieldsOf(task, inputs);
   const truncated = TASK_FIELDS.filter((name) => asText(fields[name]).length > LONGEST_TEXT);
   for (const name of truncated) {
@@ -113,6 +121,8 @@ export function taskView(task: Task, inputs: JsonObject): JsonObject {
     ...taskSummary(task),
     ...controlsOf(task),
     ...fields,
+    branch: task.branch,
+    usage: usageView(task.usage),
     truncated: truncated.length > 0 ? truncated : undefined,
   };
 }

@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import { expect, onTestFinished, test } from 'vitest';
+import { InboxClient, Teammate } from '../../src/index.js';
+import { scriptedRuntime } from '../../src/testing/index.js';
+import { crewWorld } from '../support/worlds.js';
+import { serve } from './in-process.js';
+import { SLOW } from './support.js';
+
+async function ledWorld(options = {}) {
+  const world = await crewWorld('memory');
+  const lead = await serve(world, 'team-lead', options);
+  const startBot = async (handlers) => {
+    const bot = new Teammate({ store: world.store, team: 'crew', name: 'helper', ...handlers });
+    onTestFinished(() => bot.close());
+    await bot.start();
+  };
+  return { world, lead, startBot, tasks: world.tasks() };
+}
+
+async function nextPayload(call, wanted) {
+  for (;;) {
+    const [{ type, payload }] = (await call('wait_for_messages', { limit: 1 })).messages;
+    if (type === wanted) return payload;
+  }
+}
+
+test('a graph is made once, and its results are held to their schema', async () => {
+  const { world, lead } = await ledWorld();
+  const worker = await serve(world, 'alice');
+  const typed = { type: 'count', input: { path: 'a' }, result_schema: { type: 'integer' } };
+  const tasks = [
+    { key: 'a', subject: 'Count', description: null, ...typed },
+    { key: 'b', subject: 'Report', blocked_by: ['a'], input: null },
+  ];
+  const made = await lead('ensure_tasks', { tasks });
+  expect(made.tasks).toMatchObject({ a: { id: '1' }, b: { id: '2', blocked_by: ['1'] } });
+  expect(await lead('ensure_tasks', { tasks })).toEqual(made);
+  expect((await worker('claim_task', { id: 1 })).task).toMatchObject(typed);
+  expect((await worker('complete_task', { id: 1, result: 'many' })).error.code).toBe('INVALID_INPUT');
+  expect(await lead('wait_for_tasks', { ids: [1, 2], timeout_ms: 1 })).toMatchObject({
+    done: false,
+    tasks: [{ state: 'running' }, { state: 'blocked', description: '' }],
+  });
+  await worker('complete_task', { id: 1, result: 3 });
+  expect(await lead('wait_for_tasks', { ids: [1], timeout_ms: 0 })).toMatchObject({
+    done: true,
+    tasks: [{ outcome: 'completed', result: 3 }],
+  });
+  expect((await lead('wait_for_tasks', { ids: [2, 9], timeout_ms: 0 })).error.code).toBe('TASK_NOT_FOUND');
+  expect((await lead('ensure_tasks', { tasks: [{ ...tasks[1], blockedBy: [] }] })).refusal).toContain('blockedBy');
+});
+
+test('each result that awaits approval comes as mail, and a task that is given up as a problem', async () => {
+  const { lead, startBot } = await ledWorld();
+  await startBot({ claim: () => true, onTask: () => 'Draft' });
+  await lead('create_task', { subject: 'Write', approval: 'after', max_attempts: 1 });
+  const request = { type: 'task_approval_request', taskId: '1', subject: 'Write', approval: 'after' };
+  expect(await nextPayload(lead, request.type)).toEqual(request);
+  await lead('reject_task', { id: 1, reason: 'Too short' });
+  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({ type: 'task-failed', reason: 'Too short' });
+  expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ outcome: 'failed', error: 'Too short' }]);
+  await lead('retry_task', { id: 1 });
+  expect(await nextPayload(lead, request.type)).toEqual(request);
+  await lead('approve_task', { id: 1 });
+  expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ outcome: 'completed', result: 'Draft' }]);
+});
+
+test('a second result is announced while the request for the first is still unread', async () => {
+  const { world, lead, startBot } = await ledWorld();
+  await startBot({ claim: () => true, onTask: () => 'Draft' });
+  await lead('create_task', { subject: 'Write', approval: 'after' });
+  await nextPayload(lead, 'task_approval_request');
+  await lead('reject_task', { id: 1, reason: 'Again' });
+  const inbox = new InboxClient({ store: world.store, team: 'crew', name: 'team-lead' });
+  await expect.poll(() => inbox.read({ unread: true, from: 'team-lead' }), SLOW).toHaveLength(2);
+});
+
+test('the lead sees what a task and the team have spent, and hears when the budget is reached', async () => {
+  const { lead, startBot } = await ledWorld({ budget: { costUsd: 1 } });
+  const spent = { inputTokens: 7, outputTokens: 3, costUsd: 2 };
+  const runtime = scriptedRuntime({ onTurn: (_, { reportUsage }) => (reportUsage(spent), 'Draft') });
+  await startBot({ claim: () => true, runtime });
+  await lead('create_task', { subject: 'Write' });
+  const usage = { input_tokens: 7, output_tokens: 3, cost_usd: 2 };
+  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({ type: 'budget' });
+  expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ outcome: 'completed', usage }]);
+  expect(await lead('get_snapshot')).toMatchObject({ usage, usage_by_member: { helper: usage } });
+});
+
+test.each([true, false])('the next server asks once about an undecided task (acked: %s)', async (isAcked) => {
+  const { world, lead } = await ledWorld();
+  await lead('create_task', { subject: 'Deploy', approval: 'before' });
+  await nextPayload(lead, 'task_approval_request');
+  if (isAcked) await lead('ack_messages');
+  await lead.stop();
+  const next = await serve(world, 'team-lead');
+  expect((await next('wait_for_messages')).messages).toMatchObject([{ payload: { taskId: '1' } }]);
+  expect((await next('wait_for_messages', { timeout_ms: 50 })).messages).toEqual([]);
+});
+
+test('the answer to ask does not come again as mail', async () => {
+  const { lead, startBot } = await ledWorld();
+  await startBot({ onMessage: ({ body }, { reply }) => reply(`Re: ${body}`) });
+  expect(await lead('ask', { to: 'helper', text: 'Ready?' })).toEqual({ answer: 'Re: Ready?' });
+  expect((await lead('read_messages')).messages.filter(({ type }) => type === 'text')).toEqual([]);
+});
+
+test("interrupt aborts a bot's handler", async () => {
+  const { lead, startBot } = await ledWorld();
+  const signals = [];
+  await startBot({ onMessage: (_, { signal }) => (signals.push(signal), once(signal, 'abort')) });
+  await lead('send_message', { to: 'helper', text: 'Work' });
+  await expect.poll(() => signals).toHaveLength(1);
+  await lead('interrupt', { to: 'helper', reason: 'Stop' });
+  await expect.poll(() => signals[0].aborted).toBe(true);
+});
