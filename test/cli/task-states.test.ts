@@ -23,3 +23,19 @@ test('task list and status show scheduled and cancelled tasks, and neither kind 
   expect(status.tasks).toMatchObject(await tasks.list());
   expect(status.tasks.map(({ state }) => state)).toEqual(['scheduled', 'cancelled', 'cancelled', 'ready']);
 });
+
+test('every task in JSON has its state', async () => {
+  const { json } = await reviewTeam();
+  const graph = [
+    { key: 'build', subject: 'Build' },
+    { key: 'ship', subject: 'Ship', blockedBy: ['build'] },
+  ];
+  const [ready, blocked] = [{ state: 'ready' }, { state: 'blocked' }];
+  expect(await json('task import -', { stdin: JSON.stringify(graph) })).toMatchObject({ build: ready, ship: blocked });
+  expect(await json('task claim --as bob')).toMatchObject({ state: 'running' });
+  expect(await json('task list')).toMatchObject([{ state: 'running' }, blocked]);
+  expect(await json('task done 1 --as bob')).toMatchObject({ state: 'completed' });
+  expect(await json('task wait 1')).toMatchObject([{ task: { state: 'completed' } }]);
+  expect(await json('task show 2')).toMatchObject(ready);
+  expect(await json('task cancel 2')).toMatchObject([{ state: 'cancelled' }]);
+});

@@ -1,5 +1,6 @@
 import { isTeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
+import { statesAmong } from '../../operations/task-states.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { OwnerOptions } from '../../tasks/task-input.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
@@ -14,19 +15,20 @@ const OWNER_ONLY = 'It fails with CLAIM_LOST unless the task belongs to the name
 /** Changes a task in the name that the flags give. `change` gets no `owner` where any owner will do. */
 async function changeTask(
   context: Context,
+  queue: TaskQueue,
   givenId: string,
-  change: (queue: TaskQueue, id: string, caller: OwnerOptions) => Promise<Task>,
+  change: (id: string, caller: OwnerOptions) => Promise<Task>,
 ): Promise<Task> {
   const { args, me } = context;
   args.refuseBoth('claim-id', 'force');
-  const [queue, id, claimId] = [await queueOf(context), idOf(givenId), args.get('claim-id')];
-  if (args.has('force')) return change(queue, id, {});
-  if (args.has('as')) return change(queue, id, { owner: me, claimId });
+  const [id, claimId] = [idOf(givenId), args.get('claim-id')];
+  if (args.has('force')) return change(id, {});
+  if (args.has('as')) return change(id, { owner: me, claimId });
   // A claim's id says whose the task is, so it needs no name beside it.
-  if (claimId !== undefined) return change(queue, id, { claimId });
+  if (claimId !== undefined) return change(id, { claimId });
   // With no --as, the user is most likely a person, who may end a task that has no owner.
   const { owner, cancelled } = await queue.get(id);
-  return change(queue, id, { owner: owner === undefined ? undefined : me }).catch((error: unknown) => {
+  return change(id, { owner: owner === undefined ? undefined : me }).catch((error: unknown) => {
     // The error for renewing a task that no one has claimed has no hint, and the flags would not help with it.
     if (!isTeamsError(error, 'CLAIM_LOST') || !error.hint) throw error;
     const hint = cancelled ? 'To undo that, use "task retry".' : 'Name its owner with --as, or use --force.';
@@ -50,7 +52,8 @@ const claim: Command = {
     const queue = await queueOf(context);
     const next = () => (args.has('wait') ? queue.take(me, { leaseMs, timeoutMs }) : queue.claimNext(me, { leaseMs }));
     const task = await (id === undefined ? next() : queue.claim(idOf(id), me, { leaseMs }));
-    const printing = out.print(task, (width) =>
+    const withState = await statesAmong(context.store, queue.team, task ? [task] : []);
+    const printing = out.print(task && withState(task), (width) =>
       task
         ? [[`Claimed #${task.id}: ${task.subject}`], ...(task.description ? quoted(task.description, width) : [])]
         : [],
@@ -72,8 +75,9 @@ const renew: Command = {
   examples: ['agent-teams task renew 3 --as bot'],
   async run(context, given) {
     const leaseMs = context.args.duration('lease');
-    const task = await changeTask(context, given, (queue, id, caller) => queue.renew(id, { ...caller, leaseMs }));
-    await report(context, task.lease ? 'Renewed' : 'No lease runs out on', task);
+    const queue = await queueOf(context);
+    const task = await changeTask(context, queue, given, (id, caller) => queue.renew(id, { ...caller, leaseMs }));
+    await report(context, queue, task.lease ? 'Renewed' : 'No lease runs out on', task);
   },
 };
 
@@ -93,10 +97,13 @@ const done: Command = {
     const result =
       (await input.text(args.get('result'))) ?? (await input.json(args.get('result-json'), '--result-json'));
     const force = args.has('force');
-    const completing = changeTask(context, given, (queue, id, caller) =>
+    const queue = await queueOf(context);
+    const completing = changeTask(context, queue, given, (id, caller) =>
       queue.complete(id, { ...caller, result, force }),
     );
-    await report(context, 'Completed', await completing.catch(rethrowWithForceFlag));
+    const task = await completing.catch(rethrowWithForceFlag);
+    if (task.submission) await report(context, queue, 'Submitted', task, 'Its result awaits approval.');
+    else await report(context, queue, 'Completed', task);
   },
 };
 
@@ -112,12 +119,13 @@ const fail: Command = {
     args.refuseBoth('no-retry', 'retry-delay');
     const next = { retry: args.has('no-retry') ? false : undefined, retryDelayMs: args.duration('retry-delay') };
     const error = await context.input.text(args.get('error'));
-    const task = await changeTask(context, given, (queue, id, caller) => queue.fail(id, { ...caller, ...next, error }));
+    const queue = await queueOf(context);
+    const task = await changeTask(context, queue, given, (id, caller) => queue.fail(id, { ...caller, ...next, error }));
     const free = args.has('retry-delay')
       ? `It is free again in ${args.get('retry-delay') ?? ''}.`
       : 'It is free again.';
     const fate = task.failed ? 'Claims skip it until "task retry".' : free;
-    await report(context, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${fate}`);
+    await report(context, queue, 'Failed', task, `That was attempt ${task.attempts} of ${task.maxAttempts}. ${fate}`);
   },
 };
 
@@ -129,11 +137,9 @@ const release: Command = {
   details: OWNER_ONLY,
   examples: ['agent-teams task release 3 --as bot', 'agent-teams task release 3 --force'],
   async run(context, given) {
-    await report(
-      context,
-      'Released',
-      await changeTask(context, given, (queue, id, caller) => queue.release(id, caller)),
-    );
+    const queue = await queueOf(context);
+    const task = await changeTask(context, queue, given, (id, caller) => queue.release(id, caller));
+    await report(context, queue, 'Released', task);
   },
 };
 

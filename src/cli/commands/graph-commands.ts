@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { TeamsError } from '../../errors.js';
+import { statesAmong } from '../../operations/task-states.js';
 import type { NewTask } from '../../tasks/task-input.js';
 import { UsageError } from '../args.js';
 import type { Command } from '../command.js';
@@ -24,7 +25,8 @@ const importGraph: Command = {
     }
     // `ensure` checks each task.
     const tasks = await queue.ensure(graph as (NewTask & { key: string })[], { redoUnknown: args.has('force') });
-    await out.print(tasks, () =>
+    const withState = await statesAmong(context.store, queue.team, Object.values(tasks));
+    await out.print(Object.fromEntries(Object.entries(tasks).map(([key, task]) => [key, withState(task)])), () =>
       Object.entries(tasks).map(([key, { id, subject, status, cancelled, failed, outcomeUnknown }]) => {
         const state = outcomeUnknown ? 'outcome unknown' : cancelled ? 'cancelled' : failed ? 'failed' : status;
         return [`${key} is #${id} (${state}): ${subject}`];
@@ -59,6 +61,7 @@ const update: Command = {
     const content = { ...(await contentFrom(context)), subject: await input.text(args.get('subject')) };
     await report(
       context,
+      queue,
       'Updated',
       await queue.update(idOf(id), { ...patch, ...content }, { force: args.has('force') }).catch(rethrowWithForceFlag),
     );
@@ -76,8 +79,12 @@ const wait: Command = {
     const timeoutMs = context.args.duration('timeout');
     // An empty id is most likely an unset shell variable, and a wait for no task would succeed at once.
     if (ids.some((given) => idsIn([given]).length === 0)) throw new UsageError('An ID is empty.');
-    const outcomes = await (await queueOf(context)).waitForAll(idsIn(ids), { timeoutMs });
-    await context.out.print(outcomes, () =>
+    const queue = await queueOf(context);
+    const outcomes = await queue.waitForAll(idsIn(ids), { timeoutMs });
+    const tasks = outcomes.flatMap(({ task }) => task ?? []);
+    const withState = await statesAmong(context.store, queue.team, tasks);
+    const json = outcomes.map((each) => ({ ...each, task: each.task && withState(each.task) }));
+    await context.out.print(json, () =>
       outcomes.map(({ id, outcome, task }) => [`#${id} ${outcome}${task ? `: ${task.subject}` : ''}`]),
     );
     return outcomes.every(({ outcome }) => outcome === 'completed') ? undefined : 'failed';
@@ -93,7 +100,10 @@ const cancel: Command = {
   async run(context, id) {
     const queue = await queueOf(context);
     const tasks = await queue.cancel(idOf(id), { reason: await context.input.text(context.args.get('reason')) });
-    await context.out.print(tasks, () => tasks.map((task) => [`Cancelled #${task.id}: ${task.subject}`]));
+    const withState = await statesAmong(context.store, queue.team, tasks);
+    await context.out.print(tasks.map(withState), () =>
+      tasks.map((task) => [`Cancelled #${task.id}: ${task.subject}`]),
+    );
   },
 };
 

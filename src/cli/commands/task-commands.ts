@@ -2,6 +2,7 @@ import { isTeamsError } from '../../errors.js';
 import { pickTaskList } from '../../operations/pick-team.js';
 import { replaceHint } from '../../operations/replace-hint.js';
 import { getTask, listTasks } from '../../operations/task-board.js';
+import { statesAmong } from '../../operations/task-states.js';
 import type { Task } from '../../protocol/task-file.js';
 import { TaskQueue } from '../../tasks/task-queue.js';
 import type { Command, Context } from '../command.js';
@@ -24,8 +25,15 @@ export function rethrowWithForceFlag(error: unknown): never {
 }
 
 /** Prints a task that has changed. */
-export function report({ out }: Context, verb: string, task: Task, remark = ''): Promise<boolean> {
-  return out.print(task, () => [[`${verb} #${task.id}: ${task.subject}`], ...(remark ? [[remark]] : [])]);
+export async function report(
+  { out, store }: Context,
+  { team }: TaskQueue,
+  verb: string,
+  task: Task,
+  remark = '',
+): Promise<boolean> {
+  const withState = await statesAmong(store, team, [task]);
+  return out.print(withState(task), () => [[`${verb} #${task.id}: ${task.subject}`], ...(remark ? [[remark]] : [])]);
 }
 
 const list: Command = {
@@ -39,7 +47,7 @@ const list: Command = {
     const team = await listToRead(context);
     const selection = { owner: args.get('owner'), statuses, ready: args.has('ready') };
     const { tasks, total, board } = await listTasks(store, team, selection);
-    await out.print(tasks, (width) => taskTable(tasks, board, width));
+    await out.print(tasks.map(await statesAmong(store, team, tasks)), (width) => taskTable(tasks, board, width));
     if (tasks.length === 0) out.remark(`No ${total > 0 || args.has('owner') ? 'such ' : ''}tasks in ${team}.`);
   },
 };
@@ -50,8 +58,10 @@ const show: Command = {
   summary: 'Show one task, with its result',
   examples: ['agent-teams task show 3'],
   async run(context, id) {
-    const { task, board } = await getTask(context.store, await listToRead(context), idOf(id));
-    await context.out.print(task, (width) => taskDetails(task, board, width));
+    const team = await listToRead(context);
+    const { task, board } = await getTask(context.store, team, idOf(id));
+    const withState = await statesAmong(context.store, team, [task]);
+    await context.out.print(withState(task), (width) => taskDetails(task, board, width));
   },
 };
 
@@ -70,7 +80,7 @@ const add: Command = {
     const blockedBy = idsIn(args.all('blocked-by'));
     const queue = await queueOf(context);
     const task = { ...limits, ...(await contentFrom(context)), subject: await input.text(subject), blockedBy };
-    await report(context, 'Added', await queue.create(task));
+    await report(context, queue, 'Added', await queue.create(task));
   },
 };
 
@@ -81,7 +91,7 @@ const assign: Command = {
   examples: ['agent-teams task assign 3 alice --as team-lead'],
   async run(context, id, name) {
     const queue = await queueOf(context);
-    await report(context, 'Assigned', await queue.assign(idOf(id), name, { by: context.me }));
+    await report(context, queue, 'Assigned', await queue.assign(idOf(id), name, { by: context.me }));
   },
 };
 
@@ -91,7 +101,8 @@ const retry: Command = {
   summary: "Forget a task's failures or its cancel, so that claims take it again",
   examples: ['agent-teams task retry 3'],
   async run(context, id) {
-    await report(context, 'Forgot the failures of', await (await queueOf(context)).retry(idOf(id)));
+    const queue = await queueOf(context);
+    await report(context, queue, 'Forgot the failures of', await queue.retry(idOf(id)));
   },
 };
 
@@ -101,7 +112,8 @@ const approve: Command = {
   summary: 'Let a task start, or accept its result',
   examples: ['agent-teams task approve 3'],
   async run(context, id) {
-    await report(context, 'Approved', await (await queueOf(context)).approve(idOf(id)));
+    const queue = await queueOf(context);
+    await report(context, queue, 'Approved', await queue.approve(idOf(id)));
   },
 };
 
@@ -115,7 +127,13 @@ const reject: Command = {
     const queue = await queueOf(context);
     const task = await queue.reject(idOf(id), { reason: await context.input.text(context.args.get('reason')) });
     const fate = task.failed ? 'It has no attempts left.' : 'It goes back for another attempt.';
-    await report(context, 'Rejected', task, task.cancelled ? 'It is cancelled, with all that waits for it.' : fate);
+    await report(
+      context,
+      queue,
+      'Rejected',
+      task,
+      task.cancelled ? 'It is cancelled, with all that waits for it.' : fate,
+    );
   },
 };
 

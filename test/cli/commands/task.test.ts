@@ -4,7 +4,7 @@ import { reviewTeam } from '../support.js';
 test('tasks are added, claimed in order, renewed and completed', async () => {
   const { json, run, tasks } = await reviewTeam();
   await json('task add Lint --description - --metadata {"k":1}', { stdin: 'all\nfiles\n' });
-  expect(await json('task add Ship --blocked-by #1')).toEqual(await tasks.get('2'));
+  expect(await json('task add Ship --blocked-by #1')).toEqual({ ...(await tasks.get('2')), state: 'blocked' });
   expect(await json('task list --ready')).toMatchObject([{ description: 'all\nfiles', metadata: { k: 1 } }]);
   expect(await json('task claim 2')).toMatchObject({ exit: 1, code: 'TASK_BLOCKED' });
   expect(await json('task claim --as bot --lease 1.5h')).toMatchObject({ id: '1', lease: { durationMs: 5_400_000 } });
@@ -28,7 +28,7 @@ test.each(['done', 'fail', 'release', 'renew'])("task %s refuses another's task,
   expect(await json(`task ${verb} 1 --as bob`)).toMatchObject({ exit: 1, code: 'CLAIM_LOST' });
   expect(await json(`task ${verb} 1`)).toMatchObject({ exit: 1, message: expect.stringContaining('--force') });
   expect(await tasks.get('1')).toEqual(claimed);
-  expect(await json(`task ${verb} 1 --force`)).toEqual(await tasks.get('1'));
+  expect(await json(`task ${verb} 1 --force`)).toMatchObject(await tasks.get('1'));
 });
 
 test('a person can complete a task that no one has, but a named worker cannot', async () => {
