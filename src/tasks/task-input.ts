@@ -236,5 +236,5 @@ export function isId(id: string): boolean {
 export function checkId(id: unknown): string {
   const text = Number.isSafeInteger(id) ? String(id) : id;
   if (typeof text === 'string' && isId(text)) return text;
-  throw new TeamsError('INVALID_INPUT', `${quote(id)} is not a task's id. Ids look like "1".`);
+  throw new TeamsError('INVALID_INPUT', `${quote(id)} is not a task's id. Ids look like "1", and a key is no id.`);
 }

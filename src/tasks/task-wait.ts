@@ -1,3 +1,4 @@
+import { TeamsError } from '../errors.js';
 import { RecordedReader } from '../files/results/task-ends.js';
 import { cloneJson } from '../files/json/json-file.js';
 import { neverCreated, readReservations, reservationOf } from '../files/tasks/reservations.js';
@@ -5,7 +6,9 @@ import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { TaskRead } from '../files/tasks/task-read.js';
 import { stemOf } from '../protocol/paths.js';
 import { isNumericId, type Task } from '../protocol/task-file.js';
+import { stateOfTask } from '../protocol/task-readiness.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
+import { quote } from '../util/text.js';
 import { isId } from './task-input.js';
 import type { Completed } from './typed-task.js';
 
@@ -44,6 +47,8 @@ export class TaskWait {
   /** For each blocker, the tasks that were seen to wait for it. */
   private readonly dependents = new Map<string, Set<string>>();
   private readonly givenUp = new Set<string>();
+  /** The blockers that have no file and were not removed, which hold their tasks back. */
+  private readonly neverWritten = new Set<string>();
   private readonly recorded = new RecordedReader();
   private readonly lastSeen = new Map<string, Task>();
   private readonly outcomes = new Map<string, TaskOutcome>();
@@ -55,9 +60,15 @@ export class TaskWait {
     for (const id of ids) this.changed.add(id);
   }
 
-  /** The ids that have no outcome yet. */
-  get pending(): string[] {
-    return [...this.undecided];
+  /** Names the first tasks that have no outcome yet, each with its subject and state if the wait has seen it. */
+  describePending(now: number): string {
+    const known = new Map<string, Task | undefined>();
+    for (const [id, read] of this.reads) if (read ?? this.neverWritten.has(id)) known.set(id, read?.task);
+    const describe = (id: string) => {
+      const task = this.lastSeen.get(id);
+      return task ? `${id} (${quote(task.subject)}, ${stateOfTask(task, known, now)})` : id;
+    };
+    return [...this.undecided].slice(0, 20).map(describe).join(', ');
   }
 
   async run(list: TaskFolder, signal: AbortSignal): Promise<TaskOutcome[]> {
@@ -115,7 +126,7 @@ export class TaskWait {
       reads.set(id, await this.recorded.tryRead(list, id));
       if (reads.get(id)) continue;
       if (reservation) throw neverCreated(id, reservation);
-      if (!(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest)) throw list.notFound(id);
+      if (!(isNumericId(id) && BigInt(id) > 0 && BigInt(id) <= highest)) throw await notFoundError(list, id);
     }
     return unwritten;
   }
@@ -137,7 +148,8 @@ export class TaskWait {
     }
     // A wait behind a blocker that never existed could last for ever, so it says why.
     for (const task of [...changed].flatMap((id) => reads.get(id)?.task ?? [])) {
-      for (const id of blockersOf(task)) if (!reads.get(id)) await list.explainMissing(id, task);
+      for (const id of blockersOf(task))
+        if (!reads.get(id) && (await list.explainMissing(id, task)) !== 'removed') this.neverWritten.add(id);
     }
     const blocked = this.findBlocked();
     for (const id of [...changed, ...blocked].filter((each) => this.undecided.has(each) && !unwritten.has(each))) {
@@ -161,6 +173,13 @@ export class TaskWait {
     for (const id of blocked) for (const next of waitingFor(id)) blocked.add(next);
     return blocked;
   }
+}
+
+async function notFoundError(list: TaskFolder, id: string): Promise<TeamsError> {
+  const keyed = [...(await list.readAll({})).values()].findLast((task) => task?.key === id);
+  if (!keyed) return list.notFound(id);
+  const message = `A wait takes ids. ${quote(id)} is a key, and its task has the id ${quote(keyed.id)}.`;
+  return new TeamsError('TASK_NOT_FOUND', message, { taskId: id });
 }
 
 const blockersOf = (task: Task | undefined) => (task?.status === 'pending' ? task.blockedBy : []);

@@ -39,3 +39,16 @@ test('every task in JSON has its state', async () => {
   expect(await json('task show 2')).toMatchObject(ready);
   expect(await json('task cancel 2')).toMatchObject([{ state: 'cancelled' }]);
 });
+
+test('a wait that times out names subjects and states, and one for a key names the id', async () => {
+  const { json, tasks } = await reviewTeam();
+  await tasks.createMany([
+    { key: 'build', subject: 'Build' },
+    { key: 'ship it', subject: 'Ship', blockedBy: ['build'] },
+  ]);
+  await tasks.claim('1', 'bob');
+  expect((await json('task wait 1 2 --timeout 500ms')).message).toContain('1 ("Build", running), 2 ("Ship", blocked)');
+  expect((await json('task wait build')).message).toContain('"build" is a key, and its task has the id "1"');
+  await expect(tasks.waitFor('ship it')).rejects.toThrow(/key/);
+  expect((await json('task show build')).message).toContain("a task's key");
+});

@@ -203,7 +203,10 @@ export class TaskFolder {
   }
 
   notFound(id: string): TeamsError {
-    const message = `There is no task ${quote(id)} in ${this.path}. Claude Code wipes a list about 5 s after its last task is completed.`;
+    const cause = isNumericId(id)
+      ? 'Claude Code wipes a list about 5 s after its last task is completed.'
+      : "If that is a task's key, give the task's id in its place.";
+    const message = `There is no task ${quote(id)} in ${this.path}. ${cause}`;
     return new TeamsError('TASK_NOT_FOUND', message, { path: this.pathOf(id), taskId: id });
   }
 
