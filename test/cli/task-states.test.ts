@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { SDK_KEY } from '../../src/protocol/names.js';
 import { reviewTeam } from './support.js';
 
 test('task list and status show scheduled and cancelled tasks, and neither kind counts as ready', async () => {
@@ -51,4 +52,20 @@ test('a wait that times out names subjects and states, and one for a key names t
   expect((await json('task wait build')).message).toContain('"build" is a key, and its task has the id "1"');
   await expect(tasks.waitFor('ship it')).rejects.toThrow(/key/);
   expect((await json('task show build')).message).toContain("a task's key");
+});
+
+test("task show prints a task's type, input, result schema and usage", async () => {
+  const { run, put } = await reviewTeam();
+  const usage = { inputTokens: 1200, outputTokens: 30, costUsd: 0.5 };
+  const state = { v: 1, type: 'count', input: { file: 'a' }, resultSchema: { type: 'number' }, usage };
+  put('tasks/review/1.json', { subject: 'Count', metadata: { [SDK_KEY]: state } });
+  expect((await run('task show 1')).stdout).toBe(`#1 Count
+ready, type count
+Input
+  │ {"file":"a"}
+Result schema
+  │ {"type":"number"}
+Usage
+  │ 1,200 tokens in, 30 out, $0.5000
+`);
 });

@@ -10,7 +10,7 @@ import {
 import type { Liveness } from '../../platform/identity/process-identity.js';
 import { STALLED_AFTER_MS } from '../../health/member-health.js';
 import { shortDuration } from '../../util/text.js';
-import { idList, taskTable } from './show-task.js';
+import { idList, taskTable, usageParts } from './show-task.js';
 import { bold, dim, styled, truncate, wrap, type Line, type Span } from './styled-text.js';
 import { table } from './table.js';
 
@@ -83,13 +83,7 @@ function teamState({ team: { config, lead }, overview: { hasTeam, abandonedSince
 }
 
 function usageLines({ usage, team }: TeamStatus, width: number): Line[] {
-  const count = (tokens: number) => tokens.toLocaleString('en-US');
-  const rows = [...usage].map(([name, { inputTokens, outputTokens, costUsd }]): Line[] => [
-    [name],
-    [`${count(inputTokens)} tokens in`],
-    [`${count(outputTokens)} out`],
-    [costUsd === undefined ? '' : `$${costUsd.toFixed(4)}`],
-  ]);
+  const rows = [...usage].map(([name, spent]) => [name, ...usageParts(spent)].map((cell) => [cell]));
   const reached = team.config && budgetReached(spendingOf(team.config));
   const lines = [...table(rows, width, '  '), ...(reached ? [[`  ${reached} No agent takes a turn.`]] : [])];
   return lines.length > 0 ? [[bold('Usage')], ...lines, []] : [];

@@ -1,6 +1,7 @@
 import type { BoardState, TaskBoard } from '../../operations/task-board.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { Member } from '../../protocol/team-config.js';
+import type { Usage } from '../../protocol/usage.js';
 import { shortDuration } from '../../util/text.js';
 import { dim, quoted, styled, wrap, type Line } from './styled-text.js';
 import { table } from './table.js';
@@ -73,11 +74,18 @@ export function outcomeOf({ status, submission, result, failure }: Task): string
   return typeof result === 'string' || result === undefined ? result : JSON.stringify(result);
 }
 
+export function usageParts({ inputTokens, outputTokens, costUsd }: Usage): string[] {
+  const count = (tokens: number) => tokens.toLocaleString('en-US');
+  const cost = costUsd === undefined ? [] : [`$${costUsd.toFixed(4)}`];
+  return [`${count(inputTokens)} tokens in`, `${count(outputTokens)} out`, ...cost];
+}
+
 /** Everything about one task, for `task show`. */
 export function taskDetails(task: Task, board: TaskBoard, width: number): Line[] {
   const { id, subject, owner, description, blockedBy, blocks, metadata, status } = task;
   const state = board.stateOf(task);
   const facts = [
+    task.type !== undefined && `type ${task.type}`,
     owner !== undefined && `owner ${owner}`,
     remarksOn(task, board),
     blockedBy.length > 0 && `after ${idList(blockedBy)}`,
@@ -88,6 +96,9 @@ export function taskDetails(task: Task, board: TaskBoard, width: number): Line[]
     ...wrap([`#${id} ${subject}`], width),
     ...wrap([styled(STATE_STYLES[state], state), ...facts.flatMap((fact) => (fact ? `, ${fact}` : []))], width),
     ...part('Description', description),
+    ...part('Input', task.input === undefined ? undefined : JSON.stringify(task.input)),
+    ...part('Result schema', task.resultSchema && JSON.stringify(task.resultSchema)),
+    ...part('Usage', task.usage && usageParts(task.usage).join(', ')),
     ...part('Branch', task.branch),
     ...part('Metadata', metadata && JSON.stringify(metadata)),
     ...part('Progress', task.progress === undefined ? undefined : JSON.stringify(task.progress)),
