@@ -1,12 +1,14 @@
 import { isTeamsError } from '../../errors.js';
 import { pickTeam } from '../../operations/pick-team.js';
 import { replaceHint } from '../../operations/replace-hint.js';
-import { COLORS } from '../../protocol/team-config.js';
+import { isSessionTeam } from '../../protocol/member-kind.js';
+import { COLORS, leadOf, type TeamConfig } from '../../protocol/team-config.js';
 import { counted, quote } from '../../util/text.js';
 import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
+import { localTime } from '../render/show-message.js';
 import { leadState } from '../render/show-status.js';
-import { bold, dim } from '../render/styled-text.js';
+import { bold, dim, type Line } from '../render/styled-text.js';
 import { table } from '../render/table.js';
 import { teamChoice } from '../team-choice.js';
 
@@ -24,15 +26,32 @@ function requiredTeam(context: Context, operand: string | undefined): string {
   return team;
 }
 
+/** The cells that tell one Claude Code session from another. They are empty for any other team. */
+function sessionCells(config: TeamConfig): Line[] {
+  if (!isSessionTeam(config)) return [[], [], []];
+  const { leadProcess, createdAt } = config;
+  return [
+    [leadProcess ? `pid ${leadProcess.pid}` : ''],
+    [createdAt === undefined ? '' : `started ${localTime(createdAt)}`],
+    [leadOf(config)?.cwd ?? ''],
+  ];
+}
+
 export const list: Command = {
   name: 'list',
-  summary: 'List the teams',
+  summary: "List the teams, with each session's process, start and folder",
   examples: ['agent-teams list'],
   async run({ store, out }) {
     const teams = await store.list();
     const rows = teams.map(({ name, config, lead }) =>
       config
-        ? [[bold(name)], [counted(config.members.length, 'member')], [leadState(lead)], [dim(config.description ?? '')]]
+        ? [
+            [bold(name)],
+            [counted(config.members.length, 'member')],
+            [leadState(lead)],
+            ...sessionCells(config),
+            [dim(config.description ?? '')],
+          ]
         : [[bold(name)], [dim('no roster')]],
     );
     await out.print(teams, (width) => table(rows, width));

@@ -59,7 +59,7 @@ export function timeOfDay(date: Date): string {
 }
 
 /** A timestamp in local time, with its date unless that is today. */
-export function localTime(timestamp: string): string {
+export function localTime(timestamp: string | number): string {
   const date = new Date(timestamp);
   if (Number.isNaN(date.getTime())) return '--:--:--';
   if (date.toDateString() === new Date().toDateString()) return timeOfDay(date);

@@ -104,3 +104,17 @@ test('doctor prints the file and the cure, and exits with 1 only for a fault', a
 test('doctor does not call an empty root healthy', async () => {
   expect((await emptyRoot().run('doctor')).stdout).toContain('no teams or tasks to check');
 });
+
+test('list tells two sessions of one project apart', async () => {
+  const { run, put } = emptyRoot();
+  const members = [{ name: 'team-lead', backendType: 'in-process', cwd: '/project' }];
+  for (const pid of [1, 2]) {
+    const createdAt = new Date(2020, 0, pid, 9).getTime();
+    put(`teams/session-${pid}/config.json`, { members, createdAt, leadProcess: { pid } });
+  }
+  expect((await run('list')).stdout.split('\n')).toEqual([
+    expect.stringMatching(/^session-1 .* pid 1 {2}started 2020-01-01 09:00:00 {2}\/project$/),
+    expect.stringMatching(/^session-2 .* pid 2 {2}started 2020-01-02 09:00:00 {2}\/project$/),
+    '',
+  ]);
+});
