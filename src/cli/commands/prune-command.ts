@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { findWorktrees } from '../../operations/prune/left-worktrees.js';
 import { findLeftovers, listed, removeLeftovers, type PruneResult } from '../../operations/prune/prune.js';
 import type { LeftWorktree } from '../../runtimes/worktrees/worktrees.js';
 import { UsageError } from '../args.js';
@@ -53,7 +54,8 @@ const prune: Command = {
     if (args.has('cwd')) throw new UsageError('--cwd goes with --worktrees.');
     const options = { olderThanMs: args.duration('older-than'), history: args.has('history') };
     const found = await findLeftovers(store, options);
-    const results = args.has('yes') ? await removeLeftovers(found) : found.map(listed);
+    const kept = await findWorktrees(host.cwd());
+    const results = [...(args.has('yes') ? await removeLeftovers(found) : found.map(listed)), ...kept];
     await out.print(results, (width) => results.flatMap(show).flatMap((line) => wrap(line, width)));
     if (results.length === 0) out.remark(`Nothing to prune in ${store.root}.`);
     if (results.some(({ outcome }) => outcome === 'removable')) out.remark('Nothing was changed. To do it, add --yes.');

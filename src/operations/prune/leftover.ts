@@ -6,7 +6,7 @@ export interface RunningTeammate {
 
 /** Something that a dead session left behind. */
 export interface Leftover {
-  kind: 'team' | 'task-list' | 'ensure-record' | 'bot-log' | 'history';
+  kind: 'team' | 'task-list' | 'ensure-record' | 'bot-log' | 'history' | 'worktree';
   name: string;
   path: string;
   /** Of a team: the teammates that are ended with it. */

@@ -1,8 +1,9 @@
 import { realpath } from 'node:fs/promises';
-import { dirname, basename, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { messageOf, TeamsError } from '../../errors.js';
 import { quote } from '../../util/text.js';
 import { gitIn } from './git.js';
+import { folderBeside } from './names.js';
 
 export interface Repository {
   /** The folder of git's own files, which all worktrees share. */
@@ -37,8 +38,7 @@ export async function findRepository(repo: string, base: string, dir: string | u
   return {
     gitDir: resolve(await realpath(repo), gitDir),
     prefix,
-    // Inside the checkout the user's tools would find them, and Claude Code asks before each edit under `.git`.
-    dir: dir ?? resolve(dirname(top), `${basename(top)}.worktrees`),
+    dir: dir ?? folderBeside(top),
     base: ref.startsWith('refs/') ? ref : commit,
     identity: [
       ...(await setting('user.name', 'agent-teams')),

@@ -11,6 +11,7 @@ import { checkInput } from '../../util/check-input.js';
 import { cutText, quote } from '../../util/text.js';
 import { checkCall, type WaitOptions } from '../../util/wait-options.js';
 import type { Workspace } from '../workspace.js';
+import { NAME } from './names.js';
 import { findRepository, type Repository } from './repository.js';
 import { BRANCH_PREFIX, UNFINISHED, Worktree } from './worktree.js';
 
@@ -42,7 +43,6 @@ export interface Worktrees extends Workspace {
 
 const word = z.string().min(1);
 const schema = z.strictObject({ repo: word, base: word.optional(), dir: word.optional() });
-const NAME = /^[a-z0-9-]+-[0-9a-f]{8}$/;
 const LONGEST_MESSAGE = 1000;
 
 /** A task's file can be edited, and must not be able to name a branch of the user's. */
