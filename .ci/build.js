@@ -1,6 +1,6 @@
 // Builds dist/, unless it was built from these very sources. Every script can therefore ask for a build, and a run of
 // all checks still builds once. `--no-dts` is content with a build that lacks the declarations, which are the slow part.
-import { spawnSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
@@ -58,5 +58,6 @@ if (!existsSync(STAMP) || ![hash, wanted].includes(readFileSync(STAMP, 'utf8')))
   const { status } = spawnSync(process.execPath, [tsup, '--silent', ...flags], { stdio: 'inherit' });
   if (status !== 0) process.exit(status ?? 1);
   writeFileSync('dist/third-party-licenses.txt', BUILT_IN.map(licenseOf).join('\n'));
+  writeFileSync('dist/schema.json', execFileSync(process.execPath, ['dist/cli/bin.js', 'schema']));
   writeFileSync(STAMP, wanted);
 }

@@ -7,6 +7,7 @@ import { archive, inbox, send } from './commands/mail-commands.js';
 import { mcp } from './commands/mcp-command.js';
 import { pruneCommands } from './commands/prune-command.js';
 import { run } from './commands/run-command.js';
+import { schema } from './commands/schema-command.js';
 import { status } from './commands/status-command.js';
 import { taskCommands } from './commands/task-commands.js';
 import { list, teamCommands } from './commands/team-commands.js';
@@ -30,4 +31,5 @@ export const COMMANDS = [
   ...historyCommands,
   ...pruneCommands,
   doctorCommand,
+  schema,
 ];

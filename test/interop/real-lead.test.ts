@@ -3,6 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { TeamLead } from '../../src/index.js';
 import { say, use } from './support/model.js';
 import { createSandbox } from './support/sandbox.js';
+import { expectToFit, jsonAt } from './support/schema.js';
 import { toolsOf } from './support/tools.js';
 import { until } from './support/until.js';
 import { releases } from './support/versions.js';
@@ -93,6 +94,7 @@ describe.each(releases)('Claude Code $version as the lead', (release) => {
     await client.type('make-a-team');
     await made.results();
     const { name } = await sandbox.store.find({ cwd: sandbox.cwd });
+    expectToFit('teamConfig', jsonAt(sandbox.root, 'teams', name, 'config.json'));
 
     await workWithBot(sandbox, client, await startBot(sandbox, name));
     await expectRefusal(sandbox, name);
@@ -116,6 +118,7 @@ describe.each(releases)('Claude Code $version as the lead', (release) => {
       await client.type('spawn-one');
     }
     await workWithBot(sandbox, client, await startBot(sandbox, name), { listens: false, whenAnswered });
+    expectToFit('teamConfig', jsonAt(sandbox.root, 'teams', name, 'config.json'));
     await expectRefusal(sandbox, name);
 
     const survivor = await startBot(sandbox, name);

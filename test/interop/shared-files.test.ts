@@ -3,6 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { TeamWatcher } from '../../src/index.js';
 import { say, use } from './support/model.js';
 import { createSandbox } from './support/sandbox.js';
+import { expectToFit, jsonAt } from './support/schema.js';
 import { toolsOf } from './support/tools.js';
 import { until } from './support/until.js';
 import { releases } from './support/versions.js';
@@ -22,7 +23,7 @@ describe.each(releases)('Claude Code $version and the SDK on the same files', (r
   test('append to one inbox and create tasks in one list at once, and nothing is lost, doubled or overwritten', async ({
     annotate,
   }) => {
-    const { store, model, lead, inboxOf, warnings } = await withAlice();
+    const { root, store, model, lead, inboxOf, warnings } = await withAlice();
     await store.addMember(lead.team, { name: 'sink' });
     const removed = [];
     const watcher = new TeamWatcher({ store, team: lead.team });
@@ -66,6 +67,9 @@ describe.each(releases)('Claude Code $version and the SDK on the same files', (r
       expect(between.some((text) => text.startsWith('sdk'))).toBe(true);
     }
     expect([removed, warnings]).toEqual([[], []]);
+    for (const { id } of await lead.tasks.list()) expectToFit('task', jsonAt(root, 'tasks', lead.team, `${id}.json`));
+    expectToFit('inbox', jsonAt(root, 'teams', lead.team, 'inboxes', 'sink.json'));
+    expectToFit('teamConfig', jsonAt(root, 'teams', lead.team, 'config.json'));
     await annotate(`${ours.length} writes of each kind by the SDK; Claude Code repeated ${repeats} of its 40 calls`);
   });
 
@@ -129,6 +133,8 @@ describe.each(releases)('Claude Code $version and the SDK on the same files', (r
       const notices = await lead.inbox.read({ type: 'idle_notification' });
       return notices.length > 0 && notices;
     });
+    expectToFit('inboxEntry', notice.raw);
+    expectToFit('message', JSON.parse(notice.text));
     expect(await guest.read()).toMatchObject([{ body: 'To the guest' }]);
     if (release.old) return expect(await user.read()).toMatchObject([{ from: 'alice', body: 'To the user' }]);
     expect(toUser).toContain("No agent named 'user'");

@@ -46,8 +46,14 @@ it('the tarball holds only the build and what describes it', async () => {
   const { stdout } = await exec('git', ['ls-files', 'docs', 'examples'], { cwd: checkout });
   const others = packed.files
     .map(({ path }) => path)
-    .filter((path) => !/^dist\/(.*\.(c?js|d\.c?ts)|third-party-licenses\.txt)$/.test(path));
+    .filter((path) => !/^dist\/(.*\.(c?js|d\.c?ts)|schema\.json|third-party-licenses\.txt)$/.test(path));
   expect(others.sort()).toEqual(['CHANGELOG.md', 'LICENSE', 'README.md', ...stdout.trim().split('\n'), 'package.json']);
+});
+
+it('the package exports the schema that its command prints', async () => {
+  const run = async (...args) => JSON.parse((await exec(process.execPath, args, { cwd: bare })).stdout);
+  const exported = await run('-p', 'JSON.stringify(require("agent-teams-sdk/schema.json"))');
+  expect(exported).toEqual(await run('node_modules/agent-teams-sdk/dist/cli/bin.js', 'schema'));
 });
 
 it('every link in the installed manual leads to a file that was shipped', () => {
