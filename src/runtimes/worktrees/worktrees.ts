@@ -84,7 +84,9 @@ export function worktrees(options: WorktreesOptions): Worktrees {
   }
 
   return {
-    check: async () => void (await find()),
+    async check() {
+      await find();
+    },
     nameBranch(team, { id, key, subject }) {
       const words = `${team.slice(0, 20)} ${id} ${key ?? subject}`
         .toLowerCase()
