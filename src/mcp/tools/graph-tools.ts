@@ -1,24 +1,25 @@
 import * as z from 'zod';
 import type { TaskOverview } from '../../health/overview.js';
+import { statesAmong } from '../../operations/task-states.js';
 import type { TaskQueue } from '../../tasks/task-queue.js';
 import type { TaskOutcome } from '../../tasks/task-wait.js';
 import { ignoreTimeout } from '../call.js';
 import { newTaskFields, toNewTask } from './new-task.js';
 import { DEFAULT_WAIT_MS, offset, strictInput, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
-import { idsView, pageOf, taskSummary, taskView } from './views.js';
+import { changedTask, idsView, pageOf, taskSummary, taskView } from './views.js';
 
 const hasEnded = ({ state, concern }: TaskOverview) =>
   ['completed', 'failed', 'cancelled'].includes(state) || concern === 'blocker-failed';
 
 const outcomeView = ({ id, outcome, task }: TaskOutcome) => ({
-  ...(task && taskView(task)),
+  ...(task && taskView({ ...task, state: outcome === 'removed' ? undefined : outcome })),
   id,
   outcome,
-  state: outcome === 'removed' ? undefined : outcome,
 });
 
 /** What only the lead may do with tasks. */
-export function graphTools({ store, team }: Caller, queue: TaskQueue): Tool[] {
+export function graphTools(caller: Caller, queue: TaskQueue): Tool[] {
+  const { store, team } = caller;
   return [
     tool({
       name: 'ensure_tasks',
@@ -31,8 +32,10 @@ export function graphTools({ store, team }: Caller, queue: TaskQueue): Tool[] {
       },
       async run({ tasks, redo_unknown: redoUnknown }) {
         const graph = tasks.map(({ key, ...fields }) => ({ key, ...toNewTask(fields) }));
-        const views = Object.entries(await queue.ensure(graph, { redoUnknown })).map(
-          ([key, task]) => [key, { ...taskSummary(task), outcome_unknown: task.outcomeUnknown }] as const,
+        const byKey = await queue.ensure(graph, { redoUnknown });
+        const withState = await statesAmong(store, team, Object.values(byKey));
+        const views = Object.entries(byKey).map(
+          ([key, task]) => [key, { ...taskSummary(withState(task)), outcome_unknown: task.outcomeUnknown }] as const,
         );
         return { tasks: Object.fromEntries(views) };
       },
@@ -55,7 +58,7 @@ export function graphTools({ store, team }: Caller, queue: TaskQueue): Tool[] {
         const views = new Map(outcomes.map((each) => [each.id, outcomeView(each)]));
         const viewOf = (id: string) => {
           const task = open.get(id);
-          return { ...views.get(id), ...(task && { ...taskView(task), state: task.state }) };
+          return task ? taskView(task) : { ...views.get(id) };
         };
         return { done: others.length === ids.length, ...pageOf('tasks', ids, offset, viewOf) };
       },
@@ -64,7 +67,7 @@ export function graphTools({ store, team }: Caller, queue: TaskQueue): Tool[] {
       name: 'assign_task',
       description: 'Makes a member the owner of a task, and tells them.',
       input: { id: taskId, owner: z.string() },
-      run: async ({ id, owner }) => ({ task: taskSummary(await queue.assign(id, owner)) }),
+      run: async ({ id, owner }) => changedTask(caller, await queue.assign(id, owner)),
     }),
     tool({
       name: 'cancel_task',
@@ -76,19 +79,19 @@ export function graphTools({ store, team }: Caller, queue: TaskQueue): Tool[] {
       name: 'retry_task',
       description: "Forgets a task's failures and undoes its cancel, so that claims take it again.",
       input: { id: taskId },
-      run: async ({ id }) => ({ task: taskSummary(await queue.retry(id)) }),
+      run: async ({ id }) => changedTask(caller, await queue.retry(id)),
     }),
     tool({
       name: 'approve_task',
       description: 'Lets a task that awaits approval start, or accepts its result, which get_task shows.',
       input: { id: taskId },
-      run: async ({ id }) => ({ task: taskSummary(await queue.approve(id)) }),
+      run: async ({ id }) => changedTask(caller, await queue.approve(id)),
     }),
     tool({
       name: 'reject_task',
       description: 'Sends a result back as a failed attempt, or cancels a task that awaits approval to start.',
       input: { id: taskId, reason: z.string().optional().describe('The next attempt is told this') },
-      run: async ({ id, reason }) => ({ task: taskSummary(await queue.reject(id, { reason })) }),
+      run: async ({ id, reason }) => changedTask(caller, await queue.reject(id, { reason })),
     }),
   ];
 }

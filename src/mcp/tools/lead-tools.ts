@@ -35,7 +35,6 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead):
           budget: budget && { cost_usd: budget.costUsd, tokens: budget.tokens },
           ...pageOf('tasks', tasks, input.offset, (task) => ({
             ...taskSummary(task),
-            state: task.state,
             concern: task.concern,
           })),
         };

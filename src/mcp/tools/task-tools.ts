@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
-import { getTask, inputsOf, listTasks } from '../../operations/task-board.js';
+import { inputsOf, listTasks } from '../../operations/task-board.js';
+import { statesAmong } from '../../operations/task-states.js';
 import { taskStatusSchema } from '../../protocol/task-file.js';
 import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../../tasks/agent-tasks.js';
 import type { OwnerOptions } from '../../tasks/task-input.js';
@@ -9,7 +10,7 @@ import { TaskQueue } from '../../tasks/task-queue.js';
 import type { ClientDesk } from '../client-desk.js';
 import { newTaskFields, toNewTask } from './new-task.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
-import { asText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
+import { asText, changedTask, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
 
 /**
  * The claim under which the caller may end a task. It refuses a task that is only assigned, which has not started, and
@@ -52,8 +53,8 @@ export function taskTools(caller: Caller): Tool[] {
       },
       isReadOnly: true,
       async run({ status, owner, ready, offset }) {
-        const { tasks, board } = await listTasks(store, team, { owner, ready, statuses: status && [status] });
-        return pageOf('tasks', tasks, offset, (task) => ({ ...taskSummary(task), state: board.stateOf(task) }));
+        const { tasks } = await listTasks(store, team, { owner, ready, statuses: status && [status] });
+        return pageOf('tasks', tasks.map(await statesAmong(store, team, tasks)), offset, taskSummary);
       },
     }),
     tool({
@@ -64,10 +65,11 @@ export function taskTools(caller: Caller): Tool[] {
       input: { id: taskId, field: z.enum(TASK_FIELDS).optional(), offset },
       isReadOnly: true,
       async run({ id, field, offset }) {
-        const { task, board } = await getTask(store, team, id);
+        const task = await queue.get(id);
         const inputs = await inputsOf(store, team, task);
         if (field) return partOf(asText(longFieldsOf(task, inputs)[field]), offset);
-        return { task: { ...taskView(task, inputs), state: board.stateOf(task) } };
+        const withState = await statesAmong(store, team, [task]);
+        return { task: taskView(withState(task), inputs) };
       },
     }),
     tool({
@@ -76,7 +78,7 @@ export function taskTools(caller: Caller): Tool[] {
       input: newTaskFields,
       async run(fields) {
         const task = toNewTask(fields);
-        return { task: taskSummary(await (desk ? queue.create(task) : createDraft(caller, task))) };
+        return changedTask(caller, await (desk ? queue.create(task) : createDraft(caller, task)));
       },
     }),
     tool({
@@ -86,10 +88,10 @@ export function taskTools(caller: Caller): Tool[] {
       async run({ id, result }) {
         const claim = await claimOn(caller, id);
         if (desk || !isTaskOfTurn(await queue.get(id), name))
-          return { task: taskSummary(await queue.complete(id, { ...claim, result }).catch(rethrowBlocked)) };
+          return changedTask(caller, await queue.complete(id, { ...claim, result }).catch(rethrowBlocked));
         const note =
           'The task is completed when your turn ends, with the result that you gave, or else your last words.';
-        return { task: taskSummary(await keepResult(caller, id, result ?? undefined)), note };
+        return { ...(await changedTask(caller, await keepResult(caller, id, result ?? undefined))), note };
       },
     }),
     tool({
@@ -101,9 +103,8 @@ export function taskTools(caller: Caller): Tool[] {
         retry: z.boolean().optional().describe('false if no other attempt could succeed'),
         retry_delay_ms: z.int().nonnegative().optional().describe('A pause before the next attempt'),
       },
-      run: async ({ id, error, retry, retry_delay_ms: retryDelayMs }) => ({
-        task: taskSummary(await queue.fail(id, { ...(await claimOn(caller, id)), error, retry, retryDelayMs })),
-      }),
+      run: async ({ id, error, retry, retry_delay_ms: retryDelayMs }) =>
+        changedTask(caller, await queue.fail(id, { ...(await claimOn(caller, id)), error, retry, retryDelayMs })),
     }),
   ];
 }
@@ -123,14 +124,14 @@ export function claimingTools(caller: Caller, desk: ClientDesk): Tool[] {
         if (!task) return { task: null };
         // A claim that crossed the member's leaving would have no one to renew it. The error undoes it.
         desk.checkPresent();
-        return { task: taskView(task, await inputsOf(store, team, task)) };
+        return { task: taskView({ ...task, state: 'running' }, await inputsOf(store, team, task)) };
       },
     }),
     tool({
       name: 'release_task',
       description: 'Frees a task that you are working on, and counts no attempt.',
       input: { id: taskId },
-      run: async ({ id }) => ({ task: taskSummary(await desk.agent.tasks.release(id, await claimOn(caller, id))) }),
+      run: async ({ id }) => changedTask(caller, await desk.agent.tasks.release(id, await claimOn(caller, id))),
     }),
   ];
 }

@@ -1,13 +1,16 @@
 // What the tools show of messages and tasks. A model pays for every character, so each answer has a bound, and says
 // what it has cut.
 import { isConversation } from '../../agents/shared/handle-message.js';
+import { statesAmong } from '../../operations/task-states.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { TaskStage } from '../../protocol/task-readiness.js';
 import type { Usage } from '../../protocol/usage.js';
 import type { JsonObject } from '../../util/objects.js';
 import { cutText, preview } from '../../util/text.js';
 import { noticeOf } from '../lead-notices.js';
 import { needsReply } from '../mailbox.js';
+import type { Caller } from './tool.js';
 
 const LONGEST_TEXT = 16_000;
 const LONGEST_LIST = 40_000;
@@ -58,8 +61,34 @@ export function idsView(key: string, tasks: Task[]): JsonObject {
   return { [key]: tasks.slice(0, MOST_IDS).map(({ id }) => id), remaining };
 }
 
-export function taskSummary({ id, subject, status, owner, attempts, failed, blockedBy }: Task): JsonObject {
-  return { id, subject: preview(subject), status, owner, attempts, failed, blocked_by: blockedBy.slice(0, MOST_IDS) };
+type StagedTask = Task & { state: TaskStage | undefined };
+
+export function taskSummary({
+  id,
+  subject,
+  status,
+  state,
+  owner,
+  attempts,
+  failed,
+  blockedBy,
+}: StagedTask): JsonObject {
+  return {
+    id,
+    subject: preview(subject),
+    status,
+    state,
+    owner,
+    attempts,
+    failed,
+    blocked_by: blockedBy.slice(0, MOST_IDS),
+  };
+}
+
+/** The answer of a tool that has changed one task. */
+export async function changedTask({ store, team }: Caller, task: Task): Promise<JsonObject> {
+  const withState = await statesAmong(store, team, [task]);
+  return { task: taskSummary(withState(task)) };
 }
 
 export const TASK_FIELDS = [
@@ -110,7 +139,7 @@ function controlsOf({ approval, priority, maxAttempts, timeLimitMs, startAfter, 
 }
 
 /** A text that is too long is cut, and other JSON is left out. `truncated` names both. */
-export function taskView(task: Task, inputs?: JsonObject): JsonObject {
+export function taskView(task: StagedTask, inputs?: JsonObject): JsonObject {
   const fields = longFieldsOf(task, inputs);
   const truncated = TASK_FIELDS.filter((name) => asText(fields[name]).length > LONGEST_TEXT);
   for (const name of truncated) {
