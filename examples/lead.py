@@ -37,6 +37,8 @@ while not (wait := call("wait_for_tasks", ids=[task["id"] for task in graph["tas
     for message in call("read_messages")["messages"]:
         if message["type"] == "problem":
             print("Problem:", message.get("payload") or message["text"], file=sys.stderr)
+        elif message["type"].endswith(("permission_request", "plan_approval_request")):
+            call("answer_request", id=message["id"], approved=False, reason="Counting needs no permission.")
 for task in wait["tasks"]:
     print(task["id"], task["outcome"], task.get("result") or task.get("error", ""))
 call("ack_messages")

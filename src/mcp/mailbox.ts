@@ -2,6 +2,8 @@ import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-mess
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
+import type { Payload } from '../protocol/messages/message-types.js';
+import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
 import { BoundedMap } from '../util/bounded-map.js';
@@ -12,6 +14,10 @@ const WITHDRAWN_KEPT = 1000;
 
 /** Whether a lead's `ask` waits on this message. It would take an ack with no reply for an empty answer. */
 export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PREFIX);
+
+/** Whether a teammate waits for its lead's yes or no to this message. */
+export const needsDecision = ({ payload }: InboxMessage) =>
+  ['permission_request', 'plan_approval_request', 'sandbox_permission_request'].includes(payload.type);
 
 /**
  * The mail of a member whose client may die at any moment. A message is given out once, and stays unread in the file
@@ -36,6 +42,11 @@ export class Mailbox {
   /** What the client has got and has not confirmed. */
   get given(): InboxMessage[] {
     return [...this.#given];
+  }
+
+  /** Whether a message stays unread until it is answered, because its sender would otherwise wait in vain. */
+  awaitsAnswer(message: InboxMessage): boolean {
+    return needsReply(message) || (this.inbox.name === LEAD && needsDecision(message));
   }
 
   /** What the client has yet to get. */
@@ -80,7 +91,8 @@ export class Mailbox {
    * that the client has got from that member. With `replyTo`, later mail has yet to be answered.
    */
   answeredBy(member: string, replyTo: string | undefined): { replyTo: string | undefined; messages: InboxMessage[] } {
-    const mail = [...this.#unread].filter(({ from }) => from === member);
+    // Words decide no request.
+    const mail = [...this.#unread].filter((each) => each.from === member && !needsDecision(each));
     // The message that is named may have been given by an earlier server.
     const named = mail.find((each) =>
       replyTo === undefined ? this.#given.has(each) && needsReply(each) : each.id === replyTo,
@@ -94,6 +106,14 @@ export class Mailbox {
   async confirmAssignment(taskId: string): Promise<void> {
     const messages = this.given.filter(
       ({ payload }) => payload.type === 'task_assignment' && payload.taskId === taskId,
+    );
+    if (messages.length > 0) await this.confirm(messages).catch(() => undefined);
+  }
+
+  /** Marks read a member's request that has the same request id as `payload`. It never rejects. */
+  async confirmRequest(member: string, payload: Payload): Promise<void> {
+    const messages = [...this.#unread].filter(
+      (each) => each.from === member && needsDecision(each) && requestIdOf(each.payload) === requestIdOf(payload),
     );
     if (messages.length > 0) await this.confirm(messages).catch(() => undefined);
   }

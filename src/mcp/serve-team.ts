@@ -13,6 +13,7 @@ import { watchForLongIntegers } from './long-integers.js';
 import { graphTools } from './tools/graph-tools.js';
 import { leadTools } from './tools/lead-tools.js';
 import { readingTools, sendingTools } from './tools/mail-tools.js';
+import { requestTools } from './tools/request-tools.js';
 import { claimingTools, taskTools } from './tools/task-tools.js';
 import type { Caller, Tool } from './tools/tool.js';
 
@@ -41,7 +42,9 @@ function toolsFor(caller: Caller): Tool[] {
     ...sendingTools(caller),
     ...taskTools(caller),
     ...(desk ? [...readingTools(desk), ...claimingTools(caller, desk)] : []),
-    ...(agent instanceof TeamLead ? [...graphTools(caller, agent.tasks), ...leadTools(caller, agent)] : []),
+    ...(desk && agent instanceof TeamLead
+      ? [...graphTools(caller, agent.tasks), ...leadTools(caller, agent), ...requestTools(caller, desk)]
+      : []),
   ];
 }
 

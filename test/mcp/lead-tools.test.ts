@@ -13,6 +13,7 @@ async function ledWorld(options = {}) {
     const bot = new Teammate({ store: world.store, team: 'crew', name: 'helper', ...handlers });
     onTestFinished(() => bot.close());
     await bot.start();
+    return bot;
   };
   return { world, lead, startBot, tasks: world.tasks() };
 }
@@ -113,4 +114,54 @@ test("interrupt aborts a bot's handler", async () => {
   await expect.poll(() => signals).toHaveLength(1);
   await lead('interrupt', { to: 'helper', reason: 'Stop' });
   await expect.poll(() => signals[0].aborted).toBe(true);
+});
+
+test.each([
+  ['requestPermission', { toolName: 'Bash' }, { approved: false, reason: 'No' }, { approved: false, reason: 'No' }],
+  [
+    'requestPermission',
+    { toolName: 'Bash', input: { n: 1 } },
+    { approved: true },
+    { approved: true, updatedInput: { n: 1 } },
+  ],
+  ['requestPermission', { toolName: 'Bash' }, { approved: true, updated_input: { n: 2 } }, { updatedInput: { n: 2 } }],
+  ['requestPlanApproval', 'Drop it', { approved: true }, { approved: true, permissionMode: 'default' }],
+])('%s(%j) outlasts a server, and is answered with %j', async (method, asked, answer, verdict) => {
+  const { world, lead, startBot } = await ledWorld();
+  const verdicts = [];
+  const bot = await startBot({ onMessage: () => bot[method](asked).then((each) => void verdicts.push(each)) });
+  await lead('send_message', { to: 'helper', text: 'Work' });
+  let unanswered = [];
+  while (unanswered.length === 0) ({ unanswered } = await lead('wait_for_messages'));
+  await lead('send_message', { to: 'helper', text: 'Wait', reply_to: unanswered[0] });
+  await lead('read_messages');
+  await lead('ack_messages');
+  await lead.stop();
+
+  const next = await serve(world, 'team-lead');
+  const [{ id }] = (await next('wait_for_messages')).messages;
+  expect([id]).toEqual(unanswered);
+  expect(await next('answer_request', { id, ...answer })).toEqual({ to: 'helper', approved: answer.approved });
+  await expect.poll(() => verdicts[0]).toMatchObject(verdict);
+  expect((await next('read_messages')).unanswered).not.toContain(id);
+  expect((await next('answer_request', { id, approved: !answer.approved })).error.code).toBe('DUPLICATE_ID');
+});
+
+test('answer_request names the tool for a task that awaits approval', async () => {
+  const { lead } = await ledWorld();
+  await lead('create_task', { subject: 'Deploy', approval: 'before' });
+  const [{ id }] = (await lead('wait_for_messages')).messages;
+  expect(JSON.stringify((await lead('answer_request', { id, approved: true })).error)).toContain('approve_task');
+});
+
+test('a request whose sender has left is refused an answer, and does not come again', async () => {
+  const { lead, startBot } = await ledWorld();
+  const bot = await startBot({ onMessage: () => undefined });
+  const asking = bot.requestPlanApproval('Drop it').catch((error) => error.code);
+  let unanswered = [];
+  while (unanswered.length === 0) ({ unanswered } = await lead('wait_for_messages'));
+  await bot.close();
+  expect(await asking).toBe('CLOSED');
+  expect((await lead('answer_request', { id: unanswered[0], approved: true })).error.code).toBe('MEMBER_NOT_FOUND');
+  expect((await lead('read_messages')).unanswered).toEqual([]);
 });

@@ -32,7 +32,7 @@ export interface Answer {
 
 interface Asking {
   member: Member;
-  settings: LeadSettings;
+  settings: Pick<LeadSettings, 'onPermission' | 'onPlan' | 'onSandbox' | 'permissionMode'>;
   signal: AbortSignal;
 }
 

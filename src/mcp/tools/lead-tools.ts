@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import type { TeamLead } from '../../agents/lead/team-lead.js';
-import { TeamsError } from '../../errors.js';
-import { payloadFrom, sendThrough } from '../../operations/mail.js';
+import { sendThrough } from '../../operations/mail.js';
 import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { spendingOf, totalUsage, usageByName } from '../../protocol/spending.js';
@@ -33,10 +32,7 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead):
           usage: usageView(totalUsage(spending)),
           usage_by_member: Object.fromEntries([...usageByName(spending)].map(([who, used]) => [who, usageView(used)])),
           budget: budget && { cost_usd: budget.costUsd, tokens: budget.tokens },
-          ...pageOf('tasks', tasks, input.offset, (task) => ({
-            ...taskSummary(task),
-            concern: task.concern,
-          })),
+          ...pageOf('tasks', tasks, input.offset, (task) => ({ ...taskSummary(task), concern: task.concern })),
         };
       },
     }),
@@ -63,16 +59,6 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead):
         const message = build.shutdownRequest({ from: name, to, reason });
         await sendThrough(inbox, { to, message });
         return { to, request_id: message.requestId };
-      },
-    }),
-    tool({
-      name: 'send_payload',
-      description: 'Sends a structured message, such as a permission_response or a plan_approval_response.',
-      input: { to: z.string(), payload: z.record(z.string(), z.unknown()).describe('An object with a type') },
-      async run({ to, payload }) {
-        const message = payloadFrom(payload);
-        if (!message) throw new TeamsError('INVALID_INPUT', 'The payload has no "type", so nothing was sent.');
-        return { id: (await sendThrough(inbox, { to, message })).id, to };
       },
     }),
   ];

@@ -1,10 +1,10 @@
 import * as z from 'zod';
 import { TeamsError } from '../../errors.js';
 import { sendThrough } from '../../operations/mail.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
 import { leadOf } from '../../protocol/team-config.js';
 import { preview, quote } from '../../util/text.js';
 import type { ClientDesk } from '../client-desk.js';
-import { needsReply } from '../mailbox.js';
 import { ignoreTimeout, type Call } from '../call.js';
 import { DEFAULT_WAIT_MS, offset, tool, waitMs, type Caller, type Tool } from './tool.js';
 import { firstThatFit, messageView, pageOf, partOf } from './views.js';
@@ -51,11 +51,21 @@ export function sendingTools({ store, team, name, inbox, desk }: Caller): Tool[]
   ];
 }
 
+/** A message of the member's own, read or not. */
+export async function findMessage({ mailbox, agent }: ClientDesk, id: string): Promise<InboxMessage> {
+  const isWanted = (message: InboxMessage) => message.id === id;
+  const message = mailbox.given.find(isWanted) ?? (await agent.inbox.read({ archived: true, where: isWanted })).at(-1);
+  if (message) return message;
+  throw new TeamsError('INVALID_INPUT', `You have no message ${quote(id)}.`, {
+    hint: 'Give an id from read_messages.',
+  });
+}
+
 /** Reading the member's own mail. */
 export function readingTools(desk: ClientDesk): Tool[] {
   const { mailbox } = desk;
   const read = async (most: number, timeoutMs: number, { signal, onCancel }: Call) => {
-    await mailbox.confirm(mailbox.given.filter((message) => !needsReply(message)));
+    await mailbox.confirm(mailbox.given.filter((message) => !mailbox.awaitsAnswer(message)));
     const deadline = performance.now() + timeoutMs;
     // The teammate goes idle before the wait, and not after it.
     if (timeoutMs > 0) await desk.refresh?.();
@@ -70,7 +80,7 @@ export function readingTools(desk: ClientDesk): Tool[] {
     const messages = firstThatFit(mailbox.waiting.slice(0, most), messageView);
     mailbox.give(messages);
     onCancel(() => mailbox.takeBack(messages));
-    const unanswered = mailbox.given.filter(needsReply).map(({ id }) => id);
+    const unanswered = mailbox.given.filter((message) => mailbox.awaitsAnswer(message)).map(({ id }) => id);
     return { messages: messages.map(messageView), remaining: mailbox.waiting.length, unanswered };
   };
   return [
@@ -94,7 +104,9 @@ export function readingTools(desk: ClientDesk): Tool[] {
         'Marks read the messages that you have dealt with and not answered. Call it before you stop, or they come again.',
       input: { ids: z.array(z.string()).optional().describe('Default: all that you got and that need no reply') },
       async run({ ids }) {
-        const messages = mailbox.given.filter((message) => (ids ? ids.includes(message.id) : !needsReply(message)));
+        const messages = mailbox.given.filter((message) =>
+          ids ? ids.includes(message.id) : !mailbox.awaitsAnswer(message),
+        );
         await mailbox.confirm(messages);
         return { acked: messages.map(({ id }) => id) };
       },
@@ -104,15 +116,7 @@ export function readingTools(desk: ClientDesk): Tool[] {
       description: 'Gives the rest of a long message, which came with a next_offset.',
       input: { id: z.string(), offset },
       isReadOnly: true,
-      async run(input) {
-        const isWanted = ({ id }: { id: string }) => id === input.id;
-        const message =
-          mailbox.given.find(isWanted) ?? (await desk.agent.inbox.read({ archived: true, where: isWanted })).at(-1);
-        if (message) return partOf(message.body, input.offset);
-        throw new TeamsError('INVALID_INPUT', `You have no message ${quote(input.id)}.`, {
-          hint: 'Give an id from read_messages.',
-        });
-      },
+      run: async (input) => partOf((await findMessage(desk, input.id)).body, input.offset),
     }),
   ];
 }
