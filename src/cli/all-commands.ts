@@ -5,6 +5,7 @@ import { graphCommands } from './commands/graph-commands.js';
 import { historyCommands } from './commands/history-commands.js';
 import { archive, inbox, send } from './commands/mail-commands.js';
 import { mcp } from './commands/mcp-command.js';
+import { plugin } from './commands/plugin-command.js';
 import { pruneCommands } from './commands/prune-command.js';
 import { run } from './commands/run-command.js';
 import { schema } from './commands/schema-command.js';
@@ -16,6 +17,7 @@ import { watch } from './commands/watch-command.js';
 /** Every command, in the order of the help. */
 export const COMMANDS = [
   ...connectCommands,
+  plugin,
   run,
   list,
   status,

@@ -29,6 +29,8 @@ export function readJson(path: string): unknown {
   }
 }
 
+export const rootIn = (env: NodeJS.ProcessEnv) => resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+
 function sessionTeamsIn(teams: string): string[] {
   try {
     return readdirSync(teams).filter((name) => /^session-[\w-]+$/.test(name));
@@ -44,7 +46,7 @@ function sessionTeamsIn(teams: string): string[] {
 export async function findSession(env: NodeJS.ProcessEnv): Promise<Session | undefined> {
   const pid = Number(env.CLAUDE_PID);
   if (!pid) return undefined;
-  const root = resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
+  const root = rootIn(env);
   let teams = sessionTeamsIn(join(root, 'teams'));
   for (let tries = 0; teams.length > 0 && tries <= REREADS; tries++) {
     if (tries > 0) await new Promise((done) => setTimeout(done, REREAD_MS));

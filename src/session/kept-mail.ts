@@ -1,4 +1,4 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, rmSync, unlinkSync } from 'node:fs';
 import { dirname, join, sep } from 'node:path';
 import type { Files } from '../files/open-files.js';
 import { livenessOf } from '../platform/identity/process-identity.js';
@@ -7,7 +7,7 @@ import { escapeLine } from './records/escape-mail.js';
 import { leadOf } from '../protocol/team-config.js';
 import { isObject } from '../util/objects.js';
 import { readJson, type Session } from './find-session.js';
-import { mailFolderOf, namesIn } from './saved-hand-overs.js';
+import { mailFolderOf, namesIn, unlessMissing } from './saved-hand-overs.js';
 
 /** Says whose mail a folder holds. It is removed once the person has been told of that folder. */
 const LABEL = 'session.json';
@@ -43,7 +43,8 @@ export async function takeNewsOfLeftMail(files: Files, session: Session): Promis
     if (liveness !== 'dead' && (await files.storage.stat(files.paths.team(label.team)))) continue;
     if (namesIn(folder).every((name) => name === LABEL)) rmSync(folder, { recursive: true, force: true });
     else if (isWithin(project, label.cwd) || isWithin(label.cwd, project)) {
-      rmSync(join(folder, LABEL), { force: true });
+      // Of several hooks that start at once, only the one that removes the label tells.
+      if (!unlessMissing(() => (unlinkSync(join(folder, LABEL)), true))) continue;
       lines.push(`An earlier session ended with mail that its model may not have seen. It is in ${escapeLine(folder)}`);
     }
   }

@@ -13,7 +13,7 @@ import { KeptBot, type KeeperOrders } from './kept-bot.js';
 const START_POLL_MS = 30;
 const POLL_MS = 1000;
 
-async function keep({ root, team, session, bots: orders }: KeeperOrders): Promise<void> {
+async function keep({ root, team, session, bots: orders, plugin }: KeeperOrders): Promise<void> {
   const repeats = new RepeatFilter(systemClock);
   const report = (error: unknown) => {
     const line = `The bot keeper: ${messageOf(error)}\n`;
@@ -25,7 +25,7 @@ async function keep({ root, team, session, bots: orders }: KeeperOrders): Promis
   const bots: KeptBot[] = orders.map(({ id, record }) => new KeptBot(store, team, id, record));
   const stopped = new AbortController();
   handleStopSignals()(() => stopped.abort());
-  await Promise.all(bots.map((bot) => bot.start().catch(report)));
+  await Promise.all(bots.map((bot) => bot.start(plugin).catch(report)));
 
   const awaitedUntil = Math.max(...orders.map(({ record }) => record.awaitedUntil));
   let hasLeftovers = false;

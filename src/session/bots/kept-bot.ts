@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { HANDLER_GRACE_MS } from '../../agents/shared/agent-context.js';
 import { errnoOf, messageOf } from '../../errors.js';
 import { writeBotRecord, type BotRecord } from '../records/bot-records.js';
+import type { BotPlugin } from '../records/session-hooks.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { endProcesses, waitForExit } from '../../platform/processes/end-processes.js';
 import type { KnownProcess } from '../../platform/processes/known-process.js';
@@ -18,6 +19,7 @@ import type { TeamStore } from '../../teams/team-store.js';
 import { cutStart, preview, quote } from '../../util/text.js';
 import { appendToLog } from './bot-log.js';
 import { describeBots, describeFailure } from './bot-news.js';
+import { inPlugin } from './in-plugin.js';
 
 /** Every process that a bot starts inherits this, and can be found by it after its parent has ended. */
 const BOT_VARIABLE = 'AGENT_TEAMS_BOT_ID';
@@ -33,6 +35,7 @@ export interface KeeperOrders {
   team: string;
   session: ProcessIdentity;
   bots: { id: string; record: BotRecord }[];
+  plugin: BotPlugin | undefined;
 }
 
 /** The line of a failed program's output that most likely says why. Node.js ends a crash with its own version. */
@@ -59,7 +62,7 @@ export class KeptBot {
     private record: BotRecord,
   ) {}
 
-  async start(): Promise<void> {
+  async start(plugin: BotPlugin | undefined): Promise<void> {
     const { command, cwd } = this.record;
     const { root } = internalsOf(this.store).paths;
     this.log(`[${new Date().toISOString()}] Starting ${command} in ${cwd}\n`);
@@ -71,7 +74,9 @@ export class KeptBot {
       this.#output = cutStart(this.#output + bytes.toString(), OUTPUT_KEPT);
     };
     try {
-      this.#child = await startChild(splitWords(command), { cwd, env: withRoot, onOutput });
+      const given = { words: splitWords(command), env: withRoot };
+      const program = plugin ? inPlugin(plugin, given) : given;
+      this.#child = await startChild(program.words, { cwd, env: program.env, onOutput });
     } catch (error) {
       const missing = existsSync(cwd) ? 'its program was not found' : `its folder ${cwd} is gone`;
       this.#noteExit(`could not be started: ${errnoOf(error) === 'ENOENT' ? missing : messageOf(error)}`);

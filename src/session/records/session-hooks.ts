@@ -11,6 +11,13 @@ export interface SessionHookEntry {
   timeout: number;
 }
 
+/** The plugin that a hook's bots belong to. */
+export interface BotPlugin {
+  folder: string;
+  /** The paths in the bots' commands that lead from that folder, and not from the one in which the bots run. */
+  ownPaths: string[];
+}
+
 /** The arguments of the hook program. */
 export interface SessionHookArguments {
   mode: SessionHookMode;
@@ -18,6 +25,7 @@ export interface SessionHookArguments {
   cwd: string | undefined;
   /** The command of each bot. */
   bots: string[];
+  plugin?: BotPlugin;
 }
 
 export interface SessionHookOptions {
@@ -27,6 +35,7 @@ export interface SessionHookOptions {
   script: string;
   cwd?: string | undefined;
   bots?: readonly string[] | undefined;
+  plugin?: BotPlugin;
 }
 
 // Claude Code ends a hook silently at its timeout. This is 24 days, the most whole days that a JavaScript timer holds.
@@ -36,13 +45,14 @@ const PROMPT_SECONDS = 5;
 
 /** The `hooks` object of a settings file that connects a session. */
 export function sessionHooks(options: SessionHookOptions): Record<string, { hooks: SessionHookEntry[] }[]> {
-  const { node, script, cwd, bots = [] } = options;
+  const { node, script, cwd, bots = [], plugin } = options;
   const entry = (timeout: number, ...args: string[]): SessionHookEntry => {
     return { type: 'command', command: node, args: [script, ...args], timeout };
   };
   const wait = (): SessionHookEntry => ({ ...entry(WAIT_SECONDS, 'wait'), asyncRewake: true });
   const folder = cwd === undefined || bots.length === 0 ? [] : ['--cwd', cwd];
-  const start = entry(START_SECONDS, 'start', ...folder, ...bots.flatMap((bot) => ['--bot', bot]));
+  const home = plugin ? ['--plugin', plugin.folder, ...plugin.ownPaths.flatMap((path) => ['--own', path])] : [];
+  const start = entry(START_SECONDS, 'start', ...folder, ...home, ...bots.flatMap((bot) => ['--bot', bot]));
   return {
     SessionStart: [{ hooks: [start, wait()] }],
     UserPromptSubmit: [{ hooks: [entry(PROMPT_SECONDS, 'prompt'), wait()] }],
@@ -60,6 +70,8 @@ export function readHookArguments([mode, ...flags]: readonly string[]): SessionH
     if (mode !== 'start' || value === undefined) return undefined;
     if (flag === '--cwd') read.cwd = value;
     else if (flag === '--bot') read.bots.push(value);
+    else if (flag === '--plugin') read.plugin = { folder: value, ownPaths: [] };
+    else if (flag === '--own' && read.plugin) read.plugin.ownPaths.push(value);
     else return undefined;
   }
   return read;

@@ -9,11 +9,10 @@ import { sessionHooks } from '../records/session-hooks.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { quote } from '../../util/text.js';
+import { SESSION_VARIABLES } from '../session-variables.js';
 import { hideFromGit } from './git-ignore.js';
 import { SettingsDraft } from './settings-draft.js';
 import { RECORD_VARIABLE, undoRecordIn, type UndoRecord } from './undo-record.js';
-
-const VARIABLES = ['CLAUDE_CODE_EXPERIMENTAL_AGENT_TEAMS', 'CLAUDE_CODE_ENABLE_TODO_TOOLS'];
 
 /** Which settings file is meant: that of the project in `cwd`, or the user's, which lies in the store's root. */
 export interface SettingsChoice {
@@ -41,7 +40,7 @@ export function openSettings(files: FileContext, { cwd, isUser }: SettingsChoice
 /** Claude Code fills in such a placeholder in a hook's arguments, and so could lead a bot into any opened project. */
 const PLACEHOLDER = /\$\{CLAUDE_\w*\}/;
 
-function checkBotCommand(command: string): void {
+export function checkBotCommand(command: string): void {
   const [placeholder] = PLACEHOLDER.exec(command) ?? [];
   if (placeholder) {
     const message = `The command ${quote(command)} has ${placeholder}, which Claude Code may replace in each session.`;
@@ -52,7 +51,7 @@ function checkBotCommand(command: string): void {
 
 function setVariables(draft: SettingsDraft, record: UndoRecord): string[] {
   const { env = {} } = draft.settings;
-  return VARIABLES.filter((name) => env[name] !== '1').map((name) => {
+  return SESSION_VARIABLES.filter((name) => env[name] !== '1').map((name) => {
     record.was[name] = env[name] ?? null;
     draft.set(['env', name], '1');
     return `Set ${name} to 1${env[name] === undefined ? '' : `, from ${quote(env[name])}`}.`;
@@ -60,7 +59,11 @@ function setVariables(draft: SettingsDraft, record: UndoRecord): string[] {
 }
 
 /** Puts in the wanted hooks in place of the SDK's earlier ones, unless they are the same. */
-function setHooks(draft: SettingsDraft, record: UndoRecord, wanted: Record<string, unknown[]>): string[] {
+export function setHooks(
+  draft: SettingsDraft,
+  record: Pick<UndoRecord, 'made'>,
+  wanted: Record<string, unknown[]>,
+): string[] {
   const entriesOf = (hooks: Record<string, unknown> = {}) =>
     sessionHooksIn({ hooks })
       .map(({ event, entry }) => ({ event, entry }))

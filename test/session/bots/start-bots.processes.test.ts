@@ -53,7 +53,7 @@ async function createSession(programs = {}) {
   }
   const leadInbox = new InboxClient({ store, team, name: 'team-lead' });
   return {
-    ...{ cwd, folder, store, warnings, kill, records, hook, leadInbox },
+    ...{ cwd, folder, store, warnings, kill, records, env, hook, leadInbox },
     start: (...bots) => hook('--cwd', cwd, ...bots.flatMap((bot) => ['--bot', bot])),
     mail: async () => (await leadInbox.read()).map(({ body }) => body).join('\n'),
     file: (name) => eventually(() => JSON.parse(readFileSync(join(cwd, name), 'utf8'))),
@@ -71,6 +71,38 @@ test('a bot starts once, in its folder, with its words as they are and no mark o
   const [folder, word, env] = await file('seen');
   expect([folder, word, env.CLAUDE_CODE_TEAM_NAME]).toEqual([realpathSync(cwd), '$HOME; *', team]);
   expect(Object.keys(env).filter((name) => /CLAUDECODE|PID|TOKEN/.test(name))).toEqual([]);
+});
+
+test("each plugin's bot runs its own files in the project, and the model hears of each bot once", async () => {
+  const { cwd, hook, start, records } = await createSession({ 'bot.mjs': joining('project') });
+  const asPlugin = (folder) => hook('--cwd', cwd, '--plugin', folder, '--own', 'bot.mjs', '--bot', 'node bot.mjs');
+  const [one, two] = ['one', 'two'].map((name) => {
+    const folder = scratchFolder();
+    writeFileSync(join(folder, 'bot.mjs'), joining(name));
+    return folder;
+  });
+  const startAll = () => Promise.all([asPlugin(one), asPlugin(two), start('node bot.mjs')]);
+  await Promise.all([startAll(), asPlugin(cwd)]);
+  const joined = async () => (await records()).map(({ members }) => members.join()).sort();
+  await eventually(async () => expect(await joined()).toEqual(['one', 'project', 'two']));
+
+  const told = (await startAll()).map(({ hookSpecificOutput }) =>
+    hookSpecificOutput.additionalContext.match(/name=\S+/g),
+  );
+  expect(told).toEqual([['name="one"'], ['name="two"'], ['name="project"']]);
+});
+
+test('a program that two plugins both name comes from one of them, and runs once in the project', async () => {
+  const { cwd, hook, records } = await createSession();
+  const plugins = [scratchFolder(), scratchFolder()];
+  for (const folder of plugins) {
+    mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true });
+    writeFileSync(join(folder, 'node_modules/.bin/own-bot'), '#!/bin/sh\necho ran >> seen', { mode: 0o755 });
+  }
+  await Promise.all(plugins.map((folder) => hook('--cwd', cwd, '--plugin', folder, '--bot', 'own-bot')));
+
+  await eventually(async () => expect(await records()).toMatchObject([{ state: 'exited' }]));
+  expect(readFileSync(join(cwd, 'seen'), 'utf8')).toBe('ran\n');
 });
 
 test("a hook that names no folder runs nothing from the session's own", async () => {

@@ -1,0 +1,23 @@
+import { delimiter, join } from 'node:path';
+import { pathIn } from '../../platform/find-program.js';
+import type { BotPlugin } from '../records/session-hooks.js';
+
+interface Program {
+  words: [string, ...string[]];
+  env: Record<string, string>;
+}
+
+/** The part of a command's word that may be a path: all of it, or the value of `--option=value`. */
+export const pathInWord = (word: string) => word.replace(/^--[\w-]+=/, '');
+
+export const programsOf = (folder: string) => join(folder, 'node_modules', '.bin');
+
+/** A plugin's bot runs in the user's project, so its own files need full paths, and its programs a place on `PATH`. */
+export function inPlugin({ folder, ownPaths }: BotPlugin, { words: [program, ...args], env }: Program): Program {
+  const inFull = (word: string) => {
+    const path = pathInWord(word);
+    return ownPaths.includes(path) ? word.slice(0, -path.length) + join(folder, path) : word;
+  };
+  const PATH = [programsOf(folder), pathIn(env)].filter(Boolean).join(delimiter);
+  return { words: [inFull(program), ...args.map(inFull)], env: { ...env, PATH } };
+}
