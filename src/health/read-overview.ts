@@ -38,7 +38,9 @@ function workloadOf({ mail, tasks }: Reading, who: Pick<Member, 'name'> & Partia
   const { name, joinedAt = -Infinity } = who;
   const workingOn = tasks.filter((task) => task.status === 'in_progress' && isOwner(who, task)).map(({ id }) => id);
   const unread = mail.unread(name);
-  const oldest = unread.reduce((least, { timestamp }) => Math.min(least, Date.parse(timestamp) || Infinity), Infinity);
+  // Quiet mail is meant to wait in a lead's inbox.
+  const due = name === LEAD ? mail.messages(name, ({ read }) => !read).filter(({ wake }) => wake !== false) : unread;
+  const oldest = due.reduce((least, { timestamp }) => Math.min(least, Date.parse(timestamp) || Infinity), Infinity);
   return {
     name,
     workingOn,

@@ -1,12 +1,14 @@
 // The program that a connected session's hooks run. It runs at every prompt and after every batch of tool calls, so it
 // loads the library only once it has found work to do.
+import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { messageOf } from '../errors.js';
 import { handleStopSignals } from '../platform/stop-signals.js';
 import { readHookArguments, type SessionHookArguments } from './records/session-hooks.js';
 import { isObject } from '../util/objects.js';
-import { findSession, hasWaiter, type Session } from './find-session.js';
+import { findSession, hasWaiter, readJson, type Session } from './find-session.js';
 import { forgetDelivered, markUnsent, takeUnshown } from './saved-hand-overs.js';
+import { beginTurn, forgetCarried, takeDoubts, turnOf } from './turns.js';
 
 /** With this code a waiting hook wakes the model. From any other hook it would block the prompt. */
 const WAKE = 2;
@@ -39,10 +41,27 @@ async function start(session: Session, given: SessionHookArguments): Promise<num
   return 0;
 }
 
-async function show(session: Session, prompt: unknown): Promise<number> {
-  const lines = takeUnshown(session);
-  if (lines.length > 0) await write(process.stdout, JSON.stringify({ systemMessage: lines.join('\n') }));
+function hasQuietMail({ folder }: Session): boolean {
+  const entries = readJson(join(folder, 'inboxes', 'team-lead.json'));
+  return Array.isArray(entries) && entries.some((entry) => isObject(entry) && entry.wake === false && !entry.read);
+}
+
+/** Shows the person who wrote, and adds quiet mail to a prompt that starts a turn. */
+async function show(session: Session, prompt: unknown, turn: string | undefined): Promise<number> {
   if (typeof prompt === 'string') forgetDelivered(session, prompt);
+  const startsTurn = turn !== undefined && beginTurn(session, turn);
+  const doubts = startsTurn ? takeDoubts(session, turn) : [];
+  const forModel = [...doubts];
+  if (startsTurn && hasQuietMail(session)) {
+    const { takeQuietMail } = await import('./take-quiet-mail.js');
+    const mail = await takeQuietMail(session, turn);
+    if (mail) forModel.push(mail.text);
+  }
+  const systemMessage = [...doubts, ...takeUnshown(session)].join('\n');
+  const additionalContext = forModel.join('\n\n');
+  const hookSpecificOutput = additionalContext ? { hookEventName: 'UserPromptSubmit', additionalContext } : undefined;
+  if (systemMessage || additionalContext)
+    await write(process.stdout, JSON.stringify({ systemMessage, hookSpecificOutput }));
   return 0;
 }
 
@@ -61,8 +80,13 @@ async function run(): Promise<number> {
   if (!isObject(input) || input.agent_id !== undefined) return 0;
   const session = await findSession(process.env);
   if (!session) return 0;
+  const turn = turnOf(input);
+  const event = input.hook_event_name;
+  if (turn && (event === 'PostToolBatch' || event === 'Stop')) forgetCarried(session, turn);
+  // A turn that Claude Code starts by itself runs no prompt's hook.
+  if (turn && event === 'PostToolBatch') beginTurn(session, turn);
   if (given.mode === 'wait') return wait(session);
-  return given.mode === 'start' ? start(session, given) : show(session, input.prompt);
+  return given.mode === 'start' ? start(session, given) : show(session, input.prompt, turn);
 }
 
 void run()

@@ -6,12 +6,13 @@ import type { InboxMessage } from '../protocol/envelope.js';
 import { hasSpawnedTeammate } from '../protocol/member-kind.js';
 import { LEAD } from '../protocol/names.js';
 import { unshownFolder } from './records/connection-record.js';
-import { nextHandOver, sortMail } from './records/hand-over.js';
+import { dueAt, LONGEST_WITH_PROMPT, nextHandOver, sortMail, type Occasion } from './records/hand-over.js';
 import { linesForPerson } from './records/mail-frame.js';
 import type { Session } from './find-session.js';
 import { keepMail } from './kept-mail.js';
 import type { PollingGuard } from './polling-guard.js';
 import { mailFolderOf, type SavedHandOver } from './saved-hand-overs.js';
+import { carriedBy } from './turns.js';
 import { leaveForNextWaiter } from './waiter-record.js';
 
 /** One hand-over holds fewer than this, so a backlog is parsed a part at a time. */
@@ -31,8 +32,8 @@ export async function lookAtRoster(files: Files, { team }: Session, guard: Polli
   guard.look({ at: files.storage.clock.now(), hasClaudeTeammate, changedAt });
 }
 
-/** `repeats` holds the `repeatKey` of each entry that is a second copy. */
-function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier: InboxMessage[]; repeats: string[] } {
+/** Sorts an inbox's unread mail. `repeats` holds the `repeatKey` of each entry that is a second copy. */
+function messagesIn(snapshot: InboxSnapshot, occasion: Occasion) {
   const entries = snapshot.entries.filter(isMessage);
   const read = entries.filter((entry) => entry.read);
   const seen = new Set(read.map(repeatKey));
@@ -44,7 +45,10 @@ function messagesIn(snapshot: InboxSnapshot): { unread: InboxMessage[]; earlier:
     seen.add(repeatKey(entry));
   }
   const earlier = unread.length > 0 ? read.slice(-EARLIER_KEPT).map((entry) => messageAt(snapshot, entry)) : [];
-  return { unread, earlier, repeats };
+  const sorted = sortMail(unread, earlier);
+  // A message that wakes may lie behind the part that was parsed, so a backlog is due even if that part is quiet.
+  const isBacklog = entries.length - read.length > MOST_AT_ONCE && occasion === 'waking';
+  return { unread, repeats, ...(isBacklog ? sorted : dueAt(occasion, sorted)) };
 }
 
 async function saveUnshown({ storage, paths }: Files, session: Session, name: string, text: string): Promise<void> {
@@ -62,19 +66,24 @@ export interface Taken {
   isHolding: boolean;
 }
 
-/** Takes the next hand-over out of the lead's inbox. Its text is saved before its messages are marked read. */
-export async function takeMail(files: Files, session: Session, guard: PollingGuard): Promise<Taken> {
+/**
+ * Takes the next hand-over out of the lead's inbox: for a waking, or for the prompt that starts `turn`. Its text is
+ * saved before its messages are marked read.
+ */
+export async function takeMail(files: Files, session: Session, guard: PollingGuard, turn?: string): Promise<Taken> {
   const { inboxes, archives, locker, paths, storage } = files;
   const place = { path: paths.inbox(session.team, LEAD), archive: paths.archive(session.team, LEAD) };
   const name = `${storage.clock.now()}-${process.pid}`;
+  const occasion = turn ? 'prompt' : 'waking';
+  const savedAs = turn ? carriedBy(turn, `${name}.txt`) : `${name}.txt`;
   const pathOfWhole = () => join(mailFolderOf(session), `${name}-whole.txt`);
 
   const { snapshot, damage } = await locker.settle({}, () => inboxes.tryRead(place.path));
   await lookAtRoster(files, session, guard);
   const wasAlone = guard.isAlone();
-  const { unread, repeats } = messagesIn(snapshot);
+  const { unread, repeats, left: staying } = messagesIn(snapshot, occasion);
   // Messages go by sender and id here, since two senders may use one id.
-  const left = new Set(sortMail(unread).left.map(repeatKey));
+  const left = new Set(staying.map(repeatKey));
   const waiting = [...unread.map(repeatKey), ...repeats].filter((key) => !left.has(key)).map((id) => ({ id }));
   const allowed = new Set(guard.takeable(waiting, storage.clock.elapsed()).map(({ id }) => id));
   if (allowed.size === 0 && !damage) {
@@ -92,13 +101,11 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
       {},
       {
         plan(current) {
-          const now = messagesIn(current);
-          const { forModel, silent } = sortMail(
-            now.unread.filter((message) => allowed.has(repeatKey(message))),
-            now.earlier,
-          );
-          const next = nextHandOver(forModel, pathOfWhole);
-          const taken = [...silent, ...(next?.messages ?? [])].map(repeatKey);
+          const now = messagesIn(current, occasion);
+          const isAllowed = (message: InboxMessage) => allowed.has(repeatKey(message));
+          const longest = occasion === 'prompt' ? LONGEST_WITH_PROMPT : undefined;
+          const next = nextHandOver(now.forModel.filter(isAllowed), pathOfWhole, longest);
+          const taken = [...now.silent.filter(isAllowed), ...(next?.messages ?? [])].map(repeatKey);
           // The ack of a repeat must not reach a first copy that still waits.
           const firstCopies = new Set(now.unread.map(repeatKey));
           const acked = new Set([...taken, ...now.repeats.filter((key) => allowed.has(key) && !firstCopies.has(key))]);
@@ -108,7 +115,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
           await lookAtRoster(files, session, guard);
           if (wasAlone && !guard.isAlone()) throw new PollingBegan();
           if (next?.whole) await keepMail(files, session, `${name}-whole.txt`, next.whole.text);
-          if (next) await keepMail(files, session, `${name}.txt`, next.text);
+          if (next) await keepMail(files, session, savedAs, next.text);
         },
       },
     );
@@ -116,7 +123,7 @@ export async function takeMail(files: Files, session: Session, guard: PollingGua
     const { text } = handOver;
     // The messages are marked read by now, so nothing may keep them from the model.
     await saveUnshown(files, session, `${name}.txt`, linesForPerson(text).join('\n')).catch(() => undefined);
-    return { handOver: { path: join(mailFolderOf(session), `${name}.txt`), text }, isHolding: true };
+    return { handOver: { path: join(mailFolderOf(session), savedAs), text }, isHolding: true };
   } catch (error) {
     if (error instanceof PollingBegan) return { isHolding: true };
     throw error;

@@ -13,7 +13,7 @@ import { lookAtRoster, takeMail, tellPerson } from './take-mail.js';
 import { leaveForNextWaiter, takeRole } from './waiter-record.js';
 
 /** No file event says that held mail has become old enough to take. */
-const HOLDING_MS = 100;
+export const HOLDING_MS = 100;
 /**
  * Claude Code stops waking a session whose wakings come too fast: it took 8 that were 1.5 s apart, and any number 4 s
  * apart. So a few hand-overs go at once, and after those mail is gathered into one for each interval.

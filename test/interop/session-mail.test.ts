@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -40,6 +40,7 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
       /** Resolves once the only waiting process is the one on record. */
       oneWaiter: () =>
         until('one waiting process', () => {
+          if (!existsSync(join(folder, 'connection.json'))) return false;
           const { waiter } = JSON.parse(readFileSync(join(folder, 'connection.json'), 'utf8'));
           return String(waitersOf(config.leadProcess.pid)) === String(waiter?.pid) && waiter.pid;
         }),
@@ -105,6 +106,67 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
     await client.type('/exit');
     await client.exited();
     await until('the waiting process to end', () => !isRunning(waiter));
+  });
+
+  test('hears quiet mail only with the next prompt or waking', async () => {
+    const { model, client, team, inboxOf, delivers, shows, oneWaiter } = await openConnected([]);
+    const ci = inboxOf(team, 'ci');
+    await oneWaiter();
+    await ci.send('team-lead', 'quiet-one', { wake: false });
+    await client.type('any-news');
+    expect(await model.hears('quiet-one')).toContain('any-news');
+    await shows('Mail from ci: quiet-one');
+    await oneWaiter();
+    await ci.send('team-lead', 'quiet-two', { wake: false });
+    expect((await delivers('loud-one')).match(/(quiet|loud)-\w+/g)).toEqual(['quiet-one', 'quiet-two', 'loud-one']);
+    expect(client.history()).not.toContain('got no answer');
+  });
+
+  test('hears quiet mail once and in order past a prompt typed ahead, and beside a teammate of its own', async () => {
+    const { model, client, store, team, inboxOf, delivers, shows, oneWaiter } = await openConnected([]);
+    const quietly = (text) => inboxOf(team, 'ci').send('team-lead', text, { wake: false });
+    let answer;
+    const answered = new Promise((resolve) => (answer = resolve));
+    model.on('take-long', () => answered);
+    await client.type('take-long');
+    await model.hears('take-long');
+    await quietly('quiet-one');
+    await client.type('typed-ahead');
+    await shows('typed-ahead');
+    answer(say('done'));
+    await model.hears('typed-ahead');
+    await oneWaiter();
+    await delivers('loud-one');
+
+    await quietly('quiet-two');
+    model.on('spawn-ann', use('Agent', { description: 'Wait', prompt: 'Wait.', name: 'ann' }));
+    await client.type('spawn-ann');
+    await until('ann to join', async () => (await store.get(team)).members.some(({ name }) => name === 'ann'));
+    await quietly('quiet-three');
+    await client.type('any-news');
+    await model.hears('any-news');
+    await quietly('quiet-four');
+    const sent = ['quiet-one', 'loud-one', 'quiet-two', 'quiet-three', 'quiet-four', 'loud-two'];
+    expect((await delivers('loud-two')).match(/(quiet|loud)-\w+/g)).toEqual(sent);
+  });
+
+  test('is told where quiet mail is if another hook blocked the prompt that it went with', async () => {
+    const sandbox = await createSandbox(release);
+    const { model, cwd, root, store } = sandbox;
+    sandbox.connect();
+    // It blocks the prompt only once the mail has been added to that.
+    const added = `until ls '${root}'/agent-teams-sdk/mail/*/*.with-* >/dev/null 2>&1; do sleep 0.1; done`;
+    const hooks = [{ type: 'command', command: `if grep -q forbidden; then ${added}; echo no-way >&2; exit 2; fi` }];
+    writeFileSync(join(cwd, '.claude', 'settings.json'), JSON.stringify({ hooks: { UserPromptSubmit: [{ hooks }] } }));
+    const client = await sandbox.openPlain();
+    const { name: team } = await until('the team', () => store.find({ cwd }));
+    const ci = sandbox.inboxOf(team, 'ci');
+    await ci.send('team-lead', 'quiet-one', { wake: false });
+    await client.type('forbidden');
+    await until('the refusal', () => client.screen().includes('no-way'));
+    await ci.send('team-lead', 'loud-one');
+    const [, path] = /may not have seen it\. It is in (\S+)/.exec(await model.hears('loud-one'));
+    expect(readFileSync(path, 'utf8')).toContain('quiet-one');
   });
 
   test('hears 200 messages once each and in order, over four spawns and shutdowns', async () => {

@@ -270,3 +270,53 @@ test("one sender's message is not acked with another's of the same id, nor a rep
     expect((await hook('wait')).stderr).toContain(`<teammate-mail from="${from}">\n${from}${from}`);
   expect((await unread()).map(({ id }) => id)).toEqual(['request', 'request']);
 });
+
+const inTurn = (prompt_id, hook_event_name = 'UserPromptSubmit') => ({
+  input: JSON.stringify({ prompt_id, hook_event_name }),
+});
+
+test('quiet mail wakes no one, and comes once and in order with the next prompt or waking', async () => {
+  const { hook, send, waiting, unread, kept } = session();
+  const parts = [1, 2, 3].map((part) => `part-${part} ${'text '.repeat(800)}`);
+  for (const part of parts) await send(part, { wake: false });
+  const waiter = hook('wait');
+  await waiting(waiter);
+  const { systemMessage, hookSpecificOutput } = JSON.parse((await hook('prompt', inTurn('one'))).stdout);
+  expect(systemMessage).toContain('Mail from bot: part-1');
+  // The third part does not fit into what a hook may add to a prompt.
+  expect(hookSpecificOutput.additionalContext.match(/part-\d/g)).toEqual(['part-1', 'part-2']);
+  // A prompt that is typed during the turn could still be taken back.
+  expect(await hook('prompt', inTurn('one'))).toEqual(NOTHING);
+  await hook('wait', inTurn('one', 'Stop'));
+  expect(readdirSync(kept)).toEqual(['session.json']);
+  await send('part-4');
+  expect((await waiter).stderr.match(/part-\d/g)).toEqual(['part-3', 'part-4']);
+  expect(await unread()).toEqual([]);
+});
+
+test('of two hooks for one prompt only one adds quiet mail, and the next says where it is if no answer came', async () => {
+  const { hook, send, waiting, keptTexts } = session();
+  await waiting(hook('wait'));
+  await send('green', { wake: false });
+  const both = await Promise.all([hook('prompt', inTurn('one')), hook('prompt', inTurn('one'))]);
+  expect(both.filter(({ stdout }) => stdout.includes('<teammate-mail'))).toHaveLength(1);
+  const { systemMessage, hookSpecificOutput } = JSON.parse((await hook('prompt', inTurn('two'))).stdout);
+  expect(hookSpecificOutput.additionalContext).toBe(systemMessage);
+  expect(readFileSync(/It is in (.+)/.exec(systemMessage)[1], 'utf8')).toContain('\ngreen\n');
+  expect((await hook('prompt', inTurn('three'))).stdout).toContain(systemMessage);
+  await hook('wait', inTurn('three', 'PostToolBatch'));
+  expect(await hook('prompt', inTurn('four'))).toEqual(NOTHING);
+  expect(keptTexts()).toEqual([expect.stringContaining('green')]);
+});
+
+test('doctor and status find nothing wrong with quiet mail, however long it has waited', async () => {
+  const { hook, send, waiting, folder, store, team } = session();
+  await send('green', { wake: false });
+  const path = join(folder, 'inboxes', 'team-lead.json');
+  const [entry] = JSON.parse(readFileSync(path, 'utf8'));
+  writeFileSync(path, JSON.stringify([{ ...entry, timestamp: '2020-01-01T00:00:00.000Z' }]));
+  await waiting(hook('wait'));
+  expect((await doctor({ store })).filter((finding) => finding.path === path)).toEqual([]);
+  const [lead] = (await store.snapshot(team)).members;
+  expect([lead.unread, lead.unreadSince]).toEqual([1, undefined]);
+});

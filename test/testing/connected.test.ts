@@ -107,3 +107,15 @@ test("a member's type in place of its name is answered with the name", async () 
   await expect(fake.lead.send('reviewer', 'hi')).rejects.toThrow(hint);
   await expect(createFakeTeam({ members, messages: [{ to: 'reviewer', text: 'hi' }] })).rejects.toThrow(hint);
 });
+
+test('quiet mail costs no turn, and comes in order with the next message that wakes', async () => {
+  const fake = await session();
+  const ci = inboxOf(fake, 'ci');
+  await expect(ci.send('team-lead', 'typo', { wake: 'no' })).rejects.toThrow('wake must be true or false');
+  await ci.send('team-lead', 'green', { wake: false });
+  expect(await fake.lead.deliver()).toEqual([]);
+  await ci.send('team-lead', 'red', { wake: true });
+  await ci.send('team-lead', 'retrying', { wake: false });
+  expect(bodies(await fake.lead.deliver())).toEqual(['green', 'red', 'retrying']);
+  expect(fake.handOvers).toHaveLength(1);
+});

@@ -1,7 +1,7 @@
 import { readConnection } from '../../session/records/connection.js';
 import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { connectionPath, unshownFolder } from '../../session/records/connection-record.js';
-import { sortMail } from '../../session/records/hand-over.js';
+import { sortMail, wakes } from '../../session/records/hand-over.js';
 import { shortDuration } from '../../util/text.js';
 import type { DoctorRun } from './doctor-run.js';
 
@@ -18,7 +18,7 @@ export async function checkConnection(run: DoctorRun, team: string, path: string
   // A hand-over leaves a file that is named after its time, until a prompt takes the hand-over to the model.
   const unshown = (await run.read(unshownFolder(folder), () => storage.list(unshownFolder(folder)))) ?? [];
   const handedOverAt = unshown.filter((name) => /^\d+-\d+\.txt$/.test(name)).map((name) => parseInt(name, 10));
-  const sentAt = forModel.map(({ timestamp }) => Date.parse(timestamp));
+  const sentAt = forModel.filter(wakes).map(({ timestamp }) => Date.parse(timestamp));
   const waited = [...handedOverAt, ...sentAt].map((at) => storage.clock.now() - at).find((ms) => ms > DEAF_AFTER_MS);
   if (waited === undefined) return;
   const problem = `This session is connected, but mail has waited ${shortDuration(waited)} and not reached its model.`;

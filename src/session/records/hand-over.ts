@@ -5,6 +5,8 @@ import { contentOf, frameMessage, INTRODUCTION } from './mail-frame.js';
 
 /** Claude Code cuts a hook's text near 50,000 characters, and adds words of its own. */
 export const LONGEST_HAND_OVER = 40_000;
+/** A hook may add 10,000 characters to a prompt, and a line about earlier mail may need some of them. */
+export const LONGEST_WITH_PROMPT = 9000;
 const SEPARATOR = '\n\n';
 
 /** What one waking of a session gives its model. */
@@ -17,13 +19,16 @@ export interface HandOver {
   whole?: { path: string; text: string };
 }
 
+/** How a hand-over reaches the model: in a turn of its own, or along with a prompt. */
+export type Occasion = 'waking' | 'prompt';
+
 /** The unread mail of a connected session, by what becomes of it. Each list keeps the inbox's order. */
 export interface SortedMail {
   /** The messages that the model gets. */
   forModel: InboxMessage[];
   /** The messages that say nothing new, which are marked read without waking the model. */
   silent: InboxMessage[];
-  /** The messages that stay unread, for Claude Code itself to take. */
+  /** The messages that stay unread, for Claude Code itself to take or for a later hand-over. */
   left: InboxMessage[];
 }
 
@@ -60,6 +65,19 @@ export function sortMail(unread: readonly InboxMessage[], earlier: readonly Inbo
   return sorted;
 }
 
+/** Whether a message is worth a turn of the model. The others are quiet mail. */
+export const wakes = ({ wake }: InboxMessage) => wake !== false;
+
+/**
+ * Leaves the model's mail unread unless it is due. If any of it wakes, a waking takes it all, and otherwise a prompt
+ * does. It is never split between the two, so that it keeps its order.
+ */
+export function dueAt(occasion: Occasion, sorted: SortedMail): SortedMail {
+  const { forModel, silent, left } = sorted;
+  const dueOn = forModel.some(wakes) ? 'waking' : 'prompt';
+  return occasion === dueOn ? sorted : { forModel: [], silent, left: [...left, ...forModel] };
+}
+
 /**
  * The next hand-over: as many of the first messages as fit, or else the start of the very first. The rest wait for the
  * next call. `pathOfWhole` is asked only for a message that must be cut.
@@ -67,20 +85,21 @@ export function sortMail(unread: readonly InboxMessage[], earlier: readonly Inbo
 export function nextHandOver(
   forModel: readonly InboxMessage[],
   pathOfWhole: (message: InboxMessage) => string,
+  longest = LONGEST_HAND_OVER,
 ): HandOver | undefined {
   const [first] = forModel;
   if (!first) return undefined;
   const messages: InboxMessage[] = [];
   let text = INTRODUCTION;
   for (const message of forModel) {
-    if (contentOf(message).text.length > LONGEST_HAND_OVER) break;
+    if (contentOf(message).text.length > longest) break;
     const longer = text + SEPARATOR + frameMessage(message);
-    if (longer.length > LONGEST_HAND_OVER) break;
+    if (longer.length > longest) break;
     text = longer;
     messages.push(message);
   }
   if (messages.length > 0) return { text, messages };
   const path = pathOfWhole(first);
-  const start = frameMessage(first, { room: LONGEST_HAND_OVER - text.length - SEPARATOR.length, path });
+  const start = frameMessage(first, { room: longest - text.length - SEPARATOR.length, path });
   return { text: text + SEPARATOR + start, messages: [first], whole: { path, text: contentOf(first).text } };
 }

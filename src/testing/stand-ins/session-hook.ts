@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
 import { isReadable, toMessage, type InboxMessage } from '../../protocol/envelope.js';
-import { nextHandOver, sortMail, type HandOver } from '../../session/records/hand-over.js';
+import { dueAt, nextHandOver, sortMail, type HandOver } from '../../session/records/hand-over.js';
 import { linesForPerson } from '../../session/records/mail-frame.js';
 import { idOf } from '../arrival-log.js';
 import { toJson } from '../team-files.js';
@@ -23,7 +23,7 @@ export class SessionHook {
   /** Whether there is mail to take. This check takes no step of the scheduler. */
   hasMail(): boolean {
     const unread = unreadIn(this.claude.files.json(this.inbox));
-    return sortMail(unread).left.length < unread.length;
+    return dueAt('waking', sortMail(unread, this.taken)).left.length < unread.length;
   }
 
   /** Acks all the mail that the hook would take, and returns the messages that reach the model. */
@@ -33,7 +33,7 @@ export class SessionHook {
     const acked = await claude.tryLocked(inbox, 'short', async () => {
       const entries = await claude.read(inbox);
       const unread = unreadIn(entries);
-      const { forModel, left } = sortMail(unread, this.taken);
+      const { forModel, left } = dueAt('waking', sortMail(unread, this.taken));
       const taken = unread.filter((message) => !left.includes(message));
       for (const { raw } of taken) raw.read = true;
       if (taken.length > 0) await claude.replace(inbox, toJson(entries));
