@@ -1,5 +1,7 @@
 // A quality gate: no task is completed while the project's tests fail.
-// Name this script as a TaskCompleted hook in Claude Code's settings (see docs/hooks.md), or try it by hand:
+// Copy it into your project as gate.mjs, and name it under "hooks" in .claude/settings.json:
+//   "TaskCompleted": [{ "hooks": [{ "type": "command", "command": "node \"$CLAUDE_PROJECT_DIR/gate.mjs\"" }] }]
+// Or try it by hand:
 //   echo '{"hook_event_name":"TaskCompleted","task_id":"1","task_subject":"Fix it","cwd":"/my/project"}' | node examples/gate.js
 import { spawnSync } from 'node:child_process';
 import { runHook } from 'agent-teams-sdk/hooks';

@@ -6,13 +6,16 @@ import type { WaitOptions } from '../util/wait-options.js';
 /**
  * How a member is doing, as far as the files and its process show.
  *
- * - `working`: its process runs and it is in a turn or holds a task, or it holds a lease that has not run out.
- * - `idle`: its process runs and it is between turns.
- * - `waiting`: it has asked the lead for an approval, and has no answer.
- * - `unavailable`: it is a bot that takes no work for now, for example because of a rate limit.
- * - `stalled`: it let a lease run out, or it is between turns and leaves its mail unread.
  * - `dead`: its process has ended, but it is still on the roster.
- * - `unknown`: nothing reliable says which of these holds.
+ * - `stalled`: it let a task's lease run out, or it is between turns and has left mail unread for `stalledAfterMs`.
+ * - `waiting`: it has asked the lead to approve a plan, a tool or network access, and has no answer.
+ * - `unavailable`: it is a bot that takes no work until `retryAt`, for example because of a rate limit.
+ * - `working`: it holds a lease, or its process runs and it is in a turn or is a bot that holds a task.
+ * - `idle`: its process runs and it is between turns.
+ * - `unknown`: nothing reliable says which holds. That is usual for leads and for teammates that Claude Code started.
+ *
+ * The length of a task or a turn is never evidence of a stall. A handler that hangs while its bot renews the lease
+ * counts as `working`, so give the task a `timeLimitMs`.
  */
 export type Health = 'working' | 'idle' | 'waiting' | 'unavailable' | 'stalled' | 'dead' | 'unknown';
 
@@ -34,7 +37,10 @@ export interface Workload {
   workingOn: string[];
   /** The number of unread messages, or `null` if the inbox cannot be read. */
   unread: number | null;
-  /** Since when the oldest unread message has waited, in milliseconds since the epoch. */
+  /**
+   * When the oldest unread message was sent, by the sender's clock, or when the member joined if that is later. It is
+   * in milliseconds since the epoch.
+   */
   unreadSince?: number;
 }
 
@@ -57,8 +63,15 @@ export interface TaskOverview extends Task {
   /** Where the task stands. */
   state: TaskStage;
   /**
-   * Why an unfinished task may never be finished. With `owner-absent` that cannot be known: the owner is not
-   * on the roster, holds no lease, and has not changed the task for `stalledAfterMs`.
+   * Why an unfinished task may never be finished.
+   *
+   * - `owner-dead`: the owner's process has ended.
+   * - `lease-expired`: the lease has run out, so anyone may claim the task.
+   * - `bot-left`: it was freed when its bot left, and no one has taken it.
+   * - `blocker-failed`: it waits, directly or through others, for a task that was given up or cancelled.
+   * - `owner-left`: the owner has no lease and is not on the roster, but its inbox shows that it once was.
+   * - `owner-absent`: the owner has no lease, is not on the roster, and has not changed the task for `stalledAfterMs`.
+   *   It may also be a script with a long task, which a lease would show.
    */
   concern?: 'owner-dead' | 'owner-left' | 'owner-absent' | 'lease-expired' | 'bot-left' | 'blocker-failed';
 }
@@ -73,7 +86,7 @@ export interface TeamOverview {
   at: number;
   /** The roster, with the lead on it. */
   members: MemberOverview[];
-  /** The names that have an inbox or a task in progress, but are not on the roster. */
+  /** The names that have an inbox or a task in progress, but are not on the roster, such as `user`. */
   others: Workload[];
   /** The tasks, in the order of their ids. */
   tasks: TaskOverview[];
@@ -83,6 +96,9 @@ export interface TeamOverview {
 
 /** The options of `store.snapshot`. */
 export interface SnapshotOptions extends WaitOptions {
-  /** How long a member that is between turns may leave mail unread before it is `stalled`. Default: 15 minutes. */
+  /**
+   * How long a member that is between turns may leave mail unread before it is `stalled`, and how long a task may go
+   * unchanged before it is `owner-absent`. Default: 15 minutes.
+   */
   stalledAfterMs?: number | undefined;
 }

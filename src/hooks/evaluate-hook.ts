@@ -5,11 +5,14 @@ import { checkKeys } from '../util/check-input.js';
 import { quote } from '../util/text.js';
 import { BlockCount } from './block-count.js';
 
-/** Options of {@link runHook} and {@link evaluateHook}. */
+/**
+ * Options of {@link runHook} and {@link evaluateHook}. An unknown option is reported on stderr, and the gate still
+ * runs.
+ */
 export interface HookOptions {
   /**
-   * After one task or one teammate has been blocked this many times in a row, its next attempt is let through. Without
-   * a cap, a gate that the model cannot satisfy keeps the model working, and spending tokens, for ever.
+   * After this many blocks in a row, the next attempt is let through. Each script, session, teammate and task has its
+   * own count. Default: no cap, so a gate that the model cannot satisfy keeps it spending tokens for ever.
    */
   maxBlocks?: number | undefined;
   /** Where `maxBlocks` keeps its counts. Default: a private folder among the system's temporary files. */
@@ -68,7 +71,17 @@ async function decide(input: string, gates: Gates, options: HookOptions): Promis
   return { exitCode: 0, stderr: `Let through after ${maxBlocks} blocks in a row. The gate still says: ${reason}` };
 }
 
-/** What {@link runHook} would do with this text on stdin, without touching the process. It never rejects. */
+/**
+ * What {@link runHook} would do with this text on stdin, without touching the process. Use it to test a gate. It never
+ * rejects.
+ *
+ * @example
+ * ```ts
+ * const payload = JSON.stringify({ hook_event_name: 'TaskCreated', task_id: '1', task_subject: 'misc' });
+ * await evaluateHook(payload, { TaskCreated: () => ({ block: 'Say what the task is.' }) });
+ * // { exitCode: 2, stderr: 'Say what the task is.' }
+ * ```
+ */
 export async function evaluateHook(input: string, gates: Gates, options: HookOptions = {}): Promise<HookOutcome> {
   const { exitCode, stderr } = await decide(input, gates, options).catch((error: unknown): HookOutcome => ({
     exitCode: 1,

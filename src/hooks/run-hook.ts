@@ -13,14 +13,34 @@ async function readStdin(): Promise<string> {
 const write = (stream: NodeJS.WriteStream, text: string) => new Promise((resolve) => stream.write(text, resolve));
 
 /**
- * Makes this process a Claude Code hook: reads the payload from stdin, runs the gate for its event, and exits.
+ * Makes this process a Claude Code hook: reads the payload from stdin, runs the {@link Gate} for its event, and exits.
+ * Hooks fire only for what Claude Code does, and not for calls of this SDK.
+ *
+ * - It exits with 0, and Claude Code goes on, if the gate allows or the event has no gate.
+ * - It exits with 2, and the model is shown the reason, if the gate returns `{ block: reason }` or `false`.
+ * - If the gate throws, returns no verdict or is set up wrongly, a `TaskCompleted` is blocked with that error. For the
+ *   other events, and for a broken payload, it exits with 1, which blocks nothing.
  *
  * @example
+ * Save this as `gate.mjs`. `execSync` throws when the tests fail, and that blocks. It runs a shell, so never put text
+ * from the payload into its command.
  * ```ts
- * const report = join(process.env.CLAUDE_PROJECT_DIR ?? '.', 'REPORT.md');
+ * import { execSync } from 'node:child_process';
+ * import { runHook } from 'agent-teams-sdk/hooks';
+ *
  * await runHook({
- *   TaskCompleted: () => (existsSync(report) ? undefined : { block: 'Write REPORT.md first.' }),
+ *   TaskCompleted({ cwd }) {
+ *     execSync('npm test', { cwd: process.env.CLAUDE_PROJECT_DIR ?? cwd, maxBuffer: Infinity });
+ *   },
  * });
+ * ```
+ * Then name it in `.claude/settings.json`:
+ * ```json
+ * {
+ *   "hooks": {
+ *     "TaskCompleted": [{ "hooks": [{ "type": "command", "command": "node \"$CLAUDE_PROJECT_DIR/gate.mjs\"" }] }]
+ *   }
+ * }
  * ```
  */
 export async function runHook(gates: Gates, options: HookOptions = {}): Promise<never> {

@@ -138,11 +138,21 @@ export class InboxClient {
   }
 
   /**
-   * Sends a message of your own type to a bot, and resolves to what its handler returns. The reply is acked, and reaches
-   * no `onMessage` and no `messages()`. Once this has rejected, the bot does not start the request.
+   * Sends a message of a type from {@link defineMessage} to a bot, and resolves to what its handler returns. It also
+   * works inside a handler. The reply is acked, and reaches no `onMessage` and no `messages()`.
    *
-   * @throws `REQUEST_FAILED` if the bot cannot serve it, and `MEMBER_NOT_FOUND` if the bot leaves. Before anything is
-   * sent, it throws `INVALID_INPUT` or `MEMBER_NOT_FOUND` if the value does not fit or no reply could come.
+   * By default it waits without limit, even for a bot that has died to start again. Once it has rejected, the bot does
+   * not start the request. A handler that had begun may still finish, and its reply is dropped.
+   *
+   * @throws Before anything is sent: `MEMBER_NOT_FOUND` if either side is not on the roster, and `INVALID_INPUT` if the
+   * value does not fit, if either side is Claude Code, or if the recipient is the lead or the user. Afterwards:
+   * `REQUEST_FAILED` if the bot has no handler for the type, the handler fails or is interrupted, or the reply does not
+   * fit; `MEMBER_NOT_FOUND` if the bot leaves; and `TIMEOUT`.
+   *
+   * @example
+   * ```ts
+   * const { problems } = await inbox.request('lint-bot', lint, { path: 'a.ts' }, { timeoutMs: 30_000 });
+   * ```
    */
   async request<Input, Value, ReplyInput, Reply>(
     to: string,

@@ -73,11 +73,14 @@ export type Gate<Payload> = (
 
 /** Gates by event, for `runHook` and for a `Teammate`. */
 export interface Gates {
-  /** Runs before a teammate goes idle. */
+  /** Runs before a teammate goes idle. A block gives the teammate one more turn. */
   TeammateIdle?: Gate<TeammateIdlePayload> | undefined;
-  /** Runs when Claude Code creates a task. Bots do not run it. */
+  /** Runs when Claude Code creates a task. A block removes the task. Bots do not run it. */
   TaskCreated?: Gate<TaskCreatedPayload> | undefined;
-  /** Runs before a task is completed. */
+  /**
+   * Runs before a task is completed, and when a Claude Code teammate ends a turn while it holds a task in progress. A
+   * block leaves the task's status as it was.
+   */
   TaskCompleted?: Gate<TaskCompletedPayload> | undefined;
 }
 

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-/** What an agent reports of its own spending. */
+/** What an agent reports of its own spending. The SDK has no table of prices, and agents count in different ways. */
 export interface Usage {
   /** Tokens sent to the model, as the agent counts them. */
   inputTokens: number;

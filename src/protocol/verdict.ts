@@ -26,7 +26,7 @@ export interface AskReason {
 
 /** What a bot asks its lead to allow. */
 export interface ToolCall {
-  /** The tool, or any name for what the bot is about to do. A Claude Code 2.1.47 lead answers only for its own tools. */
+  /** The tool, or any name for what the bot is about to do. */
   toolName: string;
   /** Its arguments. */
   input?: Record<string, unknown> | undefined;

@@ -1,5 +1,10 @@
 /**
- * Runtimes, which let any agent or program be a teammate.
+ * Runtimes, which let any agent or program be a teammate: {@link command} for a script or an agent that runs once,
+ * {@link headlessClaude} for Claude Code, and {@link acp} for Codex, Gemini CLI and other ACP agents. Give one as
+ * `runtime` to `lead.spawn` or `new Teammate`. With {@link worktrees}, each task gets a git worktree of its own.
+ *
+ * No shell reads a command or its arguments, and the child process has no terminal. An interrupt, a task's time limit
+ * or the teammate's end also ends the processes that the work started.
  *
  * @module agent-teams-sdk/runtimes
  */

@@ -71,13 +71,17 @@ export interface RuntimeHost {
 /** A runtime that has started. */
 export interface RuntimeSession {
   /**
-   * Takes one turn. The next does not begin before this one has settled. It must reject if the turn fails, is refused or
-   * is cut short. When `signal` aborts, it must end the work and all that the work started, and then reject.
+   * Takes one turn. The next does not begin before this one has settled. It must reject if the turn fails, is refused
+   * or is cut short, with an `UnavailableError` for trouble such as a rate limit. When `signal` aborts, it must end the
+   * work and all that the work started, and then reject. If that takes over five seconds, the session is replaced.
    */
   runTurn(turn: Turn, context: { signal: AbortSignal }): Promise<TurnOutput>;
   /** Changes which tool calls the agent must ask about. A runtime without modes leaves it out. */
   setPermissionMode?: ((mode: string) => Promise<void>) | undefined;
-  /** Whether the session can take no more turns, as after its process has died. The teammate then starts another. */
+  /**
+   * Whether the session can take no more turns, as after its process has died. The teammate then starts another, and
+   * gives it the permission mode that the lead last set.
+   */
   readonly hasEnded?: boolean | undefined;
   /** The id by which a later session can go on in this conversation. Unset it once the conversation has overflowed. */
   readonly conversationId?: string | undefined;
@@ -85,7 +89,21 @@ export interface RuntimeSession {
   close(): Promise<void>;
 }
 
-/** Does a teammate's thinking, as a rule in a child process. One runtime can serve any number of teammates. */
+/**
+ * Does a teammate's thinking, as a rule in a child process. One runtime can serve any number of teammates. It only
+ * takes turns: the `Teammate` reads the mail, claims the tasks, renews their leases and answers the lead.
+ *
+ * @example
+ * ```ts
+ * const shouter: Runtime = {
+ *   name: 'shouter',
+ *   start: async () => ({
+ *     runTurn: async ({ prompt }) => ({ text: prompt.toUpperCase() }),
+ *     close: async () => {},
+ *   }),
+ * };
+ * ```
+ */
 export interface Runtime {
   /** What kind of agent it runs. It is the teammate's `agentType`, unless that is given. */
   readonly name: string;

@@ -2,7 +2,11 @@ const brand = Symbol.for('agent-teams-sdk.unavailable-error');
 
 /**
  * Trouble of the worker and not of the task, such as a rate limit or an empty account. Throw it from a handler or a
- * runtime's turn. The task is freed with no attempt counted, and the bot takes no work until the trouble may be over.
+ * runtime's turn. The task is freed with no attempt counted, or the message stays unread.
+ *
+ * The bot takes no work until `retryAt`, or else for a pause that doubles from its `retryDelayMs` to five minutes, and
+ * then goes on by itself. Meanwhile its health is `unavailable`, and it still shuts down when asked. The lead is told
+ * once for each outage.
  *
  * @example
  * ```ts

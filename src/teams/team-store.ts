@@ -102,7 +102,14 @@ export class TeamStore {
 
   /**
    * How each member is doing and where each task stands, for a team or a task list that has none. It changes nothing
-   * and takes no lock.
+   * and takes no lock. The files are read one after another, so a change during the call can show in part.
+   *
+   * @example
+   * ```ts
+   * const { members, tasks } = await store.snapshot('review');
+   * for (const { name, health, reason } of members) console.log(name, health, reason ?? '');
+   * for (const { id, state, concern } of tasks) console.log(id, state, concern ?? '');
+   * ```
    */
   snapshot(team: string, options: SnapshotOptions = {}): Promise<TeamOverview> {
     return withErrorSubject({ team }, options, async () => {

@@ -189,17 +189,12 @@ const scenarios = {
     return { status, stderr, botRuns, teams: await store.list() };
   },
 
-  /** The first gate of the installed manual, with the real npm.cmd. */
-  manualGate() {
-    const [, source] = /```ts\n([^]*?)```/.exec(fs.readFileSync(join(installed, 'docs/hooks.md'), 'utf8'));
-    const gate = join(dirname(self), 'gate.mjs');
-    fs.writeFileSync(gate, source);
-    process.env.PATH = `${dirname(node)};${process.env.PATH}`;
-    process.env.npm_config_update_notifier = 'false';
+  /** The installed example of a gate, first with a test that fails and then with one that passes. */
+  exampleGate() {
+    const gate = join(installed, 'examples/gate.js');
     const input = JSON.stringify({ hook_event_name: 'TaskCompleted', task_id: '1', task_subject: 'a', cwd: resolve() });
     return [1, 0].map((code) => {
-      fs.writeFileSync('package.json', JSON.stringify({ scripts: { test: 'node check.js' } }));
-      fs.writeFileSync('check.js', `console.log('${code} of 3 failed'); process.exitCode = ${code};`);
+      fs.writeFileSync('check.test.js', `console.log('${code} of 3 failed'); process.exitCode = ${code};`);
       const { status, stderr } = spawnSync(node, [gate], { input, encoding: 'utf8' });
       return { status, stderr };
     });

@@ -12,8 +12,8 @@ export function windowsTests(play) {
     expect(failure.error).toMatch(/batch file, which cannot be given a "%"/);
   });
 
-  it("the manual's gate runs npm.cmd, and blocks only while the tests fail", async () => {
-    expect(await play('manualGate')).toMatchObject([
+  it('the example gate blocks only while the tests fail', async () => {
+    expect(await play('exampleGate')).toMatchObject([
       { status: 2, stderr: expect.stringContaining('1 of 3 failed') },
       { status: 0 },
     ]);

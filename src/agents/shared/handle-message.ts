@@ -17,8 +17,9 @@ export const LONGEST_REASON = 4000;
 export interface MessageContext {
   /**
    * Answers the sender, with this message's id as `replyTo`. If the handler runs again for this message, the same reply
-   * is not sent a second time. If the sender is no member, it rejects with `MEMBER_NOT_FOUND`, and the handler does not
-   * run again.
+   * is not sent a second time, except perhaps after a crash. While the sender's inbox cannot be written, it keeps
+   * trying for 30 seconds. If the sender is no member, it rejects with `MEMBER_NOT_FOUND`, and the handler does not run
+   * again.
    */
   reply: (message: string | Payload, options?: { summary?: string | undefined }) => Promise<Receipt>;
   /** Aborts when the agent is interrupted or closes. */

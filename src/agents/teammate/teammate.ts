@@ -40,18 +40,20 @@ const LEAD_GRACE_MS = 5000;
 const runOptions = z.strictObject({ signal: z.custom<AbortSignal>(isSignal, 'expected an AbortSignal').optional() });
 
 /**
- * A program as a member of a team. Claude Code and a {@link TeamLead} treat it like any other teammate.
+ * A bot: a program with a place on a team's roster. A Claude Code lead or a {@link TeamLead} assigns it tasks, writes
+ * to it and shuts it down like any other teammate. Give it `onTask` and `onMessage`, or a `runtime` that runs an agent
+ * in their place. Failures in its background work go to the store's `onWarning`, and it carries on.
  *
  * @example
  * ```ts
- * const bot = new Teammate({
+ * await new Teammate({
  *   store: new TeamStore(),
  *   team: 'review',
  *   name: 'lint-bot',
+ *   claim: (task) => task.subject.startsWith('Lint'),
  *   onTask: (task) => `Linted ${task.subject}`,
  *   onMessage: (message, { reply }) => reply(`You said: ${message.body}`),
- * });
- * await bot.run();
+ * }).run();
  * ```
  */
 export class Teammate implements AsyncDisposable {
@@ -59,9 +61,9 @@ export class Teammate implements AsyncDisposable {
   readonly name: string;
   /** Its team. */
   readonly team: string;
-  /** Sends as the bot. */
+  /** Sends as the bot. When the bot closes, pending waits end with `CLOSED`, and later calls still work. */
   readonly inbox: InboxClient;
-  /** The team's tasks. */
+  /** The team's tasks. When the bot closes, pending waits end with `CLOSED`, and later calls still work. */
   readonly tasks: TaskQueue;
   /** Resolves once the bot has left, for whatever reason. It never rejects. */
   readonly closed: Promise<void>;
@@ -107,9 +109,14 @@ export class Teammate implements AsyncDisposable {
   }
 
   /**
-   * Joins the team and starts working. After a crash it takes its old place and resumes its tasks.
+   * Joins the team, starts working, and resolves. Under the name of a bot that died, it takes over that bot's unread
+   * messages and its tasks. It also takes back the tasks that were freed when a bot of its name died or closed, if they
+   * are still free. Under the name of a member who left, it gets that member's unread plain messages, but none of its
+   * assignments, shutdown requests, answers or interrupts.
    *
-   * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if a live process has this name. If its runtime cannot start, it throws that error.
+   * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if the name belongs to Claude Code, to a live process, or to a process
+   * on another host or in another container. If that last kind has ended, free the name with `store.removeMember`. If
+   * the runtime cannot start, it throws that error and leaves the roster as it was.
    */
   start(): Promise<void> {
     return this.#agent.start(async () => {
@@ -127,8 +134,12 @@ export class Teammate implements AsyncDisposable {
   }
 
   /**
-   * Starts the bot, and resolves once it has left: on shutdown, when `signal` aborts, or when its team or session ends.
-   * With no `signal`, Ctrl-C and SIGTERM close the bot and then end the process, unless the program listens for them.
+   * Starts the bot, and resolves once it has left: when it is shut down or taken off the roster, when `signal` aborts,
+   * when the team is deleted, or when the Claude Code session that owns the team has ended. `closeReason` then says
+   * why. If a {@link TeamLead} dies, the bot stays and waits for the next lead.
+   *
+   * Ctrl-C and SIGTERM close the bot and then end the process. A second one, over a second later, ends it at once. If
+   * you pass `signal`, or listen for those signals yourself, closing is left to you.
    */
   async run(options: Pick<WaitOptions, 'signal'> = {}): Promise<void> {
     const { signal } = checkInput(runOptions, options, 'run options');
@@ -138,20 +149,41 @@ export class Teammate implements AsyncDisposable {
     await live().finally(onAbort(signal, () => void this.close()));
   }
 
-  /** Asks the lead to approve a plan, and waits for the answer. If none can come, it is a no with `unanswered`. */
+  /**
+   * Asks the lead to approve a plan, and waits for the answer, by default without limit. The verdict is a no with
+   * `unanswered` if the lead's handler is missing or fails, if its process has ended, or if it is a session that does
+   * not read the request. With no lead on record and no `timeoutMs`, that no comes after five seconds.
+   *
+   * @example
+   * ```ts
+   * const { approved, reason } = await bot.requestPlanApproval('Deploy to staging first.', { signal });
+   * if (!approved) throw new Error(reason);
+   * ```
+   */
   requestPlanApproval(plan: string, options: WaitOptions = {}): Promise<Verdict> {
     return this.#ask(() => this.#planRequest(plan), options);
   }
 
-  /** Asks the lead for permission, and waits for the answer. A Claude Code lead asks its user. If no answer can come, it is a no with `unanswered`. */
+  /**
+   * Asks the lead to allow a call, and waits for the answer, by default without limit. If no one can decide, the
+   * verdict is a no with `unanswered`, as for {@link Teammate.requestPlanApproval}. A Claude Code lead asks its user,
+   * but a session reads such a request only while it has a teammate of its own, even after `agent-teams connect`.
+   *
+   * @example
+   * ```ts
+   * const { approved } = await bot.requestPermission({ toolName: 'Bash', input: { command: './deploy' } });
+   * ```
+   */
   requestPermission(call: ToolCall, options: WaitOptions = {}): Promise<Verdict> {
     return this.#ask(() => permissionRequestFor(this.name, call), options);
   }
 
   /**
-   * Gives its handlers two seconds to finish, and five more once it has aborted their signals. Then it frees its tasks and
-   * leaves the roster. Each of its writes may also wait for a lock.
-   * If the bot has agreed to shut down, it starts new tries to say so for up to 30 seconds.
+   * Leaves the team. Running handlers get two seconds to finish, and five more once their signals have aborted. Then
+   * the bot frees its unfinished tasks with no attempt counted, and leaves the roster. A message whose handler was
+   * aborted stays unread. To let all running work finish, use {@link Teammate.drain}.
+   *
+   * It can take longer if a write waits for a lock. A bot that has agreed to shut down tries to say so for 30 seconds.
    */
   close(): Promise<void> {
     return this.#agent.close(() => this.#leave());

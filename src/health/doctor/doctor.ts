@@ -27,7 +27,7 @@ export interface DoctorOptions extends WaitOptions {
   store: TeamStore;
   /** One team or task list. Default: all of them. */
   team?: string | undefined;
-  /** A project whose hooks to check, besides the user's and those of each session's project. */
+  /** A project whose hooks to check, besides the user's and those of each session's project. Default: none. */
   cwd?: string | undefined;
 }
 

@@ -36,7 +36,10 @@ export interface MessageDefinition<Input = unknown, Value = Input, ReplyInput = 
   readonly schema: StandardSchema<Input, Value>;
   /** The schema of the reply. With none, a request resolves to `undefined` once it has been handled. */
   readonly reply: StandardSchema<ReplyInput, Reply> | undefined;
-  /** A payload to send one way. It throws `INVALID_INPUT` if the value does not fit. */
+  /**
+   * A payload for `inbox.send`, which waits for no reply. It keeps its place among the plain messages, and a bot with
+   * no handler for the type gives it to `onMessage`. It throws `INVALID_INPUT` if the value does not fit.
+   */
   create(value: Input): Payload;
   /** As `create`, for a schema that is async. */
   createAsync(value: Input): Promise<Payload>;
@@ -44,7 +47,10 @@ export interface MessageDefinition<Input = unknown, Value = Input, ReplyInput = 
   parse(message: InboxMessage | Payload): Value | undefined;
   /** As `parse`, for a schema that is async. */
   parseAsync(message: InboxMessage | Payload): Promise<Value | undefined>;
-  /** Makes a handler for a bot's `handlers`. What it returns is the reply. */
+  /**
+   * Makes a handler for a bot's `handlers`. What it returns is the reply. If it throws, a request fails at once,
+   * whereas a one-way message is tried three times. After a crash, either can run again.
+   */
   handler(handle: (value: Value, context: TypedMessageContext) => ReplyInput | Promise<ReplyInput>): TypedHandler;
 }
 
@@ -74,19 +80,26 @@ export async function toCheckedJson(schema: StandardSchema, value: unknown, what
 }
 
 /**
- * Defines a type of message, for a bot's `handlers` and for {@link InboxClient.request}.
+ * Defines a type of message, with which programs in a team call each other. A bot serves it through its `handlers`, and
+ * {@link InboxClient.request} resolves to what the handler returns.
+ *
+ * A schema is any [Standard Schema](https://standardschema.dev), such as one of Zod, Valibot or ArkType, and may
+ * transform or be async. Both sides check the value and the reply. The schema's input travels as JSON, and the receiver
+ * gets its output. So a date needs a schema that accepts its JSON form, such as `z.coerce.date()`.
  *
  * @example
  * ```ts
  * const lint = defineMessage('lint', z.object({ path: z.string() }), { reply: z.object({ problems: z.number() }) });
- * const { problems } = await inbox.request('lint-bot', lint, { path: 'a.ts' });
+ * const handler = lint.handler(({ path }) => ({ problems: path.endsWith('.ts') ? 0 : 1 }));
+ * await new Teammate({ store, team: 'review', name: 'lint-bot', handlers: [handler] }).start();
+ * const { problems } = await lead.inbox.request('lint-bot', lint, { path: 'a.ts' });
  * ```
  */
 export function defineMessage<Input, Value, ReplyInput = unknown, Reply = undefined>(
   name: string,
   schema: StandardSchema<Input, Value>,
   options: {
-    /** The schema of the reply, which makes the message a request. */
+    /** The schema of the reply. Default: none, and a request resolves to `undefined` once its handler has ended. */
     reply?: StandardSchema<ReplyInput, Reply> | undefined;
   } = {},
 ): MessageDefinition<Input, Value, ReplyInput, Reply> {

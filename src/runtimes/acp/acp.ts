@@ -9,17 +9,28 @@ import { AcpSession } from './acp-session.js';
 export interface AcpOptions {
   /** The agent's program: a name on `PATH`, or a path. No shell is used. */
   command: string;
-  /** Its arguments, such as `['--acp']` for Gemini CLI. */
+  /** Its arguments, such as `['--acp']` for Gemini CLI. Default: none. */
   args?: readonly string[] | undefined;
-  /** The folder in which the agent works. Default: this process's own. */
+  /**
+   * The folder in which it works. A task with a worktree runs there instead. Default: this process's working directory.
+   */
   cwd?: string | undefined;
-  /** Changes to the environment that it inherits. `undefined` removes a variable. */
+  /**
+   * Changes to the environment, which is this process's without the variables that mark a Claude Code session.
+   * `undefined` removes a variable. Default: none.
+   */
   env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** The id of the way to sign in, for an agent that asks for that and offers several. Default: its only way. */
+  /**
+   * The id of the way to sign in, for an agent that asks for that and offers several. Without it, the error lists their
+   * ids. Default: the agent's only way.
+   */
   authMethod?: string | undefined;
-  /** The mode in which it starts, by the agent's own name for it. Default: the lead's, if the agent has it. */
+  /**
+   * The mode in which it starts, which decides what it asks the lead about. This and `lead.setPermissionMode` take the
+   * agent's own names for its modes. Default: the lead's mode if the agent has one of that name, or else its own.
+   */
   permissionMode?: string | undefined;
-  /** How long the agent may take to open its session. Default: 60 seconds. */
+  /** How long the agent may take to open its session. Default: 60,000. */
   startTimeoutMs?: number | undefined;
 }
 
@@ -34,13 +45,30 @@ const optionsSchema = z.strictObject({
 });
 
 /**
- * Runs any agent of the Agent Client Protocol, such as Codex or Gemini CLI, as a teammate. The agent gets the team's
- * tools, and its other requests for permission go to the lead. It needs the packages `@agentclientprotocol/sdk` and
- * `@modelcontextprotocol/server`.
+ * Runs any agent of the [Agent Client Protocol](https://agentclientprotocol.com), such as Codex or Gemini CLI, as a
+ * teammate. Install the packages `@agentclientprotocol/sdk` and `@modelcontextprotocol/server`, and sign the agent in.
+ * For Codex, the package `@agentclientprotocol/codex-acp` has the program `codex-acp`.
+ *
+ * - The agent gets the team's MCP tools, except those that read mail or claim tasks. Codex and Gemini CLI use them with
+ *   no approval. Every other request for permission goes to the lead, whose answer holds for that one call.
+ * - A request's `tool_name` is `mcp`, or ACP's kind of call, such as `execute`, `edit` or `fetch`, or else the tool's
+ *   name, which is also `input.toolCallName`. Decide by `input`, since `description` is cut to one line. Gemini CLI
+ *   gives its command as `input.title`.
+ * - An approval with a different `updatedInput` is a denial, since ACP cannot change a call. The agent reads the reason
+ *   for a denial with its next prompt. Codex ends its turn at a denial, and that turn fails.
+ * - The answer is the agent's last message with words. A turn fails if the agent reports an error, refuses, runs out of
+ *   tokens, or says nothing without having answered with the team's tools.
+ * - A rate limit, a lack of credit, a lapsed sign-in or a service that is down pauses the teammate, and costs no
+ *   attempt. ACP has no codes for most of these, so the SDK goes by the error's text.
+ * - An agent that has `session/load` keeps its conversation through restarts, until the teammate is shut down or
+ *   removed. Otherwise, and after an overflow, it gets a new one.
+ * - Codex and Gemini CLI report tokens at the end of a turn, and no cost. Codex leaves cached tokens out, and Gemini
+ *   CLI reports none for a turn that was cancelled.
  *
  * @example
  * ```ts
- * await lead.spawn({ name: 'reviewer', runtime: acp({ command: 'codex-acp' }) });
+ * await lead.spawn({ name: 'codex', runtime: acp({ command: 'codex-acp' }) });
+ * await lead.spawn({ name: 'gemini', runtime: acp({ command: 'gemini', args: ['--acp'] }) });
  * ```
  */
 export function acp(options: AcpOptions): Runtime {

@@ -10,17 +10,25 @@ import { CommandSession } from './command-session.js';
 export interface CommandOptions {
   /** The program: a name on `PATH`, or a path. No shell reads it. */
   command: string;
-  /** Its arguments, which it gets exactly as they are. */
+  /**
+   * Its arguments, which it gets exactly as they are. With worktrees, name a script by its absolute path. Default:
+   * none.
+   */
   args?: readonly string[] | undefined;
-  /** What stdin gets: the task or message as one line of JSON, or a plain prompt. Default: `json`. */
+  /** What stdin gets: one line of JSON, or a plain prompt, which suits an agent that runs once. Default: `json`. */
   input?: 'json' | 'text' | undefined;
   /** How a task's result is read from stdout. A reply is always text. Default: `text`. */
   output?: 'text' | 'json' | undefined;
-  /** The folder in which it runs. Default: this process's. A task with a worktree runs there instead. */
+  /**
+   * The folder in which it works. A task with a worktree runs there instead. Default: this process's working directory.
+   */
   cwd?: string | undefined;
-  /** Variables to add to this process's. `undefined` takes one away. */
+  /**
+   * Changes to the environment, which is this process's without the variables that mark a Claude Code session.
+   * `undefined` removes a variable. Default: none.
+   */
   env?: Readonly<Record<string, string | undefined>> | undefined;
-  /** Gets each line that the program writes to stderr, also in a turn that succeeds. */
+  /** Gets each line that the program writes to stderr. Default: none, and stderr is only quoted in a failure. */
   onStderr?: ((line: string) => void) | undefined;
 }
 
@@ -35,10 +43,14 @@ const schema = z.strictObject({
 });
 
 /**
- * A runtime that starts a program once for each task or message. Stdin gets `{ type: 'task', task, inputs }` or
- * `{ type: 'message', message }`. Stdout, less its last line break, is the result or the reply. Any exit code but 0 is a
- * failure that quotes the end of stdout and stderr. With 75 (`EX_TEMPFAIL`), the program says that it cannot work at the
- * moment, as a handler does with `UnavailableError`.
+ * A runtime that starts a program once for each task or message. Whatever the program leaves running ends with it.
+ *
+ * - Stdin gets one line of JSON: `{ type: 'task', task, inputs }` or `{ type: 'message', message }`.
+ * - Stdout, less its last line break, is the result or the reply.
+ * - Any exit code but 0 is a failure that quotes the end of stdout and stderr. With 75 (`EX_TEMPFAIL`), the program
+ *   says that it cannot work at the moment, as a handler does with `UnavailableError`.
+ * - A task is given up at once, since its work has run, if stdout is not UTF-8, is larger than 4 MiB, or is not the
+ *   JSON that was asked for. Print an integer beyond 2⁵³ as a string, or it is refused too.
  *
  * @example
  * ```ts

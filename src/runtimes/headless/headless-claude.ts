@@ -12,7 +12,7 @@ import { PLAN_TOOL } from './tool-approval.js';
 export interface HeadlessClaudeOptions {
   /** The program to run. Default: `claude` on `PATH`. */
   executable?: string | undefined;
-  /** More arguments, except `--settings` and those that choose the format of its input and output. */
+  /** More arguments, except `--settings` and those that choose the format of its input and output. Default: none. */
   args?: string[] | undefined;
   /** A model's name or alias. Default: Claude Code's own. */
   model?: string | undefined;
@@ -21,11 +21,20 @@ export interface HeadlessClaudeOptions {
    * `planModeRequired`, this mode begins once a plan is approved.
    */
   permissionMode?: PermissionMode | undefined;
-  /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
+  /**
+   * Starts it in plan mode, which it leaves only when the lead approves a plan. It then works in the mode that the
+   * lead's verdict names, or else in `permissionMode`, which cannot be `bypassPermissions`. Default: `false`.
+   */
   planModeRequired?: boolean | undefined;
-  /** Where it works. Default: this process's working directory. */
+  /**
+   * The folder in which it works. A task with a worktree runs there instead. Default: this process's working directory.
+   */
   cwd?: string | undefined;
-  /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
+  /**
+   * Changes to the environment, which is this process's without the variables that mark a Claude Code session.
+   * `undefined` removes a variable. Default: `CLAUDE_CODE_DISABLE_BACKGROUND_TASKS` is set, since a turn would end
+   * before its background command does. Remove it to let the model start a server.
+   */
   env?: Record<string, string | undefined> | undefined;
 }
 
@@ -48,13 +57,23 @@ const settings = { permissions, env: { CLAUDE_CODE_EMIT_SESSION_STATE_EVENTS: '1
 const invalid = (problem: string) => new TeamsError('INVALID_INPUT', `Invalid headlessClaude options: ${problem}.`);
 
 /**
- * Runs Claude Code as a teammate, with no terminal and no tmux. It keeps one conversation over all its turns, and has
- * its own tools for messages and tasks.
+ * Runs Claude Code as a teammate, in one `claude -p` process with no terminal. The model has Claude Code's own tools
+ * for messages and tasks, and your project's hooks run as usual.
+ *
+ * - If Claude Code is not signed in, the start fails with `SPAWN_FAILED`. A store with a root of its own also moves the
+ *   sign-in, so sign in with `CLAUDE_CONFIG_DIR` set to that root, or set `ANTHROPIC_API_KEY`.
+ * - It keeps one conversation through interrupts and restarts, until the teammate is shut down or removed. If the
+ *   conversation overflows or cannot be resumed, it gets a new one, and its next prompt says so.
+ * - Mail reaches the model as text. It runs no slash command or `!` command, and reads in no `@file`.
+ * - A turn ends when its subagents have. One with no words fails, unless the model sent a message or updated a task.
+ * - If a `deny` rule or the mode refuses a call without asking the lead, the task is given up at once.
+ * - A rate limit, an empty account, a bad key or a service that is down pauses the teammate, and costs no attempt.
+ * - Usage is counted after each tool call and at the end of a turn. Input tokens include those of the prompt cache.
  *
  * @example
  * ```ts
- * const runtime = headlessClaude({ permissionMode: 'acceptEdits' });
- * await new Teammate({ store, team: 'review', name: 'alice', runtime }).run();
+ * await lead.spawn({ name: 'alice', runtime: headlessClaude({ permissionMode: 'acceptEdits' }) });
+ * console.log(await lead.ask('alice', 'What does src/auth.ts do?'));
  * ```
  */
 export function headlessClaude(options: HeadlessClaudeOptions = {}): Runtime {

@@ -37,7 +37,10 @@ export interface LeftWorktree {
 
 /** A {@link Workspace} of git worktrees. */
 export interface Worktrees extends Workspace {
-  /** Lists the tasks' worktrees. With `remove`, it removes those that have no `keptBecause`, with their ignored files. */
+  /**
+   * Lists the tasks' worktrees. With `remove` (default: `false`), it removes those that have no `keptBecause`, with
+   * their ignored files. Branches stay.
+   */
   prune(options?: WaitOptions & { remove?: boolean | undefined }): Promise<LeftWorktree[]>;
 }
 
@@ -53,8 +56,13 @@ function nameOf(branch: string): string {
 }
 
 /**
- * Gives each task a git worktree and a branch, which starts from `base` with its blockers' branches merged in. What the
- * task has changed is committed there before it completes, unsigned and with no git hooks.
+ * Gives each task a git worktree, so that agents do not overwrite each other's edits. Its branch, `task.branch`, starts
+ * from `base` with its blockers' branches merged in. A conflict fails the task and names the files. What the task has
+ * changed is committed there before it completes, unsigned and with no git hooks. Merging the branch into your own is
+ * left to you, and the worktree stays until {@link Worktrees.prune} removes it.
+ *
+ * A runtime does the task in the worktree, and `onTask` gets the folder as `cwd`. A retry goes on in the same worktree
+ * and in the task's own conversation, whichever teammate makes it. Messages are handled in the runtime's usual folder.
  *
  * @example
  * ```ts
