@@ -5,10 +5,7 @@ import { checkKeys } from '../util/check-input.js';
 import { quote } from '../util/text.js';
 import { BlockCount } from './block-count.js';
 
-/**
- * Options of {@link runHook} and {@link evaluateHook}. An unknown option is reported on stderr, and the gate still
- * runs.
- */
+/** Options of {@link runHook} and {@link evaluateHook}. The gate runs despite an unknown one, which is reported. */
 export interface HookOptions {
   /**
    * After this many blocks in a row, the next attempt is let through. Each script, session, teammate and task has its

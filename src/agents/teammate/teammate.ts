@@ -77,7 +77,10 @@ export class Teammate implements AsyncDisposable {
   #entry: Member | undefined;
   #hasSeenLead = false;
 
-  /** Checks the options. Nothing is read or written before {@link Teammate.start}. */
+  /**
+   * Makes a bot, which is a program with a place on a team's roster, and checks its options. Nothing is read or written
+   * before {@link Teammate.run} or {@link Teammate.start}.
+   */
   constructor(options: TeammateOptions) {
     const settings = (this.#settings = checkTeammateOptions(options));
     const agent = (this.#agent = new AgentContext(settings.store, settings.team, settings.name, () =>

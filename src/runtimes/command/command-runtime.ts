@@ -10,10 +10,7 @@ import { CommandSession } from './command-session.js';
 export interface CommandOptions {
   /** The program: a name on `PATH`, or a path. No shell reads it. */
   command: string;
-  /**
-   * Its arguments, which it gets exactly as they are. With worktrees, name a script by its absolute path. Default:
-   * none.
-   */
+  /** Its arguments, passed exactly as they are. With worktrees, name a script by its absolute path. Default: none. */
   args?: readonly string[] | undefined;
   /** What stdin gets: one line of JSON, or a plain prompt, which suits an agent that runs once. Default: `json`. */
   input?: 'json' | 'text' | undefined;

@@ -57,9 +57,9 @@ function nameOf(branch: string): string {
 
 /**
  * Gives each task a git worktree, so that agents do not overwrite each other's edits. Its branch, `task.branch`, starts
- * from `base` with its blockers' branches merged in. A conflict fails the task and names the files. What the task has
- * changed is committed there before it completes, unsigned and with no git hooks. Merging the branch into your own is
- * left to you, and the worktree stays until {@link Worktrees.prune} removes it.
+ * from `base` with its blockers' branches merged in. At a conflict the task is given up, with an error that names the
+ * files. What the task has changed is committed there before it completes, unsigned and with no git hooks. Merging the
+ * branch into your own is left to you, and the worktree stays until {@link Worktrees.prune} removes it.
  *
  * A runtime does the task in the worktree, and `onTask` gets the folder as `cwd`. A retry goes on in the same worktree
  * and in the task's own conversation, whichever teammate makes it. Messages are handled in the runtime's usual folder.
