@@ -8,6 +8,7 @@ import { readHookArguments, type SessionHookArguments } from './records/session-
 import { isObject } from '../util/objects.js';
 import { findSession, hasWaiter, readJson, type Session } from './find-session.js';
 import { forgetDelivered, markUnsent, takeUnshown } from './saved-hand-overs.js';
+import { adviceIfTeamsAreOff } from './session-variables.js';
 import { beginTurn, forgetCarried, takeDoubts, turnOf } from './turns.js';
 
 /** With this code a waiting hook wakes the model. From any other hook it would block the prompt. */
@@ -79,7 +80,11 @@ async function run(): Promise<number> {
   // A subagent and an in-process teammate run in the session's own process, and only this field tells them from it.
   if (!isObject(input) || input.agent_id !== undefined) return 0;
   const session = await findSession(process.env);
-  if (!session) return 0;
+  if (!session) {
+    const systemMessage = given.plugin && adviceIfTeamsAreOff(process.env);
+    if (systemMessage) await write(process.stdout, JSON.stringify({ systemMessage }));
+    return 0;
+  }
   const turn = turnOf(input);
   const event = input.hook_event_name;
   if (turn && (event === 'PostToolBatch' || event === 'Stop')) forgetCarried(session, turn);

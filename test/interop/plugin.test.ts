@@ -50,9 +50,30 @@ const pluginCommand = ({ executable, cwd, plainEnv }, ...args) =>
 describe.each(releases.filter(({ old }) => !old))('a moved plugin in Claude Code $version', (release) => {
   const { tell } = toolsOf(release);
 
+  test('is valid, tells the person the line that turns teams on, and works in the project with that line', async () => {
+    const sandbox = await createSandbox(release);
+    const { openPlain, model, root, cwd } = sandbox;
+    const folder = movedPlugin(sandbox, 'lint', LINT);
+    for (const path of [folder, join(folder, '.claude-plugin/plugin.json')]) {
+      expect(pluginCommand(sandbox, 'validate', path)).toMatch(/Validation passed\s*$/);
+    }
+    const without = await openPlain('--plugin-dir', folder);
+    const [line] = await until('the advice', () => /"env": \{[^}]+\}/.exec(without.history()));
+    await without.end();
+
+    writeFileSync(join(root, 'settings.json'), `{${line}}`);
+    writeFileSync(join(cwd, 'app.js'), 'let a = 1;');
+    writeFileSync(join(cwd, SCRIPT), 'throw new Error("This file belongs to the project.");');
+    const client = await openPlain('--plugin-dir', folder);
+    model.on('first-step', tell('lint-bot', 'app.js'));
+    await client.type('first-step');
+    await model.hears('app.js is clean');
+    expect(client.history()).not.toContain('"env"');
+  });
+
   test('gives Codex from a marketplace, and beside another plugin and connect each bot and message comes once', async () => {
     const [sandbox, agent] = [await createSandbox(release), await createAgentSandbox(codex)];
-    const { openPlain, connect, model, store, cwd } = sandbox;
+    const { openPlain, connect, command, model, store, cwd } = sandbox;
     const adapter = `#!/bin/sh\nexec ${[agent.options.command, ...agent.options.args].map(quote).join(' ')}\n`;
     pluginCommand(sandbox, 'marketplace', 'add', movedPlugin(sandbox, 'codex', CODEX, adapter));
     pluginCommand(sandbox, 'install', 'codex@codex');
@@ -73,8 +94,9 @@ describe.each(releases.filter(({ old }) => !old))('a moved plugin in Claude Code
     agent.model.on('Review it', say('Codex finds no fault'));
     model.on('first-step', tell('codex', 'Review it'), tell('lint-bot', 'app.js'), tell('echo', 'Say it back'));
     await until('the command to be taken', () => !/❯\s\/clear\s*\n─/.test(client.screen()));
+    command('send', '--team', team, '--no-wake', 'team-lead', 'A quiet word');
     await client.type('first-step');
-    const answers = ['Codex finds no fault', 'app.js is clean', 'Echo is here'];
+    const answers = ['A quiet word', 'Codex finds no fault', 'app.js is clean', 'Echo is here'];
     const heard = () => inputOf(model.requests.at(-1)?.messages ?? []);
     await until('every answer', () => answers.every((answer) => heard().includes(`${answer}\n</teammate-mail>`)));
     await client.type('last-step');

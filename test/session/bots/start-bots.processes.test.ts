@@ -105,6 +105,17 @@ test('a program that two plugins both name comes from one of them, and runs once
   expect(readFileSync(join(cwd, 'seen'), 'utf8')).toBe('ran\n');
 });
 
+test('with no team, a plugin gives the line that turns teams on, unless they are on', async () => {
+  const { cwd, folder, env, hook } = await createSession();
+  rmSync(folder, { recursive: true });
+  const asPlugin = () => hook('--cwd', cwd, '--plugin', cwd, '--bot', 'node bot.js');
+  const [advice, line] = (await asPlugin()).systemMessage.split('\n');
+  expect(advice).toContain(join(env.CLAUDE_CONFIG_DIR, 'settings.json'));
+
+  Object.assign(env, JSON.parse(`{${line}}`).env);
+  expect(await asPlugin()).toEqual({});
+});
+
 test("a hook that names no folder runs nothing from the session's own", async () => {
   const { hook, records } = await createSession();
   expect((await hook('--bot', 'node bot.js')).systemMessage).toContain('No bot was started');
