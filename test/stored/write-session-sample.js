@@ -3,10 +3,11 @@
 // `node test/stored/write-session-sample.js PACKAGE FOLDER`.
 import { execFile, execFileSync } from 'node:child_process';
 import * as fs from 'node:fs';
-import { hostname, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
+import { hideMachine, pidSpace } from './hide-machine.js';
 
 const [installed, target] = process.argv.slice(2).map((path) => resolve(path));
 const { InboxClient, TeamLead, TeamStore } = await import(join(installed, 'dist/index.js'));
@@ -29,7 +30,6 @@ fs.writeFileSync(at('settings.json'), '{\n  "model": "opus",\n  "env": { "CLAUDE
 await node([join(installed, 'dist/cli/bin.js'), 'connect', '--user', '--bot', 'node bot.js']);
 fs.mkdirSync(at(`teams/${session}`), { recursive: true });
 const members = [{ name: 'team-lead', agentId: `team-lead@${session}`, backendType: 'in-process' }];
-const pidSpace = `${hostname()}#${fs.readlinkSync('/proc/self/ns/pid')}`;
 const config = { name: session, leadProcess: { pid: process.pid, pidSpace }, members };
 fs.writeFileSync(at(`teams/${session}/config.json`), JSON.stringify(config));
 const hook = (...args) => node([join(installed, 'dist/session/hook.js'), ...args], '{}');
@@ -100,18 +100,4 @@ execFileSync('cp', ['-R', root, target]);
 fs.rmSync(join(target, 'agent'));
 await lead.close();
 fs.rmSync(root, { recursive: true });
-
-// The sample names no real machine. The history counts bytes, so each new text is as long as the one that it replaces.
-const standIns = [
-  [root, '/home/me/'],
-  [installed, '/opt/sdk'],
-  [process.execPath, '/bin/node'],
-  [pidSpace, 'elsewhere#'],
-  [tmpdir(), '/run'],
-];
-for (const name of fs.readdirSync(target, { recursive: true })) {
-  const path = join(target, name);
-  if (!fs.statSync(path).isFile()) continue;
-  const hide = (text, [real, madeUp]) => text.replaceAll(real, madeUp.padEnd(real.length, 'x').slice(0, real.length));
-  fs.writeFileSync(path, standIns.reduce(hide, fs.readFileSync(path, 'utf8')));
-}
+hideMachine(target, { root, installed });
