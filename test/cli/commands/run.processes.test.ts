@@ -121,7 +121,10 @@ test('the command loads no runtime and no optional package until one is asked fo
   }
   // The bundler heads each module with its path.
   expect(loaded).toContain('// src/teams/team-store.ts');
+  // `prune` runs git, which it looks up as a runtime's program is looked up.
   expect(
-    loaded.match(/^\/\/ src\/runtimes\/(acp|headless|command|child)\/.*|from "@(agentclient|modelcontext).*/gm),
+    loaded.match(
+      /^\/\/ src\/runtimes\/(acp|headless|command|child)\/(?!find-command).*|from "@(agentclient|modelcontext).*/gm,
+    ),
   ).toBeNull();
 });
