@@ -14,30 +14,30 @@ function runExample(name, args = [], options = {}) {
   return running;
 }
 
-test('the demo runs a graph on three processes that message each other, and cleans up', async () => {
+test('the demo finishes a typed graph through a death and a review that sends work back, and cleans up', async () => {
   const { stdout, stderr } = await runExample('demo.js');
+  const feed = stdout.split('\n').map((line) => line.replace(/^ *[\d.]+s +/, '').replace(/ +/g, ' '));
+  const linesLike = (pattern) => feed.filter((line) => pattern.test(line));
 
   expect(stderr).toBe('');
-  expect(stdout).toContain('6 of 6 tasks completed.');
-  expect(new Set(stdout.match(/done by process \d+/g)).size).toBe(3);
-  expect(stdout).toContain('backend → frontend: "Design the schema" is done');
-  expect(stdout).toContain('tester → team-lead: Task 5 failed');
-  expect(stdout).toContain('tester → team-lead: I completed #5 and #6');
-  expect(stdout.match(/ left {2}/g)).toHaveLength(3);
-  expect(existsSync(/are in (.*) until/.exec(stdout)[1])).toBe(false);
-});
-
-test('the task graph runs to its end, retries the failure and collects every result', async () => {
-  const { stdout, stderr } = await runExample('task-graph.js');
-
-  expect(stderr).toBe('');
-  expect(stdout).toContain('attempt 1 of 3: The connection was reset');
-  expect(stdout.match(/^completed .*/gm)).toEqual([
-    'completed #1 Design the schema: done at attempt 1',
-    'completed #2 Write the API: done at attempt 2',
-    'completed #3 Write the UI: done at attempt 1',
-    'completed #4 Ship it: done at attempt 1',
+  expect(linesLike(/(plans|completes) #6/)).toEqual([
+    "team-lead plans #6 Test the app: check({ part: 'app' }), after #3 and #4",
+    'tester completes #6 Test the app → { passed: 20 }',
   ]);
+  expect(linesLike(/DIES|completes #4/)).toEqual([
+    'frontend DIES in the middle of #4, so the lead starts a new process',
+    'frontend completes #4 Build the UI → { features: 3, tests: 12 }',
+  ]);
+  expect(linesLike(/(submits|SENDS BACK|approves|completes) #3/)).toEqual([
+    'backend submits #3 Build the API → { features: 2, tests: 0 }',
+    'team-lead SENDS BACK #3 Build the API: It has no tests.',
+    'backend submits #3 Build the API → { features: 2, tests: 8 }',
+    'team-lead approves #3 Build the API',
+    'backend completes #3 Build the API → { features: 2, tests: 8 }',
+  ]);
+  expect(feed).toContain('tester writes to team-lead: I completed #5 and #6.');
+  expect(feed).toContain('6 of 6 tasks completed.');
+  expect(existsSync(/are in (.*) until/.exec(stdout)[1])).toBe(false);
 });
 
 test('the bot checks files, answers questions and exits when asked', async () => {
