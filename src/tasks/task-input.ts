@@ -28,9 +28,12 @@ export interface NewTask {
   type?: string | undefined;
   /** Any JSON to work on. It is added to the description too, since Claude Code shows its model only that. */
   input?: unknown;
-  /** A JSON Schema that the result must fit, whoever completes the task. */
+  /**
+   * A JSON Schema that the result must fit, whoever completes the task through the SDK. An agent whose result does not
+   * fit is told why and tries again. For a handler or a program, the task is given up at once.
+   */
   resultSchema?: Record<string, unknown> | undefined;
-  /** How many failures make claims skip it. Default: 3. */
+  /** After this many failed attempts, the task is given up. Default: 3. */
   maxAttempts?: number | undefined;
   /** How long one attempt by a bot may take. Its `signal` then aborts, and the attempt counts as failed. Default: no limit. */
   timeLimitMs?: number | undefined;
@@ -38,9 +41,16 @@ export interface NewTask {
   priority?: number | undefined;
   /** No claim takes it before this time, in milliseconds since the epoch. */
   startAfter?: number | undefined;
-  /** `before`: it starts only once it is approved. `after`: its result counts only once it is approved. Default: neither. */
+  /**
+   * With `before`, it starts only once it is approved. With `after`, it runs and its result waits for approval. While
+   * it waits, it has `awaitsApproval`, and nothing behind it starts. A lead's `onApproval` decides, or you do with
+   * `approve` and `reject`. Default: neither.
+   */
   approval?: 'before' | 'after' | undefined;
-  /** How often an owner may die or let its lease run out before the task is given up. Default: 3. */
+  /**
+   * How often an owner may die or let its lease run out before the task is given up, so that a task which kills its
+   * workers cannot starve the others. A crash is no failed attempt. Default: 3.
+   */
   maxCrashes?: number | undefined;
 }
 
@@ -52,7 +62,7 @@ export interface TaskPatch {
   description?: string | undefined;
   /** `null` removes it. */
   activeForm?: string | null | undefined;
-  /** Set as given, whatever blocks the task or whoever owns it. */
+  /** Set as given, whoever owns the task. Completing a blocked task needs `force`. */
   status?: TaskStatus | undefined;
   /** `null` removes it. No message is sent: `assign` does that. */
   owner?: string | null | undefined;
@@ -92,7 +102,10 @@ export interface TaskFilter extends WaitOptions {
 
 /** What every claim takes. */
 export interface ClaimOptions extends WaitOptions {
-  /** After this long without `renew`, anyone may claim the task. With no lease, the claim never runs out. */
+  /**
+   * After this long without `renew`, anyone may claim the task, which counts a crash. With no lease, the claim lasts
+   * until it is released.
+   */
   leaseMs?: number | undefined;
 }
 
@@ -106,7 +119,10 @@ export interface ClaimNextOptions extends ClaimOptions {
 export interface OwnerOptions extends WaitOptions {
   /** The call fails with `CLAIM_LOST` unless the task is still this member's. With no owner, nothing is checked. */
   owner?: string | undefined;
-  /** The call fails with `CLAIM_LOST` unless this claim still holds the task, even if its successor has the same name. */
+  /**
+   * The `claimId` that the claim returned. The call fails with `CLAIM_LOST` once the task has been claimed again, even
+   * under the same name.
+   */
   claimId?: string | undefined;
 }
 

@@ -71,6 +71,12 @@ const textOf = (given: unknown) => (typeof given === 'string' || typeof given ==
 /**
  * A team's tasks, shared safely with Claude Code and with other processes.
  *
+ * A task can start once its blockers, the tasks in its `blockedBy`, are completed or deleted. A blocker that cannot be
+ * read, or that the list has never had, still blocks. Each such dependency is called an edge.
+ *
+ * Claude Code wipes a list whose tasks are all completed. What the SDK has completed keeps its result for waits,
+ * `ensure` and `inputs`, but `get` and `list` go by the files.
+ *
  * @example
  * ```ts
  * const tasks = new TaskQueue({ store, team: 'review' });
@@ -103,7 +109,11 @@ export class TaskQueue {
     this.#finder = new TaskFolderFinder(this.#files, this.team);
   }
 
-  /** Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing. */
+  /**
+   * Adds a task, under an id that was never used. An edge to an unknown task, or a cycle, writes nothing.
+   *
+   * @throws `TASK_BLOCKED` if it would wait for a task that is cancelled or given up.
+   */
   create<Spec extends NewTypedTask>(task: Spec, options?: WaitOptions): Promise<TaskFrom<Spec>>;
   /** Adds a task that has no type. */
   create(task: NewTask, options?: WaitOptions): Promise<Task>;
@@ -114,13 +124,26 @@ export class TaskQueue {
     });
   }
 
-  /** Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. */
+  /**
+   * Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. It
+   * refuses what `create` refuses, before anything is written.
+   */
   createMany<const Spec extends KeyedTask>(tasks: Graph<Spec>, options?: WaitOptions): Promise<TasksByKey<Spec>>;
   createMany(tasks: readonly KeyedTask[], options: WaitOptions = {}): Promise<Record<string, Task>> {
     return this.#call({}, options, [], (wait) => this.#create(tasks, wait));
   }
 
-  /** The same as `createMany`, but a key keeps its task from an earlier `ensure`. A pending task takes the graph's edits. */
+  /**
+   * Creates the tasks of a graph whose keys have none yet, and returns every task by key, as it is now. Any number of
+   * processes may call it at once, and a call after a crash finishes the graph. It matches the keys of earlier `ensure`
+   * calls, which an edge may name too, and never those of `createMany`.
+   *
+   * - A pending task takes the fields and edges that have changed in the graph since the last call, so a restart undoes
+   *   no `update`. Only edges that `ensure` made are removed, and a task whose key you leave out is not touched.
+   * - A task that has started keeps its text. While it runs, an edit gives the warning `EDIT_NOT_APPLIED`.
+   * - A task that `delete` removed unfinished is created again. A failed or cancelled task stays as it is.
+   * - Results outlive the list. After Claude Code has removed it, call `ensure` first and use the ids that it gives.
+   */
   ensure<const Spec extends KeyedTask>(
     tasks: Graph<Spec>,
     options?: EnsureOptions,
@@ -202,14 +225,22 @@ export class TaskQueue {
     });
   }
 
-  /** Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease that ran out. */
+  /**
+   * Starts the first unblocked task, by priority and then by id, that is free, is assigned to `owner`, or has a lease
+   * that ran out. It skips a task that is locked or cannot be written. It also skips those that `owner` has in
+   * progress, until their leases run out: after a restart, find them with `list`.
+   */
   claimNext(owner: string, options: ClaimNextOptions = {}): Promise<Task | undefined> {
     return this.#call({ member: owner }, options, ['leaseMs', 'filter'], async (wait) =>
       claimNextTask(await this.#finder.open(wait), await this.#claimant(owner, wait), options, wait),
     );
   }
 
-  /** The same as `claimNext`, but it waits until there is a task to start, or its team is deleted. */
+  /**
+   * The same as `claimNext`, but it waits until there is a task to start.
+   *
+   * @throws `TEAM_NOT_FOUND` if the team is deleted.
+   */
   take(owner: string, options: ClaimNextOptions = {}): Promise<Task> {
     const take = async (signal: AbortSignal) => {
       checkOptions(options);
@@ -230,7 +261,10 @@ export class TaskQueue {
     });
   }
 
-  /** Completes a task, with any JSON as its result. A blocked task is `TASK_BLOCKED`, unless `force` is given. */
+  /**
+   * Completes a task, with any JSON that fits its `resultSchema` as its result. A blocked task is `TASK_BLOCKED`,
+   * unless `force` is given. A blocker that was added after the claim does not count.
+   */
   complete(id: string, options: OwnerOptions & ForceOptions & { result?: unknown } = {}): Promise<Task> {
     return this.#call(ownersCall(id, options), options, [...CALLER_KEYS, 'result', 'force'], async (wait) => {
       const result = copyJson(options.result, 'result', this.#files.limits.depth);
@@ -238,7 +272,10 @@ export class TaskQueue {
     });
   }
 
-  /** Counts a failed attempt and frees the task. After `maxAttempts` of them, claims skip it until `retry`. */
+  /**
+   * Counts a failed attempt and frees the task. After `maxAttempts` of them the task is given up, and the team's lead
+   * is told. It stays `pending` with `failed: true`, and claims skip it until `retry`.
+   */
   fail(id: string, options: FailOptions): Promise<Task> {
     const keys = [...CALLER_KEYS, 'error', 'retry', 'retryDelayMs'];
     return this.#call(ownersCall(id, options), options, keys, async (wait) => {
@@ -262,12 +299,18 @@ export class TaskQueue {
     );
   }
 
-  /** Forgets a task's failures and crashes, and undoes its cancel, so that claims take it again. */
+  /** Forgets one task's failures and crashes, and undoes its cancel, so that claims take it again. */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
     return this.#call({ id }, options, [], (wait) => this.#change(id, wait, transitions.retried));
   }
 
-  /** Cancels a task and all that waits for it, and returns those tasks. Whoever is working on one loses the claim. */
+  /**
+   * Cancels a task and every unfinished task that waits for it, and returns them. Each stays `pending`, with `failed:
+   * true` and `cancelled`, and whoever is working on one gets `CLAIM_LOST`. If the process dies half-way, call it
+   * again.
+   *
+   * @throws `TASK_TAKEN` if the task is completed.
+   */
   cancel(id: string, options: CancelOptions = {}): Promise<Task[]> {
     return this.#call({ id }, options, ['reason'], async (wait) =>
       cancelTasks(await this.#finder.open(wait), checkId(id), options.reason, wait),

@@ -34,11 +34,21 @@ export interface TeamLeadOptions {
    * runtime go on. It holds until another lead starts, with its own budget or none. Default: none.
    */
   budget?: Budget | undefined;
-  /** Gets what teammates write to the lead, one message at a time. Without it their messages stay unread. */
+  /**
+   * Gets what teammates write to the lead, answers included, one message at a time. Notices, such as idle notices, do
+   * not come here: a `TeamWatcher` sees them. Without this handler, messages stay unread.
+   */
   onMessage?: MessageHandler | undefined;
-  /** Decides whether a teammate may call a tool. Default: no. */
+  /**
+   * Decides whether a teammate may call a tool. After a no, the agent carries on without the call. If the handler is
+   * missing, throws or returns no decision, the call is denied, and a runtime's task is given up. A slow answer holds
+   * up no other request.
+   */
   onPermission?: RequestHandler<PermissionRequest> | undefined;
-  /** Decides on a teammate's plan. Default: no. */
+  /**
+   * Decides on a teammate's plan, as `onPermission` does on a call. After a yes, the teammate works in the verdict's
+   * `permissionMode`, or else in the mode that it was spawned with. Default: no.
+   */
   onPlan?: RequestHandler<PlanApprovalRequest> | undefined;
   /** Decides whether a sandboxed teammate may reach the host in `hostPattern`. Default: no. */
   onSandbox?: RequestHandler<SandboxPermissionRequest> | undefined;
@@ -48,13 +58,17 @@ export interface TeamLeadOptions {
    * lead asks again only where the handler threw or had not answered.
    */
   onApproval?: ApprovalHandler | undefined;
-  /** Is told of each teammate's death, failed turn and stall. Without it, the first two are warnings. */
+  /**
+   * Is told once of each death, failed turn, given-up task, outage and stall, and when the budget is reached. The lead
+   * does not wait for it, and warns if it throws. Without it, a death, a failed turn that nothing else reports and the
+   * budget are warnings, and the lead does not look for stalls.
+   */
   onProblem?: ProblemHandler | undefined;
   /** How long an idle teammate may leave mail unread before `onProblem` hears of a stall. Default: 15 minutes. */
   stalledAfterMs?: number | undefined;
   /** The pause after the first failure of `onMessage`. It doubles with the next. Default: 1,000. */
   retryDelayMs?: number | undefined;
-  /** Leads the team even though there is no telling whether its last lead has ended. */
+  /** Leads the team even if the SDK cannot tell whether its last lead has ended, as when that ran on another host. */
   takeOver?: boolean | undefined;
 }
 

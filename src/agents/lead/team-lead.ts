@@ -37,7 +37,14 @@ import { TeammateSupervisor } from './teammate-supervisor.js';
 const nonEmptyText = z.string().refine((text) => text.trim() !== '', 'must not be empty');
 
 /**
- * A program as the lead of a team, whose teammates are Claude Code processes, bots, or any agent with a runtime.
+ * A program as the lead of a team, whose teammates are Claude Code processes, bots, or any agent with a runtime. Each
+ * agent has a context of its own, so token cost grows with each teammate and each broadcast.
+ *
+ * The lead frees the tasks of a teammate that dies, and takes it off the roster. It tells a Claude Code teammate when a
+ * task that it owns is no longer blocked, and to stop when its running task is cancelled, deleted or reassigned. It
+ * says nothing when a task is released, so call `interrupt` too if you release a running task.
+ *
+ * A wait has no time limit unless you pass `timeoutMs` or `signal`. Its `TIMEOUT` error says what it was waiting for.
  *
  * @example
  * ```ts
@@ -108,9 +115,10 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Creates the team, or goes on leading it, with the teammates that are still running.
+   * Creates the team. If the team exists and its last lead has closed or died, this lead takes its place, and adopts
+   * the teammates that are still running.
    *
-   * @throws `TEAM_ACTIVE` if another lead is alive, or may be.
+   * @throws `TEAM_ACTIVE` if another lead is alive, or if it may be and `takeOver` is not set.
    */
   start(): Promise<void> {
     const enter = async () => {
@@ -139,9 +147,15 @@ export class TeamLead implements AsyncDisposable {
    */
   spawn(options: RuntimeSpawnOptions): Promise<SpawnedRuntimeTeammate>;
   /**
-   * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is ready for messages.
+   * Starts Claude Code as a teammate, in tmux on a private socket, and resolves once it is ready for messages. It needs
+   * `tmux`, and a Claude Code that is signed in and trusts the folder. Unless the store's root is `~/.claude`, Claude
+   * Code looks for its sign-in and settings in that root.
    *
-   * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was.
+   * The teammate loads the project's context, such as `CLAUDE.md`, and otherwise knows only what you send it. Mail that
+   * an earlier teammate of this name left unread is marked as read, with a warning.
+   *
+   * @throws `SPAWN_FAILED`, with what its terminal showed. The roster is then as it was. Settings with
+   * `disableAllHooks`, or with anything malformed under `hooks`, are refused, since the teammate would never get ready.
    */
   spawn(options: SpawnOptions): Promise<SpawnedTeammate>;
   spawn(options: SpawnOptions | RuntimeSpawnOptions): Promise<SpawnedTeammate | SpawnedRuntimeTeammate> {
@@ -160,12 +174,18 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Asks a teammate, and gives its reply. If it sends none, the answer is the last words of the turn that the question
-   * began, or an empty string from a bot and from Claude Code 2.1.47. Questions to one teammate go one at a time. A bot's
-   * `reply` names its question. Claude Code's messages do not, so their match to a question is best effort.
+   * Asks a teammate, and gives its reply. Questions to one teammate go one at a time. A lead with no `onMessage` marks
+   * the answer as read.
    *
-   * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers, or if
-   * Claude Code takes the question and shows no sign of a turn for 30 minutes.
+   * - A bot's `reply` names its question. Without one, the answer is its first message since the question, or else
+   *   `''`.
+   * - A program with its own `InboxClient` loop answers with `{ replyTo: message.id }`, or else by its first message
+   *   once it has acked the question. If it never answers, `ask` keeps waiting.
+   * - Claude Code does not say which question it answers, so the match is best effort. If it sends no message, the
+   *   answer is the last words of its turn.
+   *
+   * @throws `TURN_FAILED`, with the reason, if the turn or the bot's handler fails or is interrupted before it answers,
+   * or if Claude Code takes the question and shows no sign of a turn for 30 minutes.
    */
   ask(name: string, question: string, options: WaitOptions = {}): Promise<string> {
     return this.#wait(name, `an answer from ${name}`, options, (wait) => {
@@ -175,8 +195,12 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Resolves once the named teammates, or else all teammates, have no unread mail and have ended their turns. A teammate
-   * that leaves during the wait counts as idle.
+   * Resolves once the named teammates, or else all teammates, have no unread mail and have ended their turns. A
+   * teammate that leaves during the wait counts as idle, and so does a bot that has not yet noticed a new task. To wait
+   * for tasks, use `tasks.waitForAll`.
+   *
+   * A program with its own `InboxClient` loop is idle once it has acked its mail and owes no answer. If it ever sends
+   * an idle notice, the lead expects one after every turn.
    */
   waitForIdle(names?: string | string[], options: WaitOptions = {}): Promise<void> {
     return this.#wait(names, 'teammates to go idle', options, (wait) => {
@@ -186,8 +210,12 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Stops a teammate now, where a message would wait for the end of its turn. The signals of a bot's handlers abort.
-   * A Claude Code from `spawn` or `launchCommand` has its next tool call refused, and reads the reason.
+   * Stops a teammate now, where a message would wait for the end of its turn. The signals of a bot's handlers abort,
+   * and a runtime's turn ends.
+   *
+   * A Claude Code from `spawn` or `launchCommand` finishes a tool call that is running. Its next call is refused, once,
+   * and its model reads the reason. Until then its subagents' calls are refused too. For any other Claude Code, this
+   * warns.
    */
   interrupt(name: string, reason: string): Promise<void> {
     return this.#namingErrors(name, {}, () => {
@@ -196,7 +224,10 @@ export class TeamLead implements AsyncDisposable {
     });
   }
 
-  /** Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. */
+  /**
+   * Asks a teammate to exit. If it agrees, this resolves once it is off the roster and its tasks are free. A model can
+   * ignore the request, so pass `timeoutMs` in a program that runs unattended.
+   */
   requestShutdown(name: string, options: WaitOptions & { reason?: string | undefined } = {}): Promise<ShutdownOutcome> {
     const request = async (wait: LeadWait) => {
       const outcome = await this.#engine.requestShutdown(name, options.reason, wait);
@@ -208,10 +239,10 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Ends a spawned teammate at once, with all that it started. It resolves once the teammate is off the roster and its
-   * tasks are free.
+   * Ends a spawned teammate at once, without asking it, and with all that it started. It resolves once the teammate is
+   * off the roster and its tasks are free.
    *
-   * @throws `INVALID_INPUT` for a teammate that `spawn` did not start.
+   * @throws `INVALID_INPUT` for a teammate that `spawn` did not start. Use `requestShutdown` for that one.
    */
   stop(name: string): Promise<void> {
     return this.#namingErrors(name, {}, () => {
@@ -221,9 +252,12 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /**
-   * Changes which tool calls a teammate must ask about. It warns if it cannot know that the teammate obeys.
+   * Changes which tool calls a teammate must ask about. For a teammate spawned with a runtime, it resolves once the
+   * mode is set. Any other teammate gets a request that has no answer, so the lead warns if it cannot know that it is
+   * obeyed.
    *
-   * @throws `INVALID_INPUT` if the teammate is known not to obey.
+   * @throws `INVALID_INPUT` if the teammate is known not to obey: its runtime has no modes, or it is a current Claude
+   * Code in a terminal.
    */
   setPermissionMode(name: string, mode: PermissionMode): Promise<void> {
     return this.#namingErrors(name, {}, () => {
@@ -252,7 +286,11 @@ export class TeamLead implements AsyncDisposable {
     });
   }
 
-  /** Ends the teammates that it spawned, and stops leading. The team's files stay, and bots run on. */
+  /**
+   * Ends the teammates that it spawned, with all that they started, frees their tasks, and stops leading. Bots run on,
+   * and the team's files stay until `store.delete`. If the program dies without this call, teammates with a runtime end
+   * with it, and those in tmux run on until a later lead of the team closes.
+   */
   close(): Promise<void> {
     return this.#agent.close(() => this.#leave());
   }

@@ -27,7 +27,10 @@ export interface ClaudeOptions {
   model?: string | undefined;
   /** Which tool calls it must ask about. A teammate's default is the lead's `permissionMode`, or else `default`. */
   permissionMode?: PermissionMode | undefined;
-  /** Starts it in plan mode, which it leaves only when the lead approves a plan. */
+  /**
+   * Starts it in plan mode, which it leaves only when the lead approves a plan. Plan mode is no sandbox: Claude Code
+   * may still run shell commands that it judges safe.
+   */
   planModeRequired?: boolean | undefined;
   /** Its colour in other members' terminals. */
   color?: string | undefined;
@@ -35,7 +38,7 @@ export interface ClaudeOptions {
   agentType?: string | undefined;
   /** The program to run. Default: `claude` on `PATH`. */
   executable?: string | undefined;
-  /** More arguments, except `--settings`, which carries the SDK's hooks. */
+  /** More arguments, which no shell reads. `--settings` and `--bare` are refused: they would remove the SDK's hooks. */
   args?: string[] | undefined;
   /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
   env?: Record<string, string | undefined> | undefined;
@@ -91,9 +94,12 @@ function teammateMode(store: TeamStore, team: string): string {
 }
 
 /**
- * The command that starts Claude Code as a member of a team, or as its lead under the name `team-lead`. It writes
- * nothing: put a teammate on the roster with `store.addMember`, and send its first prompt to its inbox. The process
- * needs a terminal, since with `-p` it never reads its inbox.
+ * The command that starts Claude Code as a member of a team, or as its lead under the name `team-lead`. The process
+ * needs a terminal, since with `-p` it never reads its inbox. A lead keeps the permission mode of your own settings.
+ *
+ * It writes nothing. For a teammate, first call `store.addMember(team, { name, backendType: 'tmux' })`, which tells the
+ * SDK that Claude Code reads this inbox. Send its first prompt as a message, and call `store.removeMember` when it
+ * ends.
  *
  * @example
  * ```ts

@@ -33,7 +33,8 @@ const RECORD_LOCK_TIMEOUT_MS = 600_000;
 export interface EnsuredTask extends Task {
   /**
    * Set if the task's file went before any SDK process saw how it ended, so that it may have been completed or deleted.
-   * Its other fields are then those of a new task, and `waitFor` gives `removed`.
+   * Its other fields are then those of a new task, and `waitFor` gives `removed`. `ensure` warns with
+   * `OUTCOME_UNKNOWN`, and refuses a new task that waits for this one. See {@link EnsureOptions.redoUnknown}.
    */
   outcomeUnknown?: true;
 }

@@ -1,7 +1,10 @@
 import type { Usage } from '../../../protocol/usage.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
-/** A teammate's process ended although the teammate had not left. Its tasks count a crash. */
+/**
+ * A teammate's process ended although the teammate had not left. It is off the roster by now, so you can start another
+ * under its name. Its tasks are free, and each that was running has counted a crash.
+ */
 export interface TeammateDeath {
   /** Which kind of problem this is. */
   type: 'death';
@@ -15,7 +18,10 @@ export interface TeammateDeath {
   output?: string;
 }
 
-/** A teammate's turn, or a bot's handling of a message, failed. */
+/**
+ * A teammate's turn, or a bot's handling of a message, failed. It is reported even if `ask` rejects with it. A bot's
+ * failure at a task is no failed turn, since the task records it.
+ */
 export interface FailedTurn {
   /** Which kind of problem this is. */
   type: 'failed-turn';
@@ -27,7 +33,10 @@ export interface FailedTurn {
   messageId?: string;
 }
 
-/** A teammate has become `stalled`, as {@link TeamStore.snapshot} defines that. */
+/**
+ * A teammate has become `stalled`, as {@link TeamStore.snapshot} defines that. The lead finds it within five seconds,
+ * does nothing else about it, and reports it again only after the teammate has recovered.
+ */
 export interface TeammateStall {
   /** Which kind of problem this is. */
   type: 'stall';
