@@ -4,8 +4,8 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import { promisify } from 'node:util';
-import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { brokenLinks } from './manual.js';
+import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
+import { brokenLinks, readmePrograms } from './manual.js';
 
 const checkout = fileURLToPath(new URL('../..', import.meta.url));
 const scratch = mkdtempSync(join(tmpdir(), 'agent-teams-package-'));
@@ -29,6 +29,26 @@ function run(node, cwd, program, ...args) {
     NO_COLOR: '1',
   };
   return exec(program, args, { cwd, env });
+}
+
+/** Runs the two programs of the README that was installed in `folder`, and has the bot check a broken file. */
+async function expectReadmeToRun(folder) {
+  const [bot, core] = readmePrograms(join(folder, 'node_modules/agent-teams-sdk'));
+  for (const [name, text] of Object.entries({ 'lint-bot.mjs': bot, 'core.mjs': core, 'app.js': 'const x = ;' })) {
+    writeFileSync(join(folder, name), text);
+  }
+  const { stdout } = await run(process.execPath, folder, 'node', 'core.mjs');
+  expect(stdout).toBe('team-lead: Please start\nLint the code: 0 problems\n');
+
+  // A session names its team to its bots in this variable.
+  const env = { PATH: process.env.PATH, HOME: mkdtempSync(join(scratch, 'home-')), CLAUDE_CODE_TEAM_NAME: 'crew' };
+  const command = (...args) => exec('node_modules/.bin/agent-teams', args, { cwd: folder, env });
+  await command('team', 'create', 'crew');
+  const running = exec(process.execPath, ['lint-bot.mjs'], { cwd: folder, env });
+  await vi.waitFor(() => command('send', 'lint-bot', 'app.js', '--as', 'team-lead'), 60_000);
+  expect((await command('inbox', 'team-lead', '--wait', '--type', 'text')).stdout).toContain('SyntaxError');
+  await command('team', 'delete', 'crew', '--force');
+  await running;
 }
 
 let packed, tarball, bare, withRunners;
@@ -83,8 +103,11 @@ it('the kit says what to install where memfs is missing', async () => {
   await expect(faking).rejects.toThrow(/npm install --save-dev memfs/);
 });
 
-it('an install from a git URL sends and reads through import and require', async () => {
+it("the tarball runs the README's programs", () => expectReadmeToRun(bare));
+
+it("an install from a git URL runs the README's programs, and sends and reads through import and require", async () => {
   const folder = await projectWith(`git+${pathToFileURL(checkout)}`);
+  await expectReadmeToRun(folder);
   for (const program of ['import.mjs', 'require.cjs']) {
     expect((await run(process.execPath, folder, 'node', program)).stdout).toBe('hello\n');
   }

@@ -10,6 +10,10 @@ export function pagesIn(folder) {
   }));
 }
 
+/** The README's two programs: the bot, and the one for the core classes. */
+export const readmePrograms = (folder) =>
+  [...readFileSync(join(folder, 'README.md'), 'utf8').matchAll(/^```js\n(.*?)^```$/gms)].map(([, code]) => code);
+
 const anchorsOf = (file) =>
   [...readFileSync(file, 'utf8').matchAll(/^#+ (.*)$/gm)].map(([, title]) =>
     title
