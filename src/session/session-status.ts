@@ -12,7 +12,7 @@ export interface SessionStatus {
   /** Whether the session runs, and the hooks hand it its mail. */
   connected: boolean;
   brokenHooks: BrokenHook[];
-  /** The programs from `connect --bot` that the session started. */
+  /** The programs that the session started, from `connect --bot` or from a plugin. */
   bots: (Pick<BotRecord, 'command' | 'cwd' | 'state' | 'problem' | 'members' | 'log'> & { pid: number | undefined })[];
 }
 

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-// Mail keeps its order beside Claude Code's own polling only while the session's turns are short (see docs/session.md).
+// Mail keeps its order beside Claude Code's own polling only while the session's turns are short.
 // Another client that starts on the same cores stretches a scripted turn to seconds, so this file runs by itself.
 const ALONE = 'test/interop/session-mail.test.ts';
 

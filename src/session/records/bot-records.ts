@@ -9,7 +9,7 @@ import { encodeJson, parseJson } from '../../files/json/json-file.js';
 
 const recordSchema = z.looseObject({
   v: z.literal(1),
-  /** As it was given to `connect --bot`. For showing only: nothing is ever run from a record. */
+  /** As it was given to `--bot`. For showing only: nothing is ever run from a record. */
   command: z.string(),
   cwd: z.string(),
   /** The file that gets the program's output. */

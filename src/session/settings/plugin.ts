@@ -53,7 +53,7 @@ function ownPathsIn(command: string, folder: string): string[] {
     const full = resolve(folder, path);
     return full !== folder && existsSync(full) && (isPath(path) || (path.includes('.') && statSync(full).isFile()));
   });
-  const program = isPath(words[0]) ? undefined : findProgram(words[0], programsOf(folder));
+  const program = isPath(words[0]) ? undefined : findProgram(join(programsOf(folder), words[0]));
   const fixed =
     words.map(pathInWord).find((word) => isAbsolute(word)) ??
     [...paths, ...(program ? [program] : [])].find((path) => !isInside(folder, path));

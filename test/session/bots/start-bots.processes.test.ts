@@ -105,6 +105,20 @@ test('a program that two plugins both name comes from one of them, and runs once
   expect(readFileSync(join(cwd, 'seen'), 'utf8')).toBe('ran\n');
 });
 
+test('a plugin whose path has a colon says so, and runs no program of the project in place of its own', async () => {
+  const { cwd, hook, records } = await createSession();
+  const plugin = join(scratchFolder(), 'bots:v2');
+  for (const folder of [plugin, join(cwd, 'v2')]) {
+    mkdirSync(join(folder, 'node_modules/.bin'), { recursive: true });
+    writeFileSync(join(folder, 'node_modules/.bin/own-bot'), '#!/bin/sh\necho ran >> seen', { mode: 0o755 });
+  }
+  await hook('--cwd', cwd, '--plugin', plugin, '--bot', 'own-bot');
+
+  const problem = expect.stringContaining(`PATH cannot hold the ":" in ${plugin}`);
+  await eventually(async () => expect(await records()).toMatchObject([{ state: 'failed', problem }]));
+  expect(existsSync(join(cwd, 'seen'))).toBe(false);
+});
+
 test('with no team, a plugin gives the line that turns teams on, unless they are on', async () => {
   const { cwd, folder, env, hook } = await createSession();
   rmSync(folder, { recursive: true });
