@@ -92,8 +92,11 @@ export interface TaskState {
   approval?: 'before' | 'after';
   /** Present while the task needs `approve` or `reject`. It is then `pending`, with no owner. */
   awaitsApproval?: true;
-  /** Present while the task's `result` waits for approval. `by` is the member who did the work. */
-  submission?: { by?: string };
+  /** Present while the task's `result` waits for approval. */
+  submission?: {
+    /** The member who did the work. */
+    by?: string;
+  };
   /** A digest of the task as it was approved. */
   approved?: string;
   /** A digest of the task as it was when `onApproval` left the decision to a person. */
