@@ -1,8 +1,9 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
+import { promisify } from 'node:util';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { TaskQueue } from '../../src/index.js';
 import { seededRandom } from '../../src/testing/seeded-random.js';
@@ -107,5 +108,36 @@ describe.each(releases.filter(({ old }) => !old))('examples/overnight.js with Cl
     expect(git('show', `${branch}:REPORT.md`)).toBe('- src/slugify.js: 2 lines\n- src/clamp.js: 2 lines\n');
     expect(readdirSync(cwd)).toEqual(['.git']);
     expect(git('log', '--format=%s', 'main')).toBe('Start\n');
+  });
+});
+
+describe.each(releases.filter(({ old }) => !old))('docs/overnight.md with Claude Code $version', (release) => {
+  test('the agent carries on after a denied call, and its work reaches the last branch', async () => {
+    const { cwd, model, store, executable, plainEnv: env } = await createSandbox(release);
+    const git = (...args) => execFileSync('git', args, { cwd, env, encoding: 'utf8' });
+    git('init', '-q');
+    git('-c', 'user.name=Test', '-c', 'user.email=test@example.com', 'commit', '-q', '--allow-empty', '-m', 'Start');
+    mkdirSync(join(cwd, 'node_modules'));
+    symlinkSync(resolve('.'), join(cwd, 'node_modules/agent-teams-sdk'));
+    symlinkSync(resolve('node_modules/zod'), join(cwd, 'node_modules/zod'));
+    const [, program] = /^```js\n(.*?)^```$/ms.exec(readFileSync('docs/overnight.md', 'utf8'));
+    const sandboxed = program.replace(
+      'headlessClaude({',
+      `headlessClaude({ executable: ${JSON.stringify(executable)},`,
+    );
+    expect(sandboxed).not.toBe(program);
+    writeFileSync(join(cwd, 'night.mjs'), sandboxed);
+    for (const name of NAMES) {
+      const writing = use('Write', { file_path: `${name}.mjs`, content: codeOf(name, true) });
+      model.on(`Write ${name}(`, use('Bash', { command: 'node -p 1' }), writing, say('{"summary":"Done"}'));
+    }
+
+    const running = promisify(execFile)(process.execPath, ['night.mjs', '--claude'], { cwd, env });
+    onTestFinished(() => void running.child.kill());
+    const [, branch] = /The work is on (.*)/.exec((await running).stdout);
+
+    for (const name of NAMES) expect(git('show', `${branch}:${name}.mjs`)).toBe(codeOf(name, true));
+    const [first] = await new TaskQueue({ store, team: 'night' }).list();
+    expect(first).toMatchObject({ attempts: 0, result: { summary: 'Done' }, denials: [{ toolName: 'Bash' }] });
   });
 });
