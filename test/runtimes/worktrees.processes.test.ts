@@ -108,3 +108,34 @@ test('a teammate does not start without its repository or its base', async () =>
     'is no commit',
   );
 });
+
+/** Makes `app` in a worktree a repository of its own, with one file committed. */
+function nestRepository(cwd: string, git: (...args: string[]) => string) {
+  const app = join(cwd, 'app');
+  git('init', '--quiet', app);
+  writeFileSync(join(app, 'main.js'), 'work');
+  git('-C', app, 'add', '.');
+  git('-C', app, '-c', 'user.name=u', '-c', 'user.email=u@localhost', 'commit', '-m', 'Start');
+}
+
+test('a repository inside a worktree fails the attempt, since the branch would lack its files', async () => {
+  const { git, tasks, startBot, ended } = await setUp();
+  const { id } = await tasks.create({ subject: 'Scaffold' });
+  await startBot('bot', (_, { cwd = '', attempt }) =>
+    attempt === 1 ? nestRepository(cwd, git) : rmSync(join(cwd, 'app/.git'), { recursive: true }),
+  );
+  const { branch = '', failure } = await ended(id);
+  expect(failure?.error).toContain('is a git repository of its own');
+  expect(git('show', `${branch}:app/main.js`)).toBe('work');
+});
+
+test('prune keeps a worktree that holds the commits of a submodule', async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  const { id } = await tasks.create({ subject: 'Scaffold' });
+  await startBot('bot', (_, { cwd = '' }) => {
+    nestRepository(cwd, git);
+    git('-C', cwd, 'add', '--no-warn-embedded-repo', 'app');
+  });
+  expect((await ended(id)).status).toBe('completed');
+  expect(await worktrees({ repo }).prune({ remove: true })).toMatchObject([{ keptBecause: 'uncommitted' }]);
+});

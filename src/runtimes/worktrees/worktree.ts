@@ -52,7 +52,7 @@ export class Worktree {
   async reasonToKeep(): Promise<'unfinished' | 'uncommitted' | undefined> {
     if (existsSync(join(this.#gitDir, 'locked'))) return 'unfinished';
     const changes = await this.#git('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
-    return changes === '' && (await this.#isOnBranch()) ? undefined : 'uncommitted';
+    return changes === '' && (await this.#isOnBranch()) && !(await this.#holdsRepository()) ? undefined : 'uncommitted';
   }
 
   /** Removes the folder and git's record of it. The branch stays. */
@@ -117,10 +117,25 @@ export class Worktree {
         throw new Error(`The worktree ${this.path} has left its branch. Check out ${this.branch} there again.`);
       await this.#git('checkout', '--quiet', '-B', this.branch);
     }
+    // Git would commit only a pointer to a repository inside the worktree, and none of its files.
+    const untracked = (await this.#git('ls-files', '--others', '--exclude-standard', '-z')).split('\0');
+    const nested = untracked.find((name) => name.endsWith('/'));
+    if (nested !== undefined)
+      throw new Error(
+        `${join(this.path, nested)} is a git repository of its own, so its files cannot be committed. Remove its .git, or have git ignore it.`,
+      );
     await this.#git('add', '--all');
     const isMerging = existsSync(join(this.#gitDir, 'MERGE_HEAD'));
     if (isMerging || (await this.#git('diff', '--cached', '--name-only')) !== '')
       await this.#git('commit', '--quiet', '--cleanup=whitespace', `--message=${message}`);
+  }
+
+  /** Whether a submodule is checked out. Commits that were made in it may exist nowhere else. */
+  async #holdsRepository(): Promise<boolean> {
+    const links = (await this.#git('ls-files', '--stage', '-z'))
+      .split('\0')
+      .filter((line) => line.startsWith('160000'));
+    return links.some((line) => existsSync(join(this.path, line.slice(line.indexOf('\t') + 1), '.git')));
   }
 
   async #isOnBranch(): Promise<boolean> {
