@@ -96,7 +96,26 @@ export function readTask(json: unknown, id: string): Reading<Task> {
   if (task.isDraft && task.createdBy) task.owner = task.createdBy;
   // An agent that has not heard of the cancel yet can still mark the task as in progress.
   if (task.cancelled) task.status = 'pending';
-  return { value: heldForApproval(task) };
+  return { value: heldForApproval(failedIfResultless(task)) };
+}
+
+/** Whether a JSON Schema plainly refuses a missing result. */
+function needsValue(schema: unknown): boolean {
+  if (!isObject(schema)) return false;
+  const isChoice = [schema.anyOf, schema.oneOf].some((choices) => Array.isArray(choices) && choices.every(needsValue));
+  return isChoice || ['type', 'properties', 'items', 'enum', 'const'].some((key) => key in schema);
+}
+
+/** Claude Code's tool completes a task with no result. If the task needs one, it is given up, since the work may have run. */
+function failedIfResultless(task: Task): Task {
+  if (task.status !== 'completed' || task.result !== undefined || !needsValue(task.resultSchema)) return task;
+  const error =
+    'It was marked as completed without the result that its schema asks for. The work may have run. Complete it ' +
+    'with a result, or retry it with a bot or a runtime.';
+  // The file does not say when that happened, so this is the last time that it does give.
+  const at = (new Date(task.startedAt ?? task.createdAt ?? 0).toJSON() as string | null) ?? '';
+  const failure = withoutEmpty({ error, at, by: task.owner });
+  return { ...freed(task), attempts: task.attempts + 1, failed: true, failure };
 }
 
 /** Stands for what an approver judges, so that a decision does not carry over to an edited task or to another result. */

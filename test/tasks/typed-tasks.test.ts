@@ -17,7 +17,7 @@ async function teamWith(bot?) {
     await teammate.start();
   }
   const tasks = new TaskQueue(where);
-  return { tasks, run: async (task) => tasks.waitFor(await tasks.create(task)) };
+  return { fake, tasks, run: async (task) => tasks.waitFor(await tasks.create(task)) };
 }
 
 test('a handler takes the free tasks of its type, and no others', async () => {
@@ -87,4 +87,29 @@ test('a pattern with flags refuses no result that it matches', async () => {
   const name = defineTask('name', z.null(), { result: z.string().regex(/^[a-z]+$/i) });
   const { run } = await teamWith({ handlers: [name.handler(() => 'Ada')] });
   expect((await run(name.create(null))).task.result).toBe('Ada');
+});
+
+test.each([undefined, 'after'])(
+  'a typed task with approval %s that Claude Code completes with no result is given up, and nothing behind it starts',
+  async (approval) => {
+    const { fake, tasks } = await teamWith();
+    const { id } = await tasks.create(review.create({ path: 'a.ts' }, { approval }));
+    const next = await tasks.create({ subject: 'Next', blockedBy: [id] });
+    await fake.lead.updateTask(id, { status: 'completed' });
+    const failure = { error: expect.stringContaining('without the result') };
+    expect(await tasks.waitForAll([id, next.id])).toMatchObject([
+      { outcome: 'failed', task: { attempts: 1, failure } },
+      { outcome: 'blocked' },
+    ]);
+    expect(await tasks.claimNext('bot')).toBeUndefined();
+    await tasks.retry(id);
+    expect(await tasks.claimNext('bot')).toMatchObject({ id, attempts: 0 });
+  },
+);
+
+test.each([{}, { anyOf: [{ type: 'string' }, {}] }])('the schema %j needs no result', async (resultSchema) => {
+  const { tasks } = await teamWith();
+  const { id } = await tasks.create({ subject: 'Anything', resultSchema });
+  await tasks.complete(id);
+  expect((await tasks.waitFor(id)).outcome).toBe('completed');
 });
