@@ -54,7 +54,7 @@ async function startLog(files: Files, held: HeldLocks, place: TeamPlace, config:
   if (path === undefined) {
     const last = basename((await logsOf(files, name)).at(-1) ?? '0');
     path = join(folder, `${String(parseInt(last, 10) + 1).padStart(6, '0')}.jsonl`);
-    const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: config }]);
+    const opening = encodeLines([{ kind: 'config', at: storage.clock.now(), file: place.raw }]);
     await held.replace(path, Buffer.concat([Buffer.from(JSON.stringify(header)), opening]), { source });
   }
   const marker: Marker = { ...header, log: basename(path) };

@@ -78,10 +78,10 @@ export class LogUpdater {
   }
 
   private async compareConfig(stamp: Parameters<Comparison>[0]): Promise<HistoryLine[]> {
-    const config = (await this.files.configs.tryReadAt(this.place.home))?.config;
+    const { config, raw } = (await this.files.configs.tryReadAt(this.place.home)) ?? {};
     if (!config || config.createdAt !== this.place.config?.createdAt) return [];
     const isNoted = JSON.stringify(config) === JSON.stringify(this.state.config?.value);
-    return isNoted ? [] : [{ kind: 'config', ...stamp, file: config }];
+    return isNoted ? [] : [{ kind: 'config', ...stamp, file: raw }];
   }
 
   private async compareTask(folder: string, id: string, stamp: Parameters<Comparison>[0]): Promise<HistoryLine[]> {

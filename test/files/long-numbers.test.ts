@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { InboxClient, TaskQueue, TeamStore } from '../../src/index.js';
@@ -12,7 +12,7 @@ async function world() {
   await store.create('crew');
   const read = (path) => readFileSync(join(root, path), 'utf8');
   const edit = (path, change) => writeFileSync(join(root, path), change(read(path)));
-  return { store, read, edit, tasks: new TaskQueue({ store, team: 'crew' }) };
+  return { root, store, read, edit, tasks: new TaskQueue({ store, team: 'crew' }) };
 }
 
 test.each([FIRST, `-${FIRST}${FIRST}`, '0.12345678901234567890123', '1e999'])(
@@ -55,4 +55,23 @@ test('an inbox keeps a long number through a send and an ack', async () => {
   await inbox.ack(await inbox.read());
   await inbox.close();
   expect(read(path)).toContain(FIRST);
+});
+
+test('the record of results and the history keep long numbers', async () => {
+  const { root, store, tasks, read, edit } = await world();
+  const inbox = new InboxClient({ store, team: 'crew', name: 'team-lead' });
+  await tasks.create({ subject: 'One', metadata: { ticket: 'HERE' } });
+  await inbox.send('team-lead', 'one');
+  edit('tasks/crew/1.json', (text) => text.replace('"HERE"', FIRST));
+  for (const path of ['teams/crew/config.json', 'teams/crew/inboxes/team-lead.json'])
+    edit(path, (text) => text.replace('{', `{"ticket":${FIRST},`));
+  await store.keepHistory('crew');
+  await tasks.complete('1');
+  await store.addMember('crew', { name: 'alice' });
+  await inbox.ack(await inbox.read());
+  await inbox.close();
+  const tickets = (path) => read(path).match(/(?<="ticket": ?)\d+/g);
+  expect(tickets('agent-teams-sdk/history/crew/000001.jsonl')).toEqual(Array(6).fill(FIRST));
+  const [end] = readdirSync(join(root, 'agent-teams-sdk/ensured/crew'));
+  expect(tickets(`agent-teams-sdk/ensured/crew/${end}`)).toEqual([FIRST]);
 });

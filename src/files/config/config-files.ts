@@ -37,6 +37,8 @@ export interface TeamPlace {
   home: string;
   /** This object is shared with a cache, so copy it before handing it to a user. */
   config?: TeamConfig | undefined;
+  /** The config as its file has it, which the cache shares too. */
+  raw?: JsonObject | undefined;
   /** Set if there is a config that cannot be read. */
   damage?: TeamsError | undefined;
 }
@@ -77,6 +79,7 @@ export class ConfigFiles {
       folders: name === config?.name ? await this.distinctFolders(name, folder) : [folder],
       home: folder,
       config,
+      raw: found.value?.raw,
       damage: found.damage,
     };
   }

@@ -9,6 +9,13 @@ let mark = '';
 /** For a parsed file that has long numbers, the same JSON with each of them as a marked string. */
 const exactTwins = new WeakMap<object, unknown>();
 
+/** Parses JSON that is known to be sound, for a copy that is to keep its numbers. */
+export function parseExactly(text: string): unknown {
+  const value: unknown = JSON.parse(text);
+  noteExactNumbers(value, text);
+  return value;
+}
+
 /** Remembers how the numbers were written in `text`, which was parsed as `value`. */
 export function noteExactNumbers(value: unknown, text: string): void {
   if (!isObject(value) || !/[:,[]\s*-?(?:[\d.]{16}|[\d.]+e)/i.test(text)) return;
@@ -36,9 +43,18 @@ function withMarks(value: unknown, twin: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, withMarks(item, twin[key])]));
 }
 
+/** The twin of a record that holds a parsed file in one of its fields, as a line of a history does. */
+function twinOfFields(value: unknown): unknown {
+  if (!mark || !isObject(value)) return undefined;
+  const twins = Object.entries(value).flatMap(([key, field]) =>
+    isObject(field) && exactTwins.has(field) ? [[key, exactTwins.get(field)] as const] : [],
+  );
+  return twins.length > 0 ? Object.fromEntries(twins) : undefined;
+}
+
 /** The text of a file that holds `value`, and that replaces the one which was parsed as `previous`. */
-export function stringifyExactly(value: unknown, previous?: object): string {
-  const twin = previous && exactTwins.get(previous);
-  if (!twin) return JSON.stringify(value, null, 2);
-  return JSON.stringify(withMarks(value, twin), null, 2).replace(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1');
+export function stringifyExactly(value: unknown, previous?: object, indent = 2): string {
+  const twin = previous ? exactTwins.get(previous) : twinOfFields(value);
+  if (!twin) return JSON.stringify(value, null, indent);
+  return JSON.stringify(withMarks(value, twin), null, indent).replace(new RegExp(`"${mark}([^"]+)"`, 'g'), '$1');
 }

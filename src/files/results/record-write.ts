@@ -2,6 +2,7 @@ import { isTeamsError, messageOf, TeamsWarning } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { JsonObject } from '../../util/objects.js';
+import { parseExactly } from '../json/exact-numbers.js';
 import { ResultRecord, markIn, tokenIn, type RecordedList } from './result-record.js';
 
 export const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
@@ -24,7 +25,7 @@ export async function recordWrite(
   previous?: JsonObject,
 ) {
   const record = new ResultRecord(list);
-  const write = (token: string) => record.writeEnd(held, token, task.id, JSON.parse(bytes.toString()) as JsonObject);
+  const write = (token: string) => record.writeEnd(held, token, task.id, parseExactly(bytes.toString()) as JsonObject);
   const mark = markIn(previous);
   if (mark) return hasEnded(task) ? write(mark.token) : record.removeEnd(held, mark.token);
   try {

@@ -3,6 +3,7 @@
 
 import * as z from 'zod';
 import { isReadable, type ReadableEntry } from '../../protocol/envelope.js';
+import { parseExactly, stringifyExactly } from '../../files/json/exact-numbers.js';
 import type { EntryChange } from '../../files/state-diff.js';
 
 // The latest time that a `Date` can hold.
@@ -40,7 +41,10 @@ export type MessageLine = Extract<HistoryLine, { entry: unknown }>;
 
 /** The bytes of one append. They start with a line break, which ends any line that a crash has left torn. */
 export function encodeLines(lines: HistoryLine[]): Buffer {
-  return Buffer.concat([Buffer.from('\n'), ...lines.map((line) => Buffer.from(`${JSON.stringify(line)}\n`))]);
+  return Buffer.concat([
+    Buffer.from('\n'),
+    ...lines.map((line) => Buffer.from(`${stringifyExactly(line, undefined, 0)}\n`)),
+  ]);
 }
 
 export function messageLine(
@@ -49,6 +53,6 @@ export function messageLine(
   inbox: string,
   at: number,
 ): MessageLine {
-  const raw = JSON.parse(snapshot.bytes.toString('utf8', entry.start, entry.end)) as ReadableEntry;
+  const raw = parseExactly(snapshot.bytes.toString('utf8', entry.start, entry.end)) as ReadableEntry;
   return { kind: type, at, folder, inbox, id: entry.id, entry: raw };
 }
