@@ -16,6 +16,8 @@ export interface MemberFacts {
   unreadSince: number | undefined;
   request: OpenRequest | undefined;
   outage: Outage | undefined;
+  /** Which limit of the team's budget is reached, if one is. */
+  overBudget?: string | undefined;
   now: number;
   stalledAfterMs: number;
 }
@@ -28,7 +30,7 @@ const ASKED_FOR = {
 
 /** The one rule for a member's health. The length of a task or a turn is never evidence of a stall. */
 export function memberHealth(facts: MemberFacts): Pick<MemberOverview, 'health' | 'reason' | 'retryAt'> {
-  const { process, isBot, isInTurn, held, unreadSince, request, outage, now, stalledAfterMs } = facts;
+  const { process, isBot, isInTurn, held, unreadSince, request, outage, overBudget, now, stalledAfterMs } = facts;
   const ago = (time: number) => shortDuration(now - time);
   if (process === 'dead') return { health: 'dead', reason: 'Its process has ended.' };
   for (const { id, lease } of held) {
@@ -47,8 +49,10 @@ export function memberHealth(facts: MemberFacts): Pick<MemberOverview, 'health' 
     isInTurn === false &&
     unreadSince !== undefined &&
     now - Math.max(unreadSince, outage?.retryAt ?? 0) >= stalledAfterMs
-  )
+  ) {
+    if (isBot && overBudget) return { health: 'unavailable', reason: `Its mail waits for the budget. ${overBudget}` };
     return { health: 'stalled', reason: `It is not in a turn, but has left mail unread for ${ago(unreadSince)}.` };
+  }
   // A member that was killed leaves its last word on the roster, so that word counts only while its process runs.
   if (process !== 'alive' || isInTurn === undefined) return { health: 'unknown' };
   return { health: isInTurn || (isBot && held.length > 0) ? 'working' : 'idle' };

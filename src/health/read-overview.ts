@@ -7,6 +7,7 @@ import { memberKind, runsInLeadProcess } from '../protocol/member-kind.js';
 import { predates, stateOf } from '../protocol/members.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { LEAD, toFileName, USER } from '../protocol/names.js';
+import { budgetReached, spendingOf } from '../protocol/spending.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { blockedByFailure, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
 import { leadOf, type Member, type TeamConfig } from '../protocol/team-config.js';
@@ -50,6 +51,15 @@ function workloadOf({ mail, tasks }: Reading, who: Pick<Member, 'name'> & Partia
   };
 }
 
+/** A count that cannot be read must not hide the team's health. */
+function overBudget(config: TeamConfig): string | undefined {
+  try {
+    return budgetReached(spendingOf(config));
+  } catch {
+    return undefined;
+  }
+}
+
 async function memberOverview(
   reading: Reading,
   config: TeamConfig,
@@ -80,6 +90,7 @@ async function memberOverview(
     unreadSince,
     request,
     outage,
+    overBudget: overBudget(config),
     now,
     stalledAfterMs,
   });

@@ -70,3 +70,16 @@ test.each([{}, { costUsd: -1 }, { cost: 5 }, { tokens: NaN }, 5])('the budget %j
   const { store, team } = await createTeam();
   expect(() => new TeamLead({ store, team, budget })).toThrow(/budget/);
 });
+
+test('a teammate whose mail waits for the budget is unavailable, and not stalled', async () => {
+  const { startLead, store, team } = await createTeam();
+  const lead = await startLead({ budget: { tokens: 11 }, onProblem: () => undefined });
+  await lead.spawn({ name: 'alice', runtime: spending(dollar) });
+  await lead.ask('alice', 'One');
+  await lead.waitForIdle('alice');
+  await lead.inbox.send('alice', 'Two');
+  await eventually(async () => {
+    const [, alice] = (await store.snapshot(team, { stalledAfterMs: 1 })).members;
+    expect(alice).toMatchObject({ health: 'unavailable', reason: expect.stringContaining('its budget is 11') });
+  });
+});
