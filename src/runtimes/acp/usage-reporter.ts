@@ -26,7 +26,9 @@ export class UsageReporter {
     if (!this.hasHeardCost && cost.amount < this.costUsd) this.costUsd = 0;
     this.hasHeardCost = true;
     if (cost.amount <= this.costUsd) return;
-    this.host.reportUsage({ inputTokens: 0, outputTokens: 0, costUsd: cost.amount - this.costUsd });
+    const costUsd = cost.amount - this.costUsd;
+    // The conversation's id carries the total, and is stored at each report.
     this.costUsd = cost.amount;
+    this.host.reportUsage({ inputTokens: 0, outputTokens: 0, costUsd });
   }
 }

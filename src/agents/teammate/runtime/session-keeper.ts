@@ -28,6 +28,9 @@ export class SessionKeeper {
   #cwd: string | undefined;
   /** The id that is on file for the session's conversation. */
   #recordedId: string | undefined;
+  #recording: Promise<void> = Promise.resolve();
+  /** The session that is in a turn. */
+  #busy: RuntimeSession | undefined;
   /** Whether the agent has yet to be told that it has lost a conversation. */
   #hasForgotten = false;
 
@@ -45,7 +48,12 @@ export class SessionKeeper {
     const earlier = await this.#fileFor(cwd).read();
     const permissionMode = leadModeOf(await this.agent.roster.get());
     this.agent.signal.throwIfAborted();
-    const host = { ...this.host, permissionMode, cwd, storage: this.agent.storage };
+    const reportUsage: RuntimeHost['reportUsage'] = (usage) => {
+      this.host.reportUsage(usage);
+      // An id can carry the cost so far. After a kill in mid-turn, an older one would have that cost counted again.
+      if (this.#busy) void this.#record(this.#busy);
+    };
+    const host = { ...this.host, reportUsage, permissionMode, cwd, storage: this.agent.storage };
     const session = await (this.#session = this.#start(host, earlier?.id));
     this.#cwd = cwd;
     this.#recordedId = earlier?.id;
@@ -71,10 +79,12 @@ export class SessionKeeper {
     await this.#record(session);
     const prompt = this.#hasForgotten ? `${FORGOTTEN}\n\n${turn.prompt}` : turn.prompt;
     this.#hasForgotten = false;
+    this.#busy = session;
     const running = (async () => session.runTurn({ ...turn, prompt }, { signal }))();
     let hasSettled = false;
     const settled = Promise.allSettled([running]).then(() => (hasSettled = true));
     await unlessAborted(settled, signal).catch(() => atMost(this.agent.clock, HANDLER_GRACE_MS, settled));
+    this.#busy = undefined;
     if (!(hasSettled as boolean)) await this.close();
     await this.#record(session);
     signal.throwIfAborted();
@@ -118,9 +128,10 @@ export class SessionKeeper {
   }
 
   /** It runs before a turn, which the process may not survive, and after it, when the conversation may have overflowed. */
-  async #record({ conversationId }: RuntimeSession): Promise<void> {
-    if (conversationId === this.#recordedId || this.agent.closeReason === 'replaced') return;
+  #record({ conversationId }: RuntimeSession): Promise<void> {
+    if (conversationId === this.#recordedId || this.agent.closeReason === 'replaced') return this.#recording;
     this.#recordedId = conversationId;
-    await this.#fileFor(this.#cwd).write(conversationId);
+    const file = this.#fileFor(this.#cwd);
+    return (this.#recording = this.#recording.then(() => file.write(conversationId)));
   }
 }

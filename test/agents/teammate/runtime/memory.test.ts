@@ -84,3 +84,26 @@ test('a teammate that was removed leaves no conversation to the next of its name
   }
   expect(turns).toEqual(['c1', 'c2']);
 });
+
+test('the cost that a conversation has reported is on file while its turn still runs', async () => {
+  const { store, team } = await createTeam();
+  const runtime = {
+    name: 'costly',
+    async start({ conversationId = '0 c1', reportUsage }) {
+      const session = {
+        conversationId,
+        runTurn() {
+          session.conversationId = '2 c1';
+          reportUsage({ inputTokens: 0, outputTokens: 0, costUsd: 2 });
+          return new Promise(() => undefined);
+        },
+        close: async () => {},
+      };
+      return session;
+    },
+  };
+  const agent = new AgentContext(store, team, 'alice');
+  const keeper = () => new SessionKeeper(agent, runtime, { signal: agent.signal, reportUsage: () => undefined });
+  void keeper().runTurn({ type: 'message', prompt: 'go' }, agent.signal);
+  await eventually(async () => expect((await keeper().open()).conversationId).toBe('2 c1'));
+});
