@@ -3,7 +3,7 @@ import { isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { findMember } from '../protocol/members.js';
 import { BoundedMap } from '../util/bounded-map.js';
 import type { JsonObject } from '../util/objects.js';
-import { cutText, quote } from '../util/text.js';
+import { quote, shorten } from '../util/text.js';
 import type { Caller, Tool } from './tools/tool.js';
 
 const LONGEST_ERROR = 4000;
@@ -17,7 +17,7 @@ type Request = ServerContext['mcpReq'];
 function failure(error: unknown): CallToolResult {
   const code = isTeamsError(error) ? error.code : 'UNEXPECTED';
   const cure = code === 'CLOSED' ? ' Stop working: these tools can do nothing more until the server is restarted.' : '';
-  const message = cutText(messageOf(error), LONGEST_ERROR) + cure;
+  const message = shorten(messageOf(error), LONGEST_ERROR) + cure;
   const content = [{ type: 'text' as const, text: `${message} (${code})` }];
   return { isError: true, content, structuredContent: { error: { code, message } } };
 }

@@ -6,14 +6,14 @@ import { toOutgoingMessage } from '../inbox/send/outgoing-message.js';
 import { REPORT_ID_PREFIX } from '../protocol/messages/report-id.js';
 import type { Task } from '../protocol/task-file.js';
 import { leadOf } from '../protocol/team-config.js';
-import { cutText } from '../util/text.js';
+import { shorten } from '../util/text.js';
 
 /** What the lead is told of a task's latest failure. */
 export function failureReport(task: Task): { text: string; summary: string } {
   const { id, subject, failed, attempts, maxAttempts, crashes, maxCrashes, failure } = task;
   const summary = `Task ${id} failed${failed ? ' for good' : ''}`;
   const count = crashes >= maxCrashes ? `crash ${crashes} of ${maxCrashes}` : `attempt ${attempts} of ${maxAttempts}`;
-  return { text: `${summary} (${subject}), ${count}: ${cutText(failure?.error ?? '', 4000)}`, summary };
+  return { text: `${summary} (${subject}), ${count}: ${shorten(failure?.error ?? '', 4000)}`, summary };
 }
 
 /** Tells a team's lead that `from` has given up a task. That is written already, so a failure here is only a warning. */

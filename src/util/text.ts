@@ -28,6 +28,14 @@ export function cutStart(text: string, most: number): string {
   return text.length <= most ? text : text.slice(boundsAround(text, text.length - most).after);
 }
 
+/** A failure's text with a `length` of at most `most`. The cut is marked, and is in the middle, since the cause often comes last. */
+export function shorten(text: string, most: number): string {
+  if (text.length <= most) return text;
+  const mark = ` [… cut from ${text.length} characters …] `;
+  const half = Math.floor((most - mark.length) / 2);
+  return cutText(text, half) + mark + cutStart(text, half);
+}
+
 /** A value from outside as it is safe to show in an error: quoted, short, and with no control characters. */
 export function quote(value: unknown): string {
   if (typeof value === 'object' && value !== null) return Array.isArray(value) ? 'an array' : 'an object';

@@ -5,7 +5,7 @@ import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { sleep } from '../../util/async/clock.js';
-import { cutText } from '../../util/text.js';
+import { shorten } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
 import { backoff, retryWriteBriefly } from './retry-write.js';
 
@@ -101,7 +101,7 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
         await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
       else {
         const tries = attempt === 1 ? 'one try' : `${attempt} tries`;
-        const reason = cutText(messageOf(cause), LONGEST_REASON);
+        const reason = shorten(messageOf(cause), LONGEST_REASON);
         const problem = `gave up on message ${message.id} from ${message.from} after ${tries}: ${reason}`;
         return { outcome: 'failed', problem, cause };
       }

@@ -1,12 +1,16 @@
 import { describeOutage, type Outage } from '../../protocol/members.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { sleep } from '../../util/async/clock.js';
-import { cutText } from '../../util/text.js';
+import { BoundedMap } from '../../util/bounded-map.js';
+import { shorten } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { LONGEST_REASON } from '../shared/handle-message.js';
 import { retryWrite } from '../shared/retry-write.js';
 import type { IdleReporter } from './idle-reporter.js';
 import { afterFailure, afterSuccess, afterUnavailable, isPaused, type OutageState } from './outage-rule.js';
+
+/** How long after a pause the other tasks have a bot to themselves, before one that has met a server fault is tried again. */
+const HEAD_START_MS = 1000;
 
 /** Frees the work as in an outage, but begins none: the budget itself pauses the bot, and tells the lead. */
 export class OverBudgetError extends UnavailableError {}
@@ -15,6 +19,8 @@ export class OverBudgetError extends UnavailableError {}
 export class OutageKeeper {
   isOverBudget = false;
   #state: OutageState = {};
+  /** The tasks that have met a server fault. */
+  readonly #suspects = new BoundedMap<string, true>(1000);
 
   constructor(
     private readonly agent: AgentContext,
@@ -40,8 +46,22 @@ export class OutageKeeper {
   async noteUnavailable(error: UnavailableError): Promise<void> {
     if (error instanceof OverBudgetError) return;
     const { message, retryAt } = error;
-    const reason = cutText(message, LONGEST_REASON) || 'No reason was given.';
+    const reason = shorten(message, LONGEST_REASON) || 'No reason was given.';
     return this.#enter(afterUnavailable(this.#state, { reason, retryAt }, this.#timing));
+  }
+
+  /** Whether a task is to blame for an error: it meets a server fault again, although the service has just worked for another. */
+  blames(taskId: string, error: UnavailableError): boolean {
+    if (!('isServerFault' in error)) return false;
+    const isRepeat = this.#suspects.get(taskId) === true;
+    this.#suspects.set(taskId, true);
+    return isRepeat && !this.isOngoing && this.#state.streak === undefined;
+  }
+
+  /** From when a task may be tried. One that may have provoked the outage lets the others go first. */
+  heldUntil(taskId: string): number {
+    const { outage } = this.#state;
+    return outage && this.#suspects.get(taskId) ? outage.retryAt + HEAD_START_MS : 0;
   }
 
   noteRuntimeFailure(taskId: string, error: string): Promise<void> {

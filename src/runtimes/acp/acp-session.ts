@@ -12,6 +12,7 @@ import type {
 } from '@agentclientprotocol/sdk';
 import { messageOf, TeamsError } from '../../errors.js';
 import { PermanentError } from '../../tasks/permanent-error.js';
+import { ServerFaultError } from '../../tasks/server-fault-error.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
 import { onAbort } from '../../util/async/abort-listener.js';
 import { systemClock } from '../../util/async/clock.js';
@@ -23,6 +24,7 @@ import type { RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../runtime.j
 import { teamServerCommand } from '../team-server.js';
 import { connectToAgent, type AgentConnection } from './agent-connection.js';
 import { answerPermission, CANCELLED } from './answer-permission.js';
+import { isServerFault } from './failure-kind.js';
 import { asksForSignIn, requestError, requestErrorKind } from './request-error.js';
 import { sessionModes, type SessionModes } from './session-modes.js';
 import { TurnRecord, type TurnFailure } from './turn-record.js';
@@ -200,6 +202,7 @@ export class AcpSession implements RuntimeSession {
 
   /** Throws a turn's error in the form that tells the teammate what to do next. */
   private async fail(error: TeamsError, kind: TurnFailure['kind']): Promise<never> {
+    if (kind === 'outage' && isServerFault(error.message)) throw new ServerFaultError(error.message, { cause: error });
     if (kind === 'outage') throw new UnavailableError(error.message, { cause: error });
     if (kind === 'unusable') throw new PermanentError(error.message, { cause: error });
     // The teammate replaces a session that has ended, so the next turn gets a new conversation.

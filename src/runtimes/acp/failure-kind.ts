@@ -3,11 +3,15 @@
 const CONTEXT_FULL =
   /(prompt|input) is too long|context.?(window|length)|maximum context|input token count.*exceeds|too many tokens in/i;
 
-const OUTAGE = [
+const ACCOUNT = [
   /(rate|usage|session|weekly|spend(ing)?).?limit|hit your limit|too many requests|resource.?exhausted/i,
   /(?<!disk )quota|credit balance|(insufficient|out of|no) (credit|balance|funds)|billing.?error|payment required/i,
-  /overloaded|at capacity|high demand|service unavailable|bad gateway/i,
   /unauthorized|authentication.?(error|failed|required)|(invalid|incorrect).?api.?key|api key (not valid|expired)/i,
+];
+
+const OUTAGE = [
+  ...ACCOUNT,
+  /overloaded|at capacity|high demand|service unavailable|bad gateway/i,
   /stream disconnected|connection (error|failed)|fetch failed|ECONNREFUSED|ENOTFOUND|EAI_AGAIN/i,
   /(status|HTTP|API Error)\W{1,3}(401|402|429|502|503|504|529)\b/i,
 ];
@@ -22,4 +26,10 @@ export type FailureKind = 'outage' | 'full-context' | 'other';
 export function failureKind(errorText: string, code?: unknown): FailureKind {
   if (CONTEXT_FULL.test(errorText)) return 'full-context';
   return OUTAGE_STATUSES.includes(code) || OUTAGE.some((pattern) => pattern.test(errorText)) ? 'outage' : 'other';
+}
+
+/** Whether an outage's text tells of a fault inside the service, which one task's request may have provoked. */
+export function isServerFault(errorText: string): boolean {
+  const isFault = /high demand|bad gateway|stream disconnected|\b50[024]\b/i.test(errorText);
+  return isFault && !ACCOUNT.some((pattern) => pattern.test(errorText));
 }

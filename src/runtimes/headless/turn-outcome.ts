@@ -1,7 +1,8 @@
 // Whether a turn that has ended is a success, and if not, whose trouble it is.
 import { PermanentError } from '../../tasks/permanent-error.js';
+import { ServerFaultError } from '../../tasks/server-fault-error.js';
 import { UnavailableError } from '../../tasks/unavailable-error.js';
-import { cutText, quote } from '../../util/text.js';
+import { quote, shorten } from '../../util/text.js';
 import type { RuntimeChild } from '../child/runtime-child.js';
 import type { TurnOutput } from '../runtime.js';
 import type { OpenTurn } from './open-turn.js';
@@ -43,13 +44,14 @@ export function isConversationFull({ is_error, terminal_reason, result = '' }: R
 export function outputOf(result: ResultLine, turn: OpenTurn, child: RuntimeChild, limitEndsAt?: number): TurnOutput {
   const { modelError, deniedTools } = turn;
   const failure = failureOf(result, turn);
-  const words = cutText(failure ?? result.result ?? '', MOST_FAILURE_CHARACTERS);
+  const words = shorten(failure ?? result.result ?? '', MOST_FAILURE_CHARACTERS);
   const failed = () =>
     modelError === 'authentication_failed'
       ? child.error('TURN_FAILED', `is not signed in: ${words}`, { hint: SIGN_IN_HINT })
       : child.error('TURN_FAILED', `failed its turn: ${words}`);
   if (failure !== undefined && (OUTAGES.includes(modelError) || result.subtype === 'error_max_budget_usd')) {
     const cause = failed();
+    if (modelError === 'server_error') throw new ServerFaultError(cause.message, { cause });
     throw new UnavailableError(cause.message, {
       retryAt: modelError === 'rate_limit' ? limitEndsAt : undefined,
       cause,

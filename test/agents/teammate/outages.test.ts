@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
 import { defineMessage, UnavailableError } from '../../../src/index.js';
+import { ServerFaultError } from '../../../src/tasks/server-fault-error.js';
 import { runtimeOf } from '../support/runtime.js';
 import { createTeam, eventually } from '../support/team.js';
 
@@ -99,4 +100,39 @@ test('a runtime pauses when three tasks in a row fail alike, and those attempts 
     expect(problems).toMatchObject([{ reason: '3 tasks in a row failed with the same error: Not logged in' }]),
   );
   expect((await tasks.list()).map(({ attempts }) => attempts)).toEqual([1, 1, 1, 0, 0]);
+});
+
+test('a task that always provokes a server fault lets the others go first, and is given up', async () => {
+  const { tasks, startBot } = await createTeam();
+  const made = await tasks.createMany(['poison', ...'abcde'].map((key) => ({ key, subject: key })));
+  const runtime = runtimeOf(({ task }) => {
+    if (task.subject === 'poison') throw new ServerFaultError('API Error: 500');
+    return 'done';
+  });
+  await startBot({ claim, runtime, retryDelayMs: 1 });
+  expect(await tasks.waitForAll(Object.values(made))).toMatchObject([
+    { outcome: 'failed', task: { attempts: 3, failure: { error: 'API Error: 500' } } },
+    ...Array(5).fill({ outcome: 'completed' }),
+  ]);
+});
+
+test('a server fault that every task meets costs none an attempt', async () => {
+  const { tasks, startBot } = await createTeam();
+  const made = await tasks.createMany([...'ab'].map((key) => ({ key, subject: key })));
+  let faults = 4;
+  const runtime = runtimeOf(() => {
+    if (faults-- > 0) throw new ServerFaultError('API Error: 500');
+    return 'done';
+  });
+  await startBot({ claim, runtime, retryDelayMs: 1 });
+  const done = { outcome: 'completed', task: { attempts: 0 } };
+  expect(await tasks.waitForAll(Object.values(made))).toMatchObject([done, done]);
+});
+
+test('a long failure keeps its start and its end, and says that it was cut', async () => {
+  const { tasks, startBot } = await createTeam();
+  await startBot({ claim, onTask: () => Promise.reject(new Error(`npm test${'.'.repeat(9983)}1 failing`)) });
+  const { task } = await tasks.waitFor(await tasks.create({ subject: 'Test', maxAttempts: 1 }));
+  expect(task.failure.error).toMatch(/^npm test\.+ \[… cut from 10000 characters …\] \.+1 failing$/);
+  expect(task.failure.error.length).toBeLessThanOrEqual(4000);
 });

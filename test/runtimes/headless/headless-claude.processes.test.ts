@@ -96,6 +96,8 @@ test("trouble of the account or the service is the worker's, with the end of a l
   for (const kind of ['rate_limit', 'billing_error', 'overloaded', 'server_error', 'authentication_failed']) {
     expect(await failWith(kind)).toMatchObject({ name: 'UnavailableError', retryAt: undefined });
   }
+  expect((await failWith('server_error')).isServerFault).toBe(true);
+  expect((await failWith('rate_limit')).isServerFault).toBeUndefined();
   expect((await failWith('authentication_failed')).message).toMatch(/is not signed in[^]*ANTHROPIC_API_KEY/);
   expect(await failWith('invalid_request')).toMatchObject({ code: 'TURN_FAILED' });
   const limit = (status) => ({ type: 'rate_limit_event', rate_limit_info: { status, resetsAt: 4e9 } });

@@ -2,7 +2,7 @@ import type { InboxMessage } from '../../../protocol/envelope.js';
 import type { Payload } from '../../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../../protocol/messages/parse-message.js';
 import { REPORT_ID_PREFIX } from '../../../protocol/messages/report-id.js';
-import { cutText, quote } from '../../../util/text.js';
+import { quote, shorten } from '../../../util/text.js';
 import { isConversation } from '../../shared/handle-message.js';
 
 const LONGEST_REASON = 5000;
@@ -39,7 +39,7 @@ export function failureOf({ id, payload, replyTo, body }: InboxMessage): Failure
 export function describeFailure(name: string, { kind, reason }: Failure): string {
   const what = `turn of ${quote(name)} ${kind === 'failed' ? 'failed' : 'was interrupted'}`;
   // The reason is another program's text, and may be printed to a terminal.
-  return reason ? `${what}: ${cutText(reason, LONGEST_REASON).replace(/\p{Cc}+/gu, ' ')}` : `${what}.`;
+  return reason ? `${what}: ${shorten(reason, LONGEST_REASON).replace(/\p{Cc}+/gu, ' ')}` : `${what}.`;
 }
 
 /** The answer that a payload gives to a request to shut down. Other payloads give `undefined`. */

@@ -9,7 +9,7 @@ import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/r
 import { fitResult } from '../../../tasks/result-schema.js';
 import type { TaskQueue } from '../../../tasks/task-queue.js';
 import { onDeadline } from '../../../util/async/deadline.js';
-import { cutText, quote } from '../../../util/text.js';
+import { quote, shorten } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
@@ -118,7 +118,7 @@ export class RuntimeDriver {
     } catch (error) {
       const problem = `could not change to the permission mode ${quote(mode)}: ${messageOf(error)}`;
       agent.warn('MODE_NOT_CHANGED', problem, { cause: error });
-      await idleReporter.report(`I ${cutText(problem, LONGEST_NOTE)}`, 'The permission mode was not changed');
+      await idleReporter.report(`I ${shorten(problem, LONGEST_NOTE)}`, 'The permission mode was not changed');
       return;
     }
     await agent.attempt('record its permission mode', () => agent.roster.update(agent.name, { mode }));

@@ -26,8 +26,11 @@ async function runSteps(context: TeammateContext, attempt: Attempt): Promise<voi
 async function recordError(context: TeammateContext, attempt: Attempt, error: unknown): Promise<void> {
   // The bot's closing ends its handler's waits, so an error from then on is not counted against the task.
   if (context.agent.signal.aborted && !attempt.isRecording) return;
-  if (isUnavailableError(error)) await putBack(context, attempt, error);
-  else await recordFailure(context, attempt, error);
+  if (!isUnavailableError(error)) return recordFailure(context, attempt, error);
+  if (!context.outage.blames(attempt.task.id, error)) return putBack(context, attempt, error);
+  await recordFailure(context, attempt, error);
+  // A new outage may have begun all the same, and must not use up the task's other attempts.
+  await context.outage.noteUnavailable(error);
 }
 
 /** Runs one attempt at a claimed task within its time limit. It rejects only if the outcome cannot be written. */

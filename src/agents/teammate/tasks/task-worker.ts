@@ -268,7 +268,7 @@ export class TaskWorker {
   }
 
   #availableAt(task: Task): number {
-    const { agent, settings } = this.context;
+    const { agent, settings, outage } = this.context;
     const isOwn = task.owner === agent.name;
     const isStopped = this.#interruptedAt.has(task.id) && !this.#isAssignedAgain(task.id);
     const wasLostByStalling = task.owner !== undefined && this.#lostByStalling.get(task.id) === true;
@@ -280,7 +280,7 @@ export class TaskWorker {
       wokeAt: this.#wake.wokeAt(),
       isBot: (owner: string) => memberKind(this.#config, owner) === 'bot',
     };
-    return availableAt(task, bot, () => {
+    const at = availableAt(task, bot, () => {
       if (this.#isAssignedAgain(task.id) || task.freedFrom === agent.name) return true;
       try {
         return checkAnswer(settings.claim?.(cloneJson(task)), 'claim');
@@ -291,5 +291,6 @@ export class TaskWorker {
         return false;
       }
     });
+    return Math.max(at, outage.heldUntil(task.id));
   }
 }
