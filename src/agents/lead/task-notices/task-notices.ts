@@ -5,9 +5,10 @@ import { isSameMember } from '../../../protocol/members.js';
 import { isInternal, type Task } from '../../../protocol/task-file.js';
 import { openBlockers } from '../../../protocol/task-readiness.js';
 import type { Member, TeamConfig } from '../../../protocol/team-config.js';
-import { quote } from '../../../util/text.js';
+import { quote, shorten } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { ignoreGone } from '../../shared/agent-roster.js';
+import { LONGEST_REASON } from '../../shared/handle-message.js';
 import { LEAD_NOTICE_SUMMARY } from '../../shared/old-orders.js';
 import { retryWrite } from '../../shared/retry-write.js';
 import { TaskFeed } from '../../shared/task-feed.js';
@@ -72,6 +73,7 @@ export class TaskNotices {
     for (const { id, before, after } of changes) {
       if (before?.status === 'in_progress' && !isInternal(before) && !mayBeWiped) this.#changes.push({ before, after });
       if (!after || after.owner !== before?.owner || after.status !== before?.status) this.#blocked.delete(id);
+      if (before && after) this.#tellOfRejection(teammates, before, after);
     }
     for (const task of changes.flatMap(({ id }) => tasks.get(id) ?? [])) {
       if (task.owner === undefined || isInternal(task)) continue;
@@ -105,6 +107,16 @@ export class TaskNotices {
       if (orders.length > 0 && activity !== 'changing')
         await this.#stopOrders.give(member.name, orders.join('\n'), activity === 'busy');
     }
+  }
+
+  /** A runtime finds the reason in its next prompt. Claude Code would only see that the task is pending again. */
+  #tellOfRejection(teammates: Member[], before: Task, after: Task): void {
+    const { approval, attempts, failure, failed } = after;
+    if (approval !== 'after' || attempts <= before.attempts || !failure) return;
+    const member = teammates.find(({ name, agentId }) => failure.by === name || failure.by === agentId);
+    const next = failed ? 'It is given up, so do not take it again.' : 'It is free again.';
+    const reason = JSON.stringify(shorten(failure.error, LONGEST_REASON));
+    if (member) this.#send(member.name, `${titleOf(after)} was not accepted: ${reason}. ${next}`);
   }
 
   /** A busy owner may find the task by itself, so it is told only if it goes idle without having taken the task up. */

@@ -130,3 +130,14 @@ test('looks at few files of a long list to follow one change', async () => {
   const paths = new Set(looks.flatMap(({ mock }) => mock.calls.map(([path]) => path)));
   expect(paths.size).toBeLessThan(150);
 });
+
+test('tells a teammate why its result was rejected', async () => {
+  const { tasks, notices } = await withAlice(async (queue) => {
+    await queue.create({ subject: 'Docs', approval: 'after' });
+    await queue.claim('1', 'alice');
+  });
+  await tasks.complete('1', { owner: 'alice' });
+  await tasks.reject('1', { reason: 'Too long' });
+  const notice = 'Task 1 ("Docs") was not accepted: "Too long". It is free again.';
+  await eventually(async () => expect(await notices()).toEqual([notice]));
+});
