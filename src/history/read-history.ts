@@ -13,7 +13,10 @@ import { RecordedState } from './recorded-state.js';
 
 /** Which part of a history to read. */
 export interface HistoryOptions extends WaitOptions {
-  /** Only events at or after this time: a date, a text in ISO 8601, or milliseconds since the epoch. */
+  /**
+   * Only events at or after this time: a date, milliseconds since the epoch, or a text in ISO 8601. A text with no zone
+   * is in local time.
+   */
   since?: Date | string | number | undefined;
 }
 

@@ -79,7 +79,8 @@ const idsSchema = z.array(
 );
 
 /**
- * Sends as one member of a team, and reads that member's inbox.
+ * Sends as one member of a team, and reads that member's inbox. A client that has only sent or read does not keep the
+ * process alive.
  *
  * @example
  * ```ts
@@ -126,7 +127,13 @@ export class InboxClient {
     });
   }
 
-  /** Sends to a member, or to `user`. A string stays text, whatever it holds. Sends to one inbox keep their order. */
+  /**
+   * Sends text or a payload to a member, or to `user`. Sends to one inbox keep their order, and those that queue up go
+   * out in one write.
+   *
+   * A string stays text: one that would parse as a structured message is wrapped in a payload of type `message`, and the
+   * recipient's `body` is always your string. Send a type of your own as `{ type: 'unknown', value: { type: 'mine' } }`.
+   */
   send(to: string, message: string | Payload, options: SendOptions = {}): Promise<Receipt> {
     const send = (wait: WaitOptions) =>
       this.#lossMonitor.send(checkName(to, 'The recipient'), this.#outgoing(message, options), wait);
@@ -196,7 +203,12 @@ export class InboxClient {
     return this.#call(options, (wait) => this.#inbox.read(options, wait), READ_KEYS);
   }
 
-  /** Marks exactly these messages read. One that is no longer in the inbox is passed over. */
+  /**
+   * Marks exactly these messages read. One that is no longer in the inbox is passed over.
+   *
+   * Every send rewrites the whole inbox, so `ack` archives the read messages once there are 500 of them, or 2 MiB. In a
+   * large inbox, it also waits until they are half of the file. It never archives an inbox of Claude Code's.
+   */
   ack(
     messages: string | { id: string } | readonly (string | { id: string })[],
     options: WaitOptions = {},
@@ -208,7 +220,8 @@ export class InboxClient {
 
   /**
    * Each unread message once, the old ones and then those that arrive. What is not acked comes again in the next loop.
-   * `close` ends it; the signal, `timeoutMs` and the team's deletion make it throw.
+   * `close` ends it; the signal, `timeoutMs` and the team's deletion make it throw. Give an inbox one consumer, since
+   * two loops would both get every message.
    */
   async *messages(options: WaitOptions = {}): AsyncGenerator<InboxMessage, void, undefined> {
     const wait = this.#calls.wait(options, () => `messages to ${quote(this.name)}`);
@@ -235,8 +248,9 @@ export class InboxClient {
   }
 
   /**
-   * Moves the read messages out of the inbox, and returns how many. `read({ archived: true })` still has them. An inbox
-   * that may be Claude Code's is left alone, with a warning, while it holds unread messages.
+   * Moves the read messages out of the inbox, and returns how many. `read({ archived: true })` and `status` still find
+   * them, until the team is deleted. An inbox that may be Claude Code's, as the `backendType` or pane in its roster entry
+   * shows, is left alone with a warning while it holds unread messages.
    */
   archive(options: WaitOptions = {}): Promise<number> {
     return this.#call(options, (wait) => this.#inbox.archive(wait));

@@ -37,7 +37,11 @@ const optionsSchema = z.object({
 
 /**
  * The teams under one root. Every other class takes a store; share one within a process, since it holds the caches
- * and lines up that process's writes.
+ * and lines up that process's writes. A store serves only clients from the same version of the package, but processes
+ * that run different versions can share a root.
+ *
+ * Clients refuse a new name of a list, an owner or an inbox that differs from an existing one only in case, in
+ * punctuation or by one letter, since it is probably a typo. To use such a name, create the team or add the member first.
  *
  * @example
  * ```ts
@@ -66,7 +70,10 @@ export class TeamStore {
     return { version: VERSION, files: this.#files };
   }
 
-  /** Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`. */
+  /**
+   * Makes a team with `team-lead` on its roster. The name is up to 64 of `a-z`, `0-9` and `-`, because Claude Code splits
+   * any other team over two folders. Existing teams with other names still work.
+   */
   create(team: string, options: WaitOptions & { description?: string | undefined } = {}): Promise<TeamConfig> {
     return withErrorSubject({ team }, options, async () => {
       const { description } = checkInput(optionsSchema, options, 'options');
@@ -119,14 +126,25 @@ export class TeamStore {
     });
   }
 
-  /** Starts to keep a team's history. From now on every SDK process appends what it writes, until the team is deleted. */
+  /**
+   * Starts to keep a team's history, with what the team holds now. Every SDK process, even one that is already running,
+   * then adds what it writes. Claude Code's writes are added while a `TeamLead` or `agent-teams record` runs.
+   *
+   * A second call does no harm. A new team with the name of a deleted one starts with its history off. A history holds
+   * the full text of messages and tasks, and grows until `agent-teams prune --history` removes it.
+   */
   keepHistory(team: string, options: WaitOptions = {}): Promise<void> {
     return withErrorSubject({ team }, options, async () => {
       await keepHistory(this.#files, checkName(team, 'team'), checkCall(options));
     });
   }
 
-  /** What has happened in a team that keeps a history, oldest first. It also works after the team is deleted. */
+  /**
+   * The events of a `TeamWatcher` for each team that has kept a history under this name, oldest first, and each change
+   * once. It also works after the team is deleted. For a history too large for an array, use `agent-teams history`.
+   *
+   * @throws `INVALID_INPUT` if the team exists, but no history was ever kept under its name.
+   */
   history(team: string, options: HistoryOptions = {}): Promise<HistoryEvent[]> {
     return withErrorSubject({ team }, options, async () => {
       const wait = checkCall(options, ['since']);
@@ -137,7 +155,10 @@ export class TeamStore {
     });
   }
 
-  /** Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, unique in any case. */
+  /**
+   * Puts a member on the roster. The name is up to 64 of `A-Z`, `a-z`, `0-9`, `_` and `-`, and must differ from the others
+   * in more than case. Claude Code could otherwise give two members one inbox.
+   */
   addMember(team: string, member: NewMember, options: WaitOptions = {}): Promise<Member> {
     return withErrorSubject({ team, member: isObject(member) ? member.name : undefined }, options, async () => {
       const { configs, limits, storage } = this.#files;

@@ -166,7 +166,8 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
 }
 
 /**
- * Makes a team for a test, in memory unless told otherwise, with stand-ins for Claude Code.
+ * Makes a team for a test, with stand-ins for Claude Code. By default it is in memory, which needs the package `memfs`.
+ * Each such team has a file system of its own, so any number can run at once.
  *
  * @example
  * ```ts

@@ -14,8 +14,14 @@ import type { StandInTask } from './stand-ins/stand-in-types.js';
 export const POLL_MS = 5;
 
 /**
- * Which Claude Code to act like. With `'current'`, the stand-ins remove the messages that they deliver. With `'old'`,
- * they mark them as read, as Claude Code did up to 2.1.159.
+ * Which Claude Code the stand-ins act like.
+ *
+ * - `'current'` removes the messages that it delivers, erases invalid ones, and sends only to members. It tries a locked
+ *   inbox for 0.7 s and a locked task for 2.7 s, and then rejects. It sets `isActive` during a turn. The lead of a
+ *   `session-…` team polls only while a teammate that it spawned is on the roster.
+ * - `'old'` marks the whole inbox as read, as Claude Code did up to 2.1.159, and so can drop a message that has just
+ *   arrived. It tries a locked inbox once, takes a task's lock only to claim it, writes every file in place, and sends to
+ *   any name. It sends one more idle notice after it has agreed to shut down.
  */
 export type Generation = 'current' | 'old';
 
@@ -66,27 +72,43 @@ export interface FakeTeamOptions {
   generation?: Generation | undefined;
   /**
    * Plays a person's session after `agent-teams connect`, whose hook hands mail to the model. The team's name must start
-   * with `session-`, and is `session-test` by default.
+   * with `session-`, and is `session-test` by default. Such a name without this option plays a session that is not
+   * connected.
+   *
+   * The real hook's code sorts and frames the mail, and `handOvers` lists it. An idle notice that says nothing new is only
+   * acked, a plan reaches `onPlan`, and a bot's permission request gets a no with `unanswered: true`. While the lead has a
+   * teammate of its own, it polls instead, and permission requests reach `onPermission`. The fake team starts no `--bot`
+   * programs, and leaves out the hook's pause after a change to the roster.
    */
   connected?: boolean | undefined;
   /** Puts the team in this folder on disk, and leaves it there. The default is memory. */
   root?: string | undefined;
-  /** Puts the team in a temporary folder on disk, which `close()` removes. */
+  /** Puts the team in a temporary folder on disk, which `close()` removes. It needs no `memfs`. */
   onDisk?: boolean | undefined;
-  /** Starts from a copy of a real team's folder, `…/teams/{name}`, and of its tasks. The original is only read. */
+  /** Starts from a copy of a real team's folder, `…/teams/{name}`, and of its tasks. Other options add to the copy. */
   copyOf?: string | undefined;
-  /** Interleaves the writers at each file operation, in the same order for the same seed. It works in memory only. */
+  /**
+   * Interleaves the stores and stand-ins at each file operation, on a simulated clock. A seed repeats its run as long as
+   * your code waits for nothing outside the team. Calls straight to `fs` are not interleaved. It works in memory only.
+   */
   seed?: number | undefined;
   /** How long the kit's waits take to give up. The default, 4,000 ms, is just under a test runner's usual limit. */
   timeoutMs?: number | undefined;
-  /** How often started stand-ins poll. The default is 5 ms. Claude Code polls every 500 or 1,000 ms. */
+  /**
+   * How often started stand-ins poll. At the default of 5 ms, a message can be gone before a `TeamWatcher` has seen it,
+   * so test a watcher with 500. Claude Code polls every 500 or 1,000 ms.
+   */
   pollMs?: number | undefined;
   /**
    * Lets the test's fake timers drive the `timeoutMs` of the SDK's waits for a message or a task, and a task's
    * `timeLimitMs`. Locks, polls and the kit's own waits stay on real timers. It works in memory only, with no `seed`.
+   * Such a team follows a fake `Date` even without this option, so advancing the timers expires a lease.
    */
   fakeTimers?: boolean | undefined;
-  /** Events from `store.history`. The team starts as it was before the first of them, and `replay()` plays them. */
+  /**
+   * Events from `store.history`. The team has the recorded name, and starts as it was before the first event. `replay()`
+   * plays them. It cannot be combined with `seed`, or with an option that names or fills the team.
+   */
   history?: readonly TeamEvent[] | undefined;
 }
 

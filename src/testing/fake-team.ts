@@ -33,7 +33,10 @@ export interface FakeTeam extends AsyncDisposable {
   member(name: string): TeammateStandIn;
   /** One more store over the same files. It shares nothing else with the others, so it acts as another process. */
   openStore(options?: Omit<TeamStoreOptions, 'root'>): TeamStore;
-  /** Every matching message that has arrived so far, also those that were delivered and removed since. */
+  /**
+   * Every matching message that has arrived so far, also those that were delivered and removed since. This record can
+   * miss one that another process, or code that uses `fs` directly, writes and removes between two of its reads.
+   */
   messages<Type extends Payload['type'] = Payload['type']>(
     filter?: ArrivalFilter<Type>,
   ): ArrivedMessage<PayloadOf<Type>>[];
@@ -53,7 +56,7 @@ export interface FakeTeam extends AsyncDisposable {
   ): ArrivedMessage<PayloadOf<Type>>;
   /** Throws, and lists them, if any matching messages have arrived so far. */
   expectNoMessage<Type extends Payload['type'] = Payload['type']>(filter?: ArrivalFilter<Type>): void;
-  /** The files as they are now, with placeholders for ids, times and the root. */
+  /** The files as they are now, with placeholders for ids, times and the root, for `toMatchSnapshot`. */
   snapshot(): TeamSnapshot;
   /**
    * Stops the stand-ins, ends the faults and removes a temporary folder. It rejects if a script threw an error that no
@@ -67,6 +70,9 @@ export interface ReplayableFakeTeam extends FakeTeam {
   /**
    * Writes the events of the option `history` to the files, one by one. A started `TeamWatcher` on one of the fake
    * team's stores sees each event before the next is written. Each call goes on where the last one stopped.
+   *
+   * Events from one write, such as `task:updated` and `task:completed`, arrive together. The recorded pauses are left
+   * out, and the times inside messages and tasks stay as they were recorded.
    */
   replay(options?: ReplayOptions): Promise<void>;
 }

@@ -27,7 +27,8 @@ export interface TeamWatcherOptions {
 
 /**
  * Emits the changes to teams, inboxes and tasks. It never locks, writes or consumes. It compares states, so changes
- * between two reads merge: a message that Claude Code removes within milliseconds can escape it.
+ * between two reads merge: a message that Claude Code removes within milliseconds can escape it. Events from one
+ * file come in order, but events from different files can come in any order.
  *
  * @example
  * ```ts

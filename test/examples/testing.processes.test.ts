@@ -32,6 +32,13 @@ test('the overwrite race runs as its comments say', () => {
   expect(lines.at(-2)).toMatch(/both write at once: \[1, 2, (a, b|b, a)\]/);
 });
 
+test('each example of the guide passes under node --test, as printed', () => {
+  const project = projectWith('memfs');
+  const examples = [...readFileSync('docs/testing.md', 'utf8').matchAll(/^```js\n(.*?)^```$/gms)];
+  for (const [index, [, code]] of examples.entries()) writeFileSync(join(project, `${index}.test.mjs`), code);
+  expect(node(['--test', '--test-reporter=tap'], project)).toContain('# pass 4\n# fail 0\n');
+});
+
 test("the user's own test is under 30 lines", () => {
   expect(readFileSync('examples/nudge.test.js', 'utf8').split('\n').length).toBeLessThan(30);
 });

@@ -26,7 +26,8 @@ export interface ScriptedTurnContext extends Pick<
 export interface RuntimeScript {
   /**
    * Takes a turn, and gives the agent's last words. To fail the turn, throw a `FailedTurn`, an `UnavailableError` or a
-   * `PermanentError`. Any other error, such as a failed `expect`, fails the test.
+   * `PermanentError`. Any other error, such as a failed `expect`, fails the test: the fake team's next wait or `close()`
+   * rejects with it, and with no fake team it is uncaught.
    */
   onTurn: (turn: Turn, context: ScriptedTurnContext) => string | TurnOutput | Promise<string | TurnOutput>;
   /** Runs as a session starts. To fail the start, throw. */
@@ -70,7 +71,8 @@ function failTest(host: RuntimeHost, error: unknown): void {
 }
 
 /**
- * A runtime for tests, in place of `headlessClaude`, `acp` or `command`. It starts no process and touches no file.
+ * A runtime for tests, in place of `headlessClaude`, `acp` or `command`. It starts no process and touches no file. The
+ * `Teammate` around it is the real one.
  *
  * @example
  * ```ts

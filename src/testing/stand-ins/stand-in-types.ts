@@ -86,7 +86,13 @@ export interface StandInTaskPatch {
   metadata?: Record<string, unknown> | undefined;
 }
 
-/** Does to the files what one Claude Code process does. It does nothing until it is told to, or started. */
+/**
+ * Does to the files what one Claude Code process does, without the SDK's clients. It does nothing until it is told to, or
+ * started. If a handler throws, the stand-in stops, and the next wait, `stop()` or `close()` rejects with the error.
+ *
+ * A stand-in runs no hooks, and neither signs messages nor checks signatures. So it obeys a `shutdown_request` from your
+ * program, which a teammate that a real Claude Code lead has spawned would ignore.
+ */
 export interface StandIn {
   /** Its name on the roster. */
   readonly name: string;
@@ -113,7 +119,7 @@ export interface StandIn {
 
 /** A stand-in for a Claude Code teammate. */
 export interface TeammateStandIn extends StandIn {
-  /** Polls from now on, follows the script, and sends the lead an idle notice after each turn. */
+  /** Polls from now on, even during a turn, follows the script, and sends the lead an idle notice after each turn. */
   start(script?: TeammateScript): void;
   /** Among the ready tasks that have no owner or are assigned to this teammate, starts the one with the lowest id. */
   claimTask(): Promise<TaskFile | undefined>;
