@@ -11,9 +11,9 @@ import { teamChoice } from '../team-choice.js';
 function budgetFrom(text: string | undefined): Budget | undefined {
   if (text === undefined) return undefined;
   const budget: Budget = {};
-  // Only a comma after a unit parts two limits, so that "5,000tokens" is refused and not read as 5 dollars.
-  for (const limit of text.split(/(?<=[a-z]),/i)) {
-    const [, dollars, tokens] = /^(?:\$?(\d*\.?\d+) ?(?:usd)?|(\d+) ?tokens)$/i.exec(limit.trim()) ?? [];
+  for (const limit of text.split(',')) {
+    // A bare number is refused, since a count of tokens that was read as dollars would limit nothing.
+    const [, dollars, tokens] = /^(?:(\d*\.?\d+) ?usd|(\d+) ?tokens)$/i.exec(limit.trim()) ?? [];
     const amount = dollars ?? tokens;
     if (!amount)
       throw new UsageError(`--budget takes US dollars or tokens, such as 5usd or 200000tokens, not ${quote(text)}.`);
