@@ -7,6 +7,7 @@ import type { InboxClient } from '../inbox/inbox-client.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
 import { isObject, type JsonObject } from '../util/objects.js';
+import { inSnakeCase } from './snake-case.js';
 
 const NOTICE_TYPES: unknown[] = ['problem', 'task_approval_request'];
 /** A notice waits for a locked inbox far longer than other sends, since no caller could send it again. */
@@ -31,9 +32,9 @@ export function noticeHandlers(
     await inboxOf().send(LEAD, { type: 'unknown', value }, wait);
   };
   return {
-    onProblem: (problem, { signal }) => tell({ type: 'problem', problem }, signal),
-    async onApproval({ id: taskId, subject, approval }, { signal }) {
-      await tell({ type: 'task_approval_request', taskId, subject, approval }, signal);
+    onProblem: (problem, { signal }) => tell({ type: 'problem', problem: inSnakeCase(problem) }, signal),
+    async onApproval({ id, subject, approval }, { signal }) {
+      await tell({ type: 'task_approval_request', task_id: id, subject, approval }, signal);
       // The question stays open until the client decides, so that the next lead is asked again if it never does.
       if (!signal.aborted) await once(signal, 'abort');
       return undefined;

@@ -55,10 +55,14 @@ test('each result that awaits approval comes as mail, and a task that is given u
   const { lead, startBot } = await ledWorld();
   await startBot({ claim: () => true, onTask: () => 'Draft' });
   await lead('create_task', { subject: 'Write', approval: 'after', max_attempts: 1 });
-  const request = { type: 'task_approval_request', taskId: '1', subject: 'Write', approval: 'after' };
+  const request = { type: 'task_approval_request', task_id: '1', subject: 'Write', approval: 'after' };
   expect(await nextPayload(lead, request.type)).toEqual(request);
   await lead('reject_task', { id: 1, reason: 'Too short' });
-  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({ type: 'task-failed', reason: 'Too short' });
+  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({
+    type: 'task-failed',
+    task_id: '1',
+    reason: 'Too short',
+  });
   expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ outcome: 'failed', error: 'Too short' }]);
   await lead('retry_task', { id: 1 });
   expect(await nextPayload(lead, request.type)).toEqual(request);
@@ -83,7 +87,7 @@ test('the lead sees what a task and the team have spent, and hears when the budg
   await startBot({ claim: () => true, runtime });
   await lead('create_task', { subject: 'Write' });
   const usage = { input_tokens: 7, output_tokens: 3, cost_usd: 2 };
-  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({ type: 'budget' });
+  expect((await nextPayload(lead, 'problem')).problem).toMatchObject({ type: 'budget', usage });
   expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ outcome: 'completed', usage }]);
   expect(await lead('get_snapshot')).toMatchObject({ usage, usage_by_member: { helper: usage } });
 });
@@ -95,7 +99,7 @@ test.each([true, false])('the next server asks once about an undecided task (ack
   if (isAcked) await lead('ack_messages');
   await lead.stop();
   const next = await serve(world, 'team-lead');
-  expect((await next('wait_for_messages')).messages).toMatchObject([{ payload: { taskId: '1' } }]);
+  expect((await next('wait_for_messages')).messages).toMatchObject([{ payload: { task_id: '1' } }]);
   expect((await next('wait_for_messages', { timeout_ms: 50 })).messages).toEqual([]);
 });
 
@@ -145,6 +149,50 @@ test.each([
   await expect.poll(() => verdicts[0]).toMatchObject(verdict);
   expect((await next('read_messages')).unanswered).not.toContain(id);
   expect((await next('answer_request', { id, approved: !answer.approved })).error.code).toBe('DUPLICATE_ID');
+});
+
+test.each([true, false])('a request for network access is answered with allow: %s', async (approved) => {
+  const { world, lead } = await ledWorld();
+  await world.store.addMember('crew', { name: 'boxed' });
+  const inbox = new InboxClient({ store: world.store, team: 'crew', name: 'boxed' });
+  const hostPattern = { host: 'example.com' };
+  await inbox.send('team-lead', { type: 'sandbox_permission_request', requestId: 'r1', hostPattern });
+  const { messages, unanswered } = await lead('wait_for_messages');
+  expect(messages).toMatchObject([{ id: unanswered[0], payload: { hostPattern } }]);
+  expect(await lead('answer_request', { id: unanswered[0], approved })).toEqual({ to: 'boxed', approved });
+  expect(await inbox.read({ type: 'sandbox_permission_response' })).toMatchObject([
+    { payload: { requestId: 'r1', host: 'example.com', allow: approved } },
+  ]);
+  expect((await lead('read_messages')).unanswered).toEqual([]);
+});
+
+test('a request for network access that names no host is denied, and the lead is told why', async () => {
+  const { world, lead } = await ledWorld();
+  await world.store.addMember('crew', { name: 'boxed' });
+  const inbox = new InboxClient({ store: world.store, team: 'crew', name: 'boxed' });
+  await inbox.send('team-lead', { type: 'sandbox_permission_request', requestId: 'r1' });
+  const [id] = (await lead('wait_for_messages')).unanswered;
+  const answer = await lead('answer_request', { id, approved: true });
+  expect(answer).toEqual({ to: 'boxed', approved: false, problem: 'it names no host.' });
+  expect(await inbox.read()).toMatchObject([{ payload: { requestId: 'r1', allow: false } }]);
+});
+
+test("a task's denials have keys in the tools' style, and its input keeps its own", async () => {
+  const { lead, startBot } = await ledWorld();
+  const onTurn = async (_, { requestPermission }) => (await requestPermission({ toolName: 'Bash' }), 'Draft');
+  await startBot({ claim: () => true, runtime: scriptedRuntime({ onTurn }) });
+  await lead('create_task', { subject: 'Write', input: { fileName: 'a' } });
+  let unanswered = [];
+  while (unanswered.length === 0) ({ unanswered } = await lead('wait_for_messages'));
+  await lead('answer_request', { id: unanswered[0], approved: false, reason: 'No' });
+  expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([
+    { input: { fileName: 'a' }, denials: [{ tool_name: 'Bash', reason: 'No' }] },
+  ]);
+});
+
+test('the lead that asks for a snapshot is working', async () => {
+  const { lead } = await ledWorld();
+  expect((await lead('get_snapshot')).members[0]).toMatchObject({ name: 'team-lead', health: 'working' });
 });
 
 test('answer_request names the tool for a task that awaits approval', async () => {

@@ -37,7 +37,7 @@ test('a worker over MCP that is killed leaves the roster, and the lead hears whi
   expect(mail.find(({ type }) => type === 'problem').payload.problem).toMatchObject({
     type: 'death',
     member: 'alice',
-    taskIds: ['1'],
+    task_ids: ['1'],
   });
   expect(await call('get_snapshot')).toMatchObject({ members: [{ name: 'team-lead' }], tasks: [{ state: 'ready' }] });
 });
@@ -107,7 +107,8 @@ test('--budget sets dollars and tokens', async () => {
 
 test.each([
   ['team-lead', '5,000tokens', 'takes US dollars or tokens'],
-  ['alice', '5', 'needs --as team-lead'],
+  ['team-lead', '200000', 'takes US dollars or tokens'],
+  ['alice', '5usd', 'needs --as team-lead'],
 ])('as %s, --budget %s is refused', (name, limit, cause) => {
   const { status, stderr } = spawnSync(process.execPath, emptyWorld().argsFor(name, '--budget', limit));
   expect(status).toBe(2);

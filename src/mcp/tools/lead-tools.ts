@@ -5,8 +5,9 @@ import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { spendingOf, totalUsage, usageByName } from '../../protocol/spending.js';
 import { preview } from '../../util/text.js';
+import { inSnakeCase } from '../snake-case.js';
 import { DEFAULT_WAIT_MS, offset, tool, waitMs, type Caller, type Tool } from './tool.js';
-import { pageOf, taskSummary, usageView } from './views.js';
+import { pageOf, taskSummary } from './views.js';
 
 /** What only the lead may do with its teammates. */
 export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead): Tool[] {
@@ -23,15 +24,18 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead):
         return {
           members: members.map((each) => ({
             name: each.name,
-            health: each.health,
+            // The files do not say whether a lead is in a turn, but this one is making a call.
+            health: each.name === name && each.health === 'unknown' ? 'working' : each.health,
             reason: each.reason && preview(each.reason),
             retry_at: each.retryAt,
             working_on: each.workingOn,
             unread: each.unread,
           })),
-          usage: usageView(totalUsage(spending)),
-          usage_by_member: Object.fromEntries([...usageByName(spending)].map(([who, used]) => [who, usageView(used)])),
-          budget: budget && { cost_usd: budget.costUsd, tokens: budget.tokens },
+          usage: inSnakeCase(totalUsage(spending)),
+          usage_by_member: Object.fromEntries(
+            [...usageByName(spending)].map(([who, used]) => [who, inSnakeCase(used)]),
+          ),
+          budget: budget && inSnakeCase(budget),
           ...pageOf('tasks', tasks, input.offset, (task) => ({ ...taskSummary(task), concern: task.concern })),
         };
       },

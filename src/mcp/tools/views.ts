@@ -5,11 +5,11 @@ import { statesAmong } from '../../operations/task-states.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { TaskStage } from '../../protocol/task-readiness.js';
-import type { Usage } from '../../protocol/usage.js';
 import type { JsonObject } from '../../util/objects.js';
 import { cutText, preview } from '../../util/text.js';
 import { noticeOf } from '../lead-notices.js';
 import { needsReply } from '../mailbox.js';
+import { inSnakeCase } from '../snake-case.js';
 import type { Caller } from './tool.js';
 
 const LONGEST_TEXT = 16_000;
@@ -118,13 +118,9 @@ export function longFieldsOf(task: Task, inputs?: JsonObject): Record<(typeof TA
     result,
     error: failure?.error,
     cancel_reason: cancelled?.reason,
-    denials,
+    denials: denials?.map(inSnakeCase),
     metadata,
   };
-}
-
-export function usageView(usage: Usage | undefined): JsonObject | undefined {
-  return usage && { input_tokens: usage.inputTokens, output_tokens: usage.outputTokens, cost_usd: usage.costUsd };
 }
 
 function controlsOf({ approval, priority, maxAttempts, timeLimitMs, startAfter, failure }: Task): JsonObject {
@@ -151,7 +147,7 @@ export function taskView(task: StagedTask, inputs?: JsonObject): JsonObject {
     ...controlsOf(task),
     ...fields,
     branch: task.branch,
-    usage: usageView(task.usage),
+    usage: task.usage && inSnakeCase(task.usage),
     truncated: truncated.length > 0 ? truncated : undefined,
   };
 }
