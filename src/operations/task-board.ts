@@ -1,25 +1,30 @@
 import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
-import { isReady, openBlockers, scheduledUntil, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
+import {
+  isReady,
+  openBlockers,
+  scheduledUntil,
+  stateOfTask,
+  type TaskStage,
+  type TasksById,
+} from '../protocol/task-readiness.js';
 import { readBlockerResults } from '../tasks/blocker-results.js';
 import { TaskQueue } from '../tasks/task-queue.js';
 import type { TaskOverview } from '../health/overview.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 
-/** The states of a task that a person tells apart, in the order of a summary. */
-export const BOARD_STATES = [
+/** The states of a task, in the order of a summary. */
+export const BOARD_STATES: TaskStage[] = [
   'awaiting-approval',
-  'working',
+  'running',
   'ready',
-  'assigned',
   'scheduled',
   'blocked',
   'failed',
   'cancelled',
-  'done',
-] as const;
-export type BoardState = (typeof BOARD_STATES)[number];
+  'completed',
+];
 
 /** Says what state a task is in and what it waits for. That depends on the other tasks, so it holds the whole list. */
 export class TaskBoard {
@@ -52,12 +57,8 @@ export class TaskBoard {
     return task.status === 'pending' && !task.cancelled ? openBlockers(task, this.tasks) : [];
   }
 
-  stateOf(task: Task): BoardState {
-    const state = stateOfTask(task, this.tasks, this.now);
-    if (state === 'completed') return 'done';
-    if (state === 'running') return 'working';
-    if (state !== 'ready') return state;
-    return task.owner === undefined ? 'ready' : 'assigned';
+  stateOf(task: Task): TaskStage {
+    return stateOfTask(task, this.tasks, this.now);
   }
 }
 

@@ -2,6 +2,7 @@ import { isTeamsError, type TeamsError } from '../errors.js';
 import { findMember } from '../protocol/members.js';
 import { USER } from '../protocol/names.js';
 import type { Task } from '../protocol/task-file.js';
+import type { TaskStage } from '../protocol/task-readiness.js';
 import { leadOf, type Member } from '../protocol/team-config.js';
 import { spendingOf, usageByName } from '../protocol/spending.js';
 import type { Usage } from '../runtimes/runtime.js';
@@ -12,7 +13,7 @@ import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { hasTaskList, summaryOf } from './pick-team.js';
 import { sessionStatus, type SessionStatus } from '../session/session-status.js';
-import { BOARD_STATES, TaskBoard, type BoardState } from './task-board.js';
+import { BOARD_STATES, TaskBoard } from './task-board.js';
 
 /** One team with its mail and its tasks. */
 export interface TeamStatus {
@@ -71,7 +72,7 @@ export function participantsOf({ team: { config }, overview: { members, others }
 }
 
 /** The tasks in each state that has any, in the order of a summary. */
-export function tasksByState({ tasks, board }: TeamStatus): { state: BoardState; tasks: Task[] }[] {
+export function tasksByState({ tasks, board }: TeamStatus): { state: TaskStage; tasks: Task[] }[] {
   const groups = BOARD_STATES.map((state) => ({ state, tasks: tasks.filter((task) => board.stateOf(task) === state) }));
   return groups.filter((group) => group.tasks.length > 0);
 }

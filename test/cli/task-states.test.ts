@@ -41,6 +41,19 @@ test('every task in JSON has its state', async () => {
   expect(await json('task cancel 2')).toMatchObject([{ state: 'cancelled' }]);
 });
 
+test('text has the same words for states as JSON', async () => {
+  const { run, json, tasks } = await reviewTeam();
+  const graph = ['a', 'b', 'c', 'd'].map((key) => ({ key, subject: key, blockedBy: key === 'd' ? ['c'] : [] }));
+  await tasks.ensure(graph);
+  await tasks.complete('1');
+  await tasks.claim('2', 'bob');
+  await tasks.update('3', { owner: 'bob' });
+  const states = ['completed', 'running', 'ready', 'blocked'];
+  expect((await json('task list')).map(({ state }) => state)).toEqual(states);
+  expect((await run('task list')).stdout.match(/(?<=^#\d +)\w+/gm)).toEqual(states);
+  expect((await run('task import -', { stdin: JSON.stringify(graph) })).stdout.match(/(?<=\()\w+/g)).toEqual(states);
+});
+
 test('a wait that times out names subjects and states, and one for a key names the id', async () => {
   const { json, tasks } = await reviewTeam();
   await tasks.createMany([

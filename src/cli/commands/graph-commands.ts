@@ -27,9 +27,9 @@ const importGraph: Command = {
     const tasks = await queue.ensure(graph as (NewTask & { key: string })[], { redoUnknown: args.has('force') });
     const withState = await statesAmong(context.store, queue.team, Object.values(tasks));
     await out.print(Object.fromEntries(Object.entries(tasks).map(([key, task]) => [key, withState(task)])), () =>
-      Object.entries(tasks).map(([key, { id, subject, status, cancelled, failed, outcomeUnknown }]) => {
-        const state = outcomeUnknown ? 'outcome unknown' : cancelled ? 'cancelled' : failed ? 'failed' : status;
-        return [`${key} is #${id} (${state}): ${subject}`];
+      Object.entries(tasks).map(([key, task]) => {
+        const state = task.outcomeUnknown ? 'outcome unknown' : withState(task).state;
+        return [`${key} is #${task.id} (${state}): ${task.subject}`];
       }),
     );
     if (graph.length === 0) out.remark('The graph has no tasks.');

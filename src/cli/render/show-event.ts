@@ -64,7 +64,11 @@ export function eventLines(event: TeamEvent, prefix: Line, who: Painter, width: 
     }
     case 'task:completed': {
       const { task } = event;
-      return about(task, [styled('green', 'done'), ...(task.owner ? [' by ', who(task.owner)] : [])], outcomeOf(task));
+      return about(
+        task,
+        [styled('green', 'completed'), ...(task.owner ? [' by ', who(task.owner)] : [])],
+        outcomeOf(task),
+      );
     }
     case 'task:removed':
       return about(event.task, [dim('removed')]);

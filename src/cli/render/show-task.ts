@@ -1,5 +1,6 @@
-import type { BoardState, TaskBoard } from '../../operations/task-board.js';
+import type { TaskBoard } from '../../operations/task-board.js';
 import type { Task } from '../../protocol/task-file.js';
+import type { TaskStage } from '../../protocol/task-readiness.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { Usage } from '../../protocol/usage.js';
 import { shortDuration } from '../../util/text.js';
@@ -8,16 +9,15 @@ import { table } from './table.js';
 
 const NARROW = 60;
 
-const STATE_STYLES: Record<BoardState, string> = {
+const STATE_STYLES: Record<TaskStage, string> = {
   'awaiting-approval': 'magenta',
-  working: 'yellow',
+  running: 'yellow',
   ready: 'cyan',
-  assigned: 'blue',
   scheduled: 'blue',
   blocked: 'dim',
   cancelled: 'dim',
   failed: 'red',
-  done: 'green',
+  completed: 'green',
 };
 
 const CONCERNS = {

@@ -10,7 +10,7 @@ test('tasks are added, claimed in order, renewed and completed', async () => {
   expect(await json('task claim --as bot --lease 1.5h')).toMatchObject({ id: '1', lease: { durationMs: 5_400_000 } });
   expect(await json('task renew 1 --as bot --lease 2h')).toMatchObject({ lease: { durationMs: 7_200_000 } });
   expect(await json('task done 1 --as bot --result=-1')).toMatchObject({ status: 'completed', result: '-1' });
-  expect((await run('task show 1')).stdout).toMatch(/done, owner bot[^]*Result\n {2}│ -1\n$/);
+  expect((await run('task show 1')).stdout).toMatch(/completed, owner bot[^]*Result\n {2}│ -1\n$/);
   expect(await run('task claim')).toEqual({ code: 0, stdout: 'Claimed #2: Ship\n', stderr: '' });
   expect(await json('task list --status in_progress --owner user')).toMatchObject([{ id: '2' }]);
 });

@@ -49,12 +49,12 @@ Members
   bob
   script     no member  working on #2
 
-Tasks  1 working, 1 ready, 1 blocked, 1 failed, 1 done
-  #1  done             Lint
-  #2  working  script  Test
-  #3  blocked          Ship   waits for #2
-  #4  failed           Flaky  failed 1 of 1
-  #5  ready            Docs
+Tasks  1 running, 1 ready, 1 blocked, 1 failed, 1 completed
+  #1  completed          Lint
+  #2  running    script  Test
+  #3  blocked            Ship   waits for #2
+  #4  failed             Flaky  failed 1 of 1
+  #5  ready              Docs
 `);
   const members = Object.entries({ 'team-lead': 1, alice: 1, bob: 0 }).map(([name, unread]) => ({ name, unread }));
   expect(await json('status')).toMatchObject({ name: 'review', lead: 'unknown', members, tasks: await tasks.list() });
@@ -64,7 +64,7 @@ test('status keeps the running task of a long list in view, and says what it lea
   const { run, tasks } = await reviewTeam();
   await tasks.createMany(Array.from({ length: 30 }, (_, at) => ({ key: `k${at}`, subject: 'Job' })));
   await tasks.claim('30', 'alice');
-  expect((await run('status')).stdout).toMatch(/#19 .*\n +#30 +working.*\n +and 10 more/);
+  expect((await run('status')).stdout).toMatch(/#19 .*\n +#30 +running.*\n +and 10 more/);
 });
 
 test('damage does not hide the rest of the status, and under --json each warning is a line of its own', async () => {
