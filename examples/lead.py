@@ -35,8 +35,8 @@ while not (wait := call("wait_for_tasks", ids=[task["id"] for task in graph["tas
         if task["state"] == "awaiting-approval":
             call("approve_task", id=task["id"])
     for message in call("read_messages")["messages"]:
-        if message["type"] == "problem":
-            print("Problem:", message.get("payload") or message["text"], file=sys.stderr)
+        if message["type"] in ("problem", "warning"):
+            print(message.get("payload") or message["text"], file=sys.stderr)
         elif message["type"].endswith(("permission_request", "plan_approval_request")):
             call("answer_request", id=message["id"], approved=False, reason="Counting needs no permission.")
 for task in wait["tasks"]:

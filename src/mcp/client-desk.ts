@@ -25,6 +25,7 @@ export class ClientDesk implements Desk {
   readonly agent: Teammate | TeamLead;
   readonly mailbox: Mailbox;
   readonly held: HeldTasks;
+  readonly warn: Desk['warn'];
   /** Brings a teammate's `isActive` up to date, and shows a lead its mail before the client can ack it. */
   refresh: (() => Promise<void>) | undefined;
   readonly #left: Promise<void>;
@@ -33,10 +34,11 @@ export class ClientDesk implements Desk {
   constructor(private readonly member: DeskOptions) {
     const { store, team, name, budget } = member;
     const options = { store, team, desk: this };
-    const notices = noticeHandlers(
+    const { warn, ...notices } = noticeHandlers(
       () => this.agent.inbox,
       () => this.#isStarting,
     );
+    this.warn = warn;
     this.agent =
       name === LEAD
         ? new TeamLead({ ...options, budget, ...notices })

@@ -3,13 +3,14 @@
 import { once } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { TeamLeadOptions } from '../agents/lead/lead-options.js';
+import type { Desk } from '../agents/shared/desk.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
 import { isObject, type JsonObject } from '../util/objects.js';
 import { inSnakeCase } from './snake-case.js';
 
-const NOTICE_TYPES: unknown[] = ['problem', 'task_approval_request'];
+const NOTICE_TYPES: unknown[] = ['problem', 'warning', 'task_approval_request'];
 /** A notice waits for a locked inbox far longer than other sends, since no caller could send it again. */
 const SEND_TIMEOUT_MS = 3_600_000;
 
@@ -22,7 +23,7 @@ export function noticeOf({ from, payload }: InboxMessage): JsonObject | undefine
 export function noticeHandlers(
   inboxOf: () => InboxClient,
   isStarting: () => boolean,
-): Pick<TeamLeadOptions, 'onProblem' | 'onApproval'> {
+): Pick<TeamLeadOptions, 'onProblem' | 'onApproval'> & Pick<Desk, 'warn'> {
   const tell = async (value: JsonObject & { type: string }, signal: AbortSignal) => {
     const wait = { signal, timeoutMs: SEND_TIMEOUT_MS };
     // An earlier server may have left the same notice unread. After the start, a notice that looks the same is about
@@ -32,6 +33,7 @@ export function noticeHandlers(
     await inboxOf().send(LEAD, { type: 'unknown', value }, wait);
   };
   return {
+    warn: (warning, signal) => tell({ type: 'warning', ...warning }, signal),
     onProblem: (problem, { signal }) => tell({ type: 'problem', problem: inSnakeCase(problem) }, signal),
     async onApproval({ id, subject, approval }, { signal }) {
       await tell({ type: 'task_approval_request', task_id: id, subject, approval }, signal);

@@ -92,6 +92,23 @@ test('the lead sees what a task and the team have spent, and hears when the budg
   expect(await lead('get_snapshot')).toMatchObject({ usage, usage_by_member: { helper: usage } });
 });
 
+test('the lead is told by mail that its budget misses a worker, and the next server does not repeat it', async () => {
+  const { world, lead, startBot } = await ledWorld({ budget: { costUsd: 1 } });
+  await startBot({ claim: () => true, runtime: scriptedRuntime({ onTurn: () => 'Draft' }) });
+  await lead('create_task', { subject: 'Write' });
+  const isOfHelper = (payload) => payload?.type === 'warning' && payload.member === 'helper';
+  let warning;
+  while (!isOfHelper(warning)) warning = await nextPayload(lead, 'warning');
+  expect(warning).toMatchObject({ code: 'BUDGET_INCOMPLETE', message: expect.stringContaining('report its cost') });
+  await lead.stop();
+  const next = await serve(world, 'team-lead', { budget: { costUsd: 1 } });
+  await next('create_task', { subject: 'Deploy', approval: 'before' });
+  const mail = [];
+  while (!mail.some(({ type }) => type === 'task_approval_request'))
+    mail.push(...(await next('wait_for_messages')).messages);
+  expect(mail.filter(({ payload }) => isOfHelper(payload))).toHaveLength(1);
+});
+
 test.each([true, false])('the next server asks once about an undecided task (acked: %s)', async (isAcked) => {
   const { world, lead } = await ledWorld();
   await lead('create_task', { subject: 'Deploy', approval: 'before' });

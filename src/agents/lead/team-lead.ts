@@ -91,7 +91,7 @@ export class TeamLead implements AsyncDisposable {
     const { inbox, tasks } = agent.openClients((sending) => this.#engine.noteSend(sending));
     [this.inbox, this.tasks] = [inbox, tasks];
     const report = (this.#reportProblem = onProblem && problemReporter(agent, onProblem));
-    this.#followBudget = followBudget(agent, report);
+    this.#followBudget = followBudget(agent, report, this.#settings.desk);
     this.#failedTasks = report && new FailedTasks(agent, report);
     this.#approvals = new Approvals(agent, this.#settings.onApproval);
     const loop = (this.#loop = new RefreshLoop(agent, () => this.#update()));

@@ -1,3 +1,4 @@
+import type { TeamsWarningCode } from '../../errors.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 
 /**
@@ -9,6 +10,8 @@ export interface Desk {
   hasWork(): Promise<boolean>;
   /** Hears of a message that the lead's `ask` has given to its caller, and that the lead will ack. */
   withdraw(answer: InboxMessage): void;
+  /** Passes on to the client a warning that it must act on. The client may never see the store's warnings. */
+  warn(warning: { code: TeamsWarningCode; member: string; message: string }, signal: AbortSignal): Promise<void>;
   /** Takes the function that makes the agent read its team again, for the desk to call after the client has acted. */
   onChange(refresh: () => Promise<void>): void;
 }

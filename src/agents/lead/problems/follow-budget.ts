@@ -3,10 +3,15 @@ import { budgetReached, spendingOf, totalUsage } from '../../../protocol/spendin
 import type { TeamConfig } from '../../../protocol/team-config.js';
 import { quote } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
+import type { Desk } from '../../shared/desk.js';
 import type { ReportProblem } from './teammate-problem.js';
 
 /** Gives a function that says once that the budget is reached, and once for each teammate whose spending it misses. */
-export function followBudget(agent: AgentContext, report: ReportProblem | undefined): (config: TeamConfig) => void {
+export function followBudget(
+  agent: AgentContext,
+  report: ReportProblem | undefined,
+  desk: Desk | undefined,
+): (config: TeamConfig) => void {
   const warned = new Set([agent.name]);
   let toldAtReset: number | undefined;
   return (config) => {
@@ -19,7 +24,9 @@ export function followBudget(agent: AgentContext, report: ReportProblem | undefi
       warned.add(member);
       const units = [budget.costUsd !== undefined && 'cost', budget.tokens !== undefined && 'tokens'].filter(Boolean);
       const problem = `has a budget that misses what ${quote(member)} spends: it does not report its ${units.join(' or its ')}.`;
-      agent.warn('BUDGET_INCOMPLETE', problem, { member });
+      const warning = { code: 'BUDGET_INCOMPLETE', member, message: `The team ${problem}` } as const;
+      agent.warn(warning.code, problem, { member });
+      if (desk) void agent.attempt('pass on a warning', () => desk.warn(warning, agent.signal), { member });
     }
     const reason = budgetReached(spending);
     if (reason === undefined || toldAtReset === resets) return;
