@@ -9,7 +9,8 @@ import type { WaitOptions } from '../util/wait-options.js';
  * - `dead`: its process has ended, but it is still on the roster.
  * - `stalled`: it let a task's lease run out, or it is between turns and has left mail unread for `stalledAfterMs`.
  * - `waiting`: it has asked the lead to approve a plan, a tool or network access, and has no answer.
- * - `unavailable`: it is a bot that takes no work until `retryAt`, for example because of a rate limit.
+ * - `unavailable`: it is a bot that takes no work until `retryAt`, as at a rate limit, or whose mail has
+ *   waited `stalledAfterMs` for the team's budget.
  * - `working`: it holds a lease, or its process runs and it is in a turn or is a bot that holds a task.
  * - `idle`: its process runs and it is between turns.
  * - `unknown`: nothing reliable says which holds. That is usual for leads and for teammates that Claude Code started.

@@ -351,8 +351,8 @@ export class TaskQueue {
   }
 
   /**
-   * Waits until a task is completed, or can no longer be completed without help. Given a typed task in place of its id, it
-   * rejects if a writer that checks nothing, such as Claude Code, has completed the task with no fitting result.
+   * Waits until a task is completed, or can no longer be completed without help. A typed task that Claude Code
+   * completes with no result is `failed`. The wait rejects if another program has written a result that does not fit.
    */
   waitFor<Given extends string | Task>(task: Given, options?: WaitOptions): Promise<TaskOutcome<Given>>;
   async waitFor(task: string | Task, options: WaitOptions = {}): Promise<TaskOutcome> {
@@ -393,8 +393,7 @@ export class TaskQueue {
     const run = async (signal: AbortSignal) => {
       tasks = new TaskWait(checkInput(z.array(z.unknown()), given, 'ids').map(idOf).map(checkId));
       const outcomes = await tasks.run(await this.#finder.open({ signal }), signal);
-      for (const [index, { outcome, task }] of outcomes.entries())
-        if (outcome === 'completed' && isObject(given[index])) fitResult(task, task.result);
+      for (const { outcome, task } of outcomes) if (outcome === 'completed') fitResult(task, task.result);
       return outcomes;
     };
     return this.#calls.runWait(options, waitingFor, run, [], { taskId: textOf(id) });

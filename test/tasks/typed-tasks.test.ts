@@ -113,3 +113,11 @@ test.each([{}, { anyOf: [{ type: 'string' }, {}] }])('the schema %j needs no res
   await tasks.complete(id);
   expect((await tasks.waitFor(id)).outcome).toBe('completed');
 });
+
+test('a wait by id refuses a result that another program wrote, and that does not fit', async () => {
+  const { fake, tasks } = await teamWith();
+  const { id } = await tasks.create({ subject: 'Count' });
+  const agentTeamsSdk = { v: 1, resultSchema: { type: 'number' }, result: true };
+  await fake.lead.updateTask(id, { status: 'completed', metadata: { agentTeamsSdk } });
+  await expect(tasks.waitFor(id)).rejects.toMatchObject(invalid('result of task 1'));
+});
