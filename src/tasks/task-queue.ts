@@ -305,9 +305,8 @@ export class TaskQueue {
   }
 
   /**
-   * Cancels a task and every unfinished task that waits for it, and returns them. Each stays `pending`, with `failed:
-   * true` and `cancelled`, and whoever is working on one gets `CLAIM_LOST`. If the process dies half-way, call it
-   * again.
+   * Cancels a task and every unfinished task that waits for it, and returns them. Each stays `pending`, with `failed`
+   * and `cancelled` set, and whoever is working on one gets `CLAIM_LOST`. If the process dies half-way, call it again.
    *
    * @throws `TASK_TAKEN` if the task is completed.
    */

@@ -40,9 +40,9 @@ export interface TeamLeadOptions {
    */
   onMessage?: MessageHandler | undefined;
   /**
-   * Decides whether a teammate may call a tool. After a no, the agent carries on without the call. If the handler is
-   * missing, throws or returns no decision, the call is denied, and a runtime's task is given up. A slow answer holds
-   * up no other request.
+   * Decides whether a teammate may call a tool. After a no, Claude Code carries on without the call. If the handler
+   * is missing, throws or returns no decision, the call is denied, and a runtime's task is given up. A slow answer
+   * holds up no other request.
    */
   onPermission?: RequestHandler<PermissionRequest> | undefined;
   /**
