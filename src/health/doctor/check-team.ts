@@ -4,6 +4,7 @@ import { livenessOf } from '../../platform/identity/process-identity.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
+import { botRecordsFolder, readBotRecords } from '../../session/records/bot-records.js';
 import { counted, quote } from '../../util/text.js';
 import { checkFolder } from './check-folder.js';
 import { checkInboxes } from './check-inboxes.js';
@@ -50,6 +51,15 @@ function checkRoster(run: DoctorRun, home: string, { members, leadProcess }: Tea
   }
 }
 
+/** A bot that fails at its start never joins the roster, so only its record shows it. */
+async function checkBots(run: DoctorRun, home: string): Promise<void> {
+  const bots = (await run.read(botRecordsFolder(run.files, home), () => readBotRecords(run.files, home))) ?? [];
+  for (const { command, log, problem: how = 'failed' } of bots.filter(({ state }) => state === 'failed')) {
+    const cure = 'Read this log and mend the bot. It starts again with the next session.';
+    run.report({ code: 'FAILED_BOT', severity: 'note', path: log, problem: `The bot ${quote(command)} ${how}.`, cure });
+  }
+}
+
 async function checkSplit(run: DoctorRun, { name, folders, home }: TeamPlace, strayMail: number): Promise<void> {
   const { storage, paths } = run.files;
   // A folder that cannot be listed has its own finding.
@@ -82,6 +92,7 @@ export async function checkTeam(run: DoctorRun, place: TeamPlace): Promise<void>
   if (config) {
     await checkConfigFile(run, home);
     checkRoster(run, home, config);
+    await checkBots(run, home);
   }
   let strayMail = 0;
   for (const folder of folders) {

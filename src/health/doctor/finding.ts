@@ -22,6 +22,7 @@ export type FindingCode =
   | 'ABANDONED_LIST'
   | 'LEAD_NOT_LISTENING'
   | 'BROKEN_HOOK'
+  | 'FAILED_BOT'
   | 'BROKEN_EDGE'
   | 'TASK_CYCLE'
   | 'UNKNOWN_TYPE'

@@ -71,10 +71,12 @@ test('doctor checks the current folder with no session, and says when it cannot 
   expect(await json('doctor', { cwd })).toMatchObject([{ code: 'NOT_CHECKED', severity: 'note' }]);
 });
 
-test("status names each bot's log, and says how a failed one ended", async () => {
+test("status and doctor name a failed bot's log, and say how it ended", async () => {
   const { put, run, json } = session({ isConnected: true });
   const bot = { command: 'node a.js', cwd: '/app', log: '/logs/a.log', state: 'failed', problem: 'exited with code 1' };
   put('teams/session-1/bots/a.json', { v: 1, ...bot, session: thisProcess(), awaitedUntil: 0, members: [] });
   expect((await json('status')).session.bots).toEqual([{ ...bot, members: [] }]);
   expect((await run('status')).stdout).toContain('node a.js  failed: exited with code 1\n    log: /logs/a.log');
+  const problem = 'The bot "node a.js" exited with code 1.';
+  expect(await json('doctor')).toMatchObject([{ code: 'FAILED_BOT', severity: 'note', path: bot.log, problem }]);
 });
