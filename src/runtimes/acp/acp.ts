@@ -47,7 +47,7 @@ const optionsSchema = z.strictObject({
 /**
  * Runs any agent of the [Agent Client Protocol](https://agentclientprotocol.com), such as Codex or Gemini CLI, as a
  * teammate. Install the packages `@agentclientprotocol/sdk` and `@modelcontextprotocol/server`, and sign the agent in.
- * For Codex, the package `@agentclientprotocol/codex-acp` has the program `codex-acp`.
+ * For Codex, the package `@agentclientprotocol/codex-acp@2.13.0` has the program `codex-acp`.
  *
  * - The agent gets the team's MCP tools, except those that read mail or claim tasks. Codex and Gemini CLI use them with
  *   no approval. Every other request for permission goes to the lead, whose answer holds for that one call.
