@@ -129,6 +129,8 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
     if (state.isClosed) return;
     state.isClosed = true;
     faults.end();
+    // A bot or a lead that a failed test left running would keep the test's process alive.
+    for (const each of killer.processes) if (each.agent.isRunning()) void each.kill();
     await killer.lead.stopAllWithoutWaiting();
     state.arrivals.recordAll();
     environment.dispose();

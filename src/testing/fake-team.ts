@@ -59,8 +59,8 @@ export interface FakeTeam extends AsyncDisposable {
   /** The files as they are now, with placeholders for ids, times and the root, for `toMatchSnapshot`. */
   snapshot(): TeamSnapshot;
   /**
-   * Stops the stand-ins, ends the faults and removes a temporary folder. It rejects if a script threw an error that no
-   * earlier call has reported.
+   * Stops the stand-ins, kills the bots and leads that still run on its stores, ends the faults and removes a temporary
+   * folder. It rejects if a script threw an error that no earlier call has reported.
    */
   close(): Promise<void>;
 }

@@ -60,3 +60,20 @@ it("gives a task's event its state and time, in the watcher and the history", as
   for (const event of await store.history(team)) if (event.type === 'task:created') recorded.push(event);
   expect(recorded).toMatchObject(expected);
 });
+
+it.each([{}, { onDisk: true }, { seed: 1 }])(
+  'ends the bots and the lead that still run when it closes: %o',
+  async (options) => {
+    const fake = await createFakeTeam({ bots: ['team-lead'], tasks: [{ subject: 'Build' }], ...options });
+    const { store, team } = fake;
+    const lead = new TeamLead({ store, team });
+    const bot = new Teammate({ store, team, name: 'bot', claim: () => true, onTask: never });
+    await lead.start();
+    await bot.start();
+    await fake.waitForTask({ status: 'in_progress' });
+
+    await fake.close();
+    await Promise.all([lead.closed, bot.closed]);
+    expect([lead.closeReason, bot.closeReason, fake.warnings]).toEqual(['closed', 'closed', []]);
+  },
+);
