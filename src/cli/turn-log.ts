@@ -1,14 +1,15 @@
 import { messageOf } from '../errors.js';
 import type { Runtime, RuntimeSession, Turn } from '../runtimes/runtime.js';
 import { isPermanentError } from '../tasks/permanent-error.js';
+import { isUnavailableError } from '../tasks/unavailable-error.js';
 import type { Output } from './output.js';
 
-function report(out: Output, turn: Turn, error?: string): void {
+function report(out: Output, turn: Turn, error?: string, outcome = 'failed'): void {
   const [what, subject] =
     turn.type === 'task'
       ? [`Task ${turn.task.id}`, { taskId: turn.task.id }]
       : [`A message from ${turn.message.from}`, { from: turn.message.from }];
-  out.remark(`${what}: ${error === undefined ? 'done.' : `failed. ${error}`}`, { turn: { ...subject, error } });
+  out.remark(`${what}: ${error === undefined ? 'done.' : `${outcome}. ${error}`}`, { turn: { ...subject, error } });
 }
 
 function loggedSession(session: RuntimeSession, out: Output): RuntimeSession {
@@ -21,7 +22,8 @@ function loggedSession(session: RuntimeSession, out: Output): RuntimeSession {
       } catch (error) {
         // A call that no one could decide on aborts the turn with a permanent error.
         if (isPermanentError(context.signal.reason)) report(out, turn, context.signal.reason.message);
-        else if (!context.signal.aborted) report(out, turn, messageOf(error));
+        else if (!context.signal.aborted)
+          report(out, turn, messageOf(error), isUnavailableError(error) ? 'put off' : 'failed');
         throw error;
       }
     },

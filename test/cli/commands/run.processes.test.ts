@@ -87,6 +87,14 @@ test.each([[[]], [['--acp']]])(
   },
 );
 
+test('a task that is put off by exit code 75 is not logged as failed', async () => {
+  const world = await reviewTeam();
+  await world.tasks.create({ subject: 'Later' });
+  const run = await running(world, ['--claim', '.'], 'process.exit(75)');
+  await run.stderr.shows('Task 1: put off.');
+  expect(await world.tasks.get('1')).toMatchObject({ failed: false });
+});
+
 test('a time limit ends the program and what it started, and counts as a failure', async () => {
   const [world, mark] = [await reviewTeam(), scratchFolder()];
   vi.stubEnv('TEST_MARK', mark);
