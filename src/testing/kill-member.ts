@@ -58,12 +58,7 @@ export class Killer {
         this.files.configs.change(team, (raw, now) =>
           findMember(now, member.name)
             ? withPatch(raw, now, member.name, { [SDK_KEY]: null })
-            : withMember(
-                raw,
-                now,
-                patched(member, { [SDK_KEY]: null }) as typeof member,
-                this.files.storage.clock.now(),
-              ),
+            : withMember(raw, now, patched(member, { [SDK_KEY]: null }), this.files.storage.clock.now()),
         ),
       );
     }

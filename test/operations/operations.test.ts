@@ -31,7 +31,7 @@ test('a task is shown as waiting for exactly the blockers that would stop its cl
   expect(tasks.map((task) => [board.stateOf(task), ...board.waitsFor(task)])).toEqual([
     ['blocked', '2'],
     ['blocked', '2'],
-    ['assigned'],
+    ['ready'],
   ]);
   await expect(world.tasks().claim('4', 'bob')).rejects.toEqual(withCode('TASK_BLOCKED'));
 });

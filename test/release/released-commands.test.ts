@@ -9,6 +9,9 @@ const session = readFileSync('test/release/0.2.0/commands.txt', 'utf8')
   .filter((line) => line !== '' && !line.startsWith('#'))
   .map((line) => line.split(' => '));
 
+/** The keys of a command's JSON that are gone on purpose. The changelog has the upgrade step for each. */
+const BREAKS = { 'status --team crew': ['ready'] };
+
 async function run(args) {
   const child = spawn(process.execPath, ['dist/cli/bin.js', ...args], { stdio: ['ignore', 'pipe', 'pipe'] });
   onTestFinished(() => void child.kill());
@@ -25,7 +28,9 @@ it('the commands and flags of 0.2.0 still do what they did', async () => {
   for (const [line, expected] of session) {
     const { code, stdout, stderr } = await run(['--root', root, '--json', ...line.split(' ')]);
     expect(code, `${line}: ${stderr}`).toBe(0);
-    if (expected)
-      expect({ printed: JSON.parse(stdout || stderr) }, line).toMatchObject({ printed: JSON.parse(expected) });
+    if (!expected) continue;
+    const printed = JSON.parse(expected);
+    for (const key of BREAKS[line] ?? []) delete printed[key];
+    expect({ printed: JSON.parse(stdout || stderr) }, line).toMatchObject({ printed });
   }
 });

@@ -31,7 +31,9 @@ test('a long error is cut between characters', async () => {
   const { tasks, startBot } = await createTeam();
   await tasks.create({ subject: 'x', maxAttempts: 1 });
   await startBot({ claim: () => true, onTask: () => Promise.reject(new Error(`a${'😀'.repeat(5000)}`)) });
-  expect((await tasks.waitFor('1')).task.failure.error).toMatch(/^a(😀){1000,2000}…?$/u);
+  expect((await tasks.waitFor('1')).task.failure.error).toMatch(
+    /^a(😀){100,} \[… cut from 10001 characters …\] (😀){100,}$/u,
+  );
 });
 
 test.each(['startBot', 'startLead'])('close ends the pending waits of %s, and later calls work', async (start) => {

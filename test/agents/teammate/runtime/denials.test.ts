@@ -43,7 +43,10 @@ test('the denials that a handler chose stay on the completed task', async () => 
     { toolName: 'Write', input: '{"file_path":"a.txt"}', reason: 'Not there' },
     { toolName: 'plan', input: 'Write a.txt', reason: 'Declined, with no reason given.' },
   ];
-  expect([outcome, task.denials, taskView(task, {}).denials]).toEqual(['completed', denials, denials]);
+  expect([outcome, task.denials]).toEqual(['completed', denials]);
+  expect(taskView(task, {}).denials).toEqual(
+    denials.map(({ toolName, ...rest }) => ({ tool_name: toolName, ...rest })),
+  );
 });
 
 test('a task keeps only the last 20 denials, cut short', async () => {
