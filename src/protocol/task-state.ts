@@ -66,7 +66,7 @@ export interface TaskState {
   failure?: TaskFailure;
   /** The result that was passed to `complete`. A task in progress has one if its agent has given it ahead of the turn's end. */
   result?: unknown;
-  /** The key that it had in `createMany`. */
+  /** The key that it had in `createMany` or `ensure`. */
   key?: string;
   /** The name of a typed task's definition. */
   type?: string;
@@ -107,7 +107,7 @@ export interface TaskState {
   createdBy?: string;
   /** Present while the turn in which an agent created the task keeps it from other members. */
   isDraft?: true;
-  /** The bot that had this free task when it left, died or could not work. A bot of that name takes it with no `claim`. */
+  /** The bot that held the task until it left, died or could not work. A bot of that name takes it with no `claim`. */
   freedFrom?: string;
   /** The last 20 denials, over all attempts. The work may have been done without what they would have allowed. */
   denials?: Denial[];

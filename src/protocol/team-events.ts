@@ -88,7 +88,10 @@ export type TeamEvent =
 
 /** An event in a team's history. */
 export type HistoryEvent = Exclude<TeamEvent, WatchFailure> & {
-  /** When the SDK made the change, or when a recorder saw it, in ISO 8601. */
+  /**
+   * When the SDK made the change, or when a recorder saw it, in ISO 8601. If a clock is set back, this time stands
+   * still until that clock has caught up.
+   */
   at: string;
 };
 

@@ -4,7 +4,8 @@
  * `runtime` to `lead.spawn` or `new Teammate`. With {@link worktrees}, each task gets a git worktree of its own.
  *
  * No shell reads a command or its arguments, and the child process has no terminal. An interrupt, a task's time limit
- * or the teammate's end also ends the processes that the work started.
+ * or the teammate's end also ends the processes that the work started. They get SIGTERM, and SIGKILL two seconds later.
+ * A line that an agent prints may have up to 32 MiB.
  *
  * @module agent-teams-sdk/runtimes
  */

@@ -127,6 +127,9 @@ export class TaskQueue {
   /**
    * Adds a graph of tasks whose edges name each other's keys, and returns them by key. Ids follow the array's order. It
    * refuses what `create` refuses, before anything is written.
+   *
+   * It is not atomic: if it fails part-way, its error names the tasks that it created. Another call that needs one of
+   * its tasks waits until that is written, and fails with `TASK_NOT_FOUND` if this call fails, dies or stalls for 30 s.
    */
   createMany<const Spec extends KeyedTask>(tasks: Graph<Spec>, options?: WaitOptions): Promise<TasksByKey<Spec>>;
   createMany(tasks: readonly KeyedTask[], options: WaitOptions = {}): Promise<Record<string, Task>> {
@@ -307,6 +310,7 @@ export class TaskQueue {
   /**
    * Cancels a task and every unfinished task that waits for it, and returns them. Each stays `pending`, with `failed`
    * and `cancelled` set, and whoever is working on one gets `CLAIM_LOST`. If the process dies half-way, call it again.
+   * Claude Code does not wipe a list that holds a cancelled task.
    *
    * @throws `TASK_TAKEN` if the task is completed.
    */

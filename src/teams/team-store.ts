@@ -131,7 +131,8 @@ export class TeamStore {
    * then adds what it writes. Claude Code's writes are added while a `TeamLead` or `agent-teams record` runs.
    *
    * A second call does no harm. A new team with the name of a deleted one starts with its history off. A history holds
-   * the full text of messages and tasks, and grows until `agent-teams prune --history` removes it.
+   * the full text of messages and tasks, and grows, even with each renewal of a lease, until
+   * `agent-teams prune --history` removes it.
    */
   keepHistory(team: string, options: WaitOptions = {}): Promise<void> {
     return withErrorSubject({ team }, options, async () => {

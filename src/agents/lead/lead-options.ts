@@ -35,8 +35,9 @@ export interface TeamLeadOptions {
    */
   budget?: Budget | undefined;
   /**
-   * Gets what teammates write to the lead, answers included, one message at a time. Notices, such as idle notices, do
-   * not come here: a `TeamWatcher` sees them. Without this handler, messages stay unread.
+   * Gets what teammates write to the lead, answers included, one message at a time. After a crash, the message in hand
+   * comes again. Notices, such as idle notices, do not come here: a `TeamWatcher` sees them. Without this handler,
+   * messages stay unread.
    */
   onMessage?: MessageHandler | undefined;
   /**

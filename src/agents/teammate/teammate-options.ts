@@ -136,7 +136,8 @@ export interface TeammateFields {
   concurrency?: number | undefined;
   /**
    * How long a task stays the bot's if the bot stops renewing its claim. Synchronous work that lasts longer keeps the
-   * bot from renewing, so another member may take the task. Default: 30,000.
+   * bot from renewing, so another member may take the task. After the machine has slept, a bot gives other bots the
+   * length of their leases to renew them, which a plain `claimNext` does not. Default: 30,000.
    */
   leaseMs?: number | undefined;
   /**

@@ -113,8 +113,9 @@ export class Teammate implements AsyncDisposable {
 
   /**
    * Joins the team, starts working, and resolves. Under the name of a bot that died, it takes over that bot's unread
-   * messages and its tasks. It also takes back the tasks that were freed when a bot of its name died or closed, if they
-   * are still free. Under the name of a member who left, it gets that member's unread plain messages, but none of its
+   * messages and its tasks. A bot whose worker thread has ended counts as dead, though outside Linux only to its own
+   * process. It also takes back the tasks that were freed when a bot of its name died or closed, if they are still
+   * free. Under the name of a member who left, it gets that member's unread plain messages, but none of its
    * assignments, shutdown requests, answers or interrupts.
    *
    * @throws `TEAM_NOT_FOUND`, or `MEMBER_EXISTS` if the name belongs to Claude Code, to a live process, or to a process
@@ -139,7 +140,8 @@ export class Teammate implements AsyncDisposable {
   /**
    * Starts the bot, and resolves once it has left: when it is shut down or taken off the roster, when `signal` aborts,
    * when the team is deleted, or when the Claude Code session that owns the team has ended. `closeReason` then says
-   * why. If a {@link TeamLead} dies, the bot stays and waits for the next lead.
+   * why. If a {@link TeamLead} dies, the bot stays and waits for the next lead. It also stays if it cannot see that a
+   * session has died: one on another host, in another container or from `launchCommand`.
    *
    * Ctrl-C and SIGTERM close the bot and then end the process. A second one, over a second later, ends it at once. If
    * you pass `signal`, or listen for those signals yourself, closing is left to you.

@@ -57,7 +57,11 @@ const optionsSchema = z.strictObject({
  * - An approval with a different `updatedInput` is a denial, since ACP cannot change a call. The agent reads the reason
  *   for a denial with its next prompt. Codex ends its turn at a denial, and that turn fails.
  * - The answer is the agent's last message with words. A turn fails if the agent reports an error, refuses, runs out of
- *   tokens, or says nothing without having answered with the team's tools.
+ *   tokens, or says nothing without having answered with the team's tools. An error that it gives as ordinary words
+ *   looks like a success. Text that comes after the turn's end counts until it pauses for a quarter of a second.
+ * - An agent that does not confirm an interrupt within three seconds is ended, and started again for the next turn.
+ *   After an interrupt, Codex may refuse its model's next tool call once. If the team's MCP server dies, Codex has no
+ *   team tools until it is restarted.
  * - A rate limit, a lack of credit, a lapsed sign-in or a service that is down pauses the teammate, and costs no
  *   attempt. ACP has no codes for most of these, so the SDK goes by the error's text.
  * - An agent that has `session/load` keeps its conversation through restarts, until the teammate is shut down or

@@ -40,7 +40,10 @@ export interface ClaudeOptions {
   executable?: string | undefined;
   /** More arguments, which no shell reads. `--settings` and `--bare` are refused: they would remove the SDK's hooks. */
   args?: string[] | undefined;
-  /** Variables on top of this process's own, which lose the marks of any session it runs in. `undefined` removes one. */
+  /**
+   * Changes to the environment, which is this process's without the variables that mark a Claude Code session.
+   * `undefined` removes a variable. Only the team's own variables show on a command line, so secrets can go here.
+   */
   env?: Record<string, string | undefined> | undefined;
 }
 

@@ -12,7 +12,7 @@ import { PLAN_TOOL } from './tool-approval.js';
 export interface HeadlessClaudeOptions {
   /** The program to run. Default: `claude` on `PATH`. */
   executable?: string | undefined;
-  /** More arguments, except `--settings` and those that choose the format of its input and output. Default: none. */
+  /** More arguments, except `--settings`, `--bare` and those that set its input or output format. Default: none. */
   args?: string[] | undefined;
   /** A model's name or alias. Default: Claude Code's own. */
   model?: string | undefined;
@@ -65,7 +65,8 @@ const invalid = (problem: string) => new TeamsError('INVALID_INPUT', `Invalid he
  * - It keeps one conversation through interrupts and restarts, until the teammate is shut down or removed. If the
  *   conversation overflows or cannot be resumed, it gets a new one, and its next prompt says so.
  * - Mail reaches the model as text. It runs no slash command or `!` command, and reads in no `@file`.
- * - A turn ends when its subagents have. One with no words fails, unless the model sent a message or updated a task.
+ * - A turn ends when its subagents have. One with no words fails, unless the model sent a message or updated a task. A
+ *   process that ignores an interrupt for three seconds is ended.
  * - If a `deny` rule or the mode refuses a call without asking the lead, the task is given up at once.
  * - A rate limit, an empty account, a bad key or a service that is down pauses the teammate, and costs no attempt.
  * - Usage is counted after each tool call and at the end of a turn. Input tokens include those of the prompt cache.

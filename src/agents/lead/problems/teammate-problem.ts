@@ -3,7 +3,8 @@ import type { AgentContext } from '../../shared/agent-context.js';
 
 /**
  * A teammate's process ended although the teammate had not left. It is off the roster by now, so you can start another
- * under its name. Its tasks are free, and each that was running has counted a crash.
+ * under its name. Its tasks are free, and each that was running has counted a crash. A bot that restarts before the
+ * lead looks is not reported.
  */
 export interface TeammateDeath {
   /** Which kind of problem this is. */
