@@ -61,6 +61,47 @@ test("a retry goes on in the same worktree, in spite of git's lock files", async
   expect(git('ls-tree', '--name-only', (await ended(id)).branch ?? '')).toBe('try1\ntry2');
 });
 
+/** A task's worktree with an uncommitted file, as a failed attempt leaves it. */
+async function afterAttempt() {
+  const { repo, git } = await setUp();
+  const [branch, signal] = ['agent-teams/a-0123abcd', new AbortController().signal];
+  const open = () => worktrees({ repo }).open(branch, { blockers: [], signal });
+  const cwd = await open();
+  writeFileSync(join(cwd, 'work'), 'task');
+  const commit = (file: string, ...more: string[]) => {
+    writeFileSync(join(repo, file), 'user');
+    git('add', file);
+    git('-c', 'user.name=u', '-c', 'user.email=u@localhost', 'commit', '-m', file, ...more);
+  };
+  const read = (file: string) => (existsSync(join(cwd, file)) ? readFileSync(join(cwd, file), 'utf8') : undefined);
+  return { git, cwd, open, commit, read };
+}
+
+test('a retry gets what the user has committed since, and keeps its own work', async () => {
+  const { cwd, open, commit, read } = await afterAttempt();
+  commit('fix');
+  await open();
+  expect([read('work'), read('fix')]).toEqual(['task', 'user']);
+
+  rmSync(cwd, { recursive: true });
+  commit('later');
+  await open();
+  expect([read('work'), read('later')]).toEqual(['task', 'user']);
+});
+
+test.each(['a conflict', 'another branch', 'an unrelated history', 'a nested repository'])(
+  'a retry goes on without the new commits, given %s',
+  async (obstacle) => {
+    const { git, cwd, open, commit, read } = await afterAttempt();
+    if (obstacle === 'a conflict') commit('work');
+    if (obstacle === 'another branch') git('checkout', '--quiet', '-b', 'other');
+    if (obstacle === 'a nested repository') nestRepository(cwd, git);
+    commit('fix', ...(obstacle === 'an unrelated history' ? ['--amend'] : []));
+    await open();
+    expect([read('work'), read('fix')]).toEqual(['task', undefined]);
+  },
+);
+
 test('a conflict fails the task and names the file, and prune spares all that is not finished and committed', async () => {
   const { repo, git, tasks, startBot, ended } = await setUp();
   const [a, b] = [await tasks.create({ subject: 'A' }), await tasks.create({ subject: 'B' })];

@@ -8,7 +8,10 @@ import type { Repository } from './repository.js';
 export const BRANCH_PREFIX = 'agent-teams/';
 /** A file with this ending marks a worktree that is being made, merged or removed. All of its work is on its branch. */
 export const UNFINISHED = '.unfinished';
+const EARLIER_WORK = 'Keep the work of an earlier attempt';
 const remove = (path: string) => rm(path, { recursive: true, force: true });
+/** The first entry in a branch's reflog, which outlasts the worktree. */
+const startedFrom = (base: string) => `agent-teams: started from ${base}`;
 
 /** One task's worktree. Every method runs under the repository's lock. */
 export class Worktree {
@@ -39,7 +42,8 @@ export class Worktree {
     if (!existsSync(this.path)) await this.#whileUnfinished(() => this.#make());
     // Git's mark for a worktree in use keeps both `prune` and git itself from removing it.
     await writeFile(join(this.#gitDir, 'locked'), 'Its task has not finished.');
-    for (const blocker of blockers) await this.#merge(blocker);
+    await this.#catchUp();
+    for (const blocker of blockers) await this.#mergeBlocker(blocker);
   }
 
   async save(message: string): Promise<void> {
@@ -80,21 +84,49 @@ export class Worktree {
   async #make(): Promise<void> {
     // Git still has its record of a folder that the user has deleted.
     await remove(this.#gitDir);
+    const { base } = this.repository;
     if ((await this.#repoGit('for-each-ref', this.#ref)) === '')
-      await this.#repoGit('update-ref', this.#ref, `${this.repository.base}^{commit}`, '');
+      await this.#repoGit('update-ref', '--create-reflog', '-m', startedFrom(base), this.#ref, `${base}^{commit}`, '');
     await this.#repoGit('worktree', 'add', '--quiet', this.path, this.branch);
     await mkdir(join(this.path, this.repository.prefix), { recursive: true });
   }
 
-  async #merge(blocker: string): Promise<void> {
+  /** Merges in the base's new commits, so that a retry sees a fix that the user has committed since the failure. */
+  async #catchUp(): Promise<void> {
+    const { base } = this.repository;
+    try {
+      if (await this.#holds(this.#ref, base)) return;
+      // This run may have started on another branch, whose work does not belong to the task.
+      const reflog = await this.#git('reflog', 'show', '--format=%gs', this.#ref, '--');
+      if (!reflog.split('\n').includes(startedFrom(base))) return;
+      await this.#git('merge-base', this.#ref, base);
+      await this.#commit(EARLIER_WORK);
+    } catch {
+      // The base is gone or unrelated, or the last attempt left something that only the next one can put right.
+      return;
+    }
+    // At a conflict the task goes on from where it was, and the user meets the conflict when merging its branch.
+    await this.#merge(base, base.replace('refs/heads/', ''));
+  }
+
+  async #mergeBlocker(blocker: string): Promise<void> {
     const ref = `refs/heads/${blocker}`;
     if ((await this.#git('for-each-ref', ref)) === '')
       throw new PermanentError(`The branch ${blocker}, with a blocker's work, is not in ${this.repository.gitDir}.`);
     if (await this.#holds(this.#ref, ref)) return;
-    await this.#commit('Keep the work of an earlier attempt');
-    const conflicts = await this.#whileUnfinished(async () => {
+    await this.#commit(EARLIER_WORK);
+    const conflicts = await this.#merge(ref, blocker);
+    if (conflicts === '') return;
+    throw new PermanentError(
+      `The branch ${blocker} has a conflict in ${conflicts}. Merge it by hand in ${this.path}, and retry the task.`,
+    );
+  }
+
+  /** Gives the names of the files that conflict. If there are any, nothing is merged. */
+  #merge(ref: string, name: string): Promise<string> {
+    return this.#whileUnfinished(async () => {
       try {
-        await this.#git('merge', '--ff', '--no-verify-signatures', '--no-edit', '-m', `Merge ${blocker}`, ref);
+        await this.#git('merge', '--ff', '--no-verify-signatures', '--no-edit', '-m', `Merge ${name}`, ref);
         return '';
       } catch (error) {
         const files = await this.#conflicts();
@@ -103,10 +135,6 @@ export class Worktree {
         return files;
       }
     });
-    if (conflicts === '') return;
-    throw new PermanentError(
-      `The branch ${blocker} has a conflict in ${conflicts}. Merge it by hand in ${this.path}, and retry the task.`,
-    );
   }
 
   async #commit(message: string): Promise<void> {

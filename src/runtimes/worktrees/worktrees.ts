@@ -62,7 +62,8 @@ function nameOf(branch: string): string {
  * branch into your own is left to you, and the worktree stays until {@link Worktrees.prune} removes it.
  *
  * A runtime does the task in the worktree, and `onTask` gets the folder as `cwd`. A retry goes on in the same worktree
- * and in the task's own conversation, whichever teammate makes it. Messages are handled in the runtime's usual folder.
+ * and in the task's own conversation, whichever teammate makes it. New commits of `base` are merged in first, unless
+ * they conflict. Messages are handled in the runtime's usual folder.
  *
  * @example
  * ```ts
