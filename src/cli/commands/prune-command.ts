@@ -40,7 +40,12 @@ const prune: Command = {
   ],
   async run({ args, store, out, host }) {
     // Whoever names a team expects the others to be spared.
-    if (args.has('team')) throw new UsageError('prune looks at every team. To delete one team, use "team delete".');
+    if (args.has('team'))
+      throw new UsageError(
+        args.has('worktrees')
+          ? 'prune --worktrees looks at the worktrees of every team in this repository. Leave out --team.'
+          : 'prune looks at every team. To delete one team, use "team delete".',
+      );
     if (args.has('worktrees')) {
       args.refuseBoth('worktrees', 'older-than');
       args.refuseBoth('worktrees', 'history');

@@ -27,6 +27,7 @@ test('run --worktrees leaves a branch that task show names, and a worktree that 
   expect((await run('prune', { cwd })).stdout).toContain(`Kept the worktree ${basename(branch)}.`);
   expect(await json('prune --yes', { cwd })).toMatchObject([{ kind: 'worktree', path, outcome: 'kept' }]);
   expect(await json('prune --worktrees', { cwd })).toEqual([{ path, branch }]);
+  expect((await run('prune --worktrees --yes --team review', { cwd })).stderr).toContain('Leave out --team.');
   expect(existsSync(path)).toBe(true);
   await json(['prune', '--worktrees', '--cwd', repo, '--yes']);
   expect([existsSync(path), await json('prune', { cwd })]).toEqual([false, []]);
