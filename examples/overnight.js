@@ -46,7 +46,8 @@ try {
   await bot.start();
   await lead.spawn({ name: 'coder', runtime: claude, workspace, claim: (task) => task.type === write.name });
   await lead.spawn({ name: 'measurer', runtime: python, workspace, claim: (task) => task.type === measure.name });
-  const { outcome, task } = await lead.tasks.waitFor(tasks['the report'], { signal: stop.signal });
+  await lead.tasks.waitForAll(Object.values(tasks), { signal: stop.signal });
+  const { outcome, task } = await lead.tasks.waitFor(tasks['the report']);
   if (outcome !== 'completed') throw new Error(`The report is ${outcome}. See "agent-teams status --team ${team}".`);
   console.log(`The work is on the branch ${task.branch}`);
 } finally {
