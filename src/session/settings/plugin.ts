@@ -64,6 +64,10 @@ function ownPathsIn(command: string, folder: string): string[] {
   // A bot runs in the user's project, where `npm start` or `node .` would run that project's code.
   const isLookedUp = /^(npm|npx|pnpm|pnpx|yarn|bunx)$/.test(words[0]) || !nodeLoadsOnly(paths, words);
   if ((paths.length === 0 && !program) || isLookedUp) {
+    const missing = words
+      .map(pathInWord)
+      .find((word) => /\.[cm]?[jt]s$/.test(word) && !existsSync(resolve(folder, word)));
+    if (missing) throw refusal(`${folder} has no file ${quote(missing)}.`, 'Check its name, or build it first.');
     const hint = 'Name each file in full, as in "node bot.js", or start with a program in node_modules/.bin.';
     throw refusal(`The command ${quote(command)} would look for its code in the user's project.`, hint);
   }

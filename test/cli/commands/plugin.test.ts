@@ -85,7 +85,7 @@ test.each([
   ['a file that links out of the folder', 'node bot.js', 'would not move', linkOut('bot.js')],
   ['a program that does', 'agent-teams run', 'would not move', linkOut('node_modules/.bin/agent-teams')],
   ['a library that does', 'node bot.js', 'no copy of agent-teams-sdk', linkOut(SCRIPT)],
-  ['a missing file', 'node missing.js', "in the user's project"],
+  ['a missing file', 'node missing.js', 'has no file "missing.js"'],
   ['a script with no ending', 'node bot --rules=rules.json', "in the user's project"],
   ['a package that Node is to load first', 'node --import=tsx bot.js', "in the user's project"],
   ['a package manager', 'npx tsx bot.js', "in the user's project"],
