@@ -1,7 +1,10 @@
 import type { TeamChoice } from '../operations/pick-team.js';
 import type { Context } from './command.js';
 
-const HINTS = { nameOne: 'Name one with --team', makeOne: 'Make one with "team create"' };
+const HINTS = {
+  nameOne: 'Name one with --team',
+  makeOne: 'Start Claude Code where you ran "connect", or make one with "team create"',
+};
 
 /** What the command line says about which team is meant. */
 export function teamChoice({ args, host }: Context, { isReading = false } = {}): TeamChoice {

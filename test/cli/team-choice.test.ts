@@ -34,3 +34,10 @@ test("a subfolder and a session's bot write to the project's team, and a reposit
   await run('task add Bot', { cwd: scratchFolder(), env: { CLAUDE_CODE_TEAM_NAME: 'review' } });
   expect((await json('task list')).map(({ subject }) => subject)).toEqual(['Below', 'Bot']);
 });
+
+test('with no team at all, the error names both ways to get one', async () => {
+  expect(await emptyRoot().run('status')).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/Start Claude Code[^]*"connect"[^]*create"/),
+  });
+});
