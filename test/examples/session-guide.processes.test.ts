@@ -29,7 +29,7 @@ function createProject(files) {
 test("the guide's bot answers a message, does a task and ends with its team, with no Claude Code", async () => {
   const { options, run } = createProject({ 'todo-bot.mjs': blocks[0], 'app.js': 'let a;\n// TODO: handle errors\n' });
   const [create, start] = blockWith('team create').split('\n');
-  const [send, read, remove] = blockWith('team delete').split('\n');
+  const [send, read, add, assign, show, remove] = blockWith('team delete').split('\n');
   run(create);
   const bot = spawn('env', start.split(' '), options);
   onTestFinished(() => void bot.kill());
@@ -38,9 +38,14 @@ test("the guide's bot answers a message, does a task and ends with its team, wit
 
   run(send);
   expect(run(read)).toContain("Lists a file's TODOs.");
-  run('task add app.js --team trial');
-  run('task assign 1 todo-bot --team trial');
-  expect(run('task wait 1 --team trial --json')).toContain('"result":"// TODO: handle errors"');
+  run('send todo-bot app.js --team trial');
+  expect(run(read)).toMatch(/^[^\n]*todo-bot\n[^\n]*TODO: handle errors\n$/);
+  run('send todo-bot missing.js --team trial');
+  expect(run(`${read} --timeout 30s`)).toMatch(/I gave up[^]*ENOENT[^]*missing\.js/);
+  run(add);
+  run(assign);
+  run('task wait 1 --team trial');
+  expect(run(show)).toContain("Lists a file's TODOs.");
   run(remove);
   expect(await exited).toEqual([0, null]);
 });

@@ -6,6 +6,7 @@ import { build } from '../../../protocol/messages/build-message.js';
 import type { ShutdownRequest } from '../../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../../protocol/messages/parse-message.js';
 import { typedCallOf } from '../../../protocol/messages/typed-message.js';
+import { USER } from '../../../protocol/names.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
@@ -267,6 +268,13 @@ export class MessageWorker {
     agent.warn('HANDLER_FAILED', problem, { cause });
     const text = `I ${problem}`;
     const mayReport = ++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW;
+    // A person at the command line waits for the answer in their own inbox, and does not see the lead's.
+    if (mayReport && message.from === USER && agent.lead !== USER && !isRequest(message)) {
+      const options = { id: idFrom(agent.name, message.id, message.timestamp), replyTo: message.id };
+      await agent.attempt('tell the user of a failure', () =>
+        this.inbox.send(USER, text, options).catch(ignoreAnswered),
+      );
+    }
     const isTold =
       (mayReport && (await idleReporter.report(text, 'A message was not handled', message.id))) ||
       // A report that was not sent may have been over the store's limit, so the notice is short.
