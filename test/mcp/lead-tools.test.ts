@@ -51,6 +51,18 @@ test('a graph is made once, and its results are held to their schema', async () 
   expect((await lead('ensure_tasks', { tasks: [{ ...tasks[1], blockedBy: [] }] })).refusal).toContain('blockedBy');
 });
 
+test('a task that is completed at its second attempt has no error', async () => {
+  const { lead } = await ledWorld();
+  await lead('create_task', { subject: 'Count' });
+  await lead('claim_task', { id: 1 });
+  await lead('fail_task', { id: 1, error: 'Broke' });
+  expect((await lead('claim_task', { id: 1 })).task.error).toBe('Broke');
+  await lead('complete_task', { id: 1, result: 0 });
+  const [task] = (await lead('wait_for_tasks', { ids: [1] })).tasks;
+  expect(task).toMatchObject({ outcome: 'completed', attempts: 1, result: 0 });
+  expect(task).not.toHaveProperty('error');
+});
+
 test('each result that awaits approval comes as mail, and a task that is given up as a problem', async () => {
   const { lead, startBot } = await ledWorld();
   await startBot({ claim: () => true, onTask: () => 'Draft' });

@@ -116,7 +116,8 @@ export function longFieldsOf(task: Task, inputs?: JsonObject): Record<(typeof TA
     result_schema: task.resultSchema,
     inputs,
     result,
-    error: failure?.error,
+    // An earlier attempt's error would make a completed task look as if it had failed.
+    error: task.status === 'completed' ? undefined : failure?.error,
     cancel_reason: cancelled?.reason,
     denials: denials?.map(inSnakeCase),
     metadata,
