@@ -40,7 +40,7 @@ while not (wait := call("wait_for_tasks", ids=[task["id"] for task in graph["tas
         elif message["type"].endswith(("permission_request", "plan_approval_request")):
             call("answer_request", id=message["id"], approved=False, reason="Counting needs no permission.")
 for task in wait["tasks"]:
-    print(task["id"], task["outcome"], task.get("result") or task.get("error", ""))
+    print(task["id"], task["outcome"], task.get("result", task.get("error", "")))
 call("ack_messages")
 server.communicate()
 sys.exit(any(task["outcome"] != "completed" for task in wait["tasks"]))
