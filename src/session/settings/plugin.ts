@@ -21,8 +21,8 @@ const ROOT = '${CLAUDE_PLUGIN_ROOT}';
 const packageSchema = z.object({
   name: z.string().regex(/[a-z\d][^/]*$/i),
   version: z.string().optional(),
-  description: z.string().optional(),
-  author: z.union([z.string(), z.object({ name: z.string() }).transform(({ name }) => name)]).optional(),
+  description: z.string().nullish(),
+  author: z.union([z.string(), z.object({ name: z.string().nullish() }).transform(({ name }) => name)]).nullish(),
 });
 
 const refusal = (problem: string, hint: string) => new TeamsError('INVALID_INPUT', problem, { hint });
@@ -74,6 +74,12 @@ function ownPathsIn(command: string, folder: string): string[] {
   return paths;
 }
 
+/** This name goes into the plugin's id, which is printed in a command for the author to paste. */
+function nameIn({ path, settings: { name } }: SettingsDraft): string {
+  if (typeof name === 'string' && /^[\p{L}\p{N}_][\p{L}\p{N}_.-]*$/u.test(name)) return name;
+  throw refusal(`${path} has no valid "name".`, 'Use letters, digits and hyphens, as in "lint-bot".');
+}
+
 /** Makes the package in `folder` a Claude Code plugin and its own marketplace. What else its files hold stays. */
 export async function writePlugin(store: TeamStore, folder: string, bots: string[]) {
   const files = internalsOf(store);
@@ -100,10 +106,12 @@ export async function writePlugin(store: TeamStore, folder: string, bots: string
   const inKebabCase = (data.name.toLowerCase().match(/[a-z\d]+/g) ?? []).join('-');
   const description = data.description || `Adds ${data.name} to your team`;
   const author = { name: data.author?.replace(/\s*[<(].*/, '') || data.name };
-  const { name } = fill(manifest, { name: inKebabCase, description, author });
+  fill(manifest, { name: inKebabCase, description, author });
+  const name = nameIn(manifest);
   // Claude Code updates an installed plugin only when this changes.
   if (data.version) manifest.set(['version'], data.version);
-  const { name: marketplace, plugins } = fill(market, { name, owner: author, metadata: { description }, plugins: [] });
+  const { plugins } = fill(market, { name, owner: author, metadata: { description }, plugins: [] });
+  const id = `${name}@${nameIn(market)}`;
   if (!Array.isArray(plugins)) throw refusal(`In ${market.path}, "plugins" is not an array.`, 'Mend it.');
   const isListed = plugins.some((each) => isObject(each) && each.name === name);
   if (!isListed) market.set(['plugins', plugins.length], { name, source: './' });
@@ -119,5 +127,5 @@ export async function writePlugin(store: TeamStore, folder: string, bots: string
   setHooks(hooks, { made: [] }, wanted);
   const drafts = [manifest, market, hooks];
   for (const draft of drafts) await draft.save();
-  return { id: `${String(name)}@${String(marketplace)}`, files: drafts.map(({ path }) => path), bots, ownPaths };
+  return { id, files: drafts.map(({ path }) => path), bots, ownPaths };
 }

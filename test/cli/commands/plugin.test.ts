@@ -36,6 +36,16 @@ test("it names the plugin after the package, and finds the bots' own files with 
   for (const path of [MANIFEST, MARKETPLACE, HOOKS]) expect(text(path)).not.toContain(cwd);
 });
 
+test.each([{ description: null, author: null }, { author: { email: 'bots@example.com' } }])(
+  "the package's name stands in for what %j leaves out",
+  async (fields) => {
+    const { put, read, plugin } = botPackage();
+    put('package.json', { name: 'lint', ...fields });
+    await plugin('node bot.js');
+    expect(read(MANIFEST)).toEqual({ name: 'lint', description: 'Adds lint to your team', author: { name: 'lint' } });
+  },
+);
+
 test('a second run replaces the bots and the version, and keeps what the author has added', async () => {
   const { put, read, plugin, startHooks } = botPackage();
   const mine = { hooks: [{ type: 'command', command: 'say done' }] };
@@ -67,6 +77,9 @@ test.each([
   [HOOKS, { hooks: { PreToolUse: [{ hooks: [{ type: 'command' }] }] } }],
   [MARKETPLACE, { plugins: {} }],
   [MANIFEST, []],
+  [MANIFEST, { name: null }],
+  [MANIFEST, { name: 'My Bot' }],
+  [MARKETPLACE, { name: '' }],
 ])('it names a %s that Claude Code could not use, and writes nothing', async (path, value) => {
   const { cwd, put, read, plugin } = botPackage();
   put(path, value);
