@@ -7,13 +7,29 @@ import { refuseTeamSlip } from '../teams/refuse-slips.js';
 import { checkClientOptions, internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { CallTracker } from '../util/async/call-tracker.js';
-import { checkInput } from '../util/check-input.js';
+import { checkInput, checkKeys } from '../util/check-input.js';
 import { lockDeadline, raceDeadline } from '../util/async/deadline.js';
 import { emitSafely } from '../util/async/emit-safely.js';
 import { checkCall, type WaitOptions } from '../util/wait-options.js';
 import { EventQueue } from './event-queue.js';
 import type { TeamEvent, TeamWatcherEvents } from '../protocol/team-events.js';
 import { WatchScheduler } from './watch-scheduler.js';
+
+const EVENT_NAMES = Object.keys({
+  message: true,
+  'message:read': true,
+  'message:removed': true,
+  'task:created': true,
+  'task:updated': true,
+  'task:completed': true,
+  'task:removed': true,
+  'member:joined': true,
+  'member:updated': true,
+  'member:left': true,
+  'team:created': true,
+  'team:deleted': true,
+  error: true,
+} satisfies Record<TeamEvent['type'], true>);
 
 /** What a {@link TeamWatcher} watches. */
 export interface TeamWatcherOptions {
@@ -55,6 +71,14 @@ export class TeamWatcher extends EventEmitter<TeamWatcherEvents> {
     this.#calls = new CallTracker(this.#files.storage.clock, 'TeamWatcher', { team });
     const { signal } = this.#calls;
     this.#scheduler = new WatchScheduler(this.#files, { team, pollMs, signal, emit: (event) => this.#deliver(event) });
+    // A listener for an event that does not exist would never be called, and nothing would say why.
+    for (const method of ['on', 'once', 'addListener'] as const) {
+      const listen = this[method].bind(this);
+      this[method] = (name, listener, context) => {
+        checkKeys({ [name]: true }, EVENT_NAMES, 'event');
+        return listen(name, listener, context);
+      };
+    }
   }
 
   /** Takes in the state now. Events are the changes from it. The watcher keeps the process alive until `close`. */

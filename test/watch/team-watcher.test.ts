@@ -189,3 +189,9 @@ it('only ever reads', async () => {
   world.write(ALICE, [entry('x')]);
   expect([await briefs(), [...operations].sort()]).toEqual([['message x'], ['list', 'read', 'stat']]);
 });
+
+it.each(['on', 'once', 'addListener'])('%s refuses an event that does not exist', async (method) => {
+  const watcher = (await emptyWorld(KINDS[0])).watcher();
+  expect(() => watcher[method]('task:claimed', () => {})).toThrow(/"task:claimed" is unknown.*task:/);
+  expect(watcher[method]('error', () => {})).toBe(watcher);
+});

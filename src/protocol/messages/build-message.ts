@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { withoutEmpty } from '../../util/objects.js';
+import { checkName } from '../names.js';
 import type { AskReason } from '../verdict.js';
 import type {
   IdleNotification,
@@ -61,7 +62,8 @@ export const build = {
 
   /** Asks `to` to exit. */
   shutdownRequest({ from, to, reason }: { from: string; to: string; reason?: string | undefined }): ShutdownRequest {
-    return withTimestamp({ type: 'shutdown_request', requestId: `shutdown-${uniqueTime()}@${to}`, from, reason });
+    const requestId = `shutdown-${uniqueTime()}@${checkName(to, 'The `to` of a shutdown request')}`;
+    return withTimestamp({ type: 'shutdown_request', requestId, from, reason });
   },
 
   /** Agrees to exit. */
@@ -87,7 +89,7 @@ export const build = {
     planFilePath?: string | undefined;
   }): PlanApprovalRequest {
     const { from, team, planContent, planFilePath = '' } = fields;
-    const requestId = `plan_approval-${uniqueTime()}@${from}@${team}`;
+    const requestId = `plan_approval-${uniqueTime()}@${from}@${checkName(team, 'The `team` of a plan request')}`;
     return withTimestamp({ type: 'plan_approval_request', requestId, from, planFilePath, planContent });
   },
 

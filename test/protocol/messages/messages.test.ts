@@ -32,6 +32,11 @@ describe('builders', () => {
     expect(requestIdOf(built[6])).toMatch(/^plan_approval-\d{13}@bot@crew$/);
     expect(requestIdOf(built[10])).toBe('r');
   });
+
+  it('refuse to put a missing name into a request id', () => {
+    expect(() => build.shutdownRequest({ from: 'team-lead' })).toThrow('The `to` of a shutdown request must be a name');
+    expect(() => build.planApprovalRequest({ from: 'bot', planContent: 'plan' })).toThrow('The `team` of a plan');
+  });
 });
 
 describe('parseMessage', () => {
