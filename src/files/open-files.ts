@@ -22,6 +22,8 @@ export interface Files extends FileContext {
   isFake?: boolean;
   /** In a fake team, opens a store for one agent alone, so that a test can kill it. The result is a `TeamStore`. */
   openProcess?: (name: string, agent: { team: string; isRunning(): boolean; close(): Promise<void> }) => unknown;
+  /** In a fake team, gives a signal that aborts with the error of a stand-in's script, to fail the clients' waits. */
+  scriptFailure?: () => AbortSignal;
 }
 
 export interface FilesOptions {

@@ -115,7 +115,8 @@ export class InboxClient {
     this.team = checkName(options.team, 'team');
     this.name = checkName(options.name, 'name');
     this.#hooks = hooks;
-    this.#calls = new CallTracker(files.storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal);
+    const { storage, scriptFailure } = files;
+    this.#calls = new CallTracker(storage.clock, 'InboxClient', { team: this.team }, this.#hooks.signal, scriptFailure);
     this.#inbox = new MemberInbox(files, this.team, this.name, new MemberNames(files, this.team, this.#hooks.name));
     this.#replies = new ReplyWaiter(this.#inbox);
     this.#lossMonitor = new LossMonitor(files, {

@@ -104,7 +104,8 @@ export class TaskQueue {
     this.#files = internalsOf(options.store);
     this.team = checkName(options.team, 'team');
     this.#hooks = hooks;
-    this.#calls = new CallTracker(this.#files.storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal);
+    const { storage, scriptFailure } = this.#files;
+    this.#calls = new CallTracker(storage.clock, 'TaskQueue', { team: this.team }, this.#hooks.signal, scriptFailure);
     this.#owners = new MemberNames(this.#files, this.team, this.#hooks.name);
     this.#finder = new TaskFolderFinder(this.#files, this.team);
   }

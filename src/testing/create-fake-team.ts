@@ -110,6 +110,8 @@ export function fakeTeamIn(environment: FakeEnvironment, settings: Settings): Re
       },
     );
     fakeTeamsByStorage.set(internalsOf(store).storage, state);
+    // A bot or a lead would take such an error for trouble with its files, and try again.
+    if (!owner) internalsOf(store).scriptFailure = () => state.failureSignal();
     internalsOf(store).openProcess = (name, agent) => {
       const opened = new FakeProcess(name, agent);
       owner?.hosted.push(opened);

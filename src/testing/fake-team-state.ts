@@ -16,6 +16,8 @@ export class FakeTeamState {
   /** The errors that scripts have thrown and that have not been passed on to the test yet. */
   readonly failures: Error[] = [];
   isClosed = false;
+  private nextStop = new AbortController();
+  private lastStop: Error | undefined;
 
   constructor(
     readonly files: TeamFiles,
@@ -34,8 +36,26 @@ export class FakeTeamState {
     return this.files.environment.fs.existsSync(this.files.folder);
   }
 
-  fail(name: string, cause: unknown): void {
-    this.failures.push(new Error(`The stand-in ${quote(name)} stopped: ${messageOf(cause)}`, { cause }));
+  fail(name: string, cause: unknown): Error {
+    const failure = new Error(`The stand-in ${quote(name)} stopped: ${messageOf(cause)}`, { cause });
+    this.failures.push(failure);
+    return failure;
+  }
+
+  /** Records the failure of a stand-in that will answer no more, and ends the waits that may depend on it. */
+  failAndEndWaits(name: string, cause: unknown): void {
+    this.lastStop = this.fail(name, cause);
+    this.nextStop.abort(this.lastStop);
+    this.nextStop = new AbortController();
+  }
+
+  /**
+   * Aborts with a script's error, for the waits of the code under test, which would otherwise hang on a stand-in that
+   * has stopped. That code may swallow the error, so it still counts as not passed on.
+   */
+  failureSignal(): AbortSignal {
+    const { lastStop } = this;
+    return lastStop && this.failures.includes(lastStop) ? AbortSignal.abort(lastStop) : this.nextStop.signal;
   }
 
   /** A script runs where no test can catch its error, so the next wait, `stop` or `close` throws it. */

@@ -106,10 +106,19 @@ function listing(title: string, lines: string[]): string {
   return [`${title}:`, ...skipped, ...lines.slice(-SHOWN)].join('\n  ');
 }
 
+/** The JSON of a structured message would be cut before its telling fields, so those are shown in its place. */
+function contentOf({ payload, body }: ArrivedMessage): string {
+  if (payload.type === 'text' || payload.type === 'unknown') return quote(body);
+  return Object.entries(payload)
+    .filter(([key]) => !['type', 'from', 'timestamp'].includes(key))
+    .map(([key, value]) => `${key}: ${quote(value)}`)
+    .join(', ');
+}
+
 export function describeMessages(title: string, messages: readonly ArrivedMessage[]): string {
   return listing(
     title,
-    messages.map(({ from, to, payload, body }) => `${from} → ${to} (${payload.type}): ${quote(body)}`),
+    messages.map((message) => `${message.from} → ${message.to} (${message.payload.type}): ${contentOf(message)}`),
   );
 }
 

@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { InboxClient, TaskQueue } from '../../src/index.js';
+import { FailedTurn } from '../../src/testing/index.js';
 import { bodies, fakeTeam, inboxPath } from './support.js';
 
 test('a wait finds a message that was delivered and removed long before', async () => {
@@ -42,6 +43,31 @@ test('a wait that fails says what it wanted and what did arrive', async () => {
   });
   await expect(fake.waitForTask({ status: 'completed' }, { timeoutMs: 0 })).rejects.toThrow('#1 "one" pending');
   await expect(fake.lead.requestShutdown('bob', { timeoutMs: 0 })).rejects.toThrow('an answer from "bob"');
+});
+
+test('a wait that fails shows why a turn failed', async () => {
+  const fake = await fakeTeam({ messages: [{ to: 'alice', text: 'go' }] });
+  fake.member('alice').start({ onMessage: () => Promise.reject(new FailedTurn('API Error: 529')) });
+  await fake.waitForMessage({ type: 'idle_notification' });
+  await expect(fake.waitForMessage({ body: 'pong' }, { timeoutMs: 0 })).rejects.toThrow(
+    /alice → team-lead \(idle_notification\): idleReason: "failed", failureReason: "API Error: 529"/,
+  );
+});
+
+test("a script's error fails the waits of the code under test, until the test has been told of it", async () => {
+  const fake = await fakeTeam({ bots: ['tool'], tasks: ['one'] });
+  await using inbox = new InboxClient({ store: fake.store, team: fake.team, name: 'tool' });
+  await using tasks = new TaskQueue({ store: fake.store, team: fake.team });
+  fake.member('alice').start({ onMessage: () => Promise.reject(new Error('oops')) });
+  const waits = [inbox.waitFor({ from: 'alice' }), inbox.messages().next(), tasks.waitFor('1')];
+  const ends = Promise.all(waits.map((wait) => wait.catch((error) => error.message)));
+  await inbox.send('alice', 'ping');
+
+  expect(await ends).toEqual(Array(3).fill('The stand-in "alice" stopped: oops'));
+  await expect(inbox.waitFor({ from: 'alice' })).rejects.toThrow('oops');
+  await expect(fake.waitForMessage()).rejects.toThrow('oops');
+  await fake.member('bob').send('tool', 'hello');
+  expect((await inbox.waitFor({ from: 'bob' })).body).toBe('hello');
 });
 
 test('a wait can be for the second of a kind', async () => {

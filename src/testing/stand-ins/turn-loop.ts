@@ -35,7 +35,7 @@ export class TurnLoop {
         } catch (error) {
           if (this.run === run) this.run = undefined;
           // If the team was closed or deleted during the turn, the error is not the script's fault.
-          if (!this.isKilled && !state.isClosed && state.hasTeam()) state.fail(this.name, error);
+          if (!this.isKilled && !state.isClosed && state.hasTeam()) state.failAndEndWaits(this.name, error);
         }
       });
     };

@@ -31,6 +31,8 @@ export class CallTracker {
     private readonly subject: ErrorSubject = {},
     /** When this signal aborts, the waits that are pending end. Later calls and waits still work. */
     private readonly endsWaits?: AbortSignal,
+    /** Gives each new wait one more signal that ends it. */
+    private readonly failsWaits?: () => AbortSignal,
   ) {
     this.signal = this.controller.signal;
     // Users' handlers may all listen to it.
@@ -77,7 +79,7 @@ export class CallTracker {
     const { signal, timeoutMs = Infinity } = checkCall(options, keys);
     const controller = new AbortController();
     const timeoutError = () => new TeamsError('TIMEOUT', `Waited ${timeoutMs} ms for ${waitingFor()}.`, this.subject);
-    const signals = [signal, this.signal, this.endsWaits?.aborted ? undefined : this.endsWaits];
+    const signals = [signal, this.signal, this.endsWaits?.aborted ? undefined : this.endsWaits, this.failsWaits?.()];
     const deadline = { signals, timeoutMs, timeoutError, background: true, mayBeFaked: true };
     return { signal: controller.signal, end: onDeadline(this.clock, deadline, (reason) => controller.abort(reason)) };
   }
