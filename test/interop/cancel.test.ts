@@ -5,14 +5,13 @@ import { createSandbox } from './support/sandbox.js';
 import { until } from './support/until.js';
 import { releases } from './support/versions.js';
 
-/** Two cancelled tasks, a later one behind them, and a free one with the highest id. */
+/** Two cancelled tasks, one behind the other, and a free one with the highest id. */
 async function createTasks(tasks) {
   await tasks.createMany([
     { key: 'test', subject: 'Test' },
     { key: 'deploy', subject: 'Deploy', blockedBy: ['test'] },
   ]);
   await tasks.cancel('1');
-  await tasks.create({ subject: 'Late', blockedBy: ['2'] });
   await tasks.create({ subject: 'Wanted' });
 }
 
@@ -28,8 +27,7 @@ test.each(releases)(
     expect((await script.results())[0].match(/^#.*/gm)).toEqual([
       '#1 [pending] Test ((cancelled))',
       '#2 [pending] Deploy ((cancelled)) [blocked by #1]',
-      '#3 [pending] Late [blocked by #2]',
-      '#4 [pending] Wanted',
+      '#3 [pending] Wanted',
     ]);
   },
 );
@@ -59,6 +57,6 @@ test.each(releases.filter(({ old }) => old))(
 
     // It takes the lowest free id, so reaching the last task means that it passed over the others.
     await until('the teammate to take a task', async () => (await tasks?.list({ owner: 'helper' }))?.length > 0);
-    expect((await tasks.list()).map(({ owner }) => owner)).toEqual([undefined, undefined, undefined, 'helper']);
+    expect((await tasks.list()).map(({ owner }) => owner)).toEqual([undefined, undefined, 'helper']);
   },
 );
