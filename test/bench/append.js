@@ -49,6 +49,8 @@ function sdk({ team }, text, fsync) {
   const store = new TeamStore({ root, fsync });
   return () => {
     const inbox = new InboxClient({ store, team, name: 'bob' });
+    // With a listener, the client neither warns nor sends again when the inbox is put back.
+    inbox.on('lost', () => undefined);
     return () => inbox.send('alice', text);
   };
 }

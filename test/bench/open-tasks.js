@@ -3,7 +3,7 @@ import { readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TaskQueue, TeamLead, Teammate, TeamStore } from 'agent-teams-sdk';
-import { atMost, newTeam, printTable, root, writeTasks } from './support.js';
+import { atMost, median, newTeam, printTable, root, writeTasks } from './support.js';
 
 const newStore = () => new TeamStore({ root, fsync: false });
 const cpuMs = () => (process.cpuUsage().user + process.cpuUsage().system) / 1000;
@@ -58,11 +58,15 @@ const idleSecond = (makeAgent) => async (team) => {
   await agent.start();
   // The first reading of the list, and the collection of its garbage, are not idle time.
   await sleep(1200);
-  const before = cpuMs();
-  await sleep(IDLE_SECONDS * 1000);
-  const spent = cpuMs() - before;
+  // V8 tidies its heap once in a while, which costs more than a whole spell of idling. The median leaves that out.
+  const spells = [];
+  for (let spell = 0; spell < 5; spell++) {
+    const before = cpuMs();
+    await sleep(IDLE_SECONDS * 1000);
+    spells.push(cpuMs() - before);
+  }
   await agent.close();
-  return spent / IDLE_SECONDS;
+  return median(spells) / IDLE_SECONDS;
 };
 
 const ignore = () => undefined;
