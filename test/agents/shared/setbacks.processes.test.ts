@@ -66,7 +66,8 @@ test('a handler that runs again does not repeat a reply that has left the inbox'
   await startBot({ onMessage });
   await user.send('bot', 'Work');
   await idle();
-  expect(await user.read({ archived: true })).toHaveLength(1);
+  const bodies = (await user.read({ archived: true })).map(({ body }) => body);
+  expect(bodies).toEqual(['On it', expect.stringContaining('Broke')]);
 });
 
 test('a lead that answers every report and a bot that fails on every answer come to an end', async () => {
