@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import * as z from 'zod';
 import { isObject, type JsonObject } from '../util/objects.js';
 import type { Payload } from './messages/message-types.js';
 import { parseMessage } from './messages/parse-message.js';
@@ -59,23 +60,39 @@ export interface InboxMessage<P extends Payload = Payload> {
   raw: Record<string, unknown>;
 }
 
+const optionalText = z.string().optional();
+
+export const inboxEntrySchema = z.looseObject({
+  from: z.string(),
+  text: z.string(),
+  timestamp: z.string(),
+  summary: optionalText,
+  color: optionalText,
+  msgV: z.number().optional(),
+  msg_id: optionalText,
+  messageId: optionalText,
+  replyTo: optionalText,
+  wake: z.literal(false).optional(),
+  type: optionalText,
+  read: z.boolean().optional(),
+} satisfies Record<keyof Envelope, z.ZodType>);
+
+const readableSchema = inboxEntrySchema.pick({ from: true, text: true });
+const CHECKED_BY_CLAUDE_CODE = ['from', 'text', 'timestamp', 'color', 'summary'] as const;
+
 export type ReadableEntry = JsonObject & { from: string; text: string };
 
-/** Whether an entry has enough to be a message. Checked by hand, since a cold read does it thousands of times. */
+/** Whether an entry has enough to be a message. */
 export function isReadable(entry: unknown): entry is ReadableEntry {
-  return isObject(entry) && typeof entry.from === 'string' && typeof entry.text === 'string';
+  return readableSchema.validate(entry);
 }
-
-const REQUIRED_TEXTS = ['from', 'text', 'timestamp'];
-const OPTIONAL_TEXTS = ['color', 'summary'];
 
 /** Why Claude Code 2.1.358 would erase this entry undelivered, if it would. */
 export function entryProblem(entry: unknown): string | undefined {
   if (!isObject(entry)) return 'is not an object';
-  for (const key of REQUIRED_TEXTS) if (typeof entry[key] !== 'string') return `has no string "${key}"`;
-  for (const key of OPTIONAL_TEXTS)
-    if (entry[key] !== undefined && typeof entry[key] !== 'string') return `has a "${key}" that is not a string`;
-  return undefined;
+  const key = CHECKED_BY_CLAUDE_CODE.find((each) => !inboxEntrySchema.shape[each].validate(entry[each]));
+  if (key === undefined) return undefined;
+  return key === 'color' || key === 'summary' ? `has a "${key}" that is not a string` : `has no string "${key}"`;
 }
 
 const asId = (id: unknown) => (typeof id === 'string' && id !== '' ? id : undefined);

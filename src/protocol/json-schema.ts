@@ -1,26 +1,8 @@
 import * as z from 'zod';
-import type { Envelope } from './envelope.js';
+import { inboxEntrySchema } from './envelope.js';
 import { structuredMessageSchema } from './messages/message-schema.js';
 import { taskSchema } from './task-file.js';
 import { memberSchema, teamConfigSchema } from './team-config.js';
-
-const optionalText = z.string().optional();
-
-/** The `Envelope`. The SDK's readers use `entryProblem` in its place, since they check thousands of entries at a time. */
-const inboxEntrySchema = z.looseObject({
-  from: z.string(),
-  text: z.string(),
-  timestamp: z.string(),
-  summary: optionalText,
-  color: optionalText,
-  msgV: z.number().optional(),
-  msg_id: optionalText,
-  messageId: optionalText,
-  replyTo: optionalText,
-  wake: z.literal(false).optional(),
-  type: optionalText,
-  read: z.boolean().optional(),
-} satisfies Record<keyof Envelope, z.ZodType>);
 
 /** The formats as one JSON Schema. Each is named in `$defs`, and the root accepts any whole file or structured message. */
 export function formatsAsJsonSchema(): object {
