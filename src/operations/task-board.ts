@@ -60,6 +60,9 @@ export class TaskBoard {
   stateOf(task: Task): TaskStage {
     return stateOfTask(task, this.tasks, this.now);
   }
+
+  /** The task as the command and the MCP server show it in JSON. */
+  readonly withState = (task: Task): Task & { state: TaskStage } => ({ ...task, state: this.stateOf(task) });
 }
 
 async function readBoard(store: TeamStore, team: string): Promise<TaskBoard> {

@@ -47,7 +47,7 @@ const list: Command = {
     const team = await listToRead(context);
     const selection = { owner: args.get('owner'), statuses, ready: args.has('ready') };
     const { tasks, total, board } = await listTasks(store, team, selection);
-    await out.print(tasks.map(await statesAmong(store, team, tasks)), (width) => taskTable(tasks, board, width));
+    await out.print(tasks.map(board.withState), (width) => taskTable(tasks, board, width));
     if (tasks.length === 0) out.remark(`No ${total > 0 || args.has('owner') ? 'such ' : ''}tasks in ${team}.`);
   },
 };
@@ -60,8 +60,7 @@ const show: Command = {
   async run(context, id) {
     const team = await listToRead(context);
     const { task, board } = await getTask(context.store, team, idOf(id));
-    const withState = await statesAmong(context.store, team, [task]);
-    await context.out.print(withState(task), (width) => taskDetails(task, board, width));
+    await context.out.print(board.withState(task), (width) => taskDetails(task, board, width));
   },
 };
 

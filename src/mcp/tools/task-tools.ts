@@ -53,8 +53,8 @@ export function taskTools(caller: Caller): Tool[] {
       },
       isReadOnly: true,
       async run({ status, owner, ready, offset }) {
-        const { tasks } = await listTasks(store, team, { owner, ready, statuses: status && [status] });
-        return pageOf('tasks', tasks.map(await statesAmong(store, team, tasks)), offset, taskSummary);
+        const { tasks, board } = await listTasks(store, team, { owner, ready, statuses: status && [status] });
+        return pageOf('tasks', tasks.map(board.withState), offset, taskSummary);
       },
     }),
     tool({
