@@ -74,11 +74,12 @@ test('an agent is told once of a conversation that has overflowed or cannot be r
 });
 
 test('a teammate that was removed leaves no conversation to the next of its name', async () => {
-  const { runtime, turns, startBot, leadInbox, store, team } = await setUp();
-  for (const count of [1, 2]) {
+  const { runtime, turns, startBot, leadInbox, idle, store, team } = await setUp();
+  for (let life = 0; life < 2; life++) {
     const bot = await startBot({ name: 'alice', runtime });
     await leadInbox.send('alice', 'Hello');
-    await eventually(async () => expect(turns).toHaveLength(count));
+    // A message whose turn the removal cuts short would stay unread, and the next Alice would get it too.
+    await idle('alice');
     await store.removeMember(team, 'alice');
     await bot.closed;
   }
