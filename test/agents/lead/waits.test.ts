@@ -1,10 +1,18 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import lockfile from 'proper-lockfile';
 import { describe, expect, test } from 'vitest';
 import { build } from '../../../src/index.js';
 import { createTeam, eventually, latch } from '../support/team.js';
 
 const timeout = { code: 'TIMEOUT' };
+
+/** Claude Code empties an inbox under its lock. Without the lock, a send that is under way would be reported as lost. */
+async function emptyInbox(path) {
+  const release = await lockfile.lock(path, { retries: { forever: true, minTimeout: 5, maxTimeout: 5 } });
+  writeFileSync(path, '[]');
+  await release();
+}
 
 describe.each(['older', 'newer'])('with a teammate that takes its mail as %s Claude Code does', (generation) => {
   async function withAlice() {
@@ -16,7 +24,7 @@ describe.each(['older', 'newer'])('with a teammate that takes its mail as %s Cla
       async take() {
         const message = await inbox.waitFor({});
         if (generation === 'older') await inbox.ack(message);
-        else writeFileSync(join(made.root, 'teams', made.team, 'inboxes', 'alice.json'), '[]');
+        else await emptyInbox(join(made.root, 'teams', made.team, 'inboxes', 'alice.json'));
         // Waiting makes the lead refresh, as it would in the second between two of Claude Code's polls.
         await lead.waitForIdle([]);
         return message;
