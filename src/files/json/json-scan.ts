@@ -110,33 +110,14 @@ export function findBreak(bytes: Buffer): number | undefined {
 
 /** Where the value of a key lies in the valid object at `start`. Of two equal keys the last counts, as in JSON.parse. */
 export function findField(bytes: Buffer, start: number, key: string): { start: number; end: number } | undefined {
-  const found = childrenOf(bytes, start)
-    .filter((child) => child.key === key)
-    .at(-1);
-  return found && { start: found.valueStart, end: found.end };
-}
-
-/** One field of an object, or one element of an array. For an element, `start` and `valueStart` are the same. */
-export interface Child {
-  key: string | number;
-  start: number;
-  valueStart: number;
-  end: number;
-}
-
-/** What the valid object or array at `start` holds, in order. */
-export function childrenOf(bytes: Buffer, start: number): Child[] {
-  const isArray = bytes[start] === OPEN_ARRAY;
-  const children: Child[] = [];
-  for (let at = skipSpace(bytes, start + 1); bytes[at] !== (isArray ? CLOSE_ARRAY : CLOSE_OBJECT);) {
-    const valueStart = isArray ? at : (scanKey(bytes, at) as number);
+  let found;
+  for (let at = skipSpace(bytes, start + 1); bytes[at] !== CLOSE_OBJECT;) {
+    const valueStart = scanKey(bytes, at) as number;
     const end = scanValue(bytes, valueStart) as number;
-    const key = isArray
-      ? children.length
-      : (JSON.parse(bytes.toString('utf8', at, scanString(bytes, at) as number)) as string);
-    children.push({ key, start: at, valueStart, end });
+    if (JSON.parse(bytes.toString('utf8', at, scanString(bytes, at) as number)) === key)
+      found = { start: valueStart, end };
     at = skipSpace(bytes, end);
     if (bytes[at] === COMMA) at = skipSpace(bytes, at + 1);
   }
-  return children;
+  return found;
 }
