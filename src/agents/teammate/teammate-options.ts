@@ -17,6 +17,7 @@ import { checkGates } from '../shared/run-gate.js';
 import type { TaskHandler } from './tasks/define-task.js';
 import type { TaskContext } from './tasks/task-context.js';
 import { withTaskHandlers } from './tasks/task-handlers.js';
+import type { WorkEnd } from './teammate-context.js';
 
 /** Options of {@link Teammate}. Its work is done either by `onTask` and `onMessage`, or by a `runtime`. */
 export type TeammateOptions = TeammateFields &
@@ -39,6 +40,8 @@ export interface TeammateFields {
   store: TeamStore;
   /** @internal */
   desk?: Desk | undefined;
+  /** @internal */
+  onWorkEnd?: ((end: WorkEnd) => void) | undefined;
   /**
    * The team to join. Default: the environment variable `CLAUDE_CODE_TEAM_NAME`, which a bot gets if
    * `agent-teams connect --bot` starts it. To join a running session by hand, find its team with `store.find({ cwd })`.
@@ -179,6 +182,7 @@ const handlerSchema = z.custom<TypedHandler | TaskHandler>(
 const schema = z.strictObject({
   store: z.unknown(),
   desk: z.unknown().optional(),
+  onWorkEnd: callback,
   team: z.unknown().optional(),
   name: z.unknown().optional(),
   description: z.string().optional(),

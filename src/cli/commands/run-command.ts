@@ -8,7 +8,7 @@ import { UsageError, type Args } from '../args.js';
 import type { Command } from '../command.js';
 import type { Output } from '../output.js';
 import { teamChoice } from '../team-choice.js';
-import { withTurnLog } from '../turn-log.js';
+import { logTurn } from '../turn-log.js';
 
 /** Checks the options, and loads only the runtime that they ask for. */
 async function runtimeOf(args: Args, [program, ...programArgs]: string[], out: Output, cwd: string): Promise<Runtime> {
@@ -74,7 +74,7 @@ export const run: Command = {
     if (!args.has('as')) throw new UsageError('Name the teammate with --as.');
     const pattern = args.pattern('claim');
     const cwd = resolve(host.cwd(), args.get('cwd') ?? '');
-    const runtime = withTurnLog(await runtimeOf(args, program, out, cwd), out);
+    const runtime = await runtimeOf(args, program, out, cwd);
     const team = await pickTeam(store, teamChoice(context));
     const { Teammate } = await import('../../agents/teammate/teammate.js');
     const teammate = new Teammate({
@@ -82,6 +82,7 @@ export const run: Command = {
       team,
       name,
       runtime,
+      onWorkEnd: (end) => logTurn(out, end),
       workspace: args.has('worktrees') ? worktrees({ repo: cwd }) : undefined,
       claim: pattern && ((task: Task) => pattern.test(task.subject)),
       color: args.get('color'),

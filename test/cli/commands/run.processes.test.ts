@@ -2,6 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { processesWithVariable } from '../../../src/platform/processes/process-tree.js';
+import { FAKE_AGENT } from '../../runtimes/acp/start-agent.js';
 import { aliveOf, PATIENT, stubbornFamily } from '../../runtimes/child/support.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { emptyRoot, reviewTeam } from '../support.js';
@@ -93,6 +94,43 @@ test('a task that is put off by exit code 75 is not logged as failed', async () 
   const run = await running(world, ['--claim', '.'], 'process.exit(75)');
   await run.stderr.shows('Task 1: put off.');
   expect(await world.tasks.get('1')).toMatchObject({ failed: false });
+});
+
+test.each([
+  ['awaits approval.', { approval: 'after' }, 'console.log("Shipped")'],
+  ['failed.', { resultSchema: { type: 'object' } }, 'console.log("No object")'],
+  ['failed. Task 1 ran for longer', { timeLimitMs: 100, maxAttempts: 1 }, 'setInterval(() => {}, 1000)'],
+])('the log says what became of the task, and not how its turn ended: %s', async (outcome, fields, source) => {
+  const world = await reviewTeam();
+  await world.tasks.create({ subject: 'Ship', ...fields });
+  const run = await running(world, ['--claim', '.'], source);
+  await run.stderr.shows(`Task 1: ${outcome}`);
+  expect(run.stderr.text).not.toContain('done');
+});
+
+test('an agent that is run again goes on in its conversation', async () => {
+  const [world, log] = [await reviewTeam(), join(scratchFolder(), 'log.jsonl')];
+  const script = JSON.stringify({ loadSession: true, turns: [[{ say: 'Linted' }]], log });
+  for (const subject of ['Lint', 'Lint again']) {
+    const { id } = await world.tasks.create({ subject });
+    const run = world.start([
+      'run',
+      '--as',
+      'bot',
+      '--claim',
+      '.',
+      '--acp',
+      '--',
+      process.execPath,
+      FAKE_AGENT,
+      script,
+    ]);
+    await run.stderr.shows(`Task ${id}: done`).finally(() => run.interrupt());
+    await run.ended;
+  }
+  const received = readFileSync(log, 'utf8');
+  expect(received.match(/session\/(new|load)/g)).toEqual(['session/new', 'session/load']);
+  expect(received).not.toContain('could not be continued');
 });
 
 test('a time limit ends the program and what it started, and counts as a failure', async () => {

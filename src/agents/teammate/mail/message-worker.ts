@@ -243,13 +243,19 @@ export class MessageWorker {
     const attempts = driver && !typed ? 1 : undefined;
     const handling = { agent, inbox: this.inbox, handler, retryDelayMs, attempts, isFinal: isUnavailableError, signal };
     const result = await handleMessage(message, handling);
-    if (result.outcome === 'failed' && isUnavailableError(result.cause)) throw result.cause;
-    if (result.outcome === 'failed') return this.#reportFailure(message, result.problem, result.cause);
+    const { from } = message;
+    if (result.outcome === 'failed') {
+      const isPutOff = isUnavailableError(result.cause);
+      settings.onWorkEnd?.({ from, outcome: isPutOff ? 'put off' : 'failed', error: messageOf(result.cause) });
+      if (isPutOff) throw result.cause;
+      return this.#reportFailure(message, result.problem, result.cause);
+    }
     // A handler can also return when its signal aborts, with its work undone.
     if (agent.signal.aborted && (result.outcome === 'aborted' || signal.reason === agent.signal.reason)) return false;
     if (result.outcome === 'handled') {
       this.#failuresInARow = 0;
       this.context.outage.noteSuccess();
+      settings.onWorkEnd?.({ from, outcome: 'done' });
     } else idleReporter.note(`Was interrupted, and dropped message ${message.id} from ${message.from}`);
     if (signal.aborted) await idleReporter.endQuestion(message, 'interrupted', messageOf(signal.reason));
     return true;

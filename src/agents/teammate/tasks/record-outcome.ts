@@ -25,13 +25,15 @@ async function record({ agent }: TeammateContext, attempt: Attempt, write: Write
 }
 
 export async function recordCompletion(context: TeammateContext, attempt: Attempt, result: unknown): Promise<void> {
-  const { tasks, outage, idleReporter } = context;
+  const { settings, tasks, outage, idleReporter } = context;
   outage.noteSuccess();
   const complete: Write = (id, caller) => tasks.complete(id, { ...caller, result });
   const completed = await record(context, attempt, complete).catch((cause: unknown) => {
     throw new PermanentError(`The work ran, but its result could not be stored: ${messageOf(cause)}`, { cause });
   });
-  if (completed) idleReporter.noteCompleted(completed);
+  if (!completed) return;
+  idleReporter.noteCompleted(completed);
+  settings.onWorkEnd?.({ taskId: completed.id, outcome: completed.submission ? 'awaits approval' : 'done' });
 }
 
 /** Counts a failed attempt, and sets the pause before the next. */
@@ -49,19 +51,21 @@ export async function recordFailure(context: TeammateContext, attempt: Attempt, 
 
 /** Frees the task with no attempt counted, and pauses the bot. */
 export async function putBack(context: TeammateContext, attempt: Attempt, error: UnavailableError): Promise<void> {
-  const { agent, outage } = context;
+  const { agent, settings, outage } = context;
   const release: Write = async (id, caller) => {
     const { list } = await agent.files.taskFolders.open(agent.team, {});
     return changeTask(list, id, {}, (task) => ({ ...released(task, caller), freedFrom: agent.name }));
   };
   await Promise.all([outage.noteUnavailable(error), record(context, attempt, release)]);
+  settings.onWorkEnd?.({ taskId: attempt.task.id, outcome: 'put off', error: error.message });
 }
 
 /** Tells the lead if the attempt has failed. A runtime's agent can fail its task with its own tools. */
 export async function reportFailure(context: TeammateContext, { task: claimed, failed }: Attempt): Promise<void> {
-  const { agent, tasks, idleReporter, driver } = context;
+  const { agent, settings, tasks, idleReporter, driver } = context;
   const task =
     failed ?? (driver && failedSince(claimed, await tasks.get(claimed.id).catch(rethrowUnlessLost), agent.name));
+  if (task) settings.onWorkEnd?.({ taskId: task.id, outcome: 'failed', error: task.failure?.error });
   // The call that gives a task up has told the lead already.
   if (!task || task.failed) return;
   const { text, summary } = failureReport(task);
