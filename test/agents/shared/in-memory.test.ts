@@ -9,28 +9,31 @@ async function closing(made) {
   return thing;
 }
 
-describe.each([
-  { generation: 'old' },
-  { generation: 'current' },
-  { generation: 'current', seed: 1 },
-  { generation: 'current', seed: 2 },
-])('in a fake team in memory, $generation with seed $seed', (options) => {
-  const fakeTeam = (more) => closing(createFakeTeam({ ...options, timeoutMs: 60_000, ...more }));
+const fakeTeam = (options) => closing(createFakeTeam({ timeoutMs: 60_000, ...options }));
+const CURRENT = [{}, { seed: 1 }, { seed: 2 }];
 
-  test('a bot works for a stand-in lead, and leaves when asked', async () => {
-    const fake = await fakeTeam({ tasks: ['Lint'] });
-    const bot = await closing(new Teammate({ store: fake.store, team: fake.team, name: 'bot', onTask: () => 'clean' }));
-    await fake.lead.updateTask('1', { owner: 'bot' });
-    expect((await fake.waitForTask({ status: 'completed' })).result).toBe('clean');
-    await fake.waitForMessage({ type: 'idle_notification' });
+describe('in a fake team in memory', () => {
+  test.each([...CURRENT, { generation: 'old' }])(
+    'a bot works for a stand-in lead, and leaves when asked: %j',
+    async (options) => {
+      const fake = await fakeTeam({ ...options, tasks: ['Lint'] });
+      const bot = await closing(
+        new Teammate({ store: fake.store, team: fake.team, name: 'bot', onTask: () => 'clean' }),
+      );
+      await fake.lead.updateTask('1', { owner: 'bot' });
+      expect((await fake.waitForTask({ status: 'completed' })).result).toBe('clean');
+      await fake.waitForMessage({ type: 'idle_notification' });
 
-    expect(await fake.lead.requestShutdown('bot')).toEqual({ approved: true });
-    await bot.closed;
-    expect(fake.warnings).toEqual([]);
-  });
+      expect(await fake.lead.requestShutdown('bot')).toEqual({ approved: true });
+      await bot.closed;
+      expect(fake.warnings).toEqual([]);
+    },
+  );
 
-  test('a TeamLead leads a stand-in teammate', async () => {
-    const fake = await fakeTeam({ members: ['alice'], bots: ['team-lead'] });
+  // The old generation repeats a question that it finds under a lock, so its answers cannot be foretold. The proof suite
+  // checks that each of its questions ends.
+  test.each(CURRENT)('a TeamLead leads a stand-in teammate: %j', async (options) => {
+    const fake = await fakeTeam({ ...options, members: ['alice'], bots: ['team-lead'] });
     const alice = fake.member('alice');
     alice.start({ onMessage: async ({ body }) => `${body}: ${(await alice.requestPermission(body)).subtype}` });
     const onPermission = ({ tool_name }) => tool_name === 'Read';
