@@ -17,7 +17,7 @@ const NEVER = ['test/interop/**', '**/node_modules/**'];
 
 function suite(name, options) {
   // A ceiling for hangs, far above what any test needs: speed is the benchmark's business.
-  const limits = { testTimeout: 120_000, hookTimeout: 120_000 };
+  const limits = { testTimeout: 120_000, hookTimeout: 120_000, expect: { poll: { timeout: 60_000 } } };
   const setupFiles = ['test/support/scratch-home.ts', 'test/support/built-in-packages.ts'];
   return { test: { name, setupFiles, ...limits, ...options } };
 }

@@ -22,7 +22,7 @@ test('the Python lead takes its graph to the end, and a second run needs no work
     return run;
   };
   const first = lead();
-  await expect.poll(() => new TeamStore({ root }).get('review'), { timeout: 20_000 }).toBeDefined();
+  await expect.poll(() => new TeamStore({ root }).get('review')).toBeDefined();
   const worker = spawn(process.execPath, work, { cwd, stdio: 'ignore' });
   onTestFinished(() => void worker.kill('SIGKILL'));
 

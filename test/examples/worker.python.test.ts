@@ -28,16 +28,14 @@ test('the Python worker does the tasks in order, and reports results and failure
   for (const name of ['stdout', 'stderr']) run[name].on('data', (bytes) => (output[name] += bytes));
 
   await expect
-    .poll(() => tasks.list(), { timeout: 20_000 })
+    .poll(() => tasks.list())
     .toMatchObject([
       { failed: true, failure: { by: 'py-worker', error: expect.stringMatching(/FileNotFoundError.*missing\.txt/) } },
       { status: 'completed', owner: 'py-worker', result: { lines: 3 } },
     ]);
   const user = new InboxClient({ store, team: 'review', name: 'user' });
   await user.send('py-worker', 'What do you do?');
-  await expect
-    .poll(() => user.read(), { timeout: 20_000 })
-    .toMatchObject([{ body: expect.stringContaining('"Count ..."') }]);
+  await expect.poll(() => user.read()).toMatchObject([{ body: expect.stringContaining('"Count ..."') }]);
 
   run.kill('SIGINT');
   expect(await once(run, 'close')).toEqual([0, null]);

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { doctor, Teammate, TeamStore } from '../../src/index.js';
 import { thisProcess } from '../../src/platform/identity/process-identity.js';
 import { SDK_KEY } from '../../src/protocol/names.js';
@@ -78,7 +78,7 @@ test('a bot is idle between tasks', async () => {
   const bot = new Teammate({ store, team: 'review', name: 'bot' });
   onTestFinished(() => bot.close());
   await bot.start();
-  await vi.waitFor(async () => expect((await member('bot')).health).toBe('idle'), 10_000);
+  await expect.poll(async () => (await member('bot')).health).toBe('idle');
 });
 
 test('a member that is between turns and leaves mail unread for hours has stalled', async () => {
@@ -119,7 +119,7 @@ test('a lease that ran out is a stall', async () => {
   const { store, member, findings, tasks } = await world({ ...BOT, isActive: true });
   await tasks.create({ subject: 'Lint' });
   await tasks.claim('1', 'alice', { leaseMs: 1 });
-  await vi.waitFor(async () => expect((await member()).health).toBe('stalled'));
+  await expect.poll(async () => (await member()).health).toBe('stalled');
   expect((await store.snapshot('review')).tasks[0].concern).toBe('lease-expired');
   expect(await findings()).toEqual(['fault STALLED_MEMBER']);
 });

@@ -111,7 +111,7 @@ it('a request that 0.3.0 withdrew does not start, and the typed message behind i
   const handlers = [lint.handler(({ path }) => void handled.push(path))];
   await using bot = new Teammate({ store, team: 'crew', name: 'late', handlers });
   await bot.start();
-  await expect.poll(() => inbox('late').read({ unread: true }), { timeout: 20_000 }).toEqual([]);
+  await expect.poll(() => inbox('late').read({ unread: true })).toEqual([]);
   expect(handled).toEqual(['kept.ts']);
 });
 

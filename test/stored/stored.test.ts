@@ -83,5 +83,5 @@ it('the record that a killed bot of 0.2.0 left counts a crash against its messag
   const onMessage = () => void (record = JSON.parse(readFileSync(path('teams/crew/handling/bot.json'), 'utf8')));
   await using bot = new Teammate({ store, team: 'crew', name: 'bot', onMessage });
   await bot.start();
-  await expect.poll(() => record, { timeout: 20_000 }).toMatchObject({ suspects: [{ id: 'poison', crashes: 1 }] });
+  await expect.poll(() => record).toMatchObject({ suspects: [{ id: 'poison', crashes: 1 }] });
 });

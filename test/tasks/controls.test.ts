@@ -185,7 +185,7 @@ it.each([
   const timer = vi.spyOn(internalsOf(store).storage.clock, 'timer');
   onTestFinished(() => timer.mockRestore());
   const taking = queue.take('bob');
-  await expect.poll(() => timer.mock.calls.map(([ms]) => ms), { timeout: 20_000 }).toContain(700);
+  await expect.poll(() => timer.mock.calls.map(([ms]) => ms)).toContain(700);
   vi.setSystemTime(Date.now() + 700);
   expect((await taking).owner).toBe('bob');
 });

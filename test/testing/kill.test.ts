@@ -31,7 +31,7 @@ it('shows a lead the death of a stand-in, and lets both start again', async () =
   await fake.waitForTask({ status: 'in_progress' });
   await fake.faults.kill('alice');
   await expect(alice.send('team-lead', 'late')).rejects.toMatchObject({ code: 'CLOSED' });
-  await vi.waitFor(() => expect(onProblem.mock.calls[0]?.[0]).toMatchObject({ type: 'death', taskIds: ['1'] }), 5000);
+  await expect.poll(() => onProblem.mock.calls[0]?.[0]).toMatchObject({ type: 'death', taskIds: ['1'] });
   fake.member('alice').start({ onTask: () => 'done' });
   await fake.waitForTask({ status: 'completed' });
   await fake.faults.kill('team-lead');

@@ -125,6 +125,6 @@ it('a bot handles a large backlog in order, and has acked each message before it
   const bot = new Teammate({ store: world.store, team: 'crew', name: 'alice', onMessage });
   onTestFinished(() => bot.close());
   await bot.start();
-  await expect.poll(() => readIds(world).length, { timeout: 20_000 }).toBe(20);
+  await expect.poll(() => readIds(world).length).toBe(20);
   expect(seen).toEqual(backlog(20).map((_, at) => `m${at} after ${at}`));
 });
