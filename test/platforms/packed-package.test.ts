@@ -76,7 +76,7 @@ describe.each(PLATFORMS)('on $name', ({ prepare, system = process.platform, isBu
   });
 
   it('a bot that loses its task to its own synchronous work does not blame sleep', async () => {
-    expect(await play('stall')).toMatch(/lost task 1 to other: it stalled/);
+    expect(await play('stall')).toMatch(/lost task 1 to other: it stalled (or was stopped )?for longer/);
   });
 
   if (system === 'win32') windowsTests((...args) => run(prepared.windowsCommand, args));

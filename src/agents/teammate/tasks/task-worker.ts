@@ -255,15 +255,11 @@ export class TaskWorker {
     return (this.#assignedAt.get(id) ?? -Infinity) >= (this.#interruptedAt.get(id) ?? Infinity);
   }
 
-  async #warnIfLostByStalling(id: string, lapse: 'blocked' | 'suspended'): Promise<void> {
+  async #warnIfLostByStalling(id: string, why: string): Promise<void> {
     const { agent, tasks } = this.context;
     const owner = (await tasks.get(id).catch(rethrowUnlessLost))?.owner;
     if (owner === undefined || owner === agent.name) return;
     this.#lostByStalling.set(id, true);
-    const why =
-      lapse === 'blocked'
-        ? 'it stalled for longer than its lease. Avoid synchronous work, or raise leaseMs.'
-        : 'its lease ran out while the machine slept, the process was stopped or the clock jumped.';
     agent.warn('LEASE_LOST', `lost task ${id} to ${owner}: ${why}`, { taskId: id });
   }
 
