@@ -1,4 +1,4 @@
-import type { WorkEnd } from '../agents/teammate/teammate-context.js';
+import type { WorkEnd } from '../agents/teammate/teammate-options.js';
 import type { Output } from './output.js';
 
 /** Writes a line on stderr for a task or a message that has ended. Otherwise only the lead would hear why a script fails. */

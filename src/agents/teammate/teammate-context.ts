@@ -5,12 +5,6 @@ import type { OutageKeeper } from './outage-keeper.js';
 import type { RuntimeDriver } from './runtime/runtime-driver.js';
 import type { BotSettings } from './teammate-options.js';
 
-/** What became of an attempt at a task, or of a message. */
-export type WorkEnd = ({ taskId: string } | { from: string }) & {
-  outcome: 'done' | 'awaits approval' | 'failed' | 'put off';
-  error?: string | undefined;
-};
-
 export interface TeammateContext {
   agent: AgentContext;
   settings: BotSettings;

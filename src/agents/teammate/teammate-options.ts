@@ -17,7 +17,12 @@ import { checkGates } from '../shared/run-gate.js';
 import type { TaskHandler } from './tasks/define-task.js';
 import type { TaskContext } from './tasks/task-context.js';
 import { withTaskHandlers } from './tasks/task-handlers.js';
-import type { WorkEnd } from './teammate-context.js';
+
+/** @internal What became of an attempt at a task, or of a message. */
+export type WorkEnd = ({ taskId: string } | { from: string }) & {
+  outcome: 'done' | 'awaits approval' | 'failed' | 'put off';
+  error?: string | undefined;
+};
 
 /** Options of {@link Teammate}. Its work is done either by `onTask` and `onMessage`, or by a `runtime`. */
 export type TeammateOptions = TeammateFields &
