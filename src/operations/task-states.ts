@@ -1,18 +1,20 @@
 import type { Task } from '../protocol/task-file.js';
-import { stateOfTask, type TaskStage, type TasksById } from '../protocol/task-readiness.js';
+import { stateOfTask, type TaskStage } from '../protocol/task-readiness.js';
+import { isId } from '../tasks/task-input.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
 
-/** Gives a function that adds its `state` to any of `tasks`. It reads the list only if a state depends on blockers. */
+/** Gives a function that adds its `state` to any of `tasks`. It reads only the tasks on which a state depends. */
 export async function statesAmong(
   store: TeamStore,
   team: string,
   tasks: Task[],
 ): Promise<(task: Task) => Task & { state: TaskStage }> {
   const { taskFolders, storage } = internalsOf(store);
-  const mayBeBlocked = tasks.some(
+  const waiting = tasks.filter(
     ({ status, failed, blockedBy }) => status === 'pending' && !failed && blockedBy.length > 0,
   );
-  const all: TasksById = mayBeBlocked ? await (await taskFolders.open(team, {})).list.readAll({}) : new Map();
-  return (task) => ({ ...task, state: stateOfTask(task, all, storage.clock.now()) });
+  const ids = new Set(waiting.flatMap(({ id, blockedBy }) => [id, ...blockedBy.filter(isId)]));
+  const known = await (await taskFolders.open(team, {})).list.readAll({}, ids);
+  return (task) => ({ ...task, state: stateOfTask(task, known, storage.clock.now()) });
 }

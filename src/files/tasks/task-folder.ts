@@ -100,11 +100,14 @@ export class TaskFolder {
     return found;
   }
 
-  /** Every task, by id. A task that cannot be read, or a blocker that never existed, has no value and causes a warning. */
-  async readAll(options: WaitOptions): Promise<Map<string, Task | undefined>> {
+  /**
+   * Every task, or `only` some, by id. A task that cannot be read, or a blocker that never existed, has no value and
+   * causes a warning.
+   */
+  async readAll(options: WaitOptions, only?: Iterable<string>): Promise<Map<string, Task | undefined>> {
     const tasks = new Map<string, Task | undefined>();
     const tally = new HeapTally();
-    for (const id of await this.ids()) {
+    for (const id of only ?? (await this.ids())) {
       const found = await this.context.locker.settle(options, () => this.tryRead(id));
       if (found?.damage) this.warnOfSkipped(id, found.damage);
       if (found?.task && found.bytes) tally.add(weighBytes(found.bytes), `The tasks in ${this.path}`, this.path);
