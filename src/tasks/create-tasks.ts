@@ -3,8 +3,9 @@ import { ResultRecord } from '../files/results/result-record.js';
 import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
-import type { Task } from '../protocol/task-file.js';
+import { isNumericId, type Task } from '../protocol/task-file.js';
 import { DEFAULT_MAX_ATTEMPTS, DEFAULT_MAX_CRASHES } from '../protocol/task-state.js';
+import { nearMisses, suggestNames } from '../util/near-names.js';
 import { patched, type JsonObject } from '../util/objects.js';
 import { quote } from '../util/text.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -184,6 +185,17 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   return { files, later: files.filter((file) => !isNow(file)), keys };
 }
 
+/** An edge whose end has no task may be a slip for a key of the same call. */
+function refuseMistypedKey(end: string, { specs }: Batch): void {
+  const meant = nearMisses(end, [...specs.keys()]);
+  if (!isNumericId(end) && meant.length > 0) throw unknownKey(end, meant);
+}
+
+export function unknownKey(end: string, keys: string[]): TeamsError {
+  const hint = suggestNames(end, keys);
+  return new TeamsError('TASK_NOT_FOUND', `An edge names ${quote(end)}, but no task has that key.`, { hint });
+}
+
 /** Creates tasks, blockers first, and returns them by key. */
 export async function createTasks(
   list: TaskFolder,
@@ -210,6 +222,7 @@ export async function createTasks(
     );
   } catch (error) {
     await progress.reservation?.abandon();
+    if (isTeamsError(error, 'TASK_NOT_FOUND') && error.taskId !== undefined) refuseMistypedKey(error.taskId, batch);
     if (!isTeamsError(error) || created.length === 0) throw error;
     const message = `${problemOf(error)} These tasks were created before that, and stay: ${created.join(', ')}.`;
     throw new TeamsError(error.code, message, { cause: error.cause ?? error, path: error.path, hint: error.hint });

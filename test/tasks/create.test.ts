@@ -192,3 +192,16 @@ it('lets go of the list during a large graph, but not before an older task has i
     '1.json.lock',
   ]);
 });
+
+it('names the key that an edge of a graph has mistyped', async () => {
+  const queue = (await crewWorld('memory')).tasks();
+  const graph = [
+    { key: 'build', subject: 'Build' },
+    { key: 'ship', subject: 'Ship', blockedBy: ['biuld'] },
+  ];
+  await expect(queue.createMany(graph)).rejects.toMatchObject({
+    code: 'TASK_NOT_FOUND',
+    hint: 'Did you mean "build"?',
+  });
+  expect(await queue.list()).toEqual([]);
+});

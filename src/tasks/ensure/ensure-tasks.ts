@@ -15,10 +15,9 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
 import { isNumericId, type Task } from '../../protocol/task-file.js';
 import { checkInput } from '../../util/check-input.js';
-import { suggestNames } from '../../util/near-names.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
-import { createTasks, newTask, toBatch, type Batch } from '../create-tasks.js';
+import { createTasks, newTask, toBatch, unknownKey, type Batch } from '../create-tasks.js';
 import { edgesOf, endsOf, type Edge } from '../edge-changes.js';
 import { isId, keyedTasksSchema, asStored, type NewTask } from '../task-input.js';
 import { updated } from '../task-transitions.js';
@@ -88,9 +87,7 @@ class Ensuring {
     const { list, batch, entries } = this;
     for (const end of batch.existingIds.filter((each) => !entries.has(each) && !isNumericId(each))) {
       if (isId(end) && (await list.context.storage.stat(list.pathOf(end)))) continue;
-      throw new TeamsError('TASK_NOT_FOUND', `An edge names ${quote(end)}, but no task has that key.`, {
-        hint: suggestNames(end, [...new Set([...batch.specs.keys(), ...entries.keys()])]),
-      });
+      throw unknownKey(end, [...new Set([...batch.specs.keys(), ...entries.keys()])]);
     }
   }
 
