@@ -392,8 +392,7 @@ export class TaskQueue {
 
   #waitForAll(given: readonly (string | Task)[], options: WaitOptions, id?: unknown): Promise<TaskOutcome[]> {
     let tasks: TaskWait | undefined;
-    const waitingFor = () =>
-      `the tasks ${tasks?.describePending(this.#files.storage.clock.now()) ?? ''} of ${this.team}`;
+    const waitingFor = () => `${tasks?.describePending(this.#files.storage.clock.now()) ?? 'tasks'} of ${this.team}`;
     const run = async (signal: AbortSignal) => {
       tasks = new TaskWait(checkInput(z.array(z.unknown()), given, 'ids').map(idOf).map(checkId));
       const outcomes = await tasks.run(await this.#finder.open({ signal }), signal);

@@ -68,7 +68,7 @@ export class TaskWait {
       const task = this.lastSeen.get(id);
       return task ? `${id} (${quote(task.subject)}, ${stateOfTask(task, known, now)})` : id;
     };
-    return [...this.undecided].slice(0, 20).map(describe).join(', ');
+    return `task${this.undecided.size === 1 ? '' : 's'} ${[...this.undecided].slice(0, 20).map(describe).join(', ')}`;
   }
 
   async run(list: TaskFolder, signal: AbortSignal): Promise<TaskOutcome[]> {

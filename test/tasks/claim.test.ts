@@ -136,7 +136,7 @@ describe.each(KINDS)('working on tasks on %s', (kind) => {
   it('waits for each task, and remembers one that is removed', async () => {
     const { queue, newStore, tasks } = await chain();
     const waiting = queue.waitForAll(['2', '1']);
-    await expect(queue.waitFor('3', { timeoutMs: 20 })).rejects.toEqual(withCode('TIMEOUT', /tasks 3/));
+    await expect(queue.waitFor('3', { timeoutMs: 20 })).rejects.toEqual(withCode('TIMEOUT', /task 3/));
     const other = tasks({ store: newStore() });
     await other.complete('1', { result: 0 });
     await other.delete('2', { force: true });
