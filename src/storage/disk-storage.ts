@@ -5,11 +5,10 @@ import { errnoOf } from '../errors.js';
 import { cleanUpAtExit } from '../platform/exit-cleanup.js';
 import { isFolderSyncUnsupported, watchBlocksRename } from '../platform/file-system.js';
 import { systemClock } from '../util/async/clock.js';
+import { Storage, type StorageOptions } from './storage.js';
 import { watchOnDisk } from './watch/disk-watch.js';
 import type { Step } from './driver.js';
-import { FsStorage, type StorageOptions } from './fs-storage.js';
 import { recursiveWatcher } from './watch/recursive-watch.js';
-import type { Storage } from './storage.js';
 
 const syncFile = (fd: number) => promisify(fs.fsync)(fd);
 
@@ -33,7 +32,7 @@ async function syncFolder(path: string): Promise<void> {
 }
 
 export function diskStorage({ fsync, step }: { fsync: boolean; step?: Step }, options: StorageOptions): Storage {
-  return new FsStorage(
+  return new Storage(
     {
       fs,
       clock: systemClock,

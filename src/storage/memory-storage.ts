@@ -1,8 +1,7 @@
 import type * as NodeFs from 'node:fs';
 import { systemClock, type Clock } from '../util/async/clock.js';
 import type { Step, SyncFs } from './driver.js';
-import { FsStorage, type StorageOptions } from './fs-storage.js';
-import type { Storage } from './storage.js';
+import { Storage, type StorageOptions } from './storage.js';
 
 /** What the memory storage needs of a memfs `fs`. It is passed in, so that only the testing kit loads memfs. */
 export type MemoryFs = SyncFs & Pick<typeof NodeFs, 'watch' | 'writeFileSync'>;
@@ -18,7 +17,7 @@ export interface MemoryOptions {
 export const memoryClock: Clock = { ...systemClock, now: () => Date.now() };
 
 export function memoryStorage({ fs, clock = memoryClock, step }: MemoryOptions, options: StorageOptions): Storage {
-  return new FsStorage(
+  return new Storage(
     {
       fs,
       clock,

@@ -6,8 +6,7 @@ import type { Limits } from '../files/file-context.js';
 import { openFiles, type Files } from '../files/open-files.js';
 import { Paths } from '../protocol/paths.js';
 import { diskStorage } from '../storage/disk-storage.js';
-import type { StorageOptions } from '../storage/fs-storage.js';
-import type { Storage } from '../storage/storage.js';
+import type { Storage, StorageOptions } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
 import { withoutEmpty } from '../util/objects.js';
 

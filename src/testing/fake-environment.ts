@@ -4,9 +4,8 @@ import { join, resolve } from 'node:path';
 import { messageOf, TeamsError } from '../errors.js';
 import { diskStorage } from '../storage/disk-storage.js';
 import type { Step } from '../storage/driver.js';
-import type { StorageOptions } from '../storage/fs-storage.js';
 import { memoryClock, memoryStorage } from '../storage/memory-storage.js';
-import type { Storage } from '../storage/storage.js';
+import type { Storage, StorageOptions } from '../storage/storage.js';
 import { systemClock, timerOn, type Clock } from '../util/async/clock.js';
 import type { Scheduler } from './scheduler.js';
 
