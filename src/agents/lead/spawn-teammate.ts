@@ -4,7 +4,7 @@ import { checkNewMemberName } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
 import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
-import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
+import { launch, prepareLaunch, type TeammateProcess } from '../../runtimes/tmux/tmux-launcher.js';
 import { sleep } from '../../util/async/clock.js';
 import { withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -15,6 +15,7 @@ import { dropOldOrders } from '../shared/old-orders.js';
 
 export const START_TIMEOUT_MS = 60_000;
 const START_POLL_MS = 50;
+const NOT_READY_ADVICE = 'If it asks you to sign in or to trust the folder, run it there once by hand.';
 
 /** Options of {@link TeamLead.spawn}. `timeoutMs` limits the start, and defaults to 60,000. */
 export interface SpawnOptions extends ClaudeOptions, WaitOptions {
@@ -33,13 +34,12 @@ export interface SpawnedTeammate {
 }
 
 /** What a spawn needs from the lead. */
-export interface SpawnContext<Process extends TeammateProcess> {
+interface SpawnContext {
   agent: AgentContext;
-  launcher: Launcher<Process>;
   /** Sends the first prompt, and gives the id of that message. */
   sendPrompt: (name: string, text: string) => Promise<string>;
   /** Is called as soon as the process exists, before it is ready. */
-  onStarted: (process: Process) => void;
+  onStarted: (process: TeammateProcess) => void;
 }
 
 export async function removeMarkerFiles({ storage, paths, team }: AgentContext, name: string): Promise<void> {
@@ -58,7 +58,8 @@ export async function dropOldMail(agent: AgentContext, inbox: InboxClient, membe
 
 async function waitUntilReady(
   agent: AgentContext,
-  { process, isReady, advice }: { process: TeammateProcess; isReady: () => Promise<boolean>; advice: string },
+  process: TeammateProcess,
+  isReady: () => Promise<boolean>,
   { name, signal, timeoutMs = START_TIMEOUT_MS }: SpawnOptions,
 ) {
   const failure = async (problem: string, cause?: unknown) =>
@@ -72,40 +73,40 @@ async function waitUntilReady(
   };
   await agent.wait(`${name} to start`, { signal, timeoutMs }, poll).catch(async (error: unknown) => {
     if (!isTeamsError(error, 'TIMEOUT')) throw error;
-    throw await failure(`was not ready after ${timeoutMs} ms. ${advice}`, error);
+    throw await failure(`was not ready after ${timeoutMs} ms. ${NOT_READY_ADVICE}`, error);
   });
 }
 
 /** Puts a teammate on the roster and starts it. If that fails, the roster is as it was and no process is left. */
-export async function spawnTeammate<Process extends TeammateProcess>(
-  { agent, launcher, sendPrompt, onStarted }: SpawnContext<Process>,
+export async function spawnTeammate(
+  { agent, sendPrompt, onStarted }: SpawnContext,
   options: SpawnOptions,
-): Promise<Process> {
-  const { store, team } = agent;
+): Promise<TeammateProcess> {
+  const { store, team, storage, paths } = agent;
   const { prompt, signal, timeoutMs, ...launchOptions } = options;
   const name = checkNewMemberName(options.name);
   if (prompt !== undefined && typeof prompt !== 'string') {
     throw new TeamsError('INVALID_INPUT', `The prompt must be a string, not ${quote(prompt)}.`);
   }
   checkCall({ signal, timeoutMs });
-  const launch = await launcher.prepare({ ...launchOptions, store, team });
-  const member = await agent.roster.add(withoutEmpty({ name, ...launch.profile }));
+  const member = await agent.roster.add(withoutEmpty(await prepareLaunch({ ...launchOptions, store, team })));
 
   const inbox = new InboxClient({ store, team, name });
   let promptId: string | undefined;
-  let process: Process | undefined;
+  let process: TeammateProcess | undefined;
   // A user's settings can switch off the hook that signals readiness. A prompt that was read is then the only sign.
   const hasReadPrompt = async () =>
     promptId !== undefined && !(await inbox.read({ unread: true })).some(({ id }) => id === promptId);
-  const isReady = async () => (await launch.isReady()) || hasReadPrompt();
+  const isReady = async () => (await storage.stat(sessionFile(paths, team, name))) !== undefined || hasReadPrompt();
   try {
     await removeMarkerFiles(agent, name);
     await dropOldMail(agent, inbox, member);
     if (prompt !== undefined) promptId = await sendPrompt(name, prompt);
-    const started = await launch.start(member);
+    // The roster chooses a colour for a member that names none.
+    const started = await launch({ ...launchOptions, store, team, color: member.color });
     onStarted((process = started.process));
     await agent.roster.update(name, started.record);
-    await waitUntilReady(agent, { process, isReady, advice: launch.notReadyAdvice }, options);
+    await waitUntilReady(agent, process, isReady, options);
     return process;
   } catch (error) {
     const undo = async () => {

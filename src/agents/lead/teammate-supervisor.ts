@@ -3,8 +3,7 @@ import type { InboxClient } from '../../inbox/inbox-client.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { findMember, isSameMember, predates, requireTeammate, stateOf } from '../../protocol/members.js';
 import type { Member, TeamConfig } from '../../protocol/team-config.js';
-import type { Launcher, TeammateProcess } from '../../runtimes/launcher.js';
-import { tmuxLauncher } from '../../runtimes/tmux/tmux-launcher.js';
+import { adopt, type TeammateProcess } from '../../runtimes/tmux/tmux-launcher.js';
 import { quote } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import type { RemovalOptions } from '../shared/agent-roster.js';
@@ -39,7 +38,7 @@ export class TeammateSupervisor {
     private readonly reportProblem: ReportProblem | undefined,
   ) {
     this.#taskNotices = new TaskNotices(agent, inbox, (name) =>
-      this.#isChanging(name) ? 'changing' : engine.isIdle(name) ? 'idle' : 'busy',
+      this.#changing.has(name) ? 'changing' : engine.isIdle(name) ? 'idle' : 'busy',
     );
   }
 
@@ -48,13 +47,12 @@ export class TeammateSupervisor {
     while (this.#changing.has(name)) await this.#changing.get(name);
   }
 
-  #isChanging(name: string): boolean {
-    return this.#changing.has(name);
-  }
-
   async spawn(options: SpawnOptions): Promise<SpawnedTeammate> {
-    const { pid, attach } = await this.#spawnWith(tmuxLauncher, options);
-    return { name: options.name, pid, attach };
+    const { name } = options;
+    const onStarted = (process: TeammateProcess) => void this.#processes.set(name, process);
+    const context = { agent: this.agent, sendPrompt: this.#sendPrompt, onStarted };
+    const { pid, attach } = await this.#change(name, () => spawnTeammate(context, options));
+    return { name, pid, attach };
   }
 
   spawnHosted(options: RuntimeSpawnOptions): Promise<SpawnedRuntimeTeammate> {
@@ -65,7 +63,7 @@ export class TeammateSupervisor {
   async stop(name: string): Promise<void> {
     const hosted = this.hosted.named(name);
     if (hosted) return hosted.teammate.closeAtOnce();
-    const wasChanging = this.#isChanging(name);
+    const wasChanging = this.#changing.has(name);
     if (wasChanging) await this.#processes.get(name)?.end();
     await this.#change(name, async () => {
       const config = await this.agent.roster.get();
@@ -91,7 +89,7 @@ export class TeammateSupervisor {
     const teammates = config.members.filter(({ name }) => name !== agent.name);
     for (const member of teammates) this.#removeIfDead(member);
     for (const [name, process] of this.#processes) {
-      if (!findMember(config, name) && !this.#isChanging(name))
+      if (!findMember(config, name) && !this.#changing.has(name))
         this.#removeInBackground(name, () => this.#endIfUnlisted(name, process));
     }
     await agent.attempt('follow the tasks', () => this.#taskNotices.update(config));
@@ -101,7 +99,7 @@ export class TeammateSupervisor {
   completeShutdown(member: Member): void {
     const { name } = member;
     void Promise.resolve(this.#changing.get(name)).then(() => {
-      if (!this.#isChanging(name)) this.#removeInBackground(name, () => this.#remove(member, EXIT_GRACE_MS));
+      if (!this.#changing.has(name)) this.#removeInBackground(name, () => this.#remove(member, EXIT_GRACE_MS));
     });
   }
 
@@ -127,13 +125,6 @@ export class TeammateSupervisor {
     return (await this.inbox.send(name, text)).id;
   };
 
-  #spawnWith<Process extends TeammateProcess>(launcher: Launcher<Process>, options: SpawnOptions) {
-    const { name } = options;
-    const onStarted = (process: Process) => void this.#processes.set(name, process);
-    const context = { agent: this.agent, launcher, sendPrompt: this.#sendPrompt, onStarted };
-    return this.#change(name, () => spawnTeammate(context, options));
-  }
-
   /** Starts or ends a teammate, after any other change to the holder of its name. */
   async #change<T>(name: string, work: () => Promise<T>): Promise<T> {
     while (this.#changing.has(name)) await this.#changing.get(name);
@@ -143,7 +134,7 @@ export class TeammateSupervisor {
 
   /** The member's process, if a lead spawned it. One that an earlier lead spawned is adopted here. */
   #findOrAdopt(member: Member): TeammateProcess | undefined {
-    const adopted = tmuxLauncher.adopt(member);
+    const adopted = adopt(member);
     if (adopted) this.#processes.set(member.name, adopted);
     // The roster may have lost its record: older Claude Code can undo a change by writing the file at the same moment.
     const process = this.#processes.get(member.name);
@@ -152,7 +143,7 @@ export class TeammateSupervisor {
 
   #removeIfDead(member: Member): void {
     const { name } = member;
-    if (this.#isChanging(name)) return;
+    if (this.#changing.has(name)) return;
     const spawned = this.#findOrAdopt(member);
     const recorded = stateOf(member)?.process;
     const pid = (spawned ?? recorded)?.pid;

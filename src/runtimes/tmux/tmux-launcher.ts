@@ -1,21 +1,29 @@
 import { TeamsError } from '../../errors.js';
 import type { FileContext } from '../../files/file-context.js';
+import type { Member } from '../../protocol/team-config.js';
 import { malformedHook, settingsFor, whyDisabled } from '../../session/records/hook-obstacles.js';
-import { livenessOf } from '../../platform/identity/process-identity.js';
+import { livenessOf, type Liveness } from '../../platform/identity/process-identity.js';
 import { stateOf } from '../../protocol/members.js';
 import { SDK_KEY } from '../../protocol/names.js';
+import type { MemberPatch, NewMember } from '../../teams/roster-edits.js';
 import { internalsOf } from '../../teams/store-internals.js';
-import { launchCommand, type LaunchCommand } from '../claude/launch-command.js';
-import { sessionFile } from '../claude/marker-files.js';
-import type { Launcher, TeammateProcess } from '../launcher.js';
+import { launchCommand, type LaunchCommand, type LaunchOptions } from '../claude/launch-command.js';
 import { attachCommand, endSession, findPrograms, readScreen, startSession, type TmuxSession } from './tmux-session.js';
 
-export interface TmuxProcess extends TeammateProcess {
+/** The process of a Claude Code teammate in tmux, which this lead or an earlier one has started. */
+export interface TeammateProcess {
+  /** The id of the process that the roster records for the teammate. */
+  readonly pid: number;
   /** The shell command that shows the teammate's terminal. */
   readonly attach: string;
+  liveness(): Liveness;
+  /** Quotes the last output of the process for an error or a warning, also after the process has died. */
+  describeOutput(): Promise<string>;
+  /** See {@link endSession}. */
+  end(graceMs?: number): Promise<void>;
 }
 
-function processOf(session: TmuxSession): TmuxProcess {
+function processOf(session: TmuxSession): TeammateProcess {
   return {
     pid: session.process.pid,
     attach: attachCommand(session),
@@ -36,36 +44,26 @@ async function checkSettings(files: FileContext, { cwd, args }: LaunchCommand): 
   throw new TeamsError('INVALID_INPUT', obstacle.problem + question, { path: obstacle.path, hint: obstacle.cure });
 }
 
-/** Runs Claude Code in tmux, because Claude Code reads its inbox only when it has a terminal. */
-export const tmuxLauncher: Launcher<TmuxProcess> = {
-  async prepare(options) {
-    const { store, team, name, agentType = 'general-purpose', model, permissionMode, planModeRequired } = options;
-    const command = launchCommand(options);
-    await checkSettings(internalsOf(store), command);
-    await findPrograms(command);
-    const { storage, paths } = internalsOf(store);
-    return {
-      profile: {
-        agentType,
-        model,
-        mode: permissionMode,
-        planModeRequired,
-        color: options.color,
-        cwd: command.cwd,
-        backendType: 'tmux',
-      },
-      notReadyAdvice: 'If it asks you to sign in or to trust the folder, run it there once by hand.',
-      // The command is built again, since the roster chooses a colour for a member that names none.
-      async start({ color }) {
-        const { paneId, ...session } = await startSession(launchCommand({ ...options, color }), name);
-        return { process: processOf(session), record: { tmuxPaneId: paneId, [SDK_KEY]: session } };
-      },
-      isReady: async () => (await storage.stat(sessionFile(paths, team, name))) !== undefined,
-    };
-  },
+/** Checks the options and the programs that a start needs, and gives the roster entry to add before it. */
+export async function prepareLaunch(options: LaunchOptions): Promise<NewMember> {
+  const { store, name, agentType = 'general-purpose', model, permissionMode: mode, planModeRequired, color } = options;
+  const command = launchCommand(options);
+  await checkSettings(internalsOf(store), command);
+  await findPrograms(command);
+  return { name, agentType, model, mode, planModeRequired, color, cwd: command.cwd, backendType: 'tmux' };
+}
 
-  adopt(member) {
-    const state = stateOf(member);
-    return state?.tmux && processOf({ process: state.process, tmux: state.tmux });
-  },
-};
+/**
+ * Runs Claude Code in tmux, because Claude Code reads its inbox only when it has a terminal. `record` is a patch for the
+ * roster entry, from which `adopt` finds the process again.
+ */
+export async function launch(options: LaunchOptions): Promise<{ process: TeammateProcess; record: MemberPatch }> {
+  const { paneId, ...session } = await startSession(launchCommand(options), options.name);
+  return { process: processOf(session), record: { tmuxPaneId: paneId, [SDK_KEY]: session } };
+}
+
+/** The process of a member that was launched in tmux, perhaps by an earlier lead. Other members have none. */
+export function adopt(member: Member): TeammateProcess | undefined {
+  const state = stateOf(member);
+  return state?.tmux && processOf({ process: state.process, tmux: state.tmux });
+}
