@@ -6,7 +6,6 @@ import type { JsonObject } from '../util/objects.js';
 import { quote, shorten } from '../util/text.js';
 import type { Caller, Tool } from './tools/tool.js';
 
-const LONGEST_ERROR = 4000;
 /** A cancellation can only cross one of the latest answers. */
 const UNDOS_KEPT = 100;
 /** A client that hears of progress does not give up on a long wait. */
@@ -17,7 +16,7 @@ type Request = ServerContext['mcpReq'];
 function failure(error: unknown): CallToolResult {
   const code = isTeamsError(error) ? error.code : 'UNEXPECTED';
   const cure = code === 'CLOSED' ? ' Stop working: these tools can do nothing more until the server is restarted.' : '';
-  const message = shorten(messageOf(error), LONGEST_ERROR) + cure;
+  const message = shorten(messageOf(error)) + cure;
   const content = [{ type: 'text' as const, text: `${message} (${code})` }];
   return { isError: true, content, structuredContent: { error: { code, message } } };
 }

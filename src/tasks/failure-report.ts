@@ -13,7 +13,7 @@ export function failureReport(task: Task): { text: string; summary: string } {
   const { id, subject, failed, attempts, maxAttempts, crashes, maxCrashes, failure } = task;
   const summary = `Task ${id} failed${failed ? ' for good' : ''}`;
   const count = crashes >= maxCrashes ? `crash ${crashes} of ${maxCrashes}` : `attempt ${attempts} of ${maxAttempts}`;
-  return { text: `${summary} (${subject}), ${count}: ${shorten(failure?.error ?? '', 4000)}`, summary };
+  return { text: `${summary} (${subject}), ${count}: ${shorten(failure?.error ?? '')}`, summary };
 }
 
 /** Tells a team's lead that `from` has given up a task. That is written already, so a failure here is only a warning. */

@@ -2,6 +2,9 @@
 const LONGEST_CHARACTER = 64;
 // Flags pair up from the start of their run, so a cut needs some of the text before it.
 const CONTEXT = 8192;
+/** A handler can throw megabytes of a command's output, and a report of that size could not be sent. */
+const LONGEST_REASON = 4000;
+
 let segmenter: Intl.Segmenter | undefined;
 
 /** The nearest places at or before, and at or after, `at` where a cut splits nothing that reads as one character. */
@@ -29,7 +32,7 @@ export function cutStart(text: string, most: number): string {
 }
 
 /** A failure's text with a `length` of at most `most`. The cut is marked, and is in the middle, since the cause often comes last. */
-export function shorten(text: string, most: number): string {
+export function shorten(text: string, most = LONGEST_REASON): string {
   if (text.length <= most) return text;
   const mark = ` [… cut from ${text.length} characters …] `;
   const half = Math.floor((most - mark.length) / 2);

@@ -9,9 +9,7 @@ import { shorten } from '../../util/text.js';
 import type { AgentContext } from './agent-context.js';
 import { backoff, retryWriteBriefly } from './retry-write.js';
 
-export const MESSAGE_ATTEMPTS = 3;
-/** A handler can throw megabytes of a command's output, and a report of that size could not be sent. */
-export const LONGEST_REASON = 4000;
+const MESSAGE_ATTEMPTS = 3;
 
 /** The second argument of `onMessage`. */
 export interface MessageContext {
@@ -101,7 +99,7 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
         await sleep(agent.clock, backoff(retryDelayMs, attempt), signal).catch(() => null);
       else {
         const tries = attempt === 1 ? 'one try' : `${attempt} tries`;
-        const reason = shorten(messageOf(cause), LONGEST_REASON);
+        const reason = shorten(messageOf(cause));
         const problem = `gave up on message ${message.id} from ${message.from} after ${tries}: ${reason}`;
         return { outcome: 'failed', problem, cause };
       }

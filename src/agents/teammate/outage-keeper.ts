@@ -4,7 +4,6 @@ import { sleep } from '../../util/async/clock.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { shorten } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
-import { LONGEST_REASON } from '../shared/handle-message.js';
 import { retryWrite } from '../shared/retry-write.js';
 import type { IdleReporter } from './idle-reporter.js';
 import { afterFailure, afterSuccess, afterUnavailable, isPaused, type OutageState } from './outage-rule.js';
@@ -46,7 +45,7 @@ export class OutageKeeper {
   async noteUnavailable(error: UnavailableError): Promise<void> {
     if (error instanceof OverBudgetError) return;
     const { message, retryAt } = error;
-    const reason = shorten(message, LONGEST_REASON) || 'No reason was given.';
+    const reason = shorten(message) || 'No reason was given.';
     return this.#enter(afterUnavailable(this.#state, { reason, retryAt }, this.#timing));
   }
 

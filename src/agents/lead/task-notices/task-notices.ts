@@ -8,7 +8,6 @@ import type { Member, TeamConfig } from '../../../protocol/team-config.js';
 import { quote, shorten } from '../../../util/text.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { ignoreGone } from '../../shared/agent-roster.js';
-import { LONGEST_REASON } from '../../shared/handle-message.js';
 import { LEAD_NOTICE_SUMMARY } from '../../shared/old-orders.js';
 import { retryWrite } from '../../shared/retry-write.js';
 import { TaskFeed } from '../../shared/task-feed.js';
@@ -115,7 +114,7 @@ export class TaskNotices {
     if (approval !== 'after' || attempts <= before.attempts || !failure) return;
     const member = teammates.find(({ name, agentId }) => failure.by === name || failure.by === agentId);
     const next = failed ? 'It is given up, so do not take it again.' : 'It is free again.';
-    const reason = JSON.stringify(shorten(failure.error, LONGEST_REASON));
+    const reason = JSON.stringify(shorten(failure.error));
     if (member) this.#send(member.name, `${titleOf(after)} was not accepted: ${reason}. ${next}`);
   }
 

@@ -5,7 +5,7 @@ import type { InboxMessage } from '../../../protocol/envelope.js';
 import { toPayload, typedReplyId, type TypedCall, type TypedReply } from '../../../protocol/messages/typed-message.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { quote, shorten } from '../../../util/text.js';
-import { ignoreAnswered, LONGEST_REASON } from '../../shared/handle-message.js';
+import { ignoreAnswered } from '../../shared/handle-message.js';
 import { retryUntilClosed } from '../../shared/retry-write.js';
 import type { TeammateContext } from '../teammate-context.js';
 
@@ -20,7 +20,7 @@ export async function sendReply(
 ): Promise<boolean> {
   const { agent } = context;
   const { id, from } = request;
-  const payload = toPayload({ type: 'sdk_reply', value, error: error && shorten(error, LONGEST_REASON) });
+  const payload = toPayload({ type: 'sdk_reply', value, error: error && shorten(error) });
   const send = () => inbox.send(from, payload, { id: typedReplyId(id), replyTo: id }).catch(ignoreAnswered);
   try {
     await retryUntilClosed(agent, `reply to ${from}`, send);

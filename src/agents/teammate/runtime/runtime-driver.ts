@@ -25,8 +25,6 @@ import { SentMail } from './sent-mail.js';
 import { SessionKeeper } from './session-keeper.js';
 import { UsageMeter } from './usage-meter.js';
 
-const LONGEST_NOTE = 4000;
-
 /** What the driver needs of its `Teammate`. */
 export interface DriverOwner {
   /** Asks for permission for a call, or for approval of a plan. */
@@ -118,7 +116,7 @@ export class RuntimeDriver {
     } catch (error) {
       const problem = `could not change to the permission mode ${quote(mode)}: ${messageOf(error)}`;
       agent.warn('MODE_NOT_CHANGED', problem, { cause: error });
-      await idleReporter.report(`I ${shorten(problem, LONGEST_NOTE)}`, 'The permission mode was not changed');
+      await idleReporter.report(`I ${shorten(problem)}`, 'The permission mode was not changed');
       return;
     }
     await agent.attempt('record its permission mode', () => agent.roster.update(agent.name, { mode }));

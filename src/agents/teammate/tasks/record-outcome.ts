@@ -6,7 +6,6 @@ import { isPermanentError, PermanentError } from '../../../tasks/permanent-error
 import { released } from '../../../tasks/task-transitions.js';
 import type { UnavailableError } from '../../../tasks/unavailable-error.js';
 import { shorten } from '../../../util/text.js';
-import { LONGEST_REASON } from '../../shared/handle-message.js';
 import { backoff, retryWrite } from '../../shared/retry-write.js';
 import type { TeammateContext } from '../teammate-context.js';
 import { failedSince, type Attempt } from './attempt.js';
@@ -40,7 +39,7 @@ export async function recordCompletion(context: TeammateContext, attempt: Attemp
 export async function recordFailure(context: TeammateContext, attempt: Attempt, cause: unknown): Promise<void> {
   const { settings, tasks, outage, driver } = context;
   const failure = {
-    error: shorten(messageOf(cause), LONGEST_REASON) || 'Failed with no message.',
+    error: shorten(messageOf(cause)) || 'Failed with no message.',
     retry: !isPermanentError(cause),
     retryDelayMs: backoff(settings.retryDelayMs, attempt.task.attempts + 1),
   };
