@@ -116,6 +116,13 @@ export function isTeamsError<Code extends TeamsErrorCode = TeamsErrorCode>(
   return codes.length === 0 || codes.some((code) => code === error.code);
 }
 
+/** For `catch`: gives `undefined` for a `TeamsError` with one of `codes`, or with any if none is given, and throws the rest. */
+export function ignoring(...codes: TeamsErrorCode[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!isTeamsError(error, ...codes)) throw error;
+  };
+}
+
 /** What a warning is about. Later versions can add more. */
 export type TeamsWarningCode =
   | 'INVALID_ENTRY'

@@ -1,5 +1,5 @@
 import { basename, join } from 'node:path';
-import { isTeamsError } from '../errors.js';
+import { ignoring } from '../errors.js';
 import type { HeldLocks } from '../locking/held-locks.js';
 import { checkName } from '../protocol/names.js';
 import { lockOf } from '../protocol/paths.js';
@@ -27,9 +27,7 @@ async function lastLogOf(files: Files, { name, config }: TeamPlace): Promise<Log
 
 /** The path of the team's log, if it has one that has not ended. A second search goes on from where the first stopped. */
 async function findUnendedLog(files: Files, place: TeamPlace, searched: Searched): Promise<string | undefined> {
-  const log = await lastLogOf(files, place).catch((error: unknown) => {
-    if (!isTeamsError(error, 'CORRUPT_FILE')) throw error;
-  });
+  const log = await lastLogOf(files, place).catch(ignoring('CORRUPT_FILE'));
   if (!log) return undefined;
   log.offset = searched.get(log.path) ?? log.offset;
   for await (const { line, offset } of log.lines()) {

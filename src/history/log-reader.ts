@@ -42,7 +42,7 @@ export class LogReader {
     try {
       return lineSchema.safeParse(parseJson(this.path, bytes)).data;
     } catch (error) {
-      if (isTeamsError(error, 'CORRUPT_FILE') || isTeamsError(error, 'TOO_LARGE')) return undefined;
+      if (isTeamsError(error, 'CORRUPT_FILE', 'TOO_LARGE')) return undefined;
       throw error;
     }
   }

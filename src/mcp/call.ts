@@ -1,4 +1,4 @@
-import { isTeamsError } from '../errors.js';
+import { ignoring } from '../errors.js';
 
 /** One call of a tool. */
 export interface Call {
@@ -9,7 +9,4 @@ export interface Call {
 }
 
 /** For `catch`: a tool whose wait runs out gives an empty answer, and no error. */
-export function ignoreTimeout(error: unknown): undefined {
-  if (!isTeamsError(error, 'TIMEOUT')) throw error;
-  return undefined;
-}
+export const ignoreTimeout = ignoring('TIMEOUT');

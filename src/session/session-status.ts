@@ -1,4 +1,4 @@
-import { isTeamsError, type TeamsError } from '../errors.js';
+import { ignoring, isTeamsError, type TeamsError } from '../errors.js';
 import { readBotRecords, type BotRecord } from './records/bot-records.js';
 import { findBrokenHooks, settingsPathsFor, type BrokenHook } from './records/broken-hooks.js';
 import { readConnection } from './records/connection.js';
@@ -43,9 +43,7 @@ export async function sessionStatus(
 /** The sessions that are not known to be dead, or only that of one team. It warns of nothing: `doctor` does that. */
 export async function liveSessions(store: TeamStore, team?: string): Promise<{ name: string; isConnected: boolean }[]> {
   const files = internalsOf(store);
-  const skipUnreadable = (error: unknown): undefined => {
-    if (!isTeamsError(error)) throw error;
-  };
+  const skipUnreadable = ignoring();
   const quiet = new TeamStore({ root: store.root, onWarning: () => undefined });
   const sessions = [];
   for (const { name, config, lead } of (await quiet.list().catch(skipUnreadable)) ?? []) {

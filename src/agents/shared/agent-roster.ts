@@ -1,4 +1,4 @@
-import { isTeamsError } from '../../errors.js';
+import { ignoring, isTeamsError } from '../../errors.js';
 import { mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
@@ -91,7 +91,4 @@ export class AgentRoster {
 }
 
 /** For `catch`: turns "the team or the member is gone already" into `undefined`. */
-export function ignoreGone(error: unknown): undefined {
-  if (!isTeamsError(error, 'TEAM_NOT_FOUND', 'MEMBER_NOT_FOUND')) throw error;
-  return undefined;
-}
+export const ignoreGone = ignoring('TEAM_NOT_FOUND', 'MEMBER_NOT_FOUND');

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { isTeamsError, messageOf } from '../../errors.js';
+import { ignoring, isTeamsError, messageOf } from '../../errors.js';
 import type { InboxClient, SendOptions } from '../../inbox/inbox-client.js';
 import type { Receipt } from '../../inbox/send/receipt.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
@@ -39,9 +39,7 @@ export function idFrom(...parts: unknown[]): string {
 }
 
 /** An answer that is made again after a crash has the same id, but may differ. The first answer then stands. */
-export function ignoreAnswered(error: unknown): void {
-  if (!isTeamsError(error, 'DUPLICATE_ID')) throw error;
-}
+export const ignoreAnswered = ignoring('DUPLICATE_ID');
 
 interface Handling {
   agent: AgentContext;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isTeamsError, TeamsWarning } from '../../errors.js';
+import { ignoring, TeamsWarning } from '../../errors.js';
 import { isDeviceName, refuseDeviceName } from '../../platform/file-system.js';
 import { toFileName } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
@@ -78,10 +78,7 @@ export class TaskFolders {
             attempt.isUnchanged = isDeepStrictEqual(task, expected);
             return attempt.isUnchanged ? free(task) : task;
           };
-          seen = await changeTask(list, id, wait, freeIfUnchanged).catch((error: unknown) => {
-            if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
-            return undefined;
-          });
+          seen = await changeTask(list, id, wait, freeIfUnchanged).catch(ignoring('TASK_NOT_FOUND'));
           if (attempt.isUnchanged) onFreed?.(id);
         }
       }

@@ -1,7 +1,7 @@
 // What, in Claude Code's settings files, keeps the SDK's hooks from running.
 
 import { join } from 'node:path';
-import { isTeamsError } from '../../errors.js';
+import { ignoring } from '../../errors.js';
 import { isObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import type { FileContext } from '../../files/file-context.js';
@@ -77,9 +77,7 @@ export async function settingsFor(files: FileContext, cwd: string | undefined): 
   if (cwd !== undefined) paths.unshift(...localSettingsPaths(cwd), join(cwd, '.claude', 'settings.json'));
   const found = [];
   for (const path of new Set(paths)) {
-    const read = await readSettings(files, path).catch((error: unknown) => {
-      if (!isTeamsError(error)) throw error;
-    });
+    const read = await readSettings(files, path).catch(ignoring());
     if (read) found.push({ path, settings: read.settings });
   }
   return found;

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isTeamsError } from '../../errors.js';
+import { ignoring, isTeamsError } from '../../errors.js';
 import { cloneJson } from '../../files/json/json-file.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import type { StoredTask } from '../../files/tasks/task-read.js';
@@ -88,8 +88,7 @@ class NextClaim {
       if (await storage.stat(list.lock)) return undefined;
       return await locker.with(lockOf(list.pathOf(id)), { signal, timeoutMs: 0 }, claim);
     } catch (error) {
-      if (isTeamsError(error, 'LOCK_TIMEOUT') || isTeamsError(error, 'TEAM_NOT_FOUND') || isFileFault(error))
-        return undefined;
+      if (isTeamsError(error, 'LOCK_TIMEOUT', 'TEAM_NOT_FOUND') || isFileFault(error)) return undefined;
       throw error;
     }
   }
@@ -150,11 +149,7 @@ export async function claimNextTask(list: TaskFolder, claimant: Claimant, option
     if (!candidate) return undefined;
     const alone = standsAlone(candidate) ? await next.claimAlone(candidate.id, wait.signal) : undefined;
     if (alone) return alone;
-    const task = await locker
-      .with(list.lock, wait, (held) => next.claimInList(held))
-      .catch((error: unknown) => {
-        if (!isTeamsError(error, 'TEAM_NOT_FOUND')) throw error;
-      });
+    const task = await locker.with(list.lock, wait, (held) => next.claimInList(held)).catch(ignoring('TEAM_NOT_FOUND'));
     if (task?.failed) await claimant.onGivenUp(task);
     else if (task) return task;
   }

@@ -1,4 +1,4 @@
-import { isTeamsError, TeamsError } from '../../errors.js';
+import { ignoring, TeamsError } from '../../errors.js';
 import { COLORS } from '../../protocol/team-config.js';
 import { isObject, type JsonObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -52,8 +52,6 @@ export async function setActive(claude: ClaudeProcess, name: string, isActive: b
   if (claude.isOld || entry?.backendType === 'in-process') return;
   const change = (members: JsonObject[]) =>
     members.map((member) => (member.name === name ? { ...member, isActive } : member));
-  await changeRoster(claude, change).catch((error: unknown) => {
-    // The turn goes on even if the roster cannot be written.
-    if (!isTeamsError(error)) throw error;
-  });
+  // The turn goes on even if the roster cannot be written.
+  await changeRoster(claude, change).catch(ignoring());
 }

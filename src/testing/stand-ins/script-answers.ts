@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { isTeamsError } from '../../errors.js';
+import { ignoring } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
 import { optionalFunction } from '../wait-filters.js';
 import type { Answer, Scripted } from './stand-in-types.js';
@@ -26,9 +26,7 @@ export async function answerOf<Request>(handler: Scripted<Request, Answer> | und
 }
 
 /** Catches the refusal of a write during a scripted turn, after which Claude Code tells its model and carries on. */
-export function ignoreRefusal(error: unknown): undefined {
-  if (!isTeamsError(error, 'MEMBER_NOT_FOUND', 'TASK_NOT_FOUND', 'LOCK_TIMEOUT')) throw error;
-}
+export const ignoreRefusal = ignoring('MEMBER_NOT_FOUND', 'TASK_NOT_FOUND', 'LOCK_TIMEOUT');
 
 /** The preview that a model would write. */
 export function summaryOf(text: string): string {
