@@ -3,7 +3,6 @@ import { CLOSE_REASONS } from '../agents/shared/agent-context.js';
 import type { Desk } from '../agents/shared/desk.js';
 import { Teammate } from '../agents/teammate/teammate.js';
 import { TeamsError } from '../errors.js';
-import type { InboxMessage } from '../protocol/envelope.js';
 import { LEAD } from '../protocol/names.js';
 import type { Budget } from '../protocol/spending.js';
 import type { TeamStore } from '../teams/team-store.js';
@@ -25,11 +24,13 @@ export class ClientDesk implements Desk {
   readonly agent: Teammate | TeamLead;
   readonly mailbox: Mailbox;
   readonly held: HeldTasks;
+  readonly openRequests = new Set<string>();
   readonly warn: Desk['warn'];
   /** Brings a teammate's `isActive` up to date, and shows a lead its mail before the client can ack it. */
   refresh: (() => Promise<void>) | undefined;
   readonly #left: Promise<void>;
   #isStarting = true;
+  #interrupt: string | undefined;
 
   constructor(private readonly member: DeskOptions) {
     const { store, team, name, budget } = member;
@@ -57,8 +58,9 @@ export class ClientDesk implements Desk {
     this.refresh = refresh;
   }
 
-  withdraw(answer: InboxMessage): void {
-    this.mailbox.withdraw(answer);
+  async interrupt(reason: string): Promise<void> {
+    if (this.held.size + this.mailbox.given.length > 0) this.#interrupt = reason;
+    await this.held.releaseAll();
   }
 
   async hasWork(): Promise<boolean> {
@@ -66,11 +68,17 @@ export class ClientDesk implements Desk {
     return this.mailbox.hasWork || this.held.size > 0;
   }
 
-  /** Fails with `CLOSED` and the reason once the member has begun to leave. */
+  /** Fails with `CLOSED` and the reason once the member has begun to leave. It also fails once after an interrupt. */
   checkPresent(): void {
     const { closeReason, team } = this.agent;
-    if (!closeReason) return;
-    throw new TeamsError('CLOSED', `${quote(this.member.name)} of team ${quote(team)} ${CLOSE_REASONS[closeReason]}.`);
+    if (closeReason)
+      throw new TeamsError(
+        'CLOSED',
+        `${quote(this.member.name)} of team ${quote(team)} ${CLOSE_REASONS[closeReason]}.`,
+      );
+    const reason = this.#interrupt;
+    this.#interrupt = undefined;
+    if (reason) throw new TeamsError('CLAIM_LOST', `Stop your work. The lead has interrupted you, and says: ${reason}`);
   }
 
   /** Leaves the team, and frees the client's tasks. */

@@ -1,3 +1,4 @@
+import { needsDecision, requestTypeOf } from '../agents/lead/answer-request.js';
 import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-message.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
@@ -6,18 +7,11 @@ import type { Payload } from '../protocol/messages/message-types.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
-import { BoundedMap } from '../util/bounded-map.js';
 import type { WaitOptions } from '../util/wait-options.js';
-
-/** The lead acks an answer within seconds, so only the latest can still be read as new. */
-const WITHDRAWN_KEPT = 1000;
+import type { Call } from './call.js';
 
 /** Whether a lead's `ask` waits on this message. It would take an ack with no reply for an empty answer. */
 export const needsReply = ({ id }: InboxMessage) => id.startsWith(QUESTION_ID_PREFIX);
-
-/** Whether a teammate waits for its lead's yes or no to this message. */
-export const needsDecision = ({ payload }: InboxMessage) =>
-  ['permission_request', 'plan_approval_request', 'sandbox_permission_request'].includes(payload.type);
 
 /**
  * The mail of a member whose client may die at any moment. A message is given out once, and stays unread in the file
@@ -29,7 +23,6 @@ export class Mailbox {
   /** In the order of the inbox. */
   readonly #unread = new Set<InboxMessage>();
   readonly #given = new Set<InboxMessage>();
-  readonly #withdrawn = new BoundedMap<string, true>(WITHDRAWN_KEPT);
 
   constructor(private readonly inbox: InboxClient) {
     this.#tracker = inbox.trackUnread();
@@ -71,19 +64,12 @@ export class Mailbox {
     return this.inbox.waitFor({ where: isNew }, options);
   }
 
-  give(messages: InboxMessage[]): void {
+  /** Notes what a call gives to the client. A cancel of that call takes it back. */
+  give(messages: InboxMessage[], { onCancel }: Call): void {
     for (const message of messages) this.#given.add(message);
-  }
-
-  /** Keeps a message from the client, which gets it as the answer to an `ask`. */
-  withdraw({ id }: InboxMessage): void {
-    this.#withdrawn.set(id, true);
-    for (const message of this.waiting) if (message.id === id) this.#unread.delete(message);
-  }
-
-  /** For messages that never reached the client. */
-  takeBack(messages: InboxMessage[]): void {
-    for (const message of messages) this.#given.delete(message);
+    onCancel(() => {
+      for (const message of messages) this.#given.delete(message);
+    });
   }
 
   /**
@@ -102,19 +88,22 @@ export class Mailbox {
     return { replyTo: replyTo ?? named?.id, messages };
   }
 
-  /** Marks read the assignments of a task that the client has got. It never rejects. */
-  async confirmAssignment(taskId: string): Promise<void> {
-    const messages = this.given.filter(
-      ({ payload }) => payload.type === 'task_assignment' && payload.taskId === taskId,
+  /** Marks read the assignments of a task that the client has got. */
+  confirmAssignment(taskId: string): Promise<void> {
+    return this.confirmDone(
+      this.given.filter(({ payload }) => payload.type === 'task_assignment' && payload.taskId === taskId),
     );
-    if (messages.length > 0) await this.confirm(messages).catch(() => undefined);
   }
 
-  /** Marks read a member's request that has the same request id as `payload`. It never rejects. */
-  async confirmRequest(member: string, payload: Payload): Promise<void> {
-    const messages = [...this.#unread].filter(
-      (each) => each.from === member && needsDecision(each) && requestIdOf(each.payload) === requestIdOf(payload),
-    );
+  /** Marks read a member's request that has the same request id as `payload`. */
+  confirmRequest(member: string, payload: Payload): Promise<void> {
+    const isAnswered = (each: InboxMessage) =>
+      needsDecision(each) && requestIdOf(each.payload) === requestIdOf(payload);
+    return this.confirmDone([...this.#unread].filter((each) => each.from === member && isAnswered(each)));
+  }
+
+  /** For mail that a call has dealt with. It never rejects, since an error would make the client repeat the call. */
+  async confirmDone(messages: InboxMessage[]): Promise<void> {
     if (messages.length > 0) await this.confirm(messages).catch(() => undefined);
   }
 
@@ -128,9 +117,9 @@ export class Mailbox {
     return this.update();
   }
 
-  /** The `Teammate` answers a request to shut down by itself. */
-  #isForClient({ id, payload }: InboxMessage): boolean {
-    if (this.#withdrawn.get(id)) return false;
-    return payload.type !== 'shutdown_request' || this.inbox.name === LEAD;
+  /** The `Teammate` or `TeamLead` answers by itself the requests that need no decision. */
+  #isForClient(message: InboxMessage): boolean {
+    if (this.inbox.name !== LEAD) return message.payload.type !== 'shutdown_request';
+    return needsDecision(message) || !requestTypeOf(message.payload);
   }
 }

@@ -43,7 +43,7 @@ function toolsFor(caller: Caller): Tool[] {
     ...taskTools(caller),
     ...(desk ? [...readingTools(desk), ...claimingTools(caller, desk)] : []),
     ...(desk && agent instanceof TeamLead
-      ? [...graphTools(caller, agent.tasks), ...leadTools(caller, agent), ...requestTools(caller, desk)]
+      ? [...graphTools(caller, agent.tasks), ...leadTools(caller, agent, desk.mailbox), ...requestTools(caller, desk)]
       : []),
   ];
 }

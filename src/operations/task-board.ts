@@ -1,3 +1,5 @@
+import { isTeamsError } from '../errors.js';
+import { RecordedReader } from '../files/results/task-ends.js';
 import { checkName } from '../protocol/names.js';
 import type { Task, TaskStatus } from '../protocol/task-file.js';
 import {
@@ -32,7 +34,7 @@ export class TaskBoard {
 
   /** `concernOf` has an answer only if the board is given `overviews`, the tasks of a snapshot. */
   constructor(
-    private readonly tasks: TasksById,
+    readonly tasks: TasksById,
     readonly now: number,
     overviews: TaskOverview[] = [],
   ) {
@@ -46,10 +48,6 @@ export class TaskBoard {
   /** When a scheduled task may start. */
   startsAt(task: Task): number | undefined {
     return this.stateOf(task) === 'scheduled' ? scheduledUntil(task, this.now) : undefined;
-  }
-
-  isReady(task: Task): boolean {
-    return isReady(task, this.tasks, this.now);
   }
 
   /** The ids of the blockers that hold a pending task back. */
@@ -91,12 +89,21 @@ export async function listTasks(
   const board = await readBoard(store, team);
   const tasks = listed
     .filter(({ status }) => statuses.length === 0 || statuses.includes(status))
-    .filter((task) => !ready || board.isReady(task));
+    .filter((task) => !ready || isReady(task, board.tasks, board.now));
   return { tasks, total: listed.length, board };
 }
 
 export async function getTask(store: TeamStore, team: string, id: string): Promise<{ task: Task; board: TaskBoard }> {
   return { task: await new TaskQueue({ store, team }).get(id), board: await readBoard(store, team) };
+}
+
+/** A wait gives a task that Claude Code has wiped, so the parts of it that were cut must be there to get too. */
+export function getTaskOrWiped(store: TeamStore, team: string, id: string): Promise<Task> {
+  return new TaskQueue({ store, team }).get(id).catch(async (error: unknown) => {
+    if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
+    const { list } = await internalsOf(store).taskFolders.open(team, {});
+    return (await new RecordedReader().readWiped(list, id))?.task ?? Promise.reject(error);
+  });
 }
 
 /** The results of a task's blockers, by key or else by id. */

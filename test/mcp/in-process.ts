@@ -35,5 +35,6 @@ export async function serve({ store }, name, more = {}) {
     const { result, error } = await request('tools/call', { name: tool, arguments: input });
     return result?.structuredContent ?? { refusal: error?.message ?? result.content[0].text };
   };
-  return Object.assign(call, { stop: () => (stop.abort(), served) });
+  const cancelLast = () => write({ method: 'notifications/cancelled', params: { requestId: waiting.length - 1 } });
+  return Object.assign(call, { cancelLast, stop: () => (stop.abort(), served) });
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, onTestFinished, test } from 'vitest';
-import { InboxClient, Teammate } from '../../src/index.js';
+import { doctor, InboxClient, Teammate } from '../../src/index.js';
 import { scriptedRuntime } from '../../src/testing/index.js';
 import { crewWorld } from '../support/worlds.js';
 import { serve } from './in-process.js';
@@ -241,4 +241,106 @@ test('a request whose sender has left is refused an answer, and does not come ag
   expect(await asking).toBe('CLOSED');
   expect((await lead('answer_request', { id: unanswered[0], approved: true })).error.code).toBe('MEMBER_NOT_FOUND');
   expect((await lead('read_messages')).unanswered).toEqual([]);
+});
+
+const planRequest = (requestId) => ({
+  type: 'plan_approval_request',
+  from: 'bob',
+  requestId,
+  planContent: 'Drop it',
+  planFilePath: 'plan.md',
+  timestamp: new Date().toISOString(),
+});
+
+test("the answer to a member's request does not go to a later holder of its name", async () => {
+  const { world, lead } = await ledWorld();
+  const bob = world.inbox('bob');
+  await bob.send('team-lead', planRequest('r1'));
+  const [id] = (await lead('wait_for_messages')).unanswered;
+  await world.store.updateMember('crew', 'bob', { joinedAt: Date.now() + 1000 });
+  expect((await lead('answer_request', { id, approved: true, reason: 'Go' })).error?.code).toBe('DUPLICATE_ID');
+  expect(await bob.read()).toEqual([]);
+  expect((await lead('read_messages')).unanswered).toEqual([]);
+});
+
+test('a request is answered once, if it is sent again and if its answer was taken', async () => {
+  const { world, lead } = await ledWorld();
+  const bob = world.inbox('bob');
+  const answerNext = async (approved) => {
+    await bob.send('team-lead', planRequest('r1'));
+    const [id] = (await lead('wait_for_messages')).unanswered;
+    return { id, ...(await lead('answer_request', { id, approved })) };
+  };
+  const first = await answerNext(false);
+  expect(first.approved).toBe(false);
+  const taken = world.text('teams/crew/inboxes/bob.json');
+  world.write('teams/crew/inboxes/bob.json', []);
+  expect((await lead('answer_request', { id: first.id, approved: true })).error?.code).toBe('DUPLICATE_ID');
+  world.write('teams/crew/inboxes/bob.json', taken);
+  expect((await answerNext(true)).error?.code).toBe('DUPLICATE_ID');
+  expect(await bob.read()).toMatchObject([{ payload: { approved: false } }]);
+});
+
+test('a broken request is refused with no help from the client, so that its sender does not wait', async () => {
+  const { world, lead } = await ledWorld();
+  const bob = world.inbox('bob');
+  await bob.send('team-lead', { type: 'unknown', value: { type: 'permission_request', request_id: 'r1' } });
+  expect((await lead('read_messages')).messages).toEqual([]);
+  expect((await bob.waitFor({ type: 'permission_response' })).payload).toMatchObject({ subtype: 'error' });
+});
+
+test.each(['cancels the call', 'goes'])('the answer to ask comes as mail if the client %s', async (fate) => {
+  const { world, lead, startBot } = await ledWorld();
+  await startBot({ onMessage: (_, { reply }) => reply('Yes') });
+  expect(await lead('ask', { to: 'helper', text: 'Ready?' })).toEqual({ answer: 'Yes' });
+  await (fate === 'goes' ? lead.stop() : lead.cancelLast());
+  const next = fate === 'goes' ? await serve(world, 'team-lead') : lead;
+  expect((await next('read_messages')).messages.filter(({ text }) => text === 'Yes')).toHaveLength(1);
+});
+
+test('a long answer to ask comes in parts', async () => {
+  const { lead, startBot } = await ledWorld();
+  await startBot({ onMessage: (_, { reply }) => reply(`${'x'.repeat(16_000)}end`) });
+  const { answer, id, next_offset: offset } = await lead('ask', { to: 'helper', text: 'All?' });
+  expect(answer).toHaveLength(16_000);
+  expect(await lead('get_message_text', { id, offset })).toEqual({ text: 'end' });
+});
+
+test('a result that a wait has cut can be got after the wipe', async () => {
+  const { world, lead, tasks } = await ledWorld();
+  await lead('create_task', { subject: 'Write' });
+  await tasks.complete('1', { result: `${'x'.repeat(16_000)}end` });
+  world.write('tasks/crew/.highwatermark', 1);
+  world.remove('tasks/crew/1.json');
+  expect((await lead('wait_for_tasks', { ids: [1] })).tasks).toMatchObject([{ truncated: ['result'] }]);
+  expect(await lead('get_task', { id: 1, field: 'result', offset: 16_000 })).toEqual({ text: 'end' });
+  expect((await lead('get_task', { id: 2 })).error.code).toBe('TASK_NOT_FOUND');
+});
+
+test("an interrupt frees the task of a teammate's client, whose next call gives the reason", async () => {
+  const { world, lead, tasks } = await ledWorld();
+  const worker = await serve(world, 'carol');
+  await lead('create_task', { subject: 'Write' });
+  await worker('claim_task');
+  await lead('interrupt', { to: 'carol', reason: 'Wrong file' });
+  await expect.poll(() => tasks.get('1'), SLOW).toMatchObject({ status: 'pending', attempts: 0 });
+  expect((await worker('list_tasks')).error).toMatchObject({
+    code: 'CLAIM_LOST',
+    message: expect.stringContaining('Wrong file'),
+  });
+  expect((await worker('list_tasks')).total).toBe(1);
+});
+
+test("the lead is told that its budget misses what a teammate's client spends", async () => {
+  const { world, lead } = await ledWorld({ budget: { costUsd: 1 } });
+  await serve(world, 'carol');
+  expect(await nextPayload(lead, 'warning')).toMatchObject({ code: 'BUDGET_INCOMPLETE', member: 'carol' });
+});
+
+test("doctor knows the server's notices to its lead", async () => {
+  const { world, lead } = await ledWorld();
+  await lead('create_task', { subject: 'Deploy', approval: 'before' });
+  await nextPayload(lead, 'task_approval_request');
+  const findings = await doctor({ store: world.store, team: 'crew' });
+  expect(findings.map(({ code }) => code)).not.toContain('UNKNOWN_TYPE');
 });

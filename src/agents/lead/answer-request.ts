@@ -1,3 +1,4 @@
+import type { InboxMessage } from '../../protocol/envelope.js';
 import { build } from '../../protocol/messages/build-message.js';
 import type {
   Payload,
@@ -10,6 +11,7 @@ import { LEAD } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import { quote } from '../../util/text.js';
 import { decide, type CheckedVerdict, type RequestHandler } from '../shared/decision.js';
+import { idFrom } from '../shared/handle-message.js';
 import type { LeadSettings } from './lead-options.js';
 
 const REQUEST_TYPES = [
@@ -32,7 +34,7 @@ export interface Answer {
 
 interface Asking {
   member: Member;
-  settings: Pick<LeadSettings, 'onPermission' | 'onPlan' | 'onSandbox' | 'permissionMode'>;
+  settings: Partial<Pick<LeadSettings, 'onPermission' | 'onPlan' | 'onSandbox' | 'permissionMode'>>;
   signal: AbortSignal;
 }
 
@@ -41,6 +43,14 @@ export function requestTypeOf(payload: Payload): (typeof REQUEST_TYPES)[number] 
   const fields: object = payload.type === 'unknown' ? payload.value : payload;
   return REQUEST_TYPES.find((type) => 'type' in fields && fields.type === type);
 }
+
+/** Whether a teammate waits for its lead's yes or no to this message. */
+export const needsDecision = ({ payload }: InboxMessage) =>
+  ['permission_request', 'plan_approval_request', 'sandbox_permission_request'].includes(payload.type);
+
+/** Every lead gives the answer to a member's request this id, so that a repeated request gets no second answer. */
+export const answerIdOf = ({ name, joinedAt }: Member, { id, payload }: InboxMessage) =>
+  idFrom(name, joinedAt, requestIdOf(payload) ?? id);
 
 function noteOn(what: string, { approved, reason }: CheckedVerdict): string | undefined {
   return reason?.trim() ? `The lead ${approved ? 'approved' : 'declined'} ${what}, and said: ${reason}` : undefined;

@@ -15,7 +15,7 @@ import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { answerRequest, requestTypeOf, type Answer } from './answer-request.js';
+import { answerIdOf, answerRequest, needsDecision, requestTypeOf, type Answer } from './answer-request.js';
 import { mayDropSends } from './engine/activity.js';
 import type { LeadEngine } from './engine/lead-engine.js';
 import { shutdownAnswerOf } from './engine/replies.js';
@@ -61,9 +61,9 @@ export class LeadDispatcher {
 
   /** `answers` are the messages that `ask` has given to its callers. */
   async dispatch(config: TeamConfig, mail: InboxMessage[], answers: InboxMessage[]): Promise<void> {
-    for (const { member, controller } of this.#requests.values()) {
+    const { desk, onMessage } = this.settings;
+    for (const { member, controller } of this.#requests.values())
       if (!isSameMember(findMember(config, member.name), member)) controller.abort();
-    }
     if (mail.length > 0) this.#lastMailAt = this.agent.clock.elapsed();
     for (const message of mail) {
       const sender = findMember(config, message.from);
@@ -76,16 +76,16 @@ export class LeadDispatcher {
       const mayBeClaudeCode = memberKind(config, message.from) !== 'bot';
       if (member && mayBeClaudeCode && shutdownAnswerOf(message.payload)?.approved)
         this.parts.supervisor.completeShutdown(member);
-      if (this.settings.desk) continue;
+      if (desk && member && needsDecision(message)) desk.openRequests.add(answerIdOf(member, message));
+      if (desk && (needsDecision(message) || !requestTypeOf(message.payload))) continue;
       if (requestTypeOf(message.payload)) {
         if (member) this.#answer(message, member, mayBeClaudeCode);
         else this.#passOver(message, sender);
       } else if (isConversation(message)) this.#handleText(message);
       else this.#unreadTracker.done(message);
     }
-    for (const answer of answers) this.settings.desk?.withdraw(answer);
     // Nothing else would ack the answers, and an inbox that is never acked grows and makes each send slower.
-    if (!this.settings.onMessage) for (const answer of answers) this.#unreadTracker.done(answer);
+    if (!onMessage && !desk) for (const answer of answers) this.#unreadTracker.done(answer);
     this.#lastConfig = config;
     await this.#ackWhenQuiet();
   }
@@ -158,7 +158,7 @@ export class LeadDispatcher {
 
   #answer(message: InboxMessage, member: Member, isClaudeCode: boolean): void {
     const { agent, settings } = this;
-    const id = idFrom(member.name, member.joinedAt, requestIdOf(message.payload) ?? message.id);
+    const id = answerIdOf(member, message);
     if (this.#requests.has(id) || this.#answered.get(id)) {
       this.#unreadTracker.done(message);
       return;

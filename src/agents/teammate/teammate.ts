@@ -296,9 +296,8 @@ export class Teammate implements AsyncDisposable {
     this.#hasSeenLead ||= !isOver;
     void agent.attempt('follow the budget', () => config && this.#context.driver?.usage.follow(config));
     this.#idleReporter.listedAsActive = entry.isActive;
-    const desk = this.#settings.desk;
-    if (desk) return this.#followDesk(desk);
     const interrupt = await takeInterrupt(agent);
+    if (this.#settings.desk) return this.#followDesk(this.#settings.desk, interrupt?.reason);
     if (interrupt) {
       const reason = new DOMException(interrupt.reason, 'AbortError');
       this.#idleReporter.noteInterrupt();
@@ -320,7 +319,8 @@ export class Teammate implements AsyncDisposable {
     if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
   }
 
-  async #followDesk(desk: Desk): Promise<void> {
+  async #followDesk(desk: Desk, interrupt: string | undefined): Promise<void> {
+    if (interrupt !== undefined) await desk.interrupt(interrupt);
     await this.#readMail();
     if (await desk.hasWork()) await this.#idleReporter.begin();
     else if (!this.#messageWorker.isBusy && !this.#agent.signal.aborted) await this.#idleReporter.end();

@@ -10,12 +10,10 @@ import { taskDetails, taskTable } from '../render/show-task.js';
 import { teamChoice } from '../team-choice.js';
 import { contentFrom, FIELD_OPTIONS, idOf, idsIn, limitsFrom } from './task-fields.js';
 
-/** The name of the task list that a command line means. */
-export const taskListOf = (context: Context) => pickTaskList(context.store, teamChoice(context));
 const listToRead = (context: Context) => pickTaskList(context.store, teamChoice(context, { isReading: true }));
 
 export async function queueOf(context: Context): Promise<TaskQueue> {
-  return new TaskQueue({ store: context.store, team: await taskListOf(context) });
+  return new TaskQueue({ store: context.store, team: await pickTaskList(context.store, teamChoice(context)) });
 }
 
 /** The library's advice names the option `force`, which the command has as a flag. */

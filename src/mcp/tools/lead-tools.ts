@@ -5,12 +5,13 @@ import { requireTeammate } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
 import { spendingOf, totalUsage, usageByName } from '../../protocol/spending.js';
 import { preview } from '../../util/text.js';
+import type { Mailbox } from '../mailbox.js';
 import { inSnakeCase } from '../snake-case.js';
 import { DEFAULT_WAIT_MS, offset, tool, waitMs, type Caller, type Tool } from './tool.js';
-import { pageOf, taskSummary } from './views.js';
+import { pageOf, partOf, taskSummary } from './views.js';
 
 /** What only the lead may do with its teammates. */
-export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead): Tool[] {
+export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead, mailbox: Mailbox): Tool[] {
   return [
     tool({
       name: 'get_snapshot',
@@ -44,9 +45,19 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead):
       name: 'ask',
       description: 'Asks a teammate, and gives its answer. An answer that is later than timeout_ms comes as a message.',
       input: { to: z.string(), text: z.string(), timeout_ms: waitMs.default(DEFAULT_WAIT_MS) },
-      run: async ({ to, text, timeout_ms: timeoutMs }, { signal }) => ({
-        answer: await lead.ask(to, text, { signal, timeoutMs }),
-      }),
+      async run({ to, text, timeout_ms: timeoutMs }, call) {
+        const answer = await lead.ask(to, text, { signal: call.signal, timeoutMs });
+        // The answer is given as mail is, so it comes again if the client cancels the call or dies.
+        await mailbox.update().catch(() => undefined);
+        const message = mailbox.waiting.findLast(
+          ({ from, body, payload }) =>
+            from === to && answer === (payload.type === 'idle_notification' ? payload.result : body),
+        );
+        if (message) mailbox.give([message], call);
+        if (message?.body !== answer) return { answer };
+        const { text: part, next_offset } = partOf(answer, 0);
+        return next_offset ? { answer: part, id: message.id, next_offset } : { answer };
+      },
     }),
     tool({
       name: 'interrupt',

@@ -43,8 +43,7 @@ export function sendingTools({ store, team, name, inbox, desk }: Caller): Tool[]
       async run({ to, text, summary = preview(text), reply_to: named, id }) {
         const { replyTo = named, messages = [] } = desk?.mailbox.answeredBy(to, named) ?? {};
         const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo });
-        // The message has gone, so a failed ack must not make the client send it again. The next update repeats the ack.
-        if (messages.length > 0) await desk?.mailbox.confirm(messages).catch(() => undefined);
+        await desk?.mailbox.confirmDone(messages);
         return { id: receipt.id, to };
       },
     }),
@@ -64,7 +63,8 @@ export async function findMessage({ mailbox, agent }: ClientDesk, id: string): P
 /** Reading the member's own mail. */
 export function readingTools(desk: ClientDesk): Tool[] {
   const { mailbox } = desk;
-  const read = async (most: number, timeoutMs: number, { signal, onCancel }: Call) => {
+  const read = async (most: number, timeoutMs: number, call: Call) => {
+    const { signal } = call;
     await mailbox.confirm(mailbox.given.filter((message) => !mailbox.awaitsAnswer(message)));
     const deadline = performance.now() + timeoutMs;
     // The teammate goes idle before the wait, and not after it.
@@ -78,8 +78,7 @@ export function readingTools(desk: ClientDesk): Tool[] {
     }
     signal.throwIfAborted();
     const messages = firstThatFit(mailbox.waiting.slice(0, most), messageView);
-    mailbox.give(messages);
-    onCancel(() => mailbox.takeBack(messages));
+    mailbox.give(messages, call);
     const unanswered = mailbox.given.filter((message) => mailbox.awaitsAnswer(message)).map(({ id }) => id);
     return { messages: messages.map(messageView), remaining: mailbox.waiting.length, unanswered };
   };
@@ -113,7 +112,7 @@ export function readingTools(desk: ClientDesk): Tool[] {
     }),
     tool({
       name: 'get_message_text',
-      description: 'Gives the rest of a long message, which came with a next_offset.',
+      description: 'Gives the rest of a long message or answer, which came with a next_offset.',
       input: { id: z.string(), offset },
       isReadOnly: true,
       run: async (input) => partOf((await findMessage(desk, input.id)).body, input.offset),

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { isTeamsError, TeamsError } from '../../errors.js';
 import { replaceHint } from '../../operations/replace-hint.js';
-import { inputsOf, listTasks } from '../../operations/task-board.js';
+import { getTaskOrWiped, inputsOf, listTasks } from '../../operations/task-board.js';
 import { statesAmong } from '../../operations/task-states.js';
 import { taskStatusSchema } from '../../protocol/task-file.js';
 import { checkAgentMayChange, createDraft, isTaskOfTurn, keepResult } from '../../tasks/agent-tasks.js';
@@ -65,7 +65,7 @@ export function taskTools(caller: Caller): Tool[] {
       input: { id: taskId, field: z.enum(TASK_FIELDS).optional(), offset },
       isReadOnly: true,
       async run({ id, field, offset }) {
-        const task = await queue.get(id);
+        const task = await getTaskOrWiped(store, team, id);
         const inputs = await inputsOf(store, team, task);
         if (field) return partOf(asText(longFieldsOf(task, inputs)[field]), offset);
         const withState = await statesAmong(store, team, [task]);

@@ -63,26 +63,10 @@ export function idsView(key: string, tasks: Task[]): JsonObject {
 
 type StagedTask = Task & { state: TaskStage | undefined };
 
-export function taskSummary({
-  id,
-  subject,
-  status,
-  state,
-  owner,
-  attempts,
-  failed,
-  blockedBy,
-}: StagedTask): JsonObject {
-  return {
-    id,
-    subject: preview(subject),
-    status,
-    state,
-    owner,
-    attempts,
-    failed,
-    blocked_by: blockedBy.slice(0, MOST_IDS),
-  };
+export function taskSummary(task: StagedTask): JsonObject {
+  const { id, subject, status, state, owner, attempts, failed } = task;
+  const blockers = task.blockedBy.slice(0, MOST_IDS);
+  return { id, subject: preview(subject), status, state, owner, attempts, failed, blocked_by: blockers };
 }
 
 /** The answer of a tool that has changed one task. */

@@ -124,3 +124,6 @@ const payloadTypes: Record<Payload['type'], null> = {
 };
 
 export const PAYLOAD_TYPES = Object.keys(payloadTypes);
+
+/** The types of what the MCP server of a lead writes to that lead's own inbox. */
+export const LEAD_NOTICE_TYPES: unknown[] = ['problem', 'warning', 'task_approval_request'];

@@ -18,8 +18,11 @@ export function followBudget(
     const spending = spendingOf(config);
     const { budget, uncounted = [], resets = 0 } = spending;
     if (!budget) return;
-    const inTerminals = config.members.filter(({ name }) => mayBeClaudeCode(memberKind(config, name)));
-    for (const member of [...uncounted, ...inTerminals.map(({ name }) => name)]) {
+    // Neither Claude Code in a terminal nor the client of an MCP server has a way to report.
+    const silent = config.members.filter(
+      ({ name, agentType }) => agentType === 'mcp' || mayBeClaudeCode(memberKind(config, name)),
+    );
+    for (const member of [...uncounted, ...silent.map(({ name }) => name)]) {
       if (warned.has(member)) continue;
       warned.add(member);
       const units = [budget.costUsd !== undefined && 'cost', budget.tokens !== undefined && 'tokens'].filter(Boolean);
