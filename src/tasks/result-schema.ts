@@ -4,7 +4,7 @@ import { messageOf, TeamsError } from '../errors.js';
 import { validValueOf } from '../inbox/request/standard-schema.js';
 import type { Task } from '../protocol/task-file.js';
 import { BoundedMap } from '../util/bounded-map.js';
-import { isObject, roundedInteger, type JsonObject } from '../util/objects.js';
+import { fromJson, isObject, roundedInteger, type JsonObject } from '../util/objects.js';
 
 const compiled = new BoundedMap<string, z.ZodType>(100);
 const HOLDS_SCHEMAS = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf'];
@@ -47,12 +47,8 @@ export function compileResultSchema(schema: JsonObject): z.ZodType {
 function jsonIn(text: string): unknown[] {
   const fenced = [...text.matchAll(/```(?:json)?(.*?)```[ \t]*$/gims)].at(-1)?.[1];
   for (const json of [text, fenced ?? '']) {
-    let value: unknown;
-    try {
-      value = JSON.parse(json.trim());
-    } catch {
-      continue;
-    }
+    const value = fromJson(json.trim());
+    if (value === undefined) continue;
     const long = roundedInteger(json);
     if (long === undefined) return [value];
     throw new TeamsError(

@@ -10,7 +10,8 @@ import {
 import type { Payload } from '../protocol/messages/message-types.js';
 import { stemOf } from '../protocol/paths.js';
 import { readTask, type Task } from '../protocol/task-file.js';
-import { fromJson, type TeamFiles } from './team-files.js';
+import { fromJson } from '../util/objects.js';
+import type { TeamFiles } from './team-files.js';
 
 /** A message that reached an inbox of a fake team, as it was on arrival. */
 export interface ArrivedMessage<P extends Payload = Payload> extends InboxMessage<P> {

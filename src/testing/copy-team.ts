@@ -2,11 +2,11 @@ import disk from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { TeamsError } from '../errors.js';
 import { foldersOf } from '../protocol/names.js';
-import { isObject } from '../util/objects.js';
+import { fromJson, isObject } from '../util/objects.js';
 import { decodeText } from '../util/text-encoding.js';
 import type { FakeEnvironment } from './fake-environment.js';
 import { claimFolder, teamExists } from './populate.js';
-import { fromJson, ifThere, TeamFiles } from './team-files.js';
+import { ifThere, TeamFiles } from './team-files.js';
 
 /** Locks and temporary files belong to the processes that are at work on the original. */
 const isLockOrTemporary = (name: string) => /.\.lock$|\.tmp\./.test(name);

@@ -3,22 +3,10 @@ import { toSlug } from '../protocol/names.js';
 import { Paths, stemOf } from '../protocol/paths.js';
 import { compareIds } from '../protocol/task-file.js';
 import { isMissing } from '../storage/io.js';
-import { isObject, type JsonObject } from '../util/objects.js';
+import { fromJson, isObject, type JsonObject } from '../util/objects.js';
 import type { FakeEnvironment } from './fake-environment.js';
 
 export const toJson = (value: unknown): string => JSON.stringify(value, null, 2);
-
-/**
- * Parses a file's text. It gives `undefined` for a file that is missing, is cut short or has a BOM, since Claude Code
- * can read none of these.
- */
-export function fromJson(text: string | undefined): unknown {
-  try {
-    return text === undefined ? undefined : JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 export function ifThere<T>(action: () => T): T | undefined {
   try {
@@ -78,6 +66,7 @@ export class TeamFiles {
     return ifThere(() => this.environment.fs.readFileSync(path, 'utf8'));
   }
 
+  /** It is `undefined` for a file that is missing, is cut short or has a BOM, since Claude Code can read none of these. */
   json(path: string): unknown {
     return fromJson(this.text(path));
   }

@@ -1,5 +1,5 @@
-import { isObject } from '../util/objects.js';
-import { fromJson, type TeamFiles } from './team-files.js';
+import { fromJson, isObject } from '../util/objects.js';
+import type { TeamFiles } from './team-files.js';
 
 /** A team's files, parsed, with a placeholder for whatever differs between runs. A broken file is there as its text. */
 export interface TeamSnapshot {

@@ -3,17 +3,13 @@ import { isBlank, keepCopy } from '../../files/json/json-file.js';
 import type { Files } from '../../files/open-files.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { TeamConfig } from '../../protocol/team-config.js';
+import { fromJson } from '../../util/objects.js';
 
 /** The whole config at the start of `bytes`, if all that follows it is the end of a longer one. */
 function withoutTail(bytes: Buffer): Buffer | undefined {
   const whole = bytes.subarray(0, bytes.indexOf('\n}') + 2);
   if (whole.length === bytes.length || bytes.at(-1) !== '}'.charCodeAt(0)) return undefined;
-  try {
-    JSON.parse(whole.toString());
-    return whole;
-  } catch {
-    return undefined;
-  }
+  return fromJson(whole.toString()) === undefined ? undefined : whole;
 }
 
 export interface ConfigRepair {

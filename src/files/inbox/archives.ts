@@ -3,7 +3,7 @@ import { TeamsError, TeamsWarning } from '../../errors.js';
 import { Retry } from '../../locking/retry.js';
 import { isReadable, timestampOf, type InboxMessage } from '../../protocol/envelope.js';
 import { HeapTally } from '../../util/heap-limits.js';
-import { isObject } from '../../util/objects.js';
+import { fromJson, isObject } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { decode, isBlank } from '../json/json-file.js';
@@ -40,12 +40,7 @@ function* linesOf(bytes: Buffer): Generator<Buffer> {
 
 function parseLine(path: string, line: Buffer): InboxMessage | undefined {
   checkParsable(path, line);
-  let record: unknown;
-  try {
-    record = JSON.parse(line.toString());
-  } catch {
-    return undefined;
-  }
+  const record = fromJson(line.toString());
   if (!isObject(record) || record.v !== VERSION || typeof record.id !== 'string') return undefined;
   return isReadable(record.entry) ? weighedMessage(record.id, record.entry, weighBytes(line)) : undefined;
 }

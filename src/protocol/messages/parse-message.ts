@@ -1,6 +1,6 @@
 import { TeamsError } from '../../errors.js';
 import { checkInput, copyJson } from '../../util/check-input.js';
-import { isObject, withoutEmpty } from '../../util/objects.js';
+import { fromJson, isObject, withoutEmpty } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { structuredMessageSchema } from './message-schema.js';
 import type { Payload, StructuredMessage, UnknownPayload } from './message-types.js';
@@ -11,13 +11,9 @@ export const isStructured = (value: unknown): value is Structured => isObject(va
 
 function parseStructured(text: string): Structured | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
-  try {
-    // `trim` also removes a BOM and Unicode spaces, so that no other reader finds JSON in what is taken for text here.
-    const value: unknown = JSON.parse(text.trim());
-    return isStructured(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  // `trim` also removes a BOM and Unicode spaces, so that no other reader finds JSON in what is taken for text here.
+  const value = fromJson(text.trim());
+  return isStructured(value) ? value : undefined;
 }
 
 /** The `type` that a structured message claims, whether or not its body fits. It needs no schema. */

@@ -10,6 +10,7 @@ import {
 import { startGuardedChild, type GuardedChild } from '../../platform/processes/guarded-child.js';
 import { systemClock } from '../../util/async/clock.js';
 import { raceDeadline } from '../../util/async/deadline.js';
+import { fromJson, isObject } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
 import { findCommand, type ChildCommand } from './find-command.js';
 import { LineSplitter } from './line-splitter.js';
@@ -28,14 +29,6 @@ export interface ChildReaders {
   onBytes?: (bytes: Buffer) => void;
   /** Gets each line of stderr that is not blank. */
   onStderr?: ((line: string) => void) | undefined;
-}
-
-function parseObject(line: string): Record<string, unknown> | undefined {
-  try {
-    return line.trimStart().startsWith('{') ? (JSON.parse(line) as Record<string, unknown>) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** A runtime's child process. All that it started ends when it exits, when it is ended and when the host is killed. */
@@ -68,8 +61,8 @@ export class RuntimeChild {
 
   async #start(options: ChildCommand & ChildReaders): Promise<void> {
     const readJson = (line: string) => {
-      const value = parseObject(line);
-      if (value) options.onJson?.(value);
+      const value = fromJson(line);
+      if (isObject(value)) options.onJson?.(value);
       else this.#strayLine = line;
     };
     const { args = [], cwd, env, onBytes, onLine = readJson } = options;

@@ -2,10 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { errnoOf, TeamsError } from '../../errors.js';
 import { lockOf } from '../../protocol/paths.js';
 import { sleep } from '../../util/async/clock.js';
+import { fromJson } from '../../util/objects.js';
 import type { ArrivalLog } from '../arrival-log.js';
 import type { FileSystem } from '../fake-environment.js';
 import type { Generation } from '../fake-team-options.js';
-import { fromJson, ifThere, type TeamFiles } from '../team-files.js';
+import { ifThere, type TeamFiles } from '../team-files.js';
 
 const STALE_MS = 10_000;
 /** With the pauses of `tryLocked`, 11 tries take 0.7 s and 31 take 2.7 s. Older Claude Code tries once. */
