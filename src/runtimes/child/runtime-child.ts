@@ -23,8 +23,6 @@ const START_TIMEOUT_MS = 60_000;
 export interface ChildReaders {
   /** Gets each line as a JSON object. Other lines, such as a banner, are passed over, and an error quotes the last. */
   onJson?: (value: Record<string, unknown>) => void;
-  /** Gets each line that is not blank, in place of `onJson`. */
-  onLine?: (line: string) => void;
   /** Gets the bytes as they come, in place of lines. */
   onBytes?: (bytes: Buffer) => void;
   /** Gets each line of stderr that is not blank. */
@@ -33,11 +31,15 @@ export interface ChildReaders {
 
 /** A runtime's child process. All that it started ends when it exits, when it is ended and when the host is killed. */
 export class RuntimeChild {
+  /**
+   * Resolves when the program and all that it started are gone and its output is read. The value says how it failed,
+   * such as "exited with code 1", and is undefined if it succeeded.
+   */
+  failure!: Promise<string | undefined>;
   readonly #name: string;
   readonly #stderr = new OutputTail();
   readonly #waiters = new Set<() => void>();
   #process!: GuardedChild;
-  #failure!: Promise<string | undefined>;
   #problem: string | undefined;
   #strayLine: string | undefined;
   #isEnding = false;
@@ -65,8 +67,8 @@ export class RuntimeChild {
       if (isObject(value)) options.onJson?.(value);
       else this.#strayLine = line;
     };
-    const { args = [], cwd, env, onBytes, onLine = readJson } = options;
-    const lines = new LineSplitter(MOST_LINE_MIB * 2 ** 20, onLine);
+    const { args = [], cwd, env, onBytes } = options;
+    const lines = new LineSplitter(MOST_LINE_MIB * 2 ** 20, readJson);
     const stderrLines = options.onStderr && new LineSplitter(MOST_LINE_MIB * 2 ** 20, options.onStderr);
     const read = (work: () => void) => {
       try {
@@ -92,7 +94,7 @@ export class RuntimeChild {
       },
     });
     this.#process = await starting;
-    this.#failure = this.#process.failure.then((failure) => {
+    this.failure = this.#process.failure.then((failure) => {
       // A program that died in the middle of a line is better described by its death.
       if (failure === undefined) read(() => lines.flush());
       read(() => stderrLines?.flush());
@@ -109,14 +111,6 @@ export class RuntimeChild {
   /** Whether the program has exited or is being ended. */
   get hasEnded(): boolean {
     return this.#isEnding || this.#problem !== undefined || this.#process.hasExited;
-  }
-
-  /**
-   * Resolves when the program and all that it started are gone and its output is read. The value says how it failed,
-   * such as "exited with code 1", and is undefined if it succeeded.
-   */
-  get failure(): Promise<string | undefined> {
-    return this.#failure;
   }
 
   /** Writes to stdin. What a program that has exited cannot take is dropped, since `failure` tells of the exit. */
@@ -150,7 +144,7 @@ export class RuntimeChild {
   whileRunning<T>(work: Promise<T>, code: TeamsErrorCode = 'TURN_FAILED'): Promise<T> {
     return new Promise((resolve, reject) => {
       const fail = () => {
-        void this.#failure.then((failure) => reject(this.error(code, failure ?? 'exited before it answered')));
+        void this.failure.then((failure) => reject(this.error(code, failure ?? 'exited before it answered')));
       };
       this.#waiters.add(fail);
       work.then(resolve, reject).finally(() => this.#waiters.delete(fail));
