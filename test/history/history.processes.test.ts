@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
-import { listHistories, removeHistory } from '../../src/history/log/history-folders.js';
+import { historyPath, listHistories } from '../../src/history/log/history-folders.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { ALICE, crewWorld, entry, KINDS, taskFile, withCode } from '../support/worlds.js';
 import { brief, eventsOf, keep, keptWorld, LOG, OPENING, record, story } from './support.js';
@@ -113,8 +113,8 @@ describe.each(KINDS)('a history on %s', (kind) => {
   it('can be listed and removed, which turns it off', async () => {
     const world = await keptWorld(kind);
     const files = internalsOf(world.store);
-    expect(await listHistories(files)).toMatchObject([{ team: 'crew', bytes: world.text(LOG).length }]);
-    await removeHistory(files, 'crew');
+    expect(await listHistories(files)).toEqual(['crew']);
+    await files.storage.removeFolder(historyPath(files.paths, 'crew'));
     await world.inbox('bob').send('alice', 'hi');
     expect(await listHistories(files)).toEqual([]);
     await expect(eventsOf(world)).rejects.toEqual(withCode('INVALID_INPUT', /keeps no history/));

@@ -23,30 +23,11 @@ export async function logsOf({ storage, paths }: Context, team: string): Promise
   return names.sort((a, b) => parseInt(a, 10) - parseInt(b, 10)).map((name) => join(folder, name));
 }
 
-export interface HistorySummary {
-  /** The team's name, as a folder's name. */
-  team: string;
-  path: string;
-  bytes: number;
-  modifiedAt: number;
-}
-
-export async function listHistories(files: Context): Promise<HistorySummary[]> {
+/** The teams that have a history, by the names of their folders. */
+export async function listHistories(files: Context): Promise<string[]> {
   const { storage, paths } = files;
-  const histories = [];
-  for (const team of ((await storage.list(historiesPath(paths))) ?? []).filter(isFileName).sort()) {
-    const summary = { team, path: historyPath(paths, team), bytes: 0, modifiedAt: 0 };
-    for (const log of await logsOf(files, team)) {
-      const info = await storage.stat(log);
-      summary.bytes += info?.size ?? 0;
-      summary.modifiedAt = Math.max(summary.modifiedAt, info?.modifiedAt ?? 0);
-    }
-    if (summary.bytes > 0) histories.push(summary);
-  }
-  return histories;
-}
-
-/** Removes the history of every team that had this name. If one still exists, it stops keeping history. */
-export function removeHistory({ storage, paths }: Context, team: string): Promise<void> {
-  return storage.removeFolder(historyPath(paths, team));
+  const teams = new Set<string>();
+  for (const team of ((await storage.list(historiesPath(paths))) ?? []).filter(isFileName).sort())
+    for (const log of await logsOf(files, team)) if ((await storage.stat(log))?.size) teams.add(team);
+  return [...teams];
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
-import { listHistories, removeHistory } from '../../history/log/history-folders.js';
+import { historyPath, listHistories } from '../../history/log/history-folders.js';
 import type { Files } from '../../files/open-files.js';
 import type { Candidate } from './leftover.js';
 import { anySpelling, lastTouched, mayUse } from './signs-of-use.js';
@@ -28,13 +28,13 @@ export async function findDeadLogs(files: Files, teams: TeamPlace[], cutoff: num
 
 /** The histories whose team is gone. */
 export async function findDeadHistories(files: Files, teams: TeamPlace[]): Promise<Candidate[]> {
-  const histories = (await listHistories(files)).map(({ team: name, path }): Unguarded => ({
+  const histories = (await listHistories(files)).map((name): Unguarded => ({
     kind: 'history',
     name,
-    path,
+    path: historyPath(files.paths, name),
     isUsed: (by) => by.some((team) => mayUse(team, name)),
     whyKept: 'Its team is there.',
-    remove: () => removeHistory(files, name),
+    remove: () => files.storage.removeFolder(historyPath(files.paths, name)),
   }));
   return unusedAmong(files, teams, histories);
 }
