@@ -32,7 +32,7 @@ graph = call("ensure_tasks", tasks=[
 ])
 while not (wait := call("wait_for_tasks", ids=[task["id"] for task in graph["tasks"].values()], timeout_ms=500))["done"]:
     for task in wait["tasks"]:
-        if task["state"] == "awaiting-approval":
+        if task.get("state") == "awaiting-approval":
             call("approve_task", id=task["id"])
     for message in call("read_messages")["messages"]:
         if message["type"] in ("problem", "warning"):
