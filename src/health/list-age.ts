@@ -1,14 +1,19 @@
 import { join } from 'node:path';
-import type { TaskFolder } from '../files/tasks/task-folder.js';
+import type { Files } from '../files/open-files.js';
 
 /** A task list with no team counts as abandoned once it is untouched for this long. */
 export const ABANDONED_AFTER_MS = 30 * 24 * 3_600_000;
 
-/** When a task list last changed. Claude Code writes tasks in place, which the folder's own time does not show. */
-export async function lastChangeOf({ path, context: { storage } }: TaskFolder): Promise<number | undefined> {
-  let latest = (await storage.stat(path))?.modifiedAt;
-  if (latest === undefined) return undefined;
-  for (const name of (await storage.list(path)) ?? [])
-    latest = Math.max(latest, (await storage.stat(join(path, name)))?.modifiedAt ?? 0);
+/**
+ * When a file, or a folder or one of its entries, last changed. Claude Code writes tasks in place, which the folder's own
+ * time does not show. The paths in `ignored` do not count.
+ */
+export async function lastTouched({ storage }: Files, path: string, ignored: string[] = []): Promise<number> {
+  const info = await storage.stat(path);
+  let latest = info && !ignored.includes(path) ? info.modifiedAt : -Infinity;
+  for (const name of (info?.kind === 'folder' && (await storage.list(path))) || []) {
+    const entry = join(path, name);
+    if (!ignored.includes(entry)) latest = Math.max(latest, (await storage.stat(entry))?.modifiedAt ?? -Infinity);
+  }
   return latest;
 }

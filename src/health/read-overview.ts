@@ -12,7 +12,7 @@ import { isInternal, type Task } from '../protocol/task-file.js';
 import { blockedByFailure, stateOfTask, type TasksById } from '../protocol/task-readiness.js';
 import { leadOf, type Member, type TeamConfig } from '../protocol/team-config.js';
 import { withoutEmpty } from '../util/objects.js';
-import { ABANDONED_AFTER_MS, lastChangeOf } from './list-age.js';
+import { ABANDONED_AFTER_MS, lastTouched } from './list-age.js';
 import { memberHealth, STALLED_AFTER_MS } from './member-health.js';
 import { livenessOfMember } from './member-process.js';
 import { openRequest } from './open-request.js';
@@ -164,8 +164,8 @@ export async function overviewOf(
   const others = [...new Set([...mail.fileNames, ...workers])]
     .filter((other) => !known.has(other))
     .map((other) => workloadOf(reading, { name: other }));
-  const changedAt = place ? undefined : await lastChangeOf(list);
-  const abandoned = changedAt !== undefined && now - changedAt >= ABANDONED_AFTER_MS && { abandonedSince: changedAt };
+  const changedAt = place ? -Infinity : await lastTouched(files, list.path);
+  const abandoned = changedAt > -Infinity && now - changedAt >= ABANDONED_AFTER_MS && { abandonedSince: changedAt };
   return { overview: { name, hasTeam: !!place, at: now, members, others, tasks, ...abandoned }, tasksById };
 }
 

@@ -2,8 +2,9 @@ import { dirname } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
 import { resultRecordPath } from '../../files/results/result-record.js';
 import type { Files } from '../../files/open-files.js';
+import { lastTouched } from '../../health/list-age.js';
 import type { Candidate } from './leftover.js';
-import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
+import { allTeams, mayUse, pidsUsingList } from './signs-of-use.js';
 import { unusedAmong, type Unguarded } from './unused-among.js';
 
 const hasTeam = (teams: TeamPlace[], name: string) => teams.some((team) => mayUse(team, name));

@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
+import { lastTouched } from '../../health/list-age.js';
 import { historyPath, listHistories } from '../../history/log/history-folders.js';
 import type { Files } from '../../files/open-files.js';
+import { toSlug } from '../../protocol/names.js';
 import type { Candidate } from './leftover.js';
-import { anySpelling, lastTouched, mayUse } from './signs-of-use.js';
+import { mayUse } from './signs-of-use.js';
 import { unusedAmong, type Unguarded } from './unused-among.js';
 
 /** The logs of bots whose team is gone. A log says why a session's bot failed, so it stays until `cutoff` passes it. */
@@ -17,8 +19,7 @@ export async function findDeadLogs(files: Files, teams: TeamPlace[], cutoff: num
       name,
       path,
       isUsed: async (by) =>
-        by.some(({ home }) => anySpelling(name).startsWith(`${anySpelling(home)}-`)) ||
-        (await lastTouched(files, path)) > cutoff,
+        by.some(({ home }) => toSlug(name).startsWith(`${toSlug(home)}-`)) || (await lastTouched(files, path)) > cutoff,
       whyKept: 'Its team is there, or it has just been written.',
       remove: () => storage.remove(path),
     };

@@ -1,5 +1,6 @@
 import { listedFoldersOf, type TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
+import { lastTouched } from '../../health/list-age.js';
 import { livenessOf } from '../../platform/identity/process-identity.js';
 import { endProcesses } from '../../platform/processes/end-processes.js';
 import { isIdentified } from '../../platform/processes/known-process.js';
@@ -12,7 +13,7 @@ import { endSession } from '../../runtimes/tmux/tmux-session.js';
 import { deleteTeam } from '../../teams/delete-team.js';
 import { quote, shortDuration } from '../../util/text.js';
 import type { Candidate } from './leftover.js';
-import { allTeams, lastTouched, mayUse, pidsUsingList } from './signs-of-use.js';
+import { allTeams, mayUse, pidsUsingList } from './signs-of-use.js';
 
 const LONGEST_MARKER = 1024;
 

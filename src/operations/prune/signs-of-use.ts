@@ -1,7 +1,7 @@
-import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
 import type { Files } from '../../files/open-files.js';
 import { processesWithVariable } from '../../platform/processes/process-tree.js';
+import { toSlug } from '../../protocol/names.js';
 import { teamsIn } from '../../teams/find-teams.js';
 
 const SESSION_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/;
@@ -11,27 +11,14 @@ export async function allTeams({ configs, locker, paths }: Files): Promise<TeamP
   return teamsIn(await configs.foldersIn(paths.teams), (folder) => locker.settle({}, () => configs.tryReadAt(folder)));
 }
 
-/** Claude Code spells a team's name in two ways, and a team with no readable config does not say which it uses. */
-export const anySpelling = (name: string) => name.toLowerCase().replace(/[^a-z\d]/g, '-');
-
 /** Whether a team may use the task list, the history or the record that has this name. */
 export function mayUse({ home, folders, config }: TeamPlace, name: string): boolean {
-  const spellings = [home, ...folders, config?.leadSessionId ?? home].map(anySpelling);
-  return spellings.includes(anySpelling(name)) || (SESSION_ID.test(name) && home === `session-${name.slice(0, 8)}`);
+  // Claude Code spells a team's name in two ways, and a team with no readable config does not say which it uses.
+  const spellings = [home, ...folders, config?.leadSessionId ?? home].map(toSlug);
+  return spellings.includes(toSlug(name)) || (SESSION_ID.test(name) && home === `session-${name.slice(0, 8)}`);
 }
 
 /** The running processes that were told to use a task list. Windows does not show them. */
 export async function pidsUsingList(list: string): Promise<number[]> {
   return (await processesWithVariable('CLAUDE_CODE_TASK_LIST_ID', list)).map(({ pid }) => pid);
-}
-
-/** When a file, or a folder or one of its entries, last changed. The paths in `ignored` do not count. */
-export async function lastTouched({ storage }: Files, path: string, ignored: string[] = []): Promise<number> {
-  const info = await storage.stat(path);
-  let latest = info && !ignored.includes(path) ? info.modifiedAt : -Infinity;
-  for (const name of (info?.kind === 'folder' && (await storage.list(path))) || []) {
-    const entry = join(path, name);
-    if (!ignored.includes(entry)) latest = Math.max(latest, (await storage.stat(entry))?.modifiedAt ?? -Infinity);
-  }
-  return latest;
 }
