@@ -30,8 +30,11 @@ export class ChangeSignal {
     return added.length > 0;
   }
 
-  /** Resolves to the names in `folders` that changed since the last call, or to `undefined` if any may have. */
-  async next(folders: string[], signal: AbortSignal): Promise<Set<string> | undefined> {
+  /**
+   * Resolves to the names in `folders` that changed since the last call, or to `undefined` if any may have.
+   * It sleeps for at most `mostMs`.
+   */
+  async next(folders: string[], signal: AbortSignal, mostMs = Infinity): Promise<Set<string> | undefined> {
     const { clock } = this.storage;
     signal.throwIfAborted();
     // Something may have happened between the caller's read and the start of the watch.
@@ -41,7 +44,8 @@ export class ChangeSignal {
       let cancel: (() => void) | undefined;
       await new Promise<unknown>((resolve) => {
         this.wakeUp = () => resolve(undefined);
-        cancel = onDeadline(clock, { signals: [signal], timeoutMs: Math.ceil(untilPoll()) + 1 }, resolve);
+        const timeoutMs = Math.min(Math.ceil(untilPoll()) + 1, mostMs);
+        cancel = onDeadline(clock, { signals: [signal], timeoutMs }, resolve);
       });
       cancel?.();
     }
