@@ -3,7 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { describe, expect, it, vi } from 'vitest';
 import { acp } from '../../../src/runtimes/index.js';
-import { isRunning } from '../../agents/support/team.js';
+import { createTeam, eventually, isRunning } from '../../agents/support/team.js';
 import { scratchFolder } from '../../support/scratch.js';
 import { FAKE_AGENT, fakeAgent, startAgent, toolCall, toolDone } from './start-agent.js';
 
@@ -196,4 +196,16 @@ it("sets one of an ACP agent's modes, and lists them for any other", async () =>
   await session.setPermissionMode('auto');
   await expect(session.setPermissionMode('plan')).rejects.toThrow(/no mode "plan".*"read-only", "auto"/);
   expect(received('session/set_mode')).toEqual([{ sessionId: 's', modeId: 'auto' }]);
+});
+
+it('keeps the answer of a turn whose last report reaches the budget', async () => {
+  const { startLead, tasks } = await createTeam();
+  const end = { stopReason: 'end_turn', usage: { inputTokens: 10, outputTokens: 2, totalTokens: 12 } };
+  const { runtime } = fakeAgent({ turns: [[{ say: 'Done' }, { end }]] });
+  const lead = await startLead({ budget: { tokens: 10 } });
+  await lead.spawn({ name: 'coder', runtime, claim: () => true });
+  const { id } = await tasks.create({ subject: 'Write' });
+  await eventually(async () => expect(await tasks.get(id)).toHaveProperty('usage'));
+  await lead.waitForIdle('coder');
+  expect(await tasks.get(id)).toMatchObject({ status: 'completed', result: 'Done' });
 });

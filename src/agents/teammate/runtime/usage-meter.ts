@@ -8,8 +8,8 @@ import { retryWrite } from '../../shared/retry-write.js';
 import { OverBudgetError, type OutageKeeper } from '../outage-keeper.js';
 import { rethrowUnlessLost } from '../tasks/lost-claim.js';
 
-/** An agent reports just before its turn ends. A turn that reaches the budget with that report must keep its result. */
-const LAST_REPORT_MS = 200;
+/** A turn that reaches the budget with its last report must keep its result, and ACP's turns end well after theirs. */
+const LAST_REPORT_MS = 1000;
 
 /** Adds what a runtime reports to the team's count and to its task, and holds the runtime to the team's budget. */
 export class UsageMeter {
