@@ -131,6 +131,8 @@ export class TeamLead implements AsyncDisposable {
       await this.#loop.start(
         foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder), paths.taskList(folder)]),
       );
+      // Until a dead teammate's task is free, `ensure` would take it for running, and leave its old text to run again.
+      for (const { name } of this.#config?.members ?? []) await this.#supervisor.settled(name);
       if (!report) return;
       this.#stallWatch = agent.attempt('watch for stalls', () =>
         watchStalls(agent, report, this.#settings.stalledAfterMs),

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
 import { expect, test, vi } from 'vitest';
 import { build } from '../../../src/index.js';
 import { internalsOf } from '../../../src/teams/store-internals.js';
@@ -69,4 +70,20 @@ test('a new bot under an old name gets its mail, but no orders meant for the las
   expect([seen, bot.closeReason]).toEqual([['Hello'], undefined]);
   expect(existsSync(join(root, 'teams', team, '.interrupt-bot'))).toBe(false);
   expect(await leadInbox.read({ type: 'idle_notification' })).toMatchObject([{ payload: { idleReason: 'available' } }]);
+});
+
+test("a dead worker's task is free once the lead has started, and so takes the graph's edit", async () => {
+  const { store, tasks, startProcess, startLead } = await createTeam();
+  await tasks.ensure([{ key: 'deploy', subject: 'Deploy to production' }]);
+  await (await startProcess('bot')).crash();
+  // The task is freed slowly, as on a busy machine.
+  before(
+    internalsOf(store).taskFolders,
+    'free',
+    () => true,
+    () => setTimeout(500),
+  );
+  const lead = await startLead();
+  const { deploy } = await lead.tasks.ensure([{ key: 'deploy', subject: 'Deploy to staging' }]);
+  expect(deploy).toMatchObject({ status: 'pending', subject: 'Deploy to staging' });
 });
