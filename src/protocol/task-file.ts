@@ -144,7 +144,7 @@ export function heldForApproval(task: Task): Task {
     approved: undefined,
     finishedAt: task.failed ? task.finishedAt : undefined,
   };
-  if (approval === 'before') return held;
+  if (approval === 'before') return owner === undefined ? held : { ...held, freedFrom: owner };
   return { ...held, submission: task.submission ?? withoutEmpty({ by: owner }), result: task.result };
 }
 

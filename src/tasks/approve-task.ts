@@ -44,6 +44,7 @@ export async function rejectTask(
     if (!old.submission) return cancelled(old, why, now);
     return failed({ ...decided(old), owner: old.submission.by }, { error: why }, now);
   });
-  if (task.cancelled) await cancelTasks(list, id, why, { timeoutMs: wait.timeoutMs });
+  // The task itself is not cancelled again, since it may have been retried by now.
+  if (task.cancelled) await cancelTasks(list, id, why, { timeoutMs: wait.timeoutMs }, new Map([[id, task]]));
   return task;
 }

@@ -15,11 +15,11 @@ export async function cancelTasks(
   id: string,
   reason: string | undefined,
   options: WaitOptions,
+  handled = new Map<string, Task | undefined>(),
 ): Promise<Task[]> {
   const { locker, storage } = list.context;
   refuseIfCompleted((await locker.settle(options, () => list.require(id))).task);
   const cancel = (task: Task) => cancelled(task, reason, storage.clock.now());
-  const handled = new Map<string, Task | undefined>();
   // The list is read again until it shows nothing new, since others can add tasks and edges in the meantime.
   for (let wait = options; ;) {
     const tasks = [...(await list.readAll(wait)).values()].flatMap((task) => task ?? []);

@@ -3,7 +3,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { TaskQueue, TeamLead, Teammate, TeamStore, type TeamLeadOptions } from '../../src/index.js';
+import { answerTaskToolHook } from '../../src/runtimes/headless/task-tool-hooks.js';
+import type { RuntimeHost } from '../../src/runtimes/runtime.js';
 import { checkAgentMayChange } from '../../src/tasks/agent-tasks.js';
+import { internalsOf } from '../../src/teams/store-internals.js';
 
 const BLOCKED = { code: 'TASK_BLOCKED' };
 const HELD = { status: 'pending', owner: '(awaiting approval)' };
@@ -123,3 +126,41 @@ test('a restarted lead asks only what was not answered, and a late answer does n
   expect(await tasks.waitFor(slow.id)).toMatchObject({ outcome: 'cancelled' });
   expect(asked).toEqual(['Slow', 'Edited']);
 });
+
+test('a retry stands although the rejection is still cancelling what waits for the task', async () => {
+  const { where, tasks } = await setUp();
+  const { id } = await tasks.create({ subject: 'Deploy', approval: 'before' });
+  const list = internalsOf(where.store).taskFolders.at(where.team);
+  vi.spyOn(list, 'readAll').mockImplementationOnce((wait) => tasks.retry(id).then(() => list.readAll(wait)));
+  await tasks.reject(id);
+  expect(await tasks.get(id)).toMatchObject({ failed: false, awaitsApproval: true });
+});
+
+test('a bot with no claim gets its task back once an edit is approved', async () => {
+  const { where, tasks } = await setUp();
+  const { id } = await tasks.create({ subject: 'Deploy', approval: 'before' });
+  await tasks.approve(id);
+  await tasks.update(id, { owner: 'bot' });
+  await tasks.update(id, { subject: 'Deploy to staging' });
+  await tasks.approve(id);
+  await using bot = new Teammate({ ...where, name: 'bot', onTask: ({ subject }) => subject });
+  await bot.start();
+  await soon(async () => expect(await tasks.get(id)).toHaveProperty('result', 'Deploy to staging'));
+});
+
+test.each([{ subject: 'Deployed' }, { description: 'It went well' }, { metadata: { version: 2 } }])(
+  'Claude Code may not void the approval of the task that it is working on, with %j',
+  async (edit) => {
+    const { where, tasks } = await setUp();
+    const { id } = await tasks.create({ subject: 'Deploy', approval: 'before' });
+    await tasks.approve(id);
+    await tasks.claim(id, 'alice');
+    const host = { root: where.store.root, team: where.team, name: 'alice' } as RuntimeHost;
+    const update = async (fields: object) =>
+      JSON.stringify(
+        await answerTaskToolHook({ tool_name: 'TaskUpdate', tool_input: { taskId: id, ...fields } }, host),
+      );
+    expect(await update({ ...edit, status: 'completed' })).toMatch(/"deny".*was approved as it is/);
+    expect(await update({ activeForm: 'Deploying' })).not.toContain('deny');
+  },
+);

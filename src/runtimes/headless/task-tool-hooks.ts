@@ -47,6 +47,9 @@ async function beforeUpdate({ store, team, name }: Host, input: z.infer<typeof u
     if (status === 'completed') await refuseIfBlocked(list, task, 'Wait until that task is completed.');
     return {};
   }
+  // An edit would void the approval, which ends the turn and has the work done again.
+  if (task.approval === 'before' && ['subject', 'description', 'metadata'].some((key) => key in input))
+    throw new Error(`Task ${task.id} was approved as it is, so leave its subject, description and metadata alone.`);
   const ending = `Task ${task.id} stays yours and in progress until your turn ends. It is completed then, with your last words as its result.`;
   if ((input.owner ?? name) !== name || status === 'pending' || status === 'deleted') throw new Error(ending);
   return status === 'completed' ? { updatedInput: rest, additionalContext: ending } : {};
