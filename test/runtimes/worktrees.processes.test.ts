@@ -180,3 +180,32 @@ test('prune keeps a worktree that holds the commits of a submodule', async () =>
   expect((await ended(id)).status).toBe('completed');
   expect(await worktrees({ repo }).prune({ remove: true })).toMatchObject([{ keptBecause: 'uncommitted' }]);
 });
+
+test("a task has its folder even if a blocker has removed the folder's last file", async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  mkdirSync(join(repo, 'app'));
+  writeFileSync(join(repo, 'app/old'), '');
+  git('add', '.');
+  git('-c', 'user.name=u', '-c', 'user.email=u@localhost', 'commit', '-m', 'App');
+  const { write } = await tasks.createMany([
+    { key: 'clear', subject: 'Clear' },
+    { key: 'write', subject: 'Write', blockedBy: ['clear'] },
+  ]);
+  await startBot(
+    'bot',
+    ({ key }, { cwd = '' }) => (key === 'clear' ? rmSync(join(cwd, 'old')) : writeFileSync(join(cwd, 'new'), '')),
+    { workspace: worktrees({ repo: join(repo, 'app') }) },
+  );
+  expect(git('ls-tree', '-r', '--name-only', (await ended(write.id)).branch ?? '')).toBe('app/new');
+});
+
+test('a worktree in which the agent does not start keeps no other task waiting', async () => {
+  const { tasks, startBot } = await setUp();
+  await tasks.create({ subject: 'Broken' });
+  const other = await tasks.create({ subject: 'Other' });
+  const session = { runTurn: () => Promise.resolve({ text: 'Done' }), close: () => Promise.resolve() };
+  const start = ({ cwd = '' }) =>
+    cwd.includes('-broken-') ? Promise.reject(new Error('Bad settings')) : Promise.resolve(session);
+  await startBot('bot', undefined, { runtime: { name: 'picky', start } });
+  expect(await tasks.waitFor(other, { timeoutMs: 30_000 })).toMatchObject({ outcome: 'completed' });
+});

@@ -44,6 +44,7 @@ export class Worktree {
     await writeFile(join(this.#gitDir, 'locked'), 'Its task has not finished.');
     await this.#catchUp();
     for (const blocker of blockers) await this.#mergeBlocker(blocker);
+    await mkdir(join(this.path, this.repository.prefix), { recursive: true });
   }
 
   async save(message: string): Promise<void> {
@@ -88,7 +89,6 @@ export class Worktree {
     if ((await this.#repoGit('for-each-ref', this.#ref)) === '')
       await this.#repoGit('update-ref', '--create-reflog', '-m', startedFrom(base), this.#ref, `${base}^{commit}`, '');
     await this.#repoGit('worktree', 'add', '--quiet', this.path, this.branch);
-    await mkdir(join(this.path, this.repository.prefix), { recursive: true });
   }
 
   /** Merges in the base's new commits, so that a retry sees a fix that the user has committed since the failure. */

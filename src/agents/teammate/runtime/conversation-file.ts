@@ -5,8 +5,8 @@ import { encodeJson, parseJson } from '../../../files/json/json-file.js';
 import { checkInput } from '../../../util/check-input.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 
-/** A record with no `id` stands for a conversation that cannot go on. */
-const recordSchema = z.object({ v: z.literal(1), id: z.string().optional() });
+/** A record with no `id` stands for a conversation that cannot go on. `by` is the last teammate to work in it. */
+const recordSchema = z.object({ v: z.literal(1), id: z.string().optional(), by: z.string().optional() });
 
 /** Keeps the id of one conversation in the team's folder, so that it outlives the teammate's process. A failure is a warning. */
 export class ConversationFile {
@@ -32,7 +32,7 @@ export class ConversationFile {
     const { storage, files } = this.agent;
     return this.#attempt('record its conversation', async (path) => {
       await storage.makeFolder(dirname(path));
-      await storage.replace(path, encodeJson(path, { v: 1, id }, files.limits.fileBytes));
+      await storage.replace(path, encodeJson(path, { v: 1, id, by: this.agent.name }, files.limits.fileBytes));
     });
   }
 

@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { messageOf, TeamsError } from '../../../errors.js';
 import { leadModeOf } from '../../../runtimes/lead-mode.js';
 import type { Runtime, RuntimeHost, RuntimeSession, Turn, TurnOutput } from '../../../runtimes/runtime.js';
+import { ServerFaultError } from '../../../tasks/server-fault-error.js';
 import { UnavailableError } from '../../../tasks/unavailable-error.js';
 import { checkInput } from '../../../util/check-input.js';
 import { atMost, unlessAborted } from '../../../util/async/deadline.js';
@@ -43,9 +44,11 @@ export class SessionKeeper {
   /** A session that can take a turn. */
   async open(cwd?: string): Promise<RuntimeSession> {
     const current = await this.#session?.catch(() => undefined);
-    if (current && !current.hasEnded && cwd === this.#cwd) return current;
-    await this.close();
     const earlier = await this.#fileFor(cwd).read();
+    // A running agent knows nothing of an attempt that another teammate has made since.
+    const isOwn = (earlier?.by ?? this.agent.name) === this.agent.name;
+    if (current && !current.hasEnded && cwd === this.#cwd && isOwn) return current;
+    await this.close();
     const permissionMode = leadModeOf(await this.agent.roster.get());
     this.agent.signal.throwIfAborted();
     const reportUsage: RuntimeHost['reportUsage'] = (usage) => {
@@ -56,7 +59,7 @@ export class SessionKeeper {
     const host = { ...this.host, reportUsage, permissionMode, cwd, storage: this.agent.storage };
     const session = await (this.#session = this.#start(host, earlier?.id));
     this.#cwd = cwd;
-    this.#recordedId = earlier?.id;
+    this.#recordedId = isOwn ? earlier?.id : undefined;
     this.#hasForgotten = earlier !== undefined && (earlier.id === undefined || earlier.id !== session.conversationId);
     try {
       if (this.#mode !== undefined) await session.setPermissionMode?.(this.#mode);
@@ -72,8 +75,9 @@ export class SessionKeeper {
   async runTurn(turn: Turn, signal: AbortSignal, cwd?: string): Promise<TurnOutput> {
     const session = await this.open(cwd).catch((cause: unknown) => {
       this.agent.signal.throwIfAborted();
-      // The work has not begun, so an agent that does not start again is no fault of the task or the message.
-      throw new UnavailableError(`Its agent did not start again: ${messageOf(cause)}`, { cause });
+      // The work has not begun, so this is an outage. But a task's own folder can be the cause, and must block no other.
+      const Failure = cwd === undefined ? UnavailableError : ServerFaultError;
+      throw new Failure(`Its agent did not start again: ${messageOf(cause)}`, { cause });
     });
     signal.throwIfAborted();
     await this.#record(session);

@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { AgentContext } from '../../../../src/agents/shared/agent-context.js';
 import { SessionKeeper } from '../../../../src/agents/teammate/runtime/session-keeper.js';
 import { createTeam, eventually } from '../../support/team.js';
@@ -107,4 +107,12 @@ test('the cost that a conversation has reported is on file while its turn still 
   const keeper = () => new SessionKeeper(agent, runtime, { signal: agent.signal, reportUsage: () => undefined });
   void keeper().runTurn({ type: 'message', prompt: 'go' }, agent.signal);
   await eventually(async () => expect((await keeper().open()).conversationId).toBe('2 c1'));
+});
+
+test('a session is not used again for a task that another teammate has worked on since', async () => {
+  const { start, runtime } = await setUp();
+  const [alice, bob] = [start('alice'), start('bob')];
+  const starts = vi.spyOn(runtime, 'start');
+  for (const turn of [alice, alice, bob, bob, alice, alice]) await turn('go', '/a');
+  expect(starts.mock.calls.map(([host]) => host.conversationId)).toEqual([undefined, 'c1', 'c1']);
 });
