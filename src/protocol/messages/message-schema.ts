@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import type { Payload, StructuredMessage } from './message-types.js';
+import type { StructuredMessage } from './message-types.js';
 
 const text = z.string();
 const optionalText = text.optional();
@@ -18,8 +18,7 @@ function message<Type extends string, Shape extends z.ZodRawShape>(type: Type, s
   return z.looseObject({ type: z.literal(type), ...shape });
 }
 
-/** Validates a structured message, and keeps fields that it does not know. */
-export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discriminatedUnion('type', [
+const union = z.discriminatedUnion('type', [
   message('task_assignment', {
     taskId: text,
     subject: text,
@@ -100,30 +99,11 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = z.discrimin
   }),
 ]);
 
-// The types are the keys of a record, so that the compiler reports any that is left out.
-const payloadTypes: Record<Payload['type'], null> = {
-  text: null,
-  unknown: null,
-  task_assignment: null,
-  idle_notification: null,
-  shutdown_request: null,
-  shutdown_approved: null,
-  shutdown_rejected: null,
-  shutdown_response: null,
-  plan_approval_request: null,
-  plan_approval_response: null,
-  permission_request: null,
-  permission_response: null,
-  mode_set_request: null,
-  message: null,
-  broadcast: null,
-  task_completed: null,
-  teammate_terminated: null,
-  sandbox_permission_request: null,
-  sandbox_permission_response: null,
-};
+/** Validates a structured message, and keeps fields that it does not know. */
+export const structuredMessageSchema: z.ZodType<StructuredMessage> = union;
 
-export const PAYLOAD_TYPES = Object.keys(payloadTypes);
+const structuredTypes = union.options.map((each) => ('shape' in each ? each : each.options[0]).shape.type.value);
+export const PAYLOAD_TYPES = ['text', 'unknown', ...structuredTypes];
 
 /** The types of what the MCP server of a lead writes to that lead's own inbox. */
 export const LEAD_NOTICE_TYPES: unknown[] = ['problem', 'warning', 'task_approval_request'];
