@@ -1,4 +1,6 @@
+import { livenessOf } from '../../../platform/identity/process-identity.js';
 import { mayBeClaudeCode, memberKind } from '../../../protocol/member-kind.js';
+import { stateOf } from '../../../protocol/members.js';
 import { budgetReached, spendingOf, totalUsage } from '../../../protocol/spending.js';
 import type { TeamConfig } from '../../../protocol/team-config.js';
 import { quote } from '../../../util/text.js';
@@ -33,6 +35,8 @@ export function followBudget(
     }
     const reason = budgetReached(spending);
     if (reason === undefined || toldAtReset === resets) return;
+    // With no bot to stop, the count is an earlier run's, and the lead may be about to reset it.
+    if (!config.members.map(stateOf).some((bot) => bot && livenessOf(bot.process) !== 'dead')) return;
     toldAtReset = resets;
     if (report) report({ type: 'budget', member: agent.name, reason, usage: totalUsage(spending) });
     else agent.warn('BUDGET_REACHED', `has agents that take no more turns. ${reason}`);

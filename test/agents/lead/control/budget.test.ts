@@ -83,3 +83,22 @@ test('a teammate whose mail waits for the budget is unavailable, and not stalled
     expect(alice).toMatchObject({ health: 'unavailable', reason: expect.stringContaining('its budget is 11') });
   });
 });
+
+test.each([
+  ['resets the count before it starts a worker is not told of', true, []],
+  ['starts a worker is told of', false, ['budget']],
+])("a lead that %s the last run's budget", async (_, resets, told) => {
+  const { startLead } = await createTeam();
+  const problems = [];
+  const budget = { tokens: 11 };
+  const last = await startLead({ budget, onProblem: () => undefined });
+  await last.spawn({ name: 'alice', runtime: spending(dollar) });
+  await last.ask('alice', 'One');
+  await last.close();
+
+  const lead = await startLead({ budget, onProblem: ({ type }) => problems.push(type) });
+  if (resets) await lead.resetUsage();
+  await lead.spawn({ name: 'alice', runtime: spending(dollar) });
+  await lead.waitForIdle('alice');
+  expect(problems).toEqual(told);
+});
