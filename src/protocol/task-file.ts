@@ -120,10 +120,10 @@ function failedIfResultless(task: Task): Task {
 
 /** Stands for what an approver judges, so that a decision does not carry over to an edited task or to another result. */
 export function approvalDigest(task: Task): string {
-  const { subject, description, metadata, input } = task;
+  const { subject, description, metadata, input, type } = task;
   const outcome = task.approval === 'after' && [task.result, task.attempts, task.startedAt];
   return createHash('sha256')
-    .update(JSON.stringify([subject, description, metadata, input, outcome]))
+    .update(JSON.stringify([subject, description, metadata, input, outcome].concat(type ?? [])))
     .digest('hex');
 }
 

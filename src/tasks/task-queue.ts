@@ -323,7 +323,7 @@ export class TaskQueue {
 
   /**
    * Lets a task with `approval: 'before'` start, or completes one whose result awaits approval. A later edit of an
-   * unfinished task's subject, description, metadata or input voids the approval, and stops whoever is working on it.
+   * unfinished task's subject, description, metadata, type or input voids the approval, and stops whoever works on it.
    *
    * @throws `INVALID_INPUT` if the task does not await approval.
    */

@@ -164,3 +164,10 @@ test.each([{ subject: 'Deployed' }, { description: 'It went well' }, { metadata:
     expect(await update({ activeForm: 'Deploying' })).not.toContain('deny');
   },
 );
+
+test('a graph that gives a task another type voids its approval', async () => {
+  const { tasks } = await setUp();
+  const ensure = (type: string) => tasks.ensure([{ key: 'db', subject: 'The database', type, approval: 'before' }]);
+  await tasks.approve((await ensure('backup')).db.id);
+  expect((await ensure('drop')).db.awaitsApproval).toBe(true);
+});
