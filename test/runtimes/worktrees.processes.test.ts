@@ -209,3 +209,21 @@ test('a worktree in which the agent does not start keeps no other task waiting',
   await startBot('bot', undefined, { runtime: { name: 'picky', start } });
   expect(await tasks.waitFor(other, { timeoutMs: 30_000 })).toMatchObject({ outcome: 'completed' });
 });
+
+test('a task does not start without the work of a blocker that was completed by hand', async () => {
+  const { repo, git, tasks, startBot, ended } = await setUp();
+  const { a, b } = await tasks.createMany([
+    { key: 'a', subject: 'Write', maxAttempts: 1 },
+    { key: 'b', subject: 'Ship', blockedBy: ['a'] },
+  ]);
+  const gates = { TaskCompleted: ({ task_id }: { task_id: string }) => task_id !== a.id };
+  await startBot('bot', ({ id }, { cwd = '' }) => writeFileSync(join(cwd, id), ''), { gates });
+  const folder = join(`${repo}.worktrees`, basename((await ended(a.id)).branch ?? ''));
+  await tasks.complete(a.id);
+  expect((await ended(b.id)).failure?.error).toContain(`not committed in ${folder}`);
+
+  git('-C', folder, 'add', '.');
+  git('-C', folder, '-c', 'user.name=u', '-c', 'user.email=u@localhost', 'commit', '-m', 'By hand');
+  await tasks.retry(b.id);
+  expect(git('ls-tree', '--name-only', (await ended(b.id)).branch ?? '')).toBe('1\n2');
+});

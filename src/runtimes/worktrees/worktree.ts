@@ -19,6 +19,8 @@ export class Worktree {
   readonly branch: string;
   readonly #ref: string;
   readonly #gitDir: string;
+  /** Git's mark for a worktree in use keeps both `prune` and git itself from removing it. */
+  readonly #inUse: string;
   readonly #git: Git;
   readonly #repoGit: Git;
 
@@ -31,6 +33,7 @@ export class Worktree {
     this.branch = BRANCH_PREFIX + name;
     this.#ref = `refs/heads/${this.branch}`;
     this.#gitDir = join(repository.gitDir, 'worktrees', name);
+    this.#inUse = join(this.#gitDir, 'locked');
     // Without these options, git would look for a repository further up if the folder had lost its own.
     this.#git = gitIn(this.path, ['--git-dir=.git', '--work-tree=.', ...repository.identity], signal);
     this.#repoGit = gitIn(repository.gitDir, ['--git-dir=.', ...repository.identity], signal);
@@ -40,8 +43,7 @@ export class Worktree {
     if (existsSync(this.path + UNFINISHED)) await this.discard();
     await this.#removeGitLocks();
     if (!existsSync(this.path)) await this.#whileUnfinished(() => this.#make());
-    // Git's mark for a worktree in use keeps both `prune` and git itself from removing it.
-    await writeFile(join(this.#gitDir, 'locked'), 'Its task has not finished.');
+    await writeFile(this.#inUse, 'Its task has not finished.');
     await this.#catchUp();
     for (const blocker of blockers) await this.#mergeBlocker(blocker);
     await mkdir(join(this.path, this.repository.prefix), { recursive: true });
@@ -50,14 +52,13 @@ export class Worktree {
   async save(message: string): Promise<void> {
     await this.#removeGitLocks();
     await this.#commit(message);
-    await remove(join(this.#gitDir, 'locked'));
+    await remove(this.#inUse);
   }
 
   /** Why the worktree must stay, if it must. */
   async reasonToKeep(): Promise<'unfinished' | 'uncommitted' | undefined> {
-    if (existsSync(join(this.#gitDir, 'locked'))) return 'unfinished';
-    const changes = await this.#git('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
-    return changes === '' && (await this.#isOnBranch()) && !(await this.#holdsRepository()) ? undefined : 'uncommitted';
+    if (existsSync(this.#inUse)) return 'unfinished';
+    return (await this.#hasChanges()) || (await this.#holdsRepository()) ? 'uncommitted' : undefined;
   }
 
   /** Removes the folder and git's record of it. The branch stays. */
@@ -112,7 +113,15 @@ export class Worktree {
   async #mergeBlocker(blocker: string): Promise<void> {
     const ref = `refs/heads/${blocker}`;
     if ((await this.#git('for-each-ref', ref)) === '')
-      throw new PermanentError(`The branch ${blocker}, with a blocker's work, is not in ${this.repository.gitDir}.`);
+      throw new PermanentError(
+        `The branch ${blocker}, with a blocker's work, is not in ${this.repository.gitDir}. If you have merged and deleted it, run "git branch ${blocker}", and retry the task.`,
+      );
+    // A person who completes a failed task by hand commits nothing, and may or may not want its changes.
+    const other = new Worktree(this.repository, blocker.slice(BRANCH_PREFIX.length));
+    if (existsSync(other.#inUse) && existsSync(other.path) && (await other.#hasChanges()))
+      throw new PermanentError(
+        `A blocker's work is not committed in ${other.path}. Commit it to ${blocker} or undo it, and retry the task.`,
+      );
     if (await this.#holds(this.#ref, ref)) return;
     await this.#commit(EARLIER_WORK);
     const conflicts = await this.#merge(ref, blocker);
@@ -164,6 +173,11 @@ export class Worktree {
       .split('\0')
       .filter((line) => line.startsWith('160000'));
     return links.some((line) => existsSync(join(this.path, line.slice(line.indexOf('\t') + 1), '.git')));
+  }
+
+  async #hasChanges(): Promise<boolean> {
+    const changes = await this.#git('status', '--porcelain', '--untracked-files=normal', '--ignore-submodules=none');
+    return changes !== '' || !(await this.#isOnBranch());
   }
 
   async #isOnBranch(): Promise<boolean> {
