@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { groupBy } from '../util/objects.js';
 import {
   arrivalKey,
   EMPTY_INBOX,
@@ -25,9 +26,7 @@ export function diffEntries(before: InboxSnapshot, after: InboxSnapshot): EntryC
   while (same < before.entries.length && before.entries[same] === after.entries[same]) same++;
   const old = before.entries.slice(same).filter(isMessage);
   // A list for each key, since nothing stops two entries from having one id.
-  const unmatched = new Map<string, MessageEntry[]>();
-  for (const entry of old)
-    if (unmatched.get(arrivalKey(entry))?.push(entry) === undefined) unmatched.set(arrivalKey(entry), [entry]);
+  const unmatched = groupBy(old, arrivalKey);
   const changes: EntryChange[] = [];
   for (const entry of after.entries.slice(same).filter(isMessage)) {
     const previous = unmatched.get(arrivalKey(entry))?.shift();

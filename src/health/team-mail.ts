@@ -1,6 +1,12 @@
 import { isTeamsError, type TeamsError } from '../errors.js';
 import type { TeamPlace } from '../files/config/config-files.js';
-import { isMessage, messageAt, type InboxSnapshot, type MessageEntry } from '../files/inbox/inbox-snapshot.js';
+import {
+  isMessage,
+  isUnread,
+  messageAt,
+  type InboxSnapshot,
+  type MessageEntry,
+} from '../files/inbox/inbox-snapshot.js';
 import type { Files } from '../files/open-files.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import { toFileName } from '../protocol/names.js';
@@ -36,9 +42,7 @@ export class TeamMail {
   }
 
   unread(name: string): MessageEntry[] {
-    const [first = [], second = []] = this.filesOf(name).map(({ entries }) =>
-      entries.filter(isMessage).filter(({ read }) => !read),
-    );
+    const [first = [], second = []] = this.filesOf(name).map(({ entries }) => entries.filter(isUnread));
     // A message that lies in both folders of a split team is one message.
     const ids = new Set(first.map(({ id }) => id));
     return first.concat(second.filter(({ id }) => !ids.has(id)));

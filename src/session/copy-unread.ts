@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { isMessage, messageAt } from '../files/inbox/inbox-snapshot.js';
+import { isUnread, messageAt } from '../files/inbox/inbox-snapshot.js';
 import { livenessOf } from '../platform/identity/process-identity.js';
 import { LEAD } from '../protocol/names.js';
 import { sortMail } from './records/hand-over.js';
@@ -27,7 +27,7 @@ export async function copyUnread(session: Session): Promise<void> {
     await changes.next([paths.inboxes(session.team)], new AbortController().signal);
     try {
       const { snapshot, raw } = await locker.settle({}, () => inboxes.tryRead(paths.inbox(session.team, LEAD)));
-      const unread = snapshot.entries.filter(isMessage).filter((entry) => !entry.read);
+      const unread = snapshot.entries.filter(isUnread);
       const { forModel } = sortMail(unread.map((entry) => messageAt(snapshot, entry)));
       const text = forModel.map((message) => frameMessage(message)).join('\n\n');
       // An inbox that is gone was deleted with its team, which is what the copy is for.

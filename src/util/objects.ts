@@ -42,3 +42,14 @@ export function roundedInteger(json: string): string | undefined {
     .match(/-?\d[\d.eE+-]*/g)
     ?.find((each) => /^-?\d+$/.test(each) && !Number.isSafeInteger(Number(each)));
 }
+
+/** As `Map.groupBy`, which Node 20 lacks. */
+export function groupBy<T>(items: Iterable<T>, keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const group = groups.get(keyOf(item));
+    if (group) group.push(item);
+    else groups.set(keyOf(item), [item]);
+  }
+  return groups;
+}

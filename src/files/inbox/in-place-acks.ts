@@ -3,18 +3,19 @@ import { lockOf } from '../../protocol/paths.js';
 import { bytesBeforeBoundary } from '../../storage/write/patch-file.js';
 import type { Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
+import { groupBy } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { FileContext } from '../file-context.js';
 import { COMMA, findField, isSpace } from '../json/json-scan.js';
 import {
-  isMessage,
+  isUnread,
   readShareOf,
   shifted,
   type Entry,
+  type InboxHistory,
   type InboxSnapshot,
   type MessageEntry,
   type ReadShare,
-  type InboxHistory,
 } from './inbox-snapshot.js';
 
 /** Below this size, replacing an inbox costs little more than changing it in place. */
@@ -38,13 +39,7 @@ interface Index {
 }
 
 function indexOf(snapshot: InboxSnapshot, fingerprint: string | undefined): Index {
-  const unread = new Map<string, MessageEntry[]>();
-  for (const entry of snapshot.entries) {
-    if (entry.read || !isMessage(entry)) continue;
-    const sameId = unread.get(entry.id);
-    if (sameId) sameId.push(entry);
-    else unread.set(entry.id, [entry]);
-  }
+  const unread = groupBy(snapshot.entries.filter(isUnread), ({ id }) => id);
   return { fingerprint, bytes: snapshot.bytes, unread, read: readShareOf(snapshot.entries) };
 }
 

@@ -3,7 +3,7 @@ import { findField, isSpace } from '../json/json-scan.js';
 import {
   EMPTY_INBOX,
   entryOf,
-  isMessage,
+  isUnread,
   shifted,
   withDerivedIds,
   type Entry,
@@ -84,11 +84,7 @@ export function markedRead(
   keys: ReadonlySet<string>,
   keyOf = ({ id }: MessageEntry) => id,
 ): InboxSnapshot {
-  return withField(
-    snapshot,
-    'read',
-    (entry) => !entry.read && isMessage(entry) && keys.has(keyOf(entry)) && [true, { read: true }],
-  );
+  return withField(snapshot, 'read', (entry) => isUnread(entry) && keys.has(keyOf(entry)) && [true, { read: true }]);
 }
 
 /**

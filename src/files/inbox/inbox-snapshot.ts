@@ -66,6 +66,8 @@ export function isMessage(entry: Entry): entry is MessageEntry {
   return entry.id !== undefined;
 }
 
+export const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
+
 /** How much of an inbox has been read. */
 export interface ReadShare {
   count: number;

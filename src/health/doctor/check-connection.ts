@@ -1,5 +1,5 @@
 import { readConnection } from '../../session/records/connection.js';
-import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isUnread, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { connectionPath, unshownFolder } from '../../session/records/connection-record.js';
 import { sortMail, wakes } from '../../session/records/hand-over.js';
 import { shortDuration } from '../../util/text.js';
@@ -13,7 +13,7 @@ export async function checkConnection(run: DoctorRun, team: string, path: string
   const { storage, paths } = run.files;
   const folder = paths.team(team);
   if (!(await run.read(connectionPath(folder), () => readConnection(run.files, team)))) return;
-  const unread = inbox.entries.filter(isMessage).filter((entry) => !entry.read);
+  const unread = inbox.entries.filter(isUnread);
   const { forModel } = sortMail(unread.map((entry) => messageAt(inbox, entry)));
   // A hand-over leaves a file that is named after its time, until a prompt takes the hand-over to the model.
   const unshown = (await run.read(unshownFolder(folder), () => storage.list(unshownFolder(folder)))) ?? [];

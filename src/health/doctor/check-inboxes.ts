@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { join } from 'node:path';
 import type { TeamPlace } from '../../files/config/config-files.js';
 import { readConnection } from '../../session/records/connection.js';
-import { isMessage, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
+import { isUnread, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import { decode, isBlank } from '../../files/json/json-file.js';
 import { isLeadNotPolling } from '../../protocol/member-kind.js';
 import { LEAD, toFileName, USER } from '../../protocol/names.js';
@@ -83,7 +83,7 @@ export async function checkInboxes(run: DoctorRun, place: TeamPlace, folder: str
     checkBytes(run, path, found.raw);
     for (const finding of checkEntries(path, found.snapshot)) run.report(finding);
     checkSize(run, path, found.snapshot, stem && run.command('archive', place.home, stem));
-    const unread = found.snapshot.entries.filter((entry) => isMessage(entry) && !entry.read).length;
+    const unread = found.snapshot.entries.filter(isUnread).length;
     if (unread > 0) await checkReader(run, place, path, stem, unread);
     if (stem === LEAD) await checkConnection(run, folder, path, found.snapshot);
     total += unread;

@@ -7,6 +7,7 @@ import { markedRead } from '../../files/inbox/inbox-edit.js';
 import {
   isDerivedId,
   isMessage,
+  isUnread,
   messageAt,
   rawAt,
   readShareOf,
@@ -152,7 +153,7 @@ export class MemberInbox {
     const { places, kind } = await this.locate(options);
     const isOurs = !mayBeClaudeCode(kind) || (kind === 'unknown' && this.hasConsumed);
     // Claude Code 2.1.47 drops or repeats messages when the file changes while it takes a batch.
-    const mayMove = ({ entries }: InboxSnapshot) => isOurs || entries.every((entry) => entry.read || !isMessage(entry));
+    const mayMove = ({ entries }: InboxSnapshot) => isOurs || !entries.some(isUnread);
     let total = 0;
     for (const place of places) {
       const moved = (await storage.stat(place.path)) ? await archives.move(place, options, mayMove) : 0;

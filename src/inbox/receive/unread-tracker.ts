@@ -1,11 +1,5 @@
 import { isTeamsError } from '../../errors.js';
-import {
-  isMessage,
-  messageAt,
-  type Entry,
-  type InboxSnapshot,
-  type MessageEntry,
-} from '../../files/inbox/inbox-snapshot.js';
+import { isUnread, messageAt, type InboxSnapshot, type MessageEntry } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { isTypedReplyId } from '../../protocol/messages/typed-message.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -13,8 +7,6 @@ import type { MemberInbox } from './member-inbox.js';
 
 // Another program could rewrite an inbox in place and keep its size, so no read is put off for longer than this.
 const LONGEST_SKIP_MS = 2000;
-
-const isUnread = (entry: Entry): entry is MessageEntry => !entry.read && isMessage(entry);
 
 /** A backlog can be larger than the heap. What has been taken is then handed out, and the rest comes with a later call. */
 function tryToAdd(taken: InboxMessage[], snapshot: InboxSnapshot, entry: MessageEntry): boolean {

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { messageOf, TeamsError, TeamsWarning } from '../../errors.js';
-import { isMessage, messageAt } from '../../files/inbox/inbox-snapshot.js';
+import { isMessage, isUnread, messageAt } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
 import { memberKind } from '../../protocol/member-kind.js';
 import { findMember } from '../../protocol/members.js';
@@ -115,7 +115,7 @@ export class ReplyWaiter {
     for (const folder of folders) {
       const { snapshot, damage } = await locker.settle(wait, () => inboxes.tryRead(paths.inbox(folder, member)));
       if (damage) return undefined;
-      for (const entry of snapshot.entries) if (!entry.read && isMessage(entry)) ids.add(entry.id);
+      for (const entry of snapshot.entries) if (isUnread(entry)) ids.add(entry.id);
     }
     return ids;
   }

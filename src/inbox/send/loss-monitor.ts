@@ -4,7 +4,7 @@ import { isRetry } from '../../locking/retry.js';
 import { toMessage, type InboxMessage } from '../../protocol/envelope.js';
 import { mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { BoundedMap } from '../../util/bounded-map.js';
-import { withoutEmpty } from '../../util/objects.js';
+import { groupBy, withoutEmpty } from '../../util/objects.js';
 import { SharedRun } from '../../util/async/shared-run.js';
 import { quote } from '../../util/text.js';
 import type { WaitOptions } from '../../util/wait-options.js';
@@ -109,7 +109,7 @@ export class LossMonitor {
   private async checkAll(): Promise<void> {
     const fresh = new Set(this.justWritten);
     this.justWritten.clear();
-    for (const [path, recents] of this.recentsByInbox()) {
+    for (const [path, recents] of groupBy(this.watched.values(), (recent) => recent.path)) {
       await this.checkInbox(path, recents, fresh.has(path)).catch((error: unknown) => this.warnOf(error, path));
     }
   }
@@ -163,14 +163,6 @@ export class LossMonitor {
     const watched = { ...sent, resends, at: this.files.storage.clock.elapsed() };
     this.watched.set(watched, watched);
     this.poll();
-  }
-
-  private recentsByInbox(): Map<string, Watched[]> {
-    const groups = new Map<string, Watched[]>();
-    for (const recent of this.watched.values()) {
-      if (groups.get(recent.path)?.push(recent) === undefined) groups.set(recent.path, [recent]);
-    }
-    return groups;
   }
 
   private async checkInbox(path: string, recents: Watched[], isJustWritten: boolean): Promise<void> {
