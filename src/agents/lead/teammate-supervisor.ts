@@ -62,7 +62,7 @@ export class TeammateSupervisor {
   /** Ends a spawned teammate without asking it, even while it starts, and takes it off the roster. */
   async stop(name: string): Promise<void> {
     const hosted = this.hosted.named(name);
-    if (hosted) return hosted.teammate.closeAtOnce();
+    if (hosted) return hosted.closeAtOnce();
     const wasChanging = this.#changing.has(name);
     if (wasChanging) await this.#processes.get(name)?.end();
     await this.#change(name, async () => {
@@ -70,7 +70,7 @@ export class TeammateSupervisor {
       if (wasChanging && !findMember(config, name)) return;
       const member = requireTeammate(config, this.agent.name, name);
       const started = this.hosted.behind(member);
-      if (started) await started.teammate.closeAtOnce();
+      if (started) await started.closeAtOnce();
       else if (this.#findOrAdopt(member)) await this.#remove(member, 0);
       else
         throw new TeamsError(

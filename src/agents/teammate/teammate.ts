@@ -67,6 +67,8 @@ export class Teammate implements AsyncDisposable {
   readonly tasks: TaskQueue;
   /** Resolves once the bot has left, for whatever reason. It never rejects. */
   readonly closed: Promise<void>;
+  /** @internal Its roster entry, from before its runtime starts. */
+  joinedAs: Member | undefined;
   readonly #settings: BotSettings;
   readonly #agent: AgentContext;
   readonly #context: TeammateContext;
@@ -130,6 +132,7 @@ export class Teammate implements AsyncDisposable {
       const before = runtime && (await this.#agent.roster.find(this.name));
       await this.#agent.roster.withRepair(() => this.#messageWorker.crashes.load());
       const entry = await joinTeam(this.#agent, this.inbox, withoutEmpty({ agentType, color, description }));
+      this.joinedAs = entry;
       if (runtime) await this.#startRuntime(runtime, entry, before);
       this.#entry = entry;
       const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);

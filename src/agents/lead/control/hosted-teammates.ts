@@ -10,7 +10,7 @@ import { unlessAborted } from '../../../util/async/deadline.js';
 import { quote } from '../../../util/text.js';
 import { checkCall, type WaitOptions } from '../../../util/wait-options.js';
 import type { AgentContext } from '../../shared/agent-context.js';
-import { checkTeammateOptions, type TeammateOptions } from '../../teammate/teammate-options.js';
+import type { TeammateOptions } from '../../teammate/teammate-options.js';
 import { Teammate } from '../../teammate/teammate.js';
 import { dropOldMail, START_TIMEOUT_MS } from '../spawn-teammate.js';
 
@@ -31,31 +31,24 @@ export interface SpawnedRuntimeTeammate {
   closed: Promise<void>;
 }
 
-/** A `Teammate` in the lead's process. */
-export interface HostedTeammate {
-  readonly teammate: Teammate;
-  /** Its roster entry, once it has joined. */
-  member?: Member | undefined;
-}
-
 const theLeads = z.undefined("is always the lead's own").optional();
 const ownOptions = z.object({ runtime: z.object({}), prompt: z.string().optional(), store: theLeads, team: theLeads });
 
 /** The teammates that a lead runs in its own process. */
 export class HostedTeammates {
-  readonly #byName = new Map<string, HostedTeammate>();
+  readonly #byName = new Map<string, Teammate>();
 
   constructor(private readonly agent: AgentContext) {}
 
   /** The teammate of this name, from the beginning of its start until it has left. */
-  named(name: string): HostedTeammate | undefined {
+  named(name: string): Teammate | undefined {
     return this.#byName.get(name);
   }
 
   /** The teammate behind a roster entry, unless the entry is that of another holder of the name. */
-  behind(member: Member): HostedTeammate | undefined {
+  behind(member: Member): Teammate | undefined {
     const hosted = this.named(member.name);
-    return isSameMember(hosted?.member, member) ? hosted : undefined;
+    return isSameMember(hosted?.joinedAs, member) ? hosted : undefined;
   }
 
   /** Starts a teammate. If that fails, the roster is as it was and the runtime has been closed. */
@@ -69,15 +62,13 @@ export class HostedTeammates {
     checkInput(ownOptions, options, 'spawn options');
     checkCall({ signal, timeoutMs });
     signal?.throwIfAborted();
-    const { name } = checkTeammateOptions({ ...rest, store, team });
-    const runtime = this.#followed(options.runtime, () => hosted);
-    const teammate = new Teammate({ ...rest, store, team, runtime });
-    const hosted: HostedTeammate = { teammate };
+    const teammate = new Teammate({ ...rest, store, team });
+    const { name } = teammate;
     await this.#makeWayFor(name);
 
-    this.#byName.set(name, hosted);
+    this.#byName.set(name, teammate);
     const closed = teammate.closed.then(() => {
-      if (this.named(name) === hosted) this.#byName.delete(name);
+      if (this.named(name) === teammate) this.#byName.delete(name);
     });
     try {
       await agent.wait(`${name} to start`, { signal, timeoutMs }, (stop) => unlessAborted(teammate.start(), stop));
@@ -90,14 +81,14 @@ export class HostedTeammates {
       const problem = isTeamsError(error)
         ? `was not ready after ${timeoutMs} ms.`
         : `did not start: ${messageOf(error)}`;
-      throw new TeamsError('SPAWN_FAILED', `The runtime ${quote(runtime.name)} of ${quote(name)} ${problem}`, {
+      throw new TeamsError('SPAWN_FAILED', `The runtime ${quote(rest.runtime.name)} of ${quote(name)} ${problem}`, {
         cause: error,
       });
     }
   }
 
   async close(): Promise<void> {
-    await Promise.all([...this.#byName.values()].map(({ teammate }) => teammate.close()));
+    await Promise.all([...this.#byName.values()].map((teammate) => teammate.close()));
   }
 
   /** Throws `MEMBER_EXISTS` for a listed name, which a `Teammate` would take over, and clears the last holder's mail. */
@@ -107,17 +98,5 @@ export class HostedTeammates {
     withMember({ members: [] }, await roster.get(), { name }, joinedAt);
     const newcomer = { agentId: `${name}@${team}`, name, joinedAt };
     await dropOldMail(this.agent, new InboxClient({ store, team, name }), newcomer);
-  }
-
-  /** The same runtime, which notes the teammate's roster entry as it starts. */
-  #followed(runtime: Runtime, get: () => HostedTeammate): Runtime {
-    return {
-      name: runtime.name,
-      start: async (host) => {
-        const hosted = get();
-        hosted.member ??= await this.agent.roster.find(host.name);
-        return runtime.start(host);
-      },
-    };
   }
 }

@@ -24,9 +24,8 @@ export async function setPermissionMode(
   const member = requireTeammate(config, agent.name, name);
   const own = hosted.behind(member);
   if (own) {
-    const driver = own.teammate.driver;
-    if (!driver) throw cannotObey(name, 'it is still starting', 'Wait for spawn() first.');
-    await driver.changeMode(mode);
+    if (!own.driver) throw cannotObey(name, 'it is still starting', 'Wait for spawn() first.');
+    await own.driver.changeMode(mode);
     await agent.roster.update(name, { mode });
     return;
   }
