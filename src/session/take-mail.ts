@@ -54,8 +54,7 @@ function messagesIn(snapshot: InboxSnapshot, occasion: Occasion) {
 async function saveUnshown({ storage, paths }: Files, session: Session, name: string, text: string): Promise<void> {
   const [folder, source] = [unshownFolder(session.folder), paths.inbox(session.team, LEAD)];
   await storage.makeFolder(folder, { source });
-  const staged = await storage.stage(join(folder, name), Buffer.from(text), source);
-  await staged.commit().finally(() => staged.discard());
+  await storage.replace(join(folder, name), Buffer.from(text), source);
 }
 
 /** What one look at the inbox came to. */

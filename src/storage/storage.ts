@@ -203,13 +203,9 @@ export class Storage {
   }
 
   /** Stages a file and commits it. For a config, an inbox or a task, use `HeldLocks.replace` instead. */
-  async replace(path: string, bytes: Buffer): Promise<void> {
-    const staged = await this.stage(path, bytes);
-    try {
-      await staged.commit();
-    } finally {
-      await staged.discard();
-    }
+  async replace(path: string, bytes: Buffer, source?: string): Promise<void> {
+    const staged = await this.stage(path, bytes, source);
+    await staged.commit().finally(() => staged.discard());
   }
 
   rename(from: string, to: string): Promise<void> {

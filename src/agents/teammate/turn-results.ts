@@ -51,8 +51,7 @@ export class TurnResults {
     const folder = join(kept && (await storage.stat(kept)) ? kept : paths.team(team), 'results');
     const [path, source] = [join(folder, `${randomUUID()}.txt`), paths.inbox(team, LEAD)];
     await storage.makeFolder(folder, { source });
-    const staged = await storage.stage(path, Buffer.from(text), source);
-    await staged.commit().finally(() => staged.discard());
+    await storage.replace(path, Buffer.from(text), source);
     return path;
   }
 
