@@ -40,7 +40,15 @@ export class Paths {
     return join(this.team(folder), 'archive', toFileName(member));
   }
 
-  /** The marker of a Claude Code that `launchCommand` started. */
+  /** The file that holds the reason for an interrupt, until the member reads and removes it. */
+  interrupt(folder: string, member: string): string {
+    return join(this.team(folder), `.interrupt-${toFileName(member)}`);
+  }
+
+  /**
+   * The file that holds the process id of a Claude Code that `launchCommand` started. A hook writes it once Claude Code is
+   * past its first-run questions, and removes it at the end of the session.
+   */
   session(folder: string, member: string): string {
     return join(this.team(folder), `.session-${toFileName(member)}`);
   }

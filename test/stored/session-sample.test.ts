@@ -5,7 +5,6 @@ import { readConnection } from '../../src/session/records/connection.js';
 import { sessionHooksIn } from '../../src/session/records/settings-file.js';
 import { disconnect } from '../../src/session/settings/disconnect.js';
 import { stateOf } from '../../src/protocol/members.js';
-import { interruptFile, sessionFile } from '../../src/runtimes/claude/marker-files.js';
 import { takeUnshown } from '../../src/session/saved-hand-overs.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { emptyWorld, withCode } from '../support/worlds.js';
@@ -49,8 +48,8 @@ it('the roster keys and markers of a lead, a runtime and a spawned teammate of 0
     { process: someProcess, usage: { inputTokens: 7, outputTokens: 3, costUsd: 0.5 }, turnTask: '1' },
     { process: someProcess, tmux: { socket: expect.stringMatching(/socket$/), server: someProcess } },
   ]);
-  const marker = (fileOf) => fs.readFileSync(fileOf(files.paths, 'crew', 'alice'), 'utf8');
-  expect([marker(interruptFile), Number(marker(sessionFile))]).toEqual(['Stop that', stateOf(members[2]).process.pid]);
+  const marker = (fileOf) => fs.readFileSync(files.paths[fileOf]('crew', 'alice'), 'utf8');
+  expect([marker('interrupt'), Number(marker('session'))]).toEqual(['Stop that', stateOf(members[2]).process.pid]);
   expect(await tasks().get('1')).toMatchObject({ claimId: expect.any(String), lease: { owner: 'runner' } });
   expect(warnings).toEqual([]);
 });

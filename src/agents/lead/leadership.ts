@@ -4,7 +4,6 @@ import { NO_CLAUDE_CODE_BACKEND, runsInLeadProcess } from '../../protocol/member
 import { LEAD, SDK_KEY } from '../../protocol/names.js';
 import { withBudget, type Budget } from '../../protocol/spending.js';
 import { leadOf, type ProcessIdentity, type TeamConfig } from '../../protocol/team-config.js';
-import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { withMember, withPatch } from '../../teams/roster-edits.js';
 import { patched } from '../../util/objects.js';
 import { quote } from '../../util/text.js';
@@ -56,7 +55,7 @@ export async function takeLead(
   // Teammates that other processes start find the lead's mode here.
   const leadProcess = { ...thisProcess(), ...(permissionMode !== 'default' && { permissionMode }) };
   await getOrCreate(agent, options.description);
-  const launchedPid = Number(await readMarker(agent, sessionFile(agent.paths, team, LEAD)));
+  const launchedPid = Number(await readMarker(agent, agent.paths.session(team, LEAD)));
   const { members } = await agent.roster.change((raw, config) => {
     const reason = whyCannotLead(config, launchedPid, options.takeOver ?? false);
     if (reason)

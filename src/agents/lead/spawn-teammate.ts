@@ -3,7 +3,6 @@ import { InboxClient } from '../../inbox/inbox-client.js';
 import { checkNewMemberName } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { ClaudeOptions } from '../../runtimes/claude/launch-command.js';
-import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import { launch, prepareLaunch, type TeammateProcess } from '../../runtimes/tmux/tmux-launcher.js';
 import { sleep } from '../../util/async/clock.js';
 import { withoutEmpty } from '../../util/objects.js';
@@ -43,7 +42,7 @@ interface SpawnContext {
 }
 
 export async function removeMarkerFiles({ storage, paths, team }: AgentContext, name: string): Promise<void> {
-  for (const marker of [interruptFile, sessionFile]) await storage.remove(marker(paths, team, name));
+  for (const marker of [paths.interrupt(team, name), paths.session(team, name)]) await storage.remove(marker);
 }
 
 /** A model takes plain text for an order too, so a spawned teammate gets none of the last holder's mail. */
@@ -97,7 +96,7 @@ export async function spawnTeammate(
   // A user's settings can switch off the hook that signals readiness. A prompt that was read is then the only sign.
   const hasReadPrompt = async () =>
     promptId !== undefined && !(await inbox.read({ unread: true })).some(({ id }) => id === promptId);
-  const isReady = async () => (await storage.stat(sessionFile(paths, team, name))) !== undefined || hasReadPrompt();
+  const isReady = async () => (await storage.stat(paths.session(team, name))) !== undefined || hasReadPrompt();
   try {
     await removeMarkerFiles(agent, name);
     await dropOldMail(agent, inbox, member);

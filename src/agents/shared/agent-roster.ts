@@ -3,7 +3,6 @@ import { mayBeClaudeCode, memberKind } from '../../protocol/member-kind.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { foldersOf, LEAD } from '../../protocol/names.js';
 import { leadOf, readConfig, type Member, type TeamConfig } from '../../protocol/team-config.js';
-import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { removeMember, type RemoveOptions } from '../../teams/remove-member.js';
 import type { MemberPatch, NewMember } from '../../teams/roster-edits.js';
 import { internalsOf } from '../../teams/store-internals.js';
@@ -68,7 +67,7 @@ export class AgentRoster {
     const { storage, paths } = internalsOf(this.store);
     const config = readConfig(JSON.parse(repaired.toString()), this.team, () => undefined).value;
     if (!config) return false;
-    const session = sessionFile(paths, this.team, leadOf(config)?.name ?? LEAD);
+    const session = paths.session(this.team, leadOf(config)?.name ?? LEAD);
     return this.#hasSeenClaude || hasClaude(config) || (await storage.stat(session)) !== undefined;
   }
 

@@ -1,6 +1,5 @@
 import { memberKind } from '../../protocol/member-kind.js';
 import { requireTeammate } from '../../protocol/members.js';
-import { interruptFile, sessionFile } from '../../runtimes/claude/marker-files.js';
 import { sleep } from '../../util/async/clock.js';
 import type { AgentContext } from './agent-context.js';
 
@@ -16,10 +15,10 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
   const { roster, storage, paths, team } = agent;
   const config = await roster.get();
   const member = requireTeammate(config, agent.name, name);
-  await storage.replace(interruptFile(paths, team, name), Buffer.from(reason));
+  await storage.replace(paths.interrupt(team, name), Buffer.from(reason));
   // The pause dates any later assignment after the interrupt's file, which is how a bot tells their order.
   await sleep(agent.clock, 2 * TICK_MS);
-  if (memberKind(config, member.name) === 'bot' || (await storage.stat(sessionFile(paths, team, name)))) return;
+  if (memberKind(config, member.name) === 'bot' || (await storage.stat(paths.session(team, name)))) return;
   agent.warn(
     'ORDER_UNCONFIRMED',
     `may not reach ${name} with an interrupt: it shows no sign of the hooks that spawn() and launchCommand() set up.`,
@@ -29,7 +28,7 @@ export async function leaveInterrupt(agent: AgentContext, name: string, reason: 
 
 /** Takes the reason of an interrupt that waits for this agent, if one does. One for an earlier holder of the name is dropped. */
 export async function takeInterrupt(agent: AgentContext): Promise<{ reason: string; at: number } | undefined> {
-  const path = interruptFile(agent.paths, agent.team, agent.name);
+  const path = agent.paths.interrupt(agent.team, agent.name);
   if (!(await agent.storage.stat(path))) return undefined;
   const joinedAt = (await agent.roster.find(agent.name))?.joinedAt ?? 0;
   // Moved aside first, so that a newer interrupt is not removed unread.

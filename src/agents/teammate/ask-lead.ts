@@ -8,7 +8,6 @@ import { build } from '../../protocol/messages/build-message.js';
 import { askReasonSchema } from '../../protocol/messages/message-schema.js';
 import type { PermissionRequest, PlanApprovalRequest } from '../../protocol/messages/message-types.js';
 import type { ToolCall, Verdict } from '../../protocol/verdict.js';
-import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { sleep } from '../../util/async/clock.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { checkInput } from '../../util/check-input.js';
@@ -46,7 +45,7 @@ async function whyNoAnswer(agent: AgentContext, isPlan: boolean, mustBeOnRecord:
   }
   if (!mustBeOnRecord || config.leadProcess || mayBeClaudeCode(memberKind(config, lead))) return undefined;
   // A lead from `launchCommand` records nothing but its process id, in this file.
-  const marker = await readMarker(agent, sessionFile(agent.paths, team, lead));
+  const marker = await readMarker(agent, agent.paths.session(team, lead));
   const pid = Number(marker);
   return marker === undefined || (pid > 0 && livenessOf({ pid }) === 'dead') ? 'no lead is running' : undefined;
 }

@@ -54,7 +54,8 @@ interface Draft<Plan> {
 
 /** Reads inboxes, and changes them under their locks. */
 export class InboxFiles {
-  private readonly inPlace: InPlaceAcks;
+  /** Its acks leave the cached copy as it is, and the next read finds what has changed. */
+  readonly inPlace: InPlaceAcks;
   private readonly cache = new BoundedMap<string, InboxRead>(
     CACHE_BYTES,
     ({ raw, snapshot }) => (raw?.length ?? 0) + (snapshot.entries.length + 5) * ENTRY_BYTES,
@@ -139,11 +140,6 @@ export class InboxFiles {
     } finally {
       await draft?.staged.discard();
     }
-  }
-
-  /** See {@link InPlaceAcks.tryAck}. The cached copy stays as it is, and the next read finds what has changed. */
-  tryAckInPlace(path: string, ids: ReadonlySet<string>, options: WaitOptions) {
-    return this.inPlace.tryAck(path, ids, options);
   }
 
   /** There is no draft for an inbox that is busy or damaged, or for a change that changes nothing. */

@@ -9,16 +9,10 @@ let mark = '';
 /** For a parsed file that has long numbers, the same JSON with each of them as a marked string. */
 const exactTwins = new WeakMap<object, unknown>();
 
-/** Parses JSON that is known to be sound, for a copy that is to keep its numbers. */
+/** As `JSON.parse`, and remembers how the numbers were written in `text`. */
 export function parseExactly(text: string): unknown {
   const value: unknown = JSON.parse(text);
-  noteExactNumbers(value, text);
-  return value;
-}
-
-/** Remembers how the numbers were written in `text`, which was parsed as `value`. */
-export function noteExactNumbers(value: unknown, text: string): void {
-  if (!isObject(value) || !/[:,[]\s*-?(?:[\d.]{16}|[\d.]+e)/i.test(text)) return;
+  if (!isObject(value) || !/[:,[]\s*-?(?:[\d.]{16}|[\d.]+e)/i.test(text)) return value;
   mark ||= randomUUID();
   let isInString = false;
   const marked = text.replace(/\\.|"|-?\d[\d.e+-]*/gi, (token) => {
@@ -26,6 +20,7 @@ export function noteExactNumbers(value: unknown, text: string): void {
     return isInString || token === '"' || String(Number(token)) === token ? token : `"${mark}${token}"`;
   });
   if (marked !== text) exactTwins.set(value, JSON.parse(marked));
+  return value;
 }
 
 const nameOf = (item: unknown) => (isObject(item) && typeof item.name === 'string' ? item.name : undefined);

@@ -4,7 +4,7 @@ import type { Storage } from '../../storage/storage.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { decodeExactly, decodeText, encodingOf } from '../../util/text-encoding.js';
 import { cutText, quote } from '../../util/text.js';
-import { noteExactNumbers, stringifyExactly } from './exact-numbers.js';
+import { parseExactly, stringifyExactly } from './exact-numbers.js';
 import { findBreak, skipSpace } from './json-scan.js';
 import { checkParsable, measureFile } from './json-weight.js';
 
@@ -54,9 +54,7 @@ export function parseJson(path: string, raw: Buffer): unknown {
   checkParsable(path, bytes);
   const text = exactTextOf(path, raw);
   try {
-    const value: unknown = JSON.parse(text);
-    noteExactNumbers(value, text);
-    return value;
+    return parseExactly(text);
   } catch (cause) {
     throw corrupt(path, bytes, findBreak(bytes) ?? 0, undefined, cause);
   }

@@ -172,7 +172,7 @@ export class MemberInbox {
 
   /** Returns whether the inbox is due for archiving. */
   private async ackLarge(path: string, size: number, ids: ReadonlySet<string>, options: WaitOptions): Promise<boolean> {
-    const patched = await this.files.inboxes.tryAckInPlace(path, ids, options);
+    const patched = await this.files.inboxes.inPlace.tryAck(path, ids, options);
     if (!patched) return this.ackByReplacing(path, ids, options, alignedForAcks);
     for (const entry of patched.marked.entries) this.noteHandled(entry, rawAt(patched.marked, entry).text);
     this.hasConsumed = true;

@@ -8,7 +8,6 @@ import { processTreeOf } from '../../platform/processes/process-tree.js';
 import { stateOf, type MemberState } from '../../protocol/members.js';
 import { lockOf } from '../../protocol/paths.js';
 import type { TeamConfig } from '../../protocol/team-config.js';
-import { sessionFile } from '../../runtimes/claude/marker-files.js';
 import { endSession } from '../../runtimes/tmux/tmux-session.js';
 import { deleteTeam } from '../../teams/delete-team.js';
 import { quote, shortDuration } from '../../util/text.js';
@@ -56,7 +55,7 @@ async function whyNotEnd(survivor: Survivor, team: DeadTeam, others: TeamPlace[]
 /** A member that records no process on the roster may have outlived the lead too. */
 async function whyMayRunUnseen({ storage, paths }: Files, team: DeadTeam): Promise<string | undefined> {
   for (const { name } of team.config.members.filter((member) => !stateOf(member))) {
-    const marker = await storage.read(sessionFile(paths, team.name, name), LONGEST_MARKER);
+    const marker = await storage.read(paths.session(team.name, name), LONGEST_MARKER);
     const pid = Number(marker?.bytes.toString());
     if (pid > 0 && livenessOf({ pid }) !== 'dead') return `${quote(name)} may still run, as process ${pid}.`;
   }

@@ -14,7 +14,6 @@ import { internalsOf } from '../../teams/store-internals.js';
 import type { TeamStore } from '../../teams/team-store.js';
 import { checkInput } from '../../util/check-input.js';
 import { leadModeOf } from '../lead-mode.js';
-import { interruptFile, sessionFile } from './marker-files.js';
 import { claudeOptionsSchema, flagValue, memberCommand } from './member-command.js';
 
 /** How to run one Claude Code process. */
@@ -126,8 +125,8 @@ export function launchCommand(options: LaunchOptions): LaunchCommand {
     settings: { hooks: memberHooks() },
   });
   const markers = {
-    AGENT_TEAMS_INTERRUPT_FILE: interruptFile(paths, team, name),
-    AGENT_TEAMS_SESSION_FILE: sessionFile(paths, team, name),
+    AGENT_TEAMS_INTERRUPT_FILE: paths.interrupt(team, name),
+    AGENT_TEAMS_SESSION_FILE: paths.session(team, name),
   };
   return { ...command, env: { ...command.env, ...markers } };
 }

@@ -1,6 +1,5 @@
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import type { Member } from '../../../protocol/team-config.js';
-import { sessionFile } from '../../../runtimes/claude/marker-files.js';
 import type { FileInfo } from '../../../storage/storage.js';
 import type { Sending } from '../../../teams/client-hooks.js';
 import type { AgentContext } from '../../shared/agent-context.js';
@@ -44,7 +43,7 @@ export class TeamReader {
     const inbox = await this.#readInbox(name, isBot, known?.inbox);
     const history = (known ? needsHistory(known) : !isBot) ? await this.inbox.read({ from: name }) : [];
     const shows = async (path: string) => !isBot && known?.kind !== 'turns' && (await storage.stat(path)) !== undefined;
-    const hasSessionFile = await shows(sessionFile(paths, team, name));
+    const hasSessionFile = await shows(paths.session(team, name));
     const hasArchive = await shows(paths.archive(team, name));
     // Only now, so that a reading which fails leaves them for the next one.
     const counted = new Set(sendings);

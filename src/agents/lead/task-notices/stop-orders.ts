@@ -1,4 +1,3 @@
-import { interruptFile, sessionFile } from '../../../runtimes/claude/marker-files.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { readMarker } from '../../shared/interrupts.js';
 
@@ -17,8 +16,8 @@ export class StopOrders {
 
   async give(name: string, text: string, isBusy: boolean): Promise<void> {
     const { storage, paths, team } = this.agent;
-    const file = interruptFile(paths, team, name);
-    const canInterrupt = isBusy && (await storage.stat(sessionFile(paths, team, name))) && !(await storage.stat(file));
+    const file = paths.interrupt(team, name);
+    const canInterrupt = isBusy && (await storage.stat(paths.session(team, name))) && !(await storage.stat(file));
     if (canInterrupt) {
       await storage.replace(file, Buffer.from(text));
       this.#waiting.set(name, text);
@@ -29,7 +28,7 @@ export class StopOrders {
   async update(isBusy: (name: string) => boolean): Promise<void> {
     const { storage, paths, team } = this.agent;
     for (const [name, text] of this.#waiting) {
-      const file = interruptFile(paths, team, name);
+      const file = paths.interrupt(team, name);
       const found = await readMarker(this.agent, file);
       if (found === text && isBusy(name)) continue;
       if (found === text) await storage.remove(file);
