@@ -1,5 +1,5 @@
 import { TeamsError } from '../errors.js';
-import { InboxClient } from '../inbox/inbox-client.js';
+import { InboxClient, type SendOptions } from '../inbox/inbox-client.js';
 import type { ReadOptions } from '../inbox/receive/message-filter.js';
 import type { Receipt } from '../inbox/send/receipt.js';
 import type { InboxMessage } from '../protocol/envelope.js';
@@ -13,13 +13,13 @@ import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
 
 /** The names of a team's inboxes: one for each member, and then every other inbox that exists. */
-export function inboxNames({ config, inboxes }: TeamSummary): string[] {
+function inboxNames({ config, inboxes }: TeamSummary): string[] {
   const members = new Map(config?.members.map(({ name }) => [toFileName(name), name]));
   return [...members.values(), ...inboxes.filter((name) => !members.has(name))];
 }
 
 /** A client for an inbox that the team is known to have. The inbox of a mistyped name would simply seem empty. */
-function openInbox(store: TeamStore, team: TeamSummary, name: string): InboxClient {
+export function openInbox(store: TeamStore, team: TeamSummary, name: string): InboxClient {
   const names = inboxNames(team);
   if (name === USER || names.includes(name) || team.inboxes.includes(toFileName(name))) {
     return new InboxClient({ store, team: team.name, name });
@@ -36,36 +36,19 @@ export function payloadFrom(value: unknown): Payload | undefined {
   return PAYLOAD_TYPES.includes(value.type) ? (value as unknown as Payload) : { type: 'unknown', value };
 }
 
-export interface Mail {
-  team: string;
-  from: string;
-  to: string;
-  message: string | Payload;
-  summary?: string | undefined;
-  id?: string | undefined;
-  replyTo?: string | undefined;
-  wake?: boolean | undefined;
-}
-
-/** Sends one message through a client that stays open. */
+/** Sends what a user or a model has given. */
 export async function sendThrough(
   client: InboxClient,
-  { to, message, summary, id, replyTo, wake }: Omit<Mail, 'team' | 'from'>,
+  to: string,
+  message: string | Payload,
+  options?: SendOptions,
 ): Promise<Receipt> {
   const { team } = client;
   // Most often an empty text means that the program which was to produce it has failed.
   if (typeof message === 'string' && message.trim() === '') {
     throw new TeamsError('INVALID_INPUT', 'The message is empty, so nothing was sent.', { team, member: to });
   }
-  return client.send(to, message, { summary, id, replyTo, wake });
-}
-
-/** Sends one message, and checks once more afterwards that it was not overwritten. */
-export async function sendMail(store: TeamStore, { team, from, ...mail }: Mail): Promise<Receipt> {
-  const client = new InboxClient({ store, team, name: from });
-  const receipt = await sendThrough(client, mail);
-  await client.close();
-  return receipt;
+  return client.send(to, message, options);
 }
 
 type MailFilter = Omit<ReadOptions, 'where'> & { ids?: readonly string[] };
@@ -76,41 +59,20 @@ const withIdIn =
     ids.length === 0 || ids.includes(id);
 
 /** Reads an inbox and marks nothing read. With `ids`, it gives only the messages that have one of them. */
-export async function readMail(
-  store: TeamStore,
-  team: TeamSummary,
-  name: string,
-  { ids = [], ...filter }: MailFilter = {},
-): Promise<InboxMessage[]> {
-  return openInbox(store, team, name).read({ ...filter, where: withIdIn(ids) });
+export function readMail(client: InboxClient, { ids = [], ...filter }: MailFilter): Promise<InboxMessage[]> {
+  return client.read({ ...filter, where: withIdIn(ids) });
 }
 
 /** Waits for an unread message that matches, and then gives all that do. It marks nothing read. */
-export async function waitForMail(
-  store: TeamStore,
-  team: TeamSummary,
-  name: string,
-  { timeoutMs, ...filter }: MailFilter,
-): Promise<InboxMessage[]> {
+export async function waitForMail(client: InboxClient, { timeoutMs, ...filter }: MailFilter): Promise<InboxMessage[]> {
   const { from, type, ids = [] } = filter;
-  const client = openInbox(store, team, name);
   const deadline = performance.now() + (timeoutMs ?? Infinity);
   // Another reader may ack the message between the wait and the read.
   for (let left = timeoutMs; ; left &&= Math.max(1, Math.ceil(deadline - performance.now()))) {
     await client.waitFor({ from, type, where: withIdIn(ids) }, { timeoutMs: left });
-    const messages = await readMail(store, team, name, { ...filter, unread: true });
+    const messages = await readMail(client, { ...filter, unread: true });
     if (messages.length > 0) return messages;
   }
-}
-
-/** Marks messages read. Call it after they have reached the user, so that a message which did not stays unread. */
-export async function ackMail(
-  store: TeamStore,
-  team: TeamSummary,
-  name: string,
-  messages: InboxMessage[],
-): Promise<void> {
-  await openInbox(store, team, name).ack(messages);
 }
 
 /** Archives the read messages of one inbox, or with no name, of all. It gives the number moved for each inbox. */

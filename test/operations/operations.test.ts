@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ackMail, readMail, sendMail } from '../../src/operations/mail.js';
+import { InboxClient } from '../../src/inbox/inbox-client.js';
+import { openInbox, readMail } from '../../src/operations/mail.js';
 import { pickTaskList, pickTeam, summaryOf } from '../../src/operations/pick-team.js';
 import { listTasks } from '../../src/operations/task-board.js';
 import { mostRelevantTasks, participantsOf, teamStatus } from '../../src/operations/team-status.js';
@@ -38,13 +39,15 @@ test('a task is shown as waiting for exactly the blockers that would stop its cl
 
 test('mail stays unread until it is acked, and a mistyped inbox is an error', async () => {
   const { store } = await crewWorld('memory');
-  await sendMail(store, { team: 'crew', from: 'bob', to: 'alice', message: 'hi' });
+  await new InboxClient({ store, team: 'crew', name: 'bob' }).send('alice', 'hi');
   const team = await summaryOf(store, 'crew');
-  const unread = () => readMail(store, team, 'alice', { unread: true });
+  const unread = () => readMail(openInbox(store, team, 'alice'), { unread: true });
   expect(bodies(await unread())).toEqual(['hi']);
-  await ackMail(store, team, 'alice', await unread());
+  await openInbox(store, team, 'alice').ack(await unread());
   expect(await unread()).toEqual([]);
-  await expect(readMail(store, team, 'alise')).rejects.toMatchObject({ code: 'MEMBER_NOT_FOUND', member: 'alise' });
+  expect(() => openInbox(store, team, 'alise')).toThrow(
+    expect.objectContaining({ code: 'MEMBER_NOT_FOUND', member: 'alise' }),
+  );
 });
 
 test('the status has workers who are not on the roster, and an unreadable inbox hides nothing else', async () => {

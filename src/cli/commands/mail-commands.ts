@@ -1,4 +1,5 @@
-import { ackMail, archiveMail, payloadFrom, readMail, sendMail, waitForMail } from '../../operations/mail.js';
+import { InboxClient } from '../../inbox/inbox-client.js';
+import { archiveMail, openInbox, payloadFrom, readMail, sendThrough, waitForMail } from '../../operations/mail.js';
 import { pickTeam, summaryOf } from '../../operations/pick-team.js';
 import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
@@ -31,16 +32,15 @@ export const send: Command = {
     const { args, store, me, out } = context;
     const team = await pickTeam(store, teamChoice(context));
     const message = await messageFrom(context, text);
-    const receipt = await sendMail(store, {
-      team,
-      from: me,
-      to,
-      message,
+    const client = new InboxClient({ store, team, name: me });
+    const receipt = await sendThrough(client, to, message, {
       summary: args.get('summary'),
       id: args.get('id'),
       replyTo: args.get('reply-to'),
       wake: !args.has('no-wake'),
     });
+    // Closing checks once more that the message was not overwritten.
+    await client.close();
     await out.print(receipt, () => [[`Sent to ${to} in ${team}.`]]);
   },
 };
@@ -67,9 +67,10 @@ export const inbox: Command = {
       ids: args.all('id'),
     };
     const team = await summaryOf(store, await pickTeam(store, teamChoice(context, { isReading: !args.has('ack') })));
+    const client = openInbox(store, team, name);
     const messages = await (args.has('wait')
-      ? waitForMail(store, team, name, { ...filter, timeoutMs })
-      : readMail(store, team, name, filter));
+      ? waitForMail(client, { ...filter, timeoutMs })
+      : readMail(client, filter));
     const isShown = await out.print(messages, (width) =>
       messages.flatMap((message) => {
         const { timestamp, from, read } = message;
@@ -81,7 +82,7 @@ export const inbox: Command = {
     if (messages.length === 0) out.remark(`No ${unread ? 'unread ' : ''}messages for ${name} in ${team.name}.`);
     // The messages are marked after they are printed, so that one which could not be printed stays unread.
     if (!args.has('ack') || !isShown || messages.length === 0) return;
-    await ackMail(store, team, name, messages);
+    await client.ack(messages);
     out.remark(`Marked ${counted(messages.length, 'message')} read.`);
   },
 };

@@ -72,7 +72,7 @@ export function leadTools({ store, team, name, inbox }: Caller, lead: TeamLead, 
       async run({ to, reason }) {
         requireTeammate(await store.get(team), name, to);
         const message = build.shutdownRequest({ from: name, to, reason });
-        await sendThrough(inbox, { to, message });
+        await sendThrough(inbox, to, message);
         return { to, request_id: message.requestId };
       },
     }),

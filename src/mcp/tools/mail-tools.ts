@@ -42,7 +42,7 @@ export function sendingTools({ store, team, name, inbox, desk }: Caller): Tool[]
       },
       async run({ to, text, summary = preview(text), reply_to: named, id }) {
         const { replyTo = named, messages = [] } = desk?.mailbox.answeredBy(to, named) ?? {};
-        const receipt = await sendThrough(inbox, { to, message: text, summary, id, replyTo });
+        const receipt = await sendThrough(inbox, to, text, { summary, id, replyTo });
         await desk?.mailbox.confirmDone(messages);
         return { id: receipt.id, to };
       },

@@ -66,7 +66,7 @@ export function requestTools({ store, team, name, inbox }: Caller, desk: ClientD
       async run({ to, payload }) {
         const message = payloadFrom(payload);
         if (!message) throw new TeamsError('INVALID_INPUT', 'The payload has no "type", so nothing was sent.');
-        const { id } = await sendThrough(inbox, { to, message });
+        const { id } = await sendThrough(inbox, to, message);
         await desk.mailbox.confirmRequest(to, message);
         return { id, to };
       },
