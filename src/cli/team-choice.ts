@@ -1,4 +1,4 @@
-import type { TeamChoice } from '../operations/pick-team.js';
+import { pickTeam, type TeamChoice } from '../operations/pick-team.js';
 import type { Context } from './command.js';
 
 const HINTS = {
@@ -12,3 +12,6 @@ export function teamChoice({ args, host }: Context, { isReading = false } = {}):
   const team = args.get('team') ?? (host.env.CLAUDE_CODE_TEAM_NAME || undefined);
   return { team, cwd: host.cwd, isReading, hints: HINTS };
 }
+
+export const teamOf = (context: Context, options?: { isReading: boolean }) =>
+  pickTeam(context.store, teamChoice(context, options));

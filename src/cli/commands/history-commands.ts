@@ -1,7 +1,6 @@
 import { keepHistory } from '../../history/keep-history.js';
 import { readHistory } from '../../history/read-history.js';
 import { recordHistory } from '../../history/record-history.js';
-import { pickTeam } from '../../operations/pick-team.js';
 import { internalsOf } from '../../teams/store-internals.js';
 import { parseIsoTime } from '../../util/iso-time.js';
 import { quote } from '../../util/text.js';
@@ -10,7 +9,7 @@ import type { Command } from '../command.js';
 import { eventLines } from '../render/show-event.js';
 import { localTime } from '../render/show-message.js';
 import { dim, styled } from '../render/styled-text.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 
 function sinceIn(args: Args): number | undefined {
   const text = args.get('since');
@@ -31,7 +30,7 @@ const history: Command = {
   async run(context) {
     const { args, store, out } = context;
     const since = sinceIn(args);
-    const team = await pickTeam(store, teamChoice(context, { isReading: true }));
+    const team = await teamOf(context, { isReading: true });
     const colors = new Map<string, string | undefined>();
     const who = (name: string, fallback?: string) => styled(colors.get(name) ?? fallback, name);
     let isEmpty = true;
@@ -52,7 +51,7 @@ const record: Command = {
   examples: ['agent-teams record --team review'],
   async run(context) {
     const { store, out, host } = context;
-    const team = await pickTeam(store, teamChoice(context));
+    const team = await teamOf(context);
     await keepHistory(internalsOf(store), team);
     const recorder = await recordHistory(store, team);
     const interrupted = new Promise<void>((resolve) => host.onInterrupt(resolve));

@@ -1,6 +1,6 @@
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { archiveMail, openInbox, payloadFrom, readMail, sendThrough, waitForMail } from '../../operations/mail.js';
-import { pickTeam, summaryOf } from '../../operations/pick-team.js';
+import { summaryOf } from '../../operations/pick-team.js';
 import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { counted } from '../../util/text.js';
@@ -8,7 +8,7 @@ import { UsageError } from '../args.js';
 import type { Command, Context } from '../command.js';
 import { localTime, messageLines } from '../render/show-message.js';
 import { bold, dim, styled } from '../render/styled-text.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 
 async function messageFrom({ args, input }: Context, given: string): Promise<string | Payload> {
   if (!args.has('payload')) return input.text(given);
@@ -30,7 +30,7 @@ export const send: Command = {
   ],
   async run(context, to, text) {
     const { args, store, me, out } = context;
-    const team = await pickTeam(store, teamChoice(context));
+    const team = await teamOf(context);
     const message = await messageFrom(context, text);
     const client = new InboxClient({ store, team, name: me });
     const receipt = await sendThrough(client, to, message, {
@@ -66,7 +66,7 @@ export const inbox: Command = {
       last: args.count('last'),
       ids: args.all('id'),
     };
-    const team = await summaryOf(store, await pickTeam(store, teamChoice(context, { isReading: !args.has('ack') })));
+    const team = await summaryOf(store, await teamOf(context, { isReading: !args.has('ack') }));
     const client = openInbox(store, team, name);
     const messages = await (args.has('wait')
       ? waitForMail(client, { ...filter, timeoutMs })
@@ -95,7 +95,7 @@ export const archive: Command = {
   examples: ['agent-teams archive', 'agent-teams archive team-lead'],
   async run(context, only?: string) {
     const { store, out } = context;
-    const team = await summaryOf(store, await pickTeam(store, teamChoice(context)));
+    const team = await summaryOf(store, await teamOf(context));
     const moved = await archiveMail(store, team, only);
     const lines = [...moved].flatMap(([name, count]) =>
       count ? [[`Archived ${counted(count, 'message')} of ${name}.`]] : [],

@@ -1,12 +1,11 @@
 import { Readable } from 'node:stream';
 import { messageOf } from '../../errors.js';
-import { pickTeam } from '../../operations/pick-team.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Budget } from '../../protocol/spending.js';
 import { quote } from '../../util/text.js';
 import { UsageError } from '../args.js';
 import type { Command } from '../command.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 
 function budgetFrom(text: string | undefined): Budget | undefined {
   if (text === undefined) return undefined;
@@ -40,7 +39,7 @@ export const mcp: Command = {
     const budget = budgetFrom(args.get('budget'));
     if (budget && me !== LEAD) throw new UsageError(`Only a lead sets a budget, so --budget needs --as ${LEAD}.`);
     const leaseMs = args.duration('lease');
-    const team = await pickTeam(store, teamChoice(context));
+    const team = await teamOf(context);
     const stop = new AbortController();
     host.onInterrupt(() => stop.abort());
     const { serveTeam } = await import('../../mcp/serve-team.js');

@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { pickTeam } from '../../operations/pick-team.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { Runtime } from '../../runtimes/runtime.js';
 import { worktrees } from '../../runtimes/worktrees/worktrees.js';
@@ -7,7 +6,7 @@ import { withoutEmpty } from '../../util/objects.js';
 import { UsageError, type Args } from '../args.js';
 import type { Command } from '../command.js';
 import type { Output } from '../output.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 import { logTurn } from '../turn-log.js';
 
 /** Checks the options, and loads only the runtime that they ask for. */
@@ -75,7 +74,7 @@ export const run: Command = {
     const pattern = args.pattern('claim');
     const cwd = resolve(host.cwd(), args.get('cwd') ?? '');
     const runtime = await runtimeOf(args, program, out, cwd);
-    const team = await pickTeam(store, teamChoice(context));
+    const team = await teamOf(context);
     const { Teammate } = await import('../../agents/teammate/teammate.js');
     const teammate = new Teammate({
       store,

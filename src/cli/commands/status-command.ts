@@ -1,8 +1,7 @@
-import { pickTeam } from '../../operations/pick-team.js';
 import { teamStatus } from '../../operations/team-status.js';
 import type { Command } from '../command.js';
 import { statusLines } from '../render/show-status.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 
 export const status: Command = {
   name: 'status',
@@ -10,9 +9,7 @@ export const status: Command = {
   examples: ['agent-teams status', 'agent-teams status --team review --json'],
   async run(context) {
     const { store, out } = context;
-    const found = await teamStatus(store, await pickTeam(store, teamChoice(context, { isReading: true })), (error) =>
-      out.warn(error),
-    );
+    const found = await teamStatus(store, await teamOf(context, { isReading: true }), (error) => out.warn(error));
     const { team, overview, usage, session } = found;
     const json = { ...team, ...overview, usage: usage.size > 0 ? Object.fromEntries(usage) : undefined, session };
     await out.print(json, (width) => statusLines(found, width));

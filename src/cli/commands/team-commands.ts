@@ -1,5 +1,4 @@
 import { isTeamsError } from '../../errors.js';
-import { pickTeam } from '../../operations/pick-team.js';
 import { replaceHint } from '../../operations/replace-hint.js';
 import { isSessionTeam } from '../../protocol/member-kind.js';
 import { COLORS, leadOf, type TeamConfig } from '../../protocol/team-config.js';
@@ -10,7 +9,7 @@ import { localTime } from '../render/show-message.js';
 import { leadState } from '../render/show-status.js';
 import { bold, dim, type Line } from '../render/styled-text.js';
 import { table } from '../render/table.js';
-import { teamChoice } from '../team-choice.js';
+import { teamOf } from '../team-choice.js';
 
 /** The team from the operand or from `--team`. */
 function namedTeam({ args }: Context, operand: string | undefined): string | undefined {
@@ -100,7 +99,7 @@ const join: Command = {
   async run(context, operand?: string) {
     const { args, me, store, out } = context;
     const fields = { name: me, color: args.choices('color', COLORS).at(-1), agentType: args.get('agent-type') };
-    const team = namedTeam(context, operand) ?? (await pickTeam(store, teamChoice(context)));
+    const team = namedTeam(context, operand) ?? (await teamOf(context));
     await out.print(await store.addMember(team, fields), () => [[`${me} joined ${team}.`]]);
   },
 };
@@ -112,7 +111,7 @@ const leave: Command = {
   examples: ['agent-teams team leave review --as bot'],
   async run(context, operand?: string) {
     const { me, store, out } = context;
-    const team = namedTeam(context, operand) ?? (await pickTeam(store, teamChoice(context)));
+    const team = namedTeam(context, operand) ?? (await teamOf(context));
     await store.removeMember(team, me);
     await out.print(null, () => [[`${me} left ${team}.`]]);
   },
