@@ -65,7 +65,7 @@ export class Approvals {
 
   /** Claude Code may have completed or edited the task by itself. It would then go on by the file, or wipe it. */
   async #hold(list: TaskFolder, id: string): Promise<void> {
-    const found = await this.agent.files.locker.settle({}, () => list.tryRead(id));
+    const found = await list.read(id);
     if (found?.task?.awaitsApproval && (found.raw.owner !== AWAITING_OWNER || found.raw.status !== 'pending'))
       await changeTask(list, id, {}, (task) => ({ ...task }));
   }

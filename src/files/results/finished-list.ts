@@ -19,16 +19,15 @@ const isUnfinished = (found: TaskRead | undefined) => found?.task && !hasEnded(f
  * most likely unfinished first, so that asking after each completion does not make a long list quadratic.
  */
 export async function readIfFinished(list: TaskFolder): Promise<TaskRead[] | undefined> {
-  const read = (id: string) => list.context.locker.settle({}, () => list.tryRead(id));
   const last = lastSearches.get(list);
-  if (last?.unfinishedId !== undefined && isUnfinished(await read(last.unfinishedId))) return undefined;
+  if (last?.unfinishedId !== undefined && isUnfinished(await list.read(last.unfinishedId))) return undefined;
   const newestFirst = (await list.ids()).reverse();
   const finishedIds = new Set(newestFirst.filter((id) => last?.finishedIds.has(id)));
   const search: Search = { finishedIds };
   lastSearches.set(list, search);
   const marked: TaskRead[] = [];
   for (const id of [...newestFirst.filter((each) => !finishedIds.has(each)), ...finishedIds]) {
-    const found = await read(id);
+    const found = await list.read(id);
     if (isUnfinished(found)) {
       search.unfinishedId = id;
       return undefined;

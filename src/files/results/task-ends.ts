@@ -86,12 +86,11 @@ export class RecordedReader {
 /** The finished blockers that version 0.2.0 noted in a task's mark, and whose files are gone. */
 export async function readWipedBlockers(list: TaskFolder, task: Task, options: WaitOptions): Promise<Task[]> {
   if (task.key === undefined) return [];
-  const read = (id: string) => list.context.locker.settle(options, () => list.tryRead(id));
   const tokenOf = (found: TaskRead | undefined) => (found?.task ? markIn(found.raw) : undefined);
   const blockers: Task[] = [];
-  for (const token of tokenOf(await read(task.id))?.after ?? []) {
+  for (const token of tokenOf(await list.read(task.id, options))?.after ?? []) {
     const blocker = taskOfEnd(await new ResultRecord(list).readEnd(token))?.task;
-    if (blocker && tokenOf(await read(blocker.id))?.token !== token) blockers.push(blocker);
+    if (blocker && tokenOf(await list.read(blocker.id, options))?.token !== token) blockers.push(blocker);
   }
   return blockers;
 }

@@ -93,6 +93,11 @@ export class TaskFolder {
     }
   }
 
+  /** The same as `tryRead`, but it waits for a write in progress. */
+  read(id: string, options: WaitOptions = {}): Promise<TaskRead | undefined> {
+    return this.context.locker.settle(options, () => this.tryRead(id));
+  }
+
   /** The same as `tryRead`, but a task that is missing or unreadable is an error. */
   async require(id: string): Promise<StoredTask> {
     const found = await this.tryRead(id);
@@ -108,7 +113,7 @@ export class TaskFolder {
     const tasks = new Map<string, Task | undefined>();
     const tally = new HeapTally();
     for (const id of only ?? (await this.ids())) {
-      const found = await this.context.locker.settle(options, () => this.tryRead(id));
+      const found = await this.read(id, options);
       if (found?.damage) this.warnOfSkipped(id, found.damage);
       if (found?.task && found.bytes) tally.add(weighBytes(found.bytes), `The tasks in ${this.path}`, this.path);
       if (found) tasks.set(id, found.task);

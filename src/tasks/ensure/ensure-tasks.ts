@@ -97,8 +97,7 @@ class Ensuring {
     for (const end of new Set(ends)) {
       const entry = this.entries.get(end);
       if (entry) this.found.set(end, await findEnsured(list, this.record, entry, reservations, wait));
-      else if (!this.batch.specs.has(end) && isId(end))
-        this.others.set(end, (await list.context.locker.settle(wait, () => list.tryRead(end)))?.task);
+      else if (!this.batch.specs.has(end) && isId(end)) this.others.set(end, (await list.read(end, wait))?.task);
     }
   }
 

@@ -17,7 +17,7 @@ export async function findEnsured(
   reservations: Reservation[],
   options: WaitOptions,
 ): Promise<Found> {
-  const found = await list.context.locker.settle(options, () => list.tryRead(entry.id));
+  const found = await list.read(entry.id, options);
   if (found?.damage) throw found.damage;
   // The id is this task's alone, so the file counts even if another program has dropped its mark.
   if (found) {

@@ -78,10 +78,9 @@ export class TaskWorker {
   async #stopLostJobs(): Promise<void> {
     if (!this.isBusy) return;
     const { agent, driver } = this.context;
-    const { taskFolders, locker } = agent.files;
-    const { list } = await taskFolders.open(agent.team, {});
+    const { list } = await agent.files.taskFolders.open(agent.team, {});
     for (const [id, job] of [...this.#jobs]) {
-      const found = await locker.settle({}, () => list.tryRead(id));
+      const found = await list.read(id);
       if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.task.claimId)) continue;
       // The failure is noted now, since another member's failure may replace it before the turn has stopped.
       if (driver) job.failed ??= failedSince(job.task, found?.task, agent.name);
