@@ -3,7 +3,7 @@ import { withErrorSubject } from '../../errors.js';
 import { recordHistory } from '../../history/record-history.js';
 import type { InboxClient } from '../../inbox/inbox-client.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
-import { foldersOf, LEAD } from '../../protocol/names.js';
+import { LEAD } from '../../protocol/names.js';
 import { spendingOf, usageByName, withoutUsage } from '../../protocol/spending.js';
 import type { ProcessIdentity, TeamConfig } from '../../protocol/team-config.js';
 import type { PermissionMode } from '../../protocol/verdict.js';
@@ -123,14 +123,12 @@ export class TeamLead implements AsyncDisposable {
   start(): Promise<void> {
     const enter = async () => {
       const agent = this.#agent;
-      const { paths, store, team } = agent;
+      const { store, team } = agent;
       this.#identity = await takeLead(agent, this.#settings);
       this.#recorder ??= await agent.attempt("record the team's history", () => recordHistory(store, team));
       const report = this.#reportProblem;
       this.#reportOutages = report && followOutages(report, agent.clock.now());
-      await this.#loop.start(
-        foldersOf(team).flatMap((folder) => [paths.team(folder), paths.inboxes(folder), paths.taskList(folder)]),
-      );
+      await this.#loop.start();
       // Until a dead teammate's task is free, `ensure` would take it for running, and leave its old text to run again.
       for (const { name } of this.#config?.members ?? []) await this.#supervisor.settled(name);
       if (!report) return;

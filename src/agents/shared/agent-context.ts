@@ -8,6 +8,7 @@ import {
   type TeamsWarningCode,
 } from '../../errors.js';
 import type { Files } from '../../files/open-files.js';
+import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import { InboxClient } from '../../inbox/inbox-client.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Paths } from '../../protocol/paths.js';
@@ -100,6 +101,11 @@ export class AgentContext {
       inbox: new InboxClient({ store, team, name }, hooks),
       tasks: new TaskQueue({ store, team }, hooks),
     };
+  }
+
+  /** The folder of the team's tasks, which can move while the agent runs. */
+  async openList(signal?: AbortSignal): Promise<TaskFolder> {
+    return (await this.files.taskFolders.open(this.team, { signal })).list;
   }
 
   /** Runs `enter` once. A start that failed can be tried again. */

@@ -1,3 +1,4 @@
+import { foldersOf } from '../../protocol/names.js';
 import { ChangeSignal } from '../../storage/watch/change-signal.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { SharedRun } from '../../util/async/shared-run.js';
@@ -24,7 +25,9 @@ export class RefreshLoop {
     });
   }
 
-  async start(folders: string[]): Promise<void> {
+  async start(): Promise<void> {
+    const { paths, team } = this.agent;
+    const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
     await this.#changes.watch(folders);
     void this.agent.attempt('watch the team', () => this.#changes.follow(this.agent.signal, () => this.refresh()));
     await this.refresh();

@@ -6,7 +6,6 @@ import type { Task } from '../../protocol/task-file.js';
 import { isOpenBlocker } from '../../protocol/task-readiness.js';
 import type { Watch } from '../../storage/storage.js';
 import { isId } from '../../tasks/task-input.js';
-import { internalsOf } from '../../teams/store-internals.js';
 import type { AgentContext } from './agent-context.js';
 
 /** A task that may have changed. `before` is the task as it was last seen unfinished. A deleted task has no `after`. */
@@ -34,13 +33,12 @@ export class TaskFeed {
 
   /** The first update reports every unfinished task. */
   async update(): Promise<{ list: TaskFolder; changes: TaskChange[] }> {
-    const { store, team, signal } = this.agent;
-    const { taskFolders, locker } = internalsOf(store);
-    const { list } = await taskFolders.open(team, {});
+    const { files, signal } = this.agent;
+    const list = await this.agent.openList();
     if (signal.aborted) return { list, changes: [] };
     if (list !== this.#list) this.#follow(list);
     for (const watch of this.#watches) await watch.ready;
-    await locker.settle({}, () => list.index.catchUp());
+    await files.locker.settle({}, () => list.index.catchUp());
     const changes: TaskChange[] = [];
     for (const [id, seen] of this.#unreported) {
       const before = this.tasks.get(id);

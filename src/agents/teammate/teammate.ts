@@ -4,7 +4,6 @@ import type { InboxClient } from '../../inbox/inbox-client.js';
 import { closingAtStopSignal } from '../../platform/stop-signals.js';
 import { findMember, isSameMember } from '../../protocol/members.js';
 import { build } from '../../protocol/messages/build-message.js';
-import { foldersOf } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import type { ToolCall, Verdict } from '../../protocol/verdict.js';
 import type { Runtime } from '../../runtimes/runtime.js';
@@ -126,7 +125,6 @@ export class Teammate implements AsyncDisposable {
    */
   start(): Promise<void> {
     return this.#agent.start(async () => {
-      const { paths, team } = this.#agent;
       const { runtime, agentType = runtime?.name, color, description } = this.#settings;
       await this.#settings.workspace?.check();
       const before = runtime && (await this.#agent.roster.find(this.name));
@@ -135,8 +133,7 @@ export class Teammate implements AsyncDisposable {
       this.joinedAs = entry;
       if (runtime) await this.#startRuntime(runtime, entry, before);
       this.#entry = entry;
-      const folders = foldersOf(team).flatMap((name) => [paths.team(name), paths.inboxes(name), paths.taskList(name)]);
-      await this.#loop.start(folders);
+      await this.#loop.start();
     });
   }
 

@@ -1,5 +1,4 @@
 import type { Task } from '../../../protocol/task-file.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { TaskFeed } from '../../shared/task-feed.js';
 import type { ReportProblem } from './teammate-problem.js';
@@ -22,7 +21,7 @@ export class FailedTasks {
   async update({ isLast = false } = {}): Promise<void> {
     const { list, changes } = await this.#feed.update();
     for (const { id, after } of changes) this.#note(id, after);
-    const all = isLast ? await internalsOf(this.agent.store).locker.settle({}, () => list.index.unfinished()) : [];
+    const all = isLast ? await this.agent.files.locker.settle({}, () => list.index.unfinished()) : [];
     for (const task of all) this.#note(task.id, task);
     this.#isFirst = false;
   }

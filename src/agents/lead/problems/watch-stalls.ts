@@ -1,6 +1,5 @@
 import { readOverview } from '../../../health/read-overview.js';
 import { sortIds } from '../../../protocol/task-file.js';
-import { internalsOf } from '../../../teams/store-internals.js';
 import { sleep } from '../../../util/async/clock.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import { TaskFeed } from '../../shared/task-feed.js';
@@ -12,7 +11,7 @@ const FASTEST_CHECK_MS = 100;
 
 /** Reports each teammate as it becomes stalled, and again only after it has recovered. It ends with the agent. */
 export async function watchStalls(agent: AgentContext, report: ReportProblem, stalledAfterMs: number): Promise<void> {
-  const { store, team, signal, clock } = agent;
+  const { files, team, signal, clock } = agent;
   let known = new Set<string>();
   const feed = new TaskFeed(agent);
   const running = new Set<string>();
@@ -26,7 +25,7 @@ export async function watchStalls(agent: AgentContext, report: ReportProblem, st
     return new Map(sortIds([...running]).map((id) => [id, feed.tasks.get(id)]));
   };
   const check = async () => {
-    const { members } = await readOverview(internalsOf(store), team, { stalledAfterMs, signal }, readRunning);
+    const { members } = await readOverview(files, team, { stalledAfterMs, signal }, readRunning);
     signal.throwIfAborted();
     const stalled = members.filter(({ name, health }) => name !== agent.name && health === 'stalled');
     for (const { name, reason = 'It has stalled.', workingOn } of stalled) {

@@ -36,7 +36,7 @@ export async function recordDenial(agent: AgentContext, taskId: string, asked: A
   };
   const { name, signal } = agent;
   const write = async () => {
-    const { list } = await agent.files.taskFolders.open(agent.team, { signal });
+    const list = await agent.openList(signal);
     await changeTask(list, taskId, { signal }, (task) =>
       task.owner === name ? { ...task, denials: [...(task.denials ?? []), denial].slice(-MOST_DENIALS) } : task,
     );

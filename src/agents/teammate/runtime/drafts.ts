@@ -12,11 +12,11 @@ export class Drafts {
 
   /** Lets any member take those that are unfinished. It never rejects. */
   async release(): Promise<void> {
-    const { files, team, name } = this.agent;
+    const { locker } = this.agent.files;
+    const { name } = this.agent;
     const isLeft = (task: Task) => task.isDraft === true && task.owner === name && !isTaskOfTurn(task, name);
     await this.agent.attempt('free the tasks that its agent created', async () => {
-      const { taskFolders, locker } = files;
-      const { list } = await taskFolders.open(team, {});
+      const list = await this.agent.openList();
       // A scan after each turn would make a long list quadratic, and most turns create nothing.
       const highestId = await locker.settle({}, () => list.highestId());
       if (highestId === this.#highestId) return;

@@ -59,7 +59,7 @@ export class UsageMeter {
       });
       if (taskId === undefined) return;
       this.#write(async () => {
-        const { list } = await agent.files.taskFolders.open(agent.team, {});
+        const list = await agent.openList();
         const added = changeTask(list, taskId, {}, (task) => ({ ...task, usage: addUsage(task.usage, usage) }));
         await added.catch(rethrowUnlessLost);
       });

@@ -1,19 +1,9 @@
 import type { Task } from '../../../protocol/task-file.js';
-import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { handlerClaim } from '../../../tasks/claims/handler-claim.js';
 import { askGate } from '../../shared/run-gate.js';
 import type { TeammateContext } from '../teammate-context.js';
 import type { TaskContext } from './task-context.js';
 import { progressWriter } from './task-progress.js';
-
-export async function readInputs(
-  { agent }: TeammateContext,
-  task: Task,
-  signal: AbortSignal,
-): Promise<TaskContext['inputs']> {
-  const { list } = await agent.files.taskFolders.open(agent.team, { signal });
-  return readBlockerResults(list, task, { signal });
-}
 
 /** Runs `onTask` or the runtime's turn, and returns the result once all progress is written. */
 export async function callHandler(

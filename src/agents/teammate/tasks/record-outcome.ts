@@ -52,7 +52,7 @@ export async function recordFailure(context: TeammateContext, attempt: Attempt, 
 export async function putBack(context: TeammateContext, attempt: Attempt, error: UnavailableError): Promise<void> {
   const { agent, settings, outage } = context;
   const release: Write = async (id, caller) => {
-    const { list } = await agent.files.taskFolders.open(agent.team, {});
+    const list = await agent.openList();
     return changeTask(list, id, {}, (task) => ({ ...released(task, caller), freedFrom: agent.name }));
   };
   await Promise.all([outage.noteUnavailable(error), record(context, attempt, release)]);

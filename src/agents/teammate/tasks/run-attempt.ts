@@ -1,10 +1,11 @@
 import { TeamsError } from '../../../errors.js';
+import { readBlockerResults } from '../../../tasks/blocker-results.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { atMost, onDeadline, unlessAborted } from '../../../util/async/deadline.js';
 import { HANDLER_GRACE_MS } from '../../shared/agent-context.js';
 import type { TeammateContext } from '../teammate-context.js';
 import type { Attempt } from './attempt.js';
-import { callHandler, passGate, readInputs } from './attempt-steps.js';
+import { callHandler, passGate } from './attempt-steps.js';
 import { putBack, recordCompletion, recordFailure, reportFailure } from './record-outcome.js';
 import { openWorkspace } from './task-workspace.js';
 
@@ -14,7 +15,7 @@ async function runSteps(context: TeammateContext, attempt: Attempt): Promise<voi
   signal.throwIfAborted();
   const folder = await openWorkspace(context, attempt);
   const { task } = attempt;
-  const inputs = await readInputs(context, task, signal);
+  const inputs = await readBlockerResults(await context.agent.openList(signal), task, { signal });
   const result = await callHandler(context, task, { inputs, signal, cwd: folder?.cwd });
   signal.throwIfAborted();
   await passGate(context, task, folder?.cwd);

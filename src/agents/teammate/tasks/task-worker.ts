@@ -78,7 +78,7 @@ export class TaskWorker {
   async #stopLostJobs(): Promise<void> {
     if (!this.isBusy) return;
     const { agent, driver } = this.context;
-    const { list } = await agent.files.taskFolders.open(agent.team, {});
+    const list = await agent.openList();
     for (const [id, job] of [...this.#jobs]) {
       const found = await list.read(id);
       if (job.isRecording || (isHeldBy(found?.task, agent.name) && found?.task?.claimId === job.task.claimId)) continue;

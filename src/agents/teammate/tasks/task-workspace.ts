@@ -24,7 +24,7 @@ export async function openWorkspace({ agent, settings: { workspace } }: Teammate
   if (!workspace) return undefined;
   const { signal } = attempt.controller;
   const { id, claimId, subject, branch = workspace.nameBranch(agent.team, attempt.task) } = attempt.task;
-  const { list } = await agent.files.taskFolders.open(agent.team, { signal });
+  const list = await agent.openList(signal);
   await changeTask(list, id, { signal }, (task) => {
     if (task.claimId !== claimId) throw claimLost(id);
     return task.branch === branch ? task : { ...task, branch };
