@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { recordFinishedList } from '../files/results/task-ends.js';
 import type { Files } from '../files/open-files.js';
 import { changeTask } from '../files/tasks/change-task.js';
+import { memberKind } from '../protocol/member-kind.js';
 import { checkName, LEAD } from '../protocol/names.js';
 import { isInternal, type Task } from '../protocol/task-file.js';
 import { readyAmong } from '../protocol/task-readiness.js';
@@ -303,9 +304,15 @@ export class TaskQueue {
     );
   }
 
-  /** Forgets one task's failures and crashes, and undoes its cancel, so that claims take it again. */
+  /**
+   * Forgets one task's failures and crashes, and undoes its cancel, so that claims take it again. The bot that failed it
+   * takes it too, even with no `claim`.
+   */
   retry(id: string, options: WaitOptions = {}): Promise<Task> {
-    return this.#call({ id }, options, [], (wait) => this.#change(id, wait, transitions.retried));
+    return this.#call({ id }, options, [], async (wait) => {
+      const config = (await this.#files.configs.find(this.team, wait))?.config;
+      return this.#change(id, wait, (task) => transitions.retried(task, (name) => memberKind(config, name) === 'bot'));
+    });
   }
 
   /**

@@ -135,11 +135,14 @@ export function released(task: Task, caller: Caller): Task {
   return isFree ? task : { ...freed(task), freedFrom: undefined };
 }
 
-export function retried(task: Task): Task {
+/** The bot that failed the task gets it back, since a bot with no `claim` takes no other free task. */
+export function retried(task: Task, isBot: (name: string) => boolean): Task {
   refuseIfCompleted(task);
   if (task.attempts === 0 && !task.crashes && !task.failed) return task;
   const forgotten = { failure: undefined, cancelled: undefined, finishedAt: undefined };
-  return { ...task, ...forgotten, attempts: 0, crashes: 0, failed: false };
+  const by = task.failure?.by;
+  const freedFrom = by !== undefined && isBot(by) ? by : task.freedFrom;
+  return { ...task, ...forgotten, freedFrom, attempts: 0, crashes: 0, failed: false };
 }
 
 /** A task that is cancelled already keeps its time and its reason. */
@@ -177,7 +180,7 @@ export function updated(task: Task, patch: GraphPatch, now: number): Task {
   const isSameClaim = owner === task.owner && (status === task.status || status === 'completed');
   const finishedAt = status === 'completed' ? now : undefined;
   if (status === 'completed' && task.status !== 'completed') fitResult(task, task.result);
-  const { type = task.type, input = task.input, resultSchema = task.resultSchema } = patch;
+  const { type = task.type, resultSchema = task.resultSchema } = patch;
   const metadata = patched(task.metadata ?? {}, patch.metadata ?? {});
   return {
     ...(approval === task.approval ? task : { ...decided(task), approval, approved: undefined }),
@@ -185,7 +188,7 @@ export function updated(task: Task, patch: GraphPatch, now: number): Task {
     description,
     activeForm: activeForm ?? undefined,
     type: type ?? undefined,
-    input,
+    input: 'input' in patch ? patch.input : task.input,
     resultSchema: resultSchema ?? undefined,
     status,
     owner,

@@ -30,7 +30,7 @@ test('a failure frees the task and counts, a release only frees it, and a retry 
   const failure = { error: 'boom', at: '1970-01-01T00:00:00.000Z', by: 'alice' };
   expect(failed).toMatchObject({ ...FREE, attempts: 1, failure });
   expect(to.released(held, { owner: 'alice' })).toEqual(task('1'));
-  expect(to.retried(failed)).toEqual(task('1', { crashes: 0 }));
+  expect(to.retried(failed, () => false)).toEqual(task('1', { crashes: 0 }));
 });
 
 test('assigning takes a task from its owner, but not out of being given up on', () => {
@@ -51,7 +51,7 @@ test.each([
   ['claim', () => to.checkClaim(done, 'alice', 0)],
   ['fail', () => to.failed(done, { owner: 'alice', error: 'boom' }, 0)],
   ['release', () => to.released(done, { owner: 'alice' })],
-  ['retry', () => to.retried(done)],
+  ['retry', () => to.retried(done, () => false)],
   ['assign', () => to.assigned(done, 'alice')],
 ])('no one can %s a completed task', (_, change) => {
   expect(change).toThrow(withCode('TASK_TAKEN', /is completed/));
@@ -61,7 +61,7 @@ test('a call that changes nothing gives the same task back, so that no file is w
   const [free, unleased] = [task('1'), task('1', heldBy('alice'))];
   expect(to.completed(done, { owner: 'alice' }, undefined)).toBe(done);
   expect(to.released(free, {})).toBe(free);
-  expect(to.retried(free)).toBe(free);
+  expect(to.retried(free, () => false)).toBe(free);
   expect(to.assigned(held, 'alice')).toBe(held);
   expect(to.renewed(unleased, { owner: 'alice' }, undefined, 0)).toBe(unleased);
 });

@@ -20,7 +20,7 @@ const DEFAULTS: JsonObject = {
   approval: null,
   timeLimitMs: null,
   type: null,
-  input: null,
+  input: undefined,
   resultSchema: null,
 } satisfies GraphPatch;
 
@@ -46,7 +46,7 @@ export function patchOf(spec: NewTask, names: string[]): GraphPatch {
   const fields = fieldsOf(spec);
   const own = names
     .filter((name) => name in DEFAULTS)
-    .map((name) => [name, fields.get(name) ?? DEFAULTS[name]] as const);
+    .map((name) => [name, name === 'input' ? spec.input : (fields.get(name) ?? DEFAULTS[name])] as const);
   const metadata = names
     .filter((name) => name.startsWith(METADATA))
     .map((name) => [name.slice(METADATA.length), fields.get(name) ?? null] as const);

@@ -16,6 +16,17 @@ test('takes only assigned tasks without `claim`, and stores what onTask returns'
   expect((await leadInbox.read())[0].payload.result).toBe('Completed task 2 (mine): {"did":"mine"}');
 });
 
+test('without `claim`, takes back an assigned task that it gave up, once that is retried', async () => {
+  const { tasks, startBot } = await createTeam();
+  const answers = [() => Promise.reject(new Error('No disk')), () => 'Shipped'];
+  await startBot({ onTask: () => answers.shift()() });
+  await tasks.create({ subject: 'Ship', maxAttempts: 1 });
+  await tasks.assign('1', 'bot', { by: 'team-lead' });
+  expect((await tasks.waitFor('1')).outcome).toBe('failed');
+  await tasks.retry('1');
+  expect(await tasks.waitFor('1', { timeoutMs: 60_000 })).toMatchObject({ task: { result: 'Shipped' } });
+});
+
 test('takes the free tasks that `claim` accepts, in the order of their dependencies', async () => {
   const { tasks, startBot, idle } = await createTeam();
   for (const subject of ['last', 'not mine', 'first']) await tasks.create({ subject });

@@ -20,6 +20,12 @@ test('a pending task follows an edit, and a field that the graph drops goes back
   expect(await tasks.list()).toEqual([ship]);
 });
 
+test.each([undefined, null])('an input that the graph changes to %s is what a new task would have', async (input) => {
+  const tasks = await queue();
+  await tasks.ensure([{ ...SHIP, type: 'ship', input: 'production' }]);
+  expect((await tasks.ensure([{ ...SHIP, type: 'ship', input }])).ship.input).toBe(input);
+});
+
 test('a call undoes no update, neither at a restart nor beside an edit of another field', async () => {
   const tasks = await queue();
   await tasks.ensure([BUILD, AFTER_BUILD]);
