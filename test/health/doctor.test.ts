@@ -171,6 +171,16 @@ describe.each([
   ['a blocker that never existed', tasks(task('1', { blockedBy: ['9'] })), `fault BROKEN_EDGE ${TASK}`],
   ['an edge that holds nothing back', tasks(task('1', { blocks: ['2'] }), task('2')), `fault BROKEN_EDGE ${TASK}`],
   ['an edge that works from one end', tasks(task('1', { blockedBy: ['2'] }), task('2')), `note BROKEN_EDGE ${TASK}`],
+  [
+    'a budget that is spent',
+    { [CONFIG]: roster(['team-lead'], { agentTeamsSdkSpending: { v: 1, accounts: [], budget: { tokens: 0 } } }) },
+    `note BUDGET_REACHED ${CONFIG}`,
+  ],
+  [
+    'a count of usage that cannot be read',
+    { [CONFIG]: roster(['team-lead'], { agentTeamsSdkSpending: { v: 1 } }) },
+    `fault DAMAGED_FILE ${CONFIG}`,
+  ],
   ['a task that waits for itself', tasks(task('1', { blockedBy: ['1'] })), `fault TASK_CYCLE ${TASK}`],
   [
     'a cycle',

@@ -3,6 +3,7 @@ import type { TeamPlace } from '../../files/config/config-files.js';
 import { runsInLeadProcess } from '../../protocol/member-kind.js';
 import { findMember } from '../../protocol/members.js';
 import { LEAD, USER } from '../../protocol/names.js';
+import { budgetReached, spendingOf } from '../../protocol/spending.js';
 import { leadOf, type TeamConfig } from '../../protocol/team-config.js';
 import { STALLED_AFTER_MS } from '../member-health.js';
 import type { MemberOverview, TaskOverview, TeamOverview, Workload } from '../overview.js';
@@ -78,6 +79,14 @@ function checkMember(run: DoctorRun, team: Team, member: MemberOverview, { at, t
   });
 }
 
+async function checkBudget(run: DoctorRun, { home, config }: Team): Promise<void> {
+  const path = run.files.paths.config(home);
+  const reached = await run.read(path, () => Promise.resolve(budgetReached(spendingOf(config))));
+  if (!reached) return;
+  const cure = 'To go on, start the lead again with a higher budget, or call lead.resetUsage().';
+  run.report({ code: 'BUDGET_REACHED', severity: 'note', path, problem: `${reached} No agent takes a turn.`, cure });
+}
+
 type Stuck = Pick<TentativeFinding, 'severity' | 'problem' | 'cure' | 'command'>;
 
 function stuckTask(run: DoctorRun, team: string, task: TaskOverview): Stuck | undefined {
@@ -146,6 +155,7 @@ export async function checkHealth(run: DoctorRun, name: string, place: TeamPlace
     return;
   }
   const config = place?.config;
+  if (config) await checkBudget(run, { ...place, config });
   if (config) for (const member of members) checkMember(run, { ...place, config }, member, overview);
   // Any other inbox with unread mail is reported as an orphan.
   if (place) for (const other of others) if (other.name === USER) unreadMail(run, place, other, at);

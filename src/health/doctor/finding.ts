@@ -19,6 +19,7 @@ export type FindingCode =
   | 'UNANSWERED_REQUEST'
   | 'UNREAD_MAIL'
   | 'STUCK_TASK'
+  | 'BUDGET_REACHED'
   | 'ABANDONED_LIST'
   | 'LEAD_NOT_LISTENING'
   | 'BROKEN_HOOK'
