@@ -51,6 +51,7 @@ export class ClientDesk implements Desk {
 
   async start(): Promise<void> {
     await this.agent.start();
+    await this.held.freeLeftBehind();
     this.#isStarting = false;
   }
 

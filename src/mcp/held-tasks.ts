@@ -1,6 +1,7 @@
 import { rethrowUnlessLost } from '../agents/teammate/tasks/lost-claim.js';
 import { messageOf, TeamsWarning } from '../errors.js';
-import type { Task } from '../protocol/task-file.js';
+import { changeTask } from '../files/tasks/change-task.js';
+import { crashed, type Task } from '../protocol/task-file.js';
 import { isHeldBy } from '../protocol/task-readiness.js';
 import type { TaskQueue } from '../tasks/task-queue.js';
 import { internalsOf } from '../teams/store-internals.js';
@@ -63,6 +64,21 @@ export class HeldTasks {
       if (this.#held.get(id)?.stop === stop) this.#held.delete(id);
       stop.abort();
     }
+  }
+
+  /**
+   * Frees the claims of an earlier server of this name, as a lead would that saw it die. A bot would go on with them,
+   * but a new client may know nothing of them, and would then hold them for ever.
+   */
+  async freeLeftBehind(): Promise<void> {
+    const { store, name } = this.member;
+    const { taskFolders, storage } = internalsOf(store);
+    const { list } = await taskFolders.open(this.tasks.team, {});
+    // A task that a lead set in progress has no lease.
+    const isLeft = (task: Task) => isHeldBy(task, name) && task.lease !== undefined;
+    const free = (task: Task) => (isLeft(task) ? { ...crashed(task, storage.clock.now()), freedFrom: name } : task);
+    for (const { id } of (await this.tasks.list()).filter(isLeft))
+      await changeTask(list, id, {}, free).catch(this.#warner('free', id));
   }
 
   async releaseAll(): Promise<void> {

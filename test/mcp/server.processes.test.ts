@@ -35,6 +35,18 @@ test('mail that a killed server gave out comes again, and mail that was used doe
   expect([...texts(a), ...texts(b)]).toEqual(['two']);
 });
 
+test('with no lead running, the next server frees the task of a killed one, and counts the crash', async () => {
+  const { store, connect } = emptyWorld();
+  await store.create('crew');
+  const first = await connect('helper', '--lease', '1h');
+  await first.call('create_task', { subject: 'Lint' });
+  await first.call('claim_task');
+  await first.kill('SIGKILL');
+  const second = await connect('helper');
+  expect((await store.snapshot('crew')).tasks).toMatchObject([{ state: 'ready', crashes: 1, attempts: 0 }]);
+  expect((await second.call('claim_task')).task.id).toBe('1');
+});
+
 test('a cancelled call takes nothing, also when the cancellation crosses its answer', async () => {
   const { lead, connect } = await ledWorld();
   const { call, client } = await connect('helper');
