@@ -5,20 +5,13 @@ import { isDeepStrictEqual } from 'node:util';
 import type { TeamLeadOptions } from '../agents/lead/lead-options.js';
 import type { Desk } from '../agents/shared/desk.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
-import type { InboxMessage } from '../protocol/envelope.js';
-import { LEAD_NOTICE_TYPES } from '../protocol/messages/message-schema.js';
+import { noticeOf } from '../protocol/messages/lead-notice.js';
 import { LEAD } from '../protocol/names.js';
-import { isObject, type JsonObject } from '../util/objects.js';
+import type { JsonObject } from '../util/objects.js';
 import { inSnakeCase } from './snake-case.js';
 
 /** A notice waits for a locked inbox far longer than other sends, since no caller could send it again. */
 const SEND_TIMEOUT_MS = 3_600_000;
-
-/** The notice that a message holds, if it is one. */
-export function noticeOf({ from, payload }: InboxMessage): JsonObject | undefined {
-  const value = from === LEAD && payload.type === 'unknown' ? payload.value : undefined;
-  return isObject(value) && LEAD_NOTICE_TYPES.includes(value.type) ? value : undefined;
-}
 
 export function noticeHandlers(
   inboxOf: () => InboxClient,

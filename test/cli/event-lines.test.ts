@@ -26,3 +26,15 @@ test("a feed leaves out the SDK's own notes on a member", () => {
     'bot changed (model)',
   ]);
 });
+
+test.each([
+  [{ type: 'problem', problem: { type: 'death', member: 'bot' } }, 'is told of a problem with bot (death)'],
+  [{ type: 'problem', problem: { type: 'task-failed', task_id: '2', reason: 'No' } }, 'task #2 (task-failed)', 'No'],
+  [{ type: 'warning', code: 'BUDGET_INCOMPLETE', message: 'No cost' }, 'is warned', 'No cost'],
+  [{ type: 'task_approval_request', task_id: '1', subject: 'Ship' }, 'is asked to approve task #1', 'Ship'],
+])("a feed puts an MCP lead's notice into words: %j", (value, ...lines) => {
+  const message = { from: 'team-lead', payload: { type: 'unknown', value } };
+  expect(textOf({ type: 'message', to: 'team-lead', message })).toEqual(
+    lines.map((line) => expect.stringContaining(line)),
+  );
+});

@@ -1,9 +1,22 @@
 import type { InboxMessage } from '../../protocol/envelope.js';
+import { noticeOf } from '../../protocol/messages/lead-notice.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
+import { isObject, type JsonObject } from '../../util/objects.js';
 import { dim, quoted, wrap, type Line } from './styled-text.js';
 
 /** What a structured message does, in words, and the text that it carries. */
-function gistOf(payload: Payload): [string | undefined, string | undefined] {
+type Gist = [string | undefined, string | undefined];
+
+const textOf = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
+
+function gistOfNotice({ type, problem, message, task_id: id, subject }: JsonObject): Gist {
+  if (type === 'warning') return ['is warned', textOf(message)];
+  if (!isObject(problem)) return [`is asked to approve task #${textOf(id)}`, textOf(subject)];
+  const about = problem.task_id === undefined ? textOf(problem.member) : `task #${textOf(problem.task_id)}`;
+  return [`is told of a problem with ${about} (${textOf(problem.type)})`, textOf(problem.reason)];
+}
+
+function gistOf(payload: Payload): Gist {
   switch (payload.type) {
     case 'text':
       return [undefined, payload.text];
@@ -46,8 +59,10 @@ function gistOf(payload: Payload): [string | undefined, string | undefined] {
 }
 
 /** A message as `head`, then what it does or its summary, and its text below. */
-export function messageLines(head: Line, { payload, summary }: InboxMessage, width: number): Line[] {
-  const [gist, text] = gistOf(payload);
+export function messageLines(head: Line, message: InboxMessage, width: number): Line[] {
+  const { payload, summary } = message;
+  const notice = noticeOf(message);
+  const [gist, text] = notice ? gistOfNotice(notice) : gistOf(payload);
   const tail = gist === undefined ? dim(summary ? ` (${summary})` : '') : ` ${gist}`;
   return [...wrap([...head, tail], width), ...(text ? quoted(text, width) : [])];
 }

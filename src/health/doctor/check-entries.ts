@@ -1,7 +1,7 @@
 import { isMessage, messageAt, type InboxSnapshot } from '../../files/inbox/inbox-snapshot.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
-import { LEAD_NOTICE_TYPES, PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
-import { LEAD } from '../../protocol/names.js';
+import { noticeOf } from '../../protocol/messages/lead-notice.js';
+import { PAYLOAD_TYPES } from '../../protocol/messages/message-schema.js';
 import { few, quote } from '../../util/text.js';
 import type { Finding } from './finding.js';
 
@@ -19,10 +19,10 @@ function invalid(problem: string): EntryFinding {
   };
 }
 
-function aboutPayload({ from, payload, read }: InboxMessage): EntryFinding[] {
-  if (payload.type !== 'unknown') return [];
+function aboutPayload(message: InboxMessage): EntryFinding[] {
+  const { payload, read } = message;
+  if (payload.type !== 'unknown' || noticeOf(message)) return [];
   const { type } = payload.value;
-  if (from === LEAD && LEAD_NOTICE_TYPES.includes(type)) return [];
   if (type === 'permission_response' && !read && !('request_id' in payload.value)) {
     const problem = 'is a permission_response with no "request_id", which Claude Code ignores: the teammate waits on.';
     const cure = 'Answer again, with "request_id" and "subtype".';

@@ -3,11 +3,11 @@
 import { isConversation } from '../../agents/shared/handle-message.js';
 import { statesAmong } from '../../operations/task-states.js';
 import type { InboxMessage } from '../../protocol/envelope.js';
+import { noticeOf } from '../../protocol/messages/lead-notice.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { TaskStage } from '../../protocol/task-readiness.js';
 import type { JsonObject } from '../../util/objects.js';
 import { cutText, preview } from '../../util/text.js';
-import { noticeOf } from '../lead-notices.js';
 import { needsReply } from '../mailbox.js';
 import { inSnakeCase } from '../snake-case.js';
 import type { Caller } from './tool.js';

@@ -104,6 +104,3 @@ export const structuredMessageSchema: z.ZodType<StructuredMessage> = union;
 
 const structuredTypes = union.options.map((each) => ('shape' in each ? each : each.options[0]).shape.type.value);
 export const PAYLOAD_TYPES = ['text', 'unknown', ...structuredTypes];
-
-/** The types of what the MCP server of a lead writes to that lead's own inbox. */
-export const LEAD_NOTICE_TYPES: unknown[] = ['problem', 'warning', 'task_approval_request'];
