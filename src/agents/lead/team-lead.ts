@@ -136,7 +136,7 @@ export class TeamLead implements AsyncDisposable {
         watchStalls(agent, report, this.#settings.stalledAfterMs),
       );
     };
-    return this.#namingErrors(undefined, {}, () => this.#agent.start(enter));
+    return withErrorSubject({ team: this.team }, {}, () => this.#agent.start(enter));
   }
 
   /**
@@ -159,18 +159,14 @@ export class TeamLead implements AsyncDisposable {
    */
   spawn(options: SpawnOptions): Promise<SpawnedTeammate>;
   spawn(options: SpawnOptions | RuntimeSpawnOptions): Promise<SpawnedTeammate | SpawnedRuntimeTeammate> {
-    return this.#namingErrors<SpawnedTeammate | SpawnedRuntimeTeammate>(
-      isObject(options) ? options.name : undefined,
-      options,
-      () => {
-        this.#agent.checkStarted();
-        checkInput(z.object({}), options, 'spawn options');
-        // A `runtime` that is undefined by mistake is refused, and does not start Claude Code in its place.
-        if ('runtime' in options) return this.#supervisor.spawnHosted(options);
-        const permissionMode = options.permissionMode ?? this.#settings.permissionMode;
-        return this.#supervisor.spawn({ ...options, permissionMode });
-      },
-    );
+    const name = isObject(options) ? options.name : undefined;
+    return this.#call<SpawnedTeammate | SpawnedRuntimeTeammate>(name, options, () => {
+      checkInput(z.object({}), options, 'spawn options');
+      // A `runtime` that is undefined by mistake is refused, and does not start Claude Code in its place.
+      if ('runtime' in options) return this.#supervisor.spawnHosted(options);
+      const permissionMode = options.permissionMode ?? this.#settings.permissionMode;
+      return this.#supervisor.spawn({ ...options, permissionMode });
+    });
   }
 
   /**
@@ -218,10 +214,9 @@ export class TeamLead implements AsyncDisposable {
    * warns.
    */
   interrupt(name: string, reason: string): Promise<void> {
-    return this.#namingErrors(name, {}, () => {
-      this.#agent.checkStarted();
-      return leaveInterrupt(this.#agent, name, checkInput(nonEmptyText.max(10_000), reason, 'reason'));
-    });
+    return this.#call(name, {}, () =>
+      leaveInterrupt(this.#agent, name, checkInput(nonEmptyText.max(10_000), reason, 'reason')),
+    );
   }
 
   /**
@@ -245,10 +240,7 @@ export class TeamLead implements AsyncDisposable {
    * @throws `INVALID_INPUT` for a teammate that `spawn` did not start. Use `requestShutdown` for that one.
    */
   stop(name: string): Promise<void> {
-    return this.#namingErrors(name, {}, () => {
-      this.#agent.checkStarted();
-      return this.#supervisor.stop(name);
-    });
+    return this.#call(name, {}, () => this.#supervisor.stop(name));
   }
 
   /**
@@ -260,8 +252,7 @@ export class TeamLead implements AsyncDisposable {
    * Code in a terminal.
    */
   setPermissionMode(name: string, mode: PermissionMode): Promise<void> {
-    return this.#namingErrors(name, {}, () => {
-      this.#agent.checkStarted();
+    return this.#call(name, {}, () => {
       const context = { agent: this.#agent, inbox: this.inbox, hosted: this.#hosted };
       return setPermissionMode(context, name, checkInput(nonEmptyText, mode, 'mode'));
     });
@@ -279,11 +270,8 @@ export class TeamLead implements AsyncDisposable {
   }
 
   /** Starts the team's count anew, so that agents which the budget has stopped go on. Each task keeps its `usage`. */
-  resetUsage(): Promise<void> {
-    return this.#namingErrors(undefined, {}, async () => {
-      this.#agent.checkStarted();
-      await this.#agent.roster.change(withoutUsage);
-    });
+  async resetUsage(): Promise<void> {
+    await this.#call(undefined, {}, () => this.#agent.roster.change(withoutUsage));
   }
 
   /**
@@ -310,12 +298,15 @@ export class TeamLead implements AsyncDisposable {
     let wait: LeadWait | undefined;
     const describe = () => (wait?.obstacle ? `${what}. ${wait.obstacle}` : what);
     const run = (signal: AbortSignal) => work((wait = { signal }));
-    return this.#namingErrors(member, options, () => this.#agent.wait(describe, options, run, keys));
+    return this.#call(member, options, () => this.#agent.wait(describe, options, run, keys));
   }
 
-  /** Names the team on an error from `call`, and the member if the call is about one. The arguments are unchecked. */
-  #namingErrors<T>(member: unknown, options: WaitOptions, call: () => Promise<T>): Promise<T> {
-    return withErrorSubject({ team: this.team, member }, options, call);
+  /** Runs a call that needs a running lead. Its error names the team, and the member as the caller gave it. */
+  #call<T>(member: unknown, options: WaitOptions, call: () => Promise<T>): Promise<T> {
+    return withErrorSubject({ team: this.team, member }, options, () => {
+      this.#agent.checkStarted();
+      return call();
+    });
   }
 
   async #update(): Promise<void> {
