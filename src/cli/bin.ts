@@ -2,7 +2,6 @@
 import { realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { handleStopSignals } from '../platform/stop-signals.js';
-import { VERSION } from '../util/version.js';
 import { COMMANDS } from './all-commands.js';
 import { main } from './main.js';
 
@@ -18,7 +17,6 @@ void main(COMMANDS, process.argv.slice(2), {
   stderr: process.stderr,
   env: process.env,
   cwd: () => process.cwd(),
-  version: () => VERSION,
   packageFolder,
   onInterrupt: handleStopSignals(),
 }).then((code) => {

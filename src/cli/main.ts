@@ -3,6 +3,7 @@ import { USER } from '../protocol/names.js';
 import { TeamStore } from '../teams/team-store.js';
 import { suggestNames } from '../util/near-names.js';
 import { quote } from '../util/text.js';
+import { VERSION } from '../util/version.js';
 import { Args, UsageError } from './args.js';
 import type { Command } from './command.js';
 import { COMMON } from './flags.js';
@@ -44,7 +45,7 @@ export async function main(commands: Command[], argv: string[], host: Host): Pro
   try {
     if (args.problem) throw new UsageError(args.problem);
     if (args.has('version')) {
-      await out.print(host.version(), () => [[host.version()]]);
+      await out.print(VERSION, () => [[VERSION]]);
     } else if (command && wantsHelp) {
       await out.printText(helpFor(command, width));
     } else if (command) {

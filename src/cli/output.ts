@@ -11,7 +11,6 @@ export interface Host {
   stderr: Stream;
   env: Record<string, string | undefined>;
   cwd: () => string;
-  version: () => string;
   /** Where this package is installed, with no link in the path. */
   packageFolder: () => string;
   /** Calls back at Ctrl-C or SIGTERM, which then do not end the process. */

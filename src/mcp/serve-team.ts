@@ -7,6 +7,7 @@ import type { Budget } from '../protocol/spending.js';
 import { explainMissingPeer } from '../runtimes/optional-peer.js';
 import type { TeamStore } from '../teams/team-store.js';
 import { quote } from '../util/text.js';
+import { VERSION } from '../util/version.js';
 import { CallRunner } from './call-runner.js';
 import { ClientDesk } from './client-desk.js';
 import { watchForLongIntegers } from './long-integers.js';
@@ -26,7 +27,6 @@ export interface ServeOptions {
   leaseMs: number | undefined;
   /** What the team of a lead may spend. */
   budget: Budget | undefined;
-  version: string;
   stdin: Readable;
   stdout: Writable;
   /** Ends the server, as the end of stdin does. */
@@ -72,7 +72,7 @@ export async function serveTeam(options: ServeOptions): Promise<void> {
   const caller = { store, team, name, desk, inbox: desk?.agent.inbox ?? new InboxClient({ store, team, name }) };
   const calls = new CallRunner(caller, onError);
   const makeServer = () => {
-    const identity = { name: 'agent-teams', version: options.version };
+    const identity = { name: 'agent-teams', version: VERSION };
     const server = new McpServer(identity, { instructions: instructionsFor(caller) });
     for (const tool of toolsFor(caller)) {
       const annotations = { readOnlyHint: tool.isReadOnly ?? false, openWorldHint: false };

@@ -12,7 +12,6 @@ export async function serve({ store }, name, more = {}) {
     store,
     team: 'crew',
     name,
-    version: '1',
     stdin,
     stdout,
     signal: stop.signal,

@@ -8,7 +8,7 @@ import { ledWorld } from './support.js';
 /** A client that writes JSON-RPC by hand, so that it can send what JavaScript cannot hold. */
 async function session(store) {
   const [stdin, stdout, answers, notices] = [new PassThrough(), new PassThrough(), new Map(), []];
-  const options = { store, team: 'crew', name: 'helper', isHosted: false, version: '1', stdin, stdout };
+  const options = { store, team: 'crew', name: 'helper', isHosted: false, stdin, stdout };
   const served = serveTeam({ ...options, signal: new AbortController().signal, onError: (each) => notices.push(each) });
   const end = () => (stdin.end(), served);
   onTestFinished(end);

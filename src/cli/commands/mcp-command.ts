@@ -51,7 +51,6 @@ export const mcp: Command = {
       isHosted: args.has('hosted'),
       leaseMs,
       budget,
-      version: host.version(),
       stdin,
       stdout: host.stdout,
       signal: stop.signal,
