@@ -3,7 +3,7 @@ import { ResultRecord } from '../files/results/result-record.js';
 import { OwnReservation, waitUntilWritten } from '../files/tasks/reservations.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import type { HeldLocks } from '../locking/held-locks.js';
-import { isNumericId, type Task } from '../protocol/task-file.js';
+import { compareIds, isNumericId, type Task } from '../protocol/task-file.js';
 import { DEFAULT_MAX_ATTEMPTS, DEFAULT_MAX_CRASHES } from '../protocol/task-state.js';
 import { nearMisses, suggestNames } from '../util/near-names.js';
 import { patched, type JsonObject } from '../util/objects.js';
@@ -160,6 +160,7 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   const ontoExisting = byId.filter(({ dependent }) => !keys.has(dependent));
   await changes.refuseCycles(ontoExisting, (id) => (keys.has(id) ? `the new ${quote(changes.get(id).subject)}` : id));
   const files = order.map((key) => ({
+    key,
     id: idOf(key),
     bytes: list.encode(changes.get(idOf(key)), hooks?.jsonOf(idOf(key))),
   }));
@@ -182,7 +183,7 @@ async function planAndReserve(list: TaskFolder, batch: Batch, held: HeldLocks, p
   const isNow = ({ id }: NewFile) => files.length <= TASKS_PER_LOCK || urgent.has(id);
   await writeFiles(list, files.filter(isNow), progress, (write) => write(held));
   await list.write(held, last);
-  return { files, later: files.filter((file) => !isNow(file)), keys };
+  return { files, later: files.filter((file) => !isNow(file)) };
 }
 
 /** An edge whose end has no task may be a slip for a key of the same call. */
@@ -208,18 +209,13 @@ export async function createTasks(
   const progress: Progress = { created, hooks };
   try {
     await waitUntilWritten(list, batch.existingIds, options);
-    const { files, later, keys } = await locker.with(list.lock, options, (held) =>
+    const { files, later } = await locker.with(list.lock, options, (held) =>
       planAndReserve(list, batch, held, progress),
     );
     // The caller's signal is not passed on, because stopping now would leave half a graph.
     await writeFiles(list, later, progress, (write) => locker.with(list.lock, {}, write));
-    const tasks = new Map(files.map(({ id, bytes }) => [id, list.decode(id, bytes)]));
-    return new Map(
-      [...keys].flatMap(([id, key]) => {
-        const task = tasks.get(id);
-        return task ? [[key, task]] : [];
-      }),
-    );
+    const byId = files.toSorted((a, b) => compareIds(a.id, b.id));
+    return new Map(byId.map(({ key, id, bytes }) => [key, list.decode(id, bytes)]));
   } catch (error) {
     await progress.reservation?.abandon();
     if (isTeamsError(error, 'TASK_NOT_FOUND') && error.taskId !== undefined) refuseMistypedKey(error.taskId, batch);
