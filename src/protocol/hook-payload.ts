@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { messageOf, TeamsError } from '../errors.js';
+import { isObject, withoutEmpty } from '../util/objects.js';
 
 /** What Claude Code tells every hook. A bot that runs the same gate gives only `cwd`. */
 export interface HookContext {
@@ -100,8 +101,7 @@ const task = {
   team_name: optional,
 };
 
-/** Checks a parsed {@link HookPayload}. */
-export const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('hook_event_name', [
+const hookPayloadSchema: z.ZodType<HookPayload> = z.discriminatedUnion('hook_event_name', [
   z.looseObject({
     hook_event_name: z.literal('TeammateIdle'),
     ...context,
@@ -135,11 +135,10 @@ export function parseHookPayload(text: string): HookPayload {
   } catch (error) {
     throw invalidPayload(`is not JSON: ${messageOf(error)}`, error);
   }
-  if (typeof value !== 'object' || value === null || Array.isArray(value))
-    throw invalidPayload('is not a JSON object.');
+  if (!isObject(value)) throw invalidPayload('is not a JSON object.');
 
-  const fields = Object.fromEntries(Object.entries(value).filter(([, field]) => field !== null));
-  const event: unknown = fields.hook_event_name;
+  const fields = withoutEmpty(value);
+  const event = fields.hook_event_name;
   if (!hookEvents.some((known) => known === event)) {
     const found = event === undefined ? 'has no hook_event_name' : `is for ${JSON.stringify(event)}`;
     throw invalidPayload(`${found}. A gate handles ${hookEvents.join(', ')}.`);

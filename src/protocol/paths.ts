@@ -1,9 +1,12 @@
-import { join, relative, sep } from 'node:path';
+import { homedir } from 'node:os';
+import { join, relative, resolve, sep } from 'node:path';
 import type { ErrorSubject } from '../errors.js';
 import { isFileName, toFileName } from './names.js';
 
 /** As `join`, for a plain name in a folder whose path is normalized. It is much quicker, and every call builds paths. */
 export const inFolder = (folder: string, name: string) => `${folder}${sep}${name}`;
+
+export const defaultRoot = (env = process.env) => resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
 
 /** Where the files lie under one root. Every name passes a naming rule here, so none can leave its folder. */
 export class Paths {

@@ -1,8 +1,8 @@
 // Every hook runs this file first, so it imports nothing that loads the library or a dependency.
 import { readdirSync, readFileSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { livenessOf } from '../platform/identity/process-identity.js';
+import { defaultRoot } from '../protocol/paths.js';
 import { decodeText } from '../util/text-encoding.js';
 import { asIdentity, connectionPath, readConnectionRecord } from './records/connection-record.js';
 import type { ProcessIdentity } from '../protocol/team-config.js';
@@ -29,8 +29,6 @@ export function readJson(path: string): unknown {
   }
 }
 
-export const rootIn = (env: NodeJS.ProcessEnv) => resolve(env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'));
-
 function sessionTeamsIn(teams: string): string[] {
   try {
     return readdirSync(teams).filter((name) => /^session-[\w-]+$/.test(name));
@@ -46,7 +44,7 @@ function sessionTeamsIn(teams: string): string[] {
 export async function findSession(env: NodeJS.ProcessEnv): Promise<Session | undefined> {
   const pid = Number(env.CLAUDE_PID);
   if (!pid) return undefined;
-  const root = rootIn(env);
+  const root = defaultRoot(env);
   let teams = sessionTeamsIn(join(root, 'teams'));
   for (let tries = 0; teams.length > 0 && tries <= REREADS; tries++) {
     if (tries > 0) await new Promise((done) => setTimeout(done, REREAD_MS));

@@ -4,7 +4,7 @@ import * as z from 'zod';
 import { messageOf, withSubject, type TeamsWarning } from '../errors.js';
 import type { Limits } from '../files/file-context.js';
 import { openFiles, type Files } from '../files/open-files.js';
-import { Paths } from '../protocol/paths.js';
+import { defaultRoot, Paths } from '../protocol/paths.js';
 import { diskStorage } from '../storage/disk-storage.js';
 import type { Storage, StorageOptions } from '../storage/storage.js';
 import { checkDuration, checkInput } from '../util/check-input.js';
@@ -42,11 +42,6 @@ const optionsSchema = z.strictObject({
     .optional(),
   onWarning: z.function().optional(),
 });
-
-export function defaultRoot(): string {
-  const configured = process.env.CLAUDE_CONFIG_DIR;
-  return configured ? resolve(configured) : resolve(homedir(), '.claude');
-}
 
 function emitWarning(warning: TeamsWarning): void {
   try {

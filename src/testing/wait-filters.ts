@@ -1,5 +1,6 @@
 import { inspect, types } from 'node:util';
 import * as z from 'zod';
+import { callback } from '../agents/shared/decision.js';
 import type { Payload, PayloadOf } from '../protocol/messages/message-types.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
 import { toFileName } from '../protocol/names.js';
@@ -48,7 +49,6 @@ export interface TaskStateFilter {
 
 const SHOWN = 20;
 const name = z.string().optional();
-export const optionalFunction = z.custom((value) => typeof value === 'function', 'expected a function').optional();
 // `instanceof` would fail under Jest, where a test's RegExp comes from another realm.
 const pattern = z.union([z.string(), z.custom(types.isRegExp)], 'expected a string or a RegExp').optional();
 // The filters are strict, since a misspelt field would match everything, and the test could not fail.
@@ -58,14 +58,14 @@ const messageFilter = z.strictObject({
   type: name,
   body: pattern,
   requestId: name,
-  where: optionalFunction,
+  where: callback,
 });
 const taskFilter = z.strictObject({
   id: name,
   subject: pattern,
   status: taskStatusSchema.optional(),
   owner: name,
-  where: optionalFunction,
+  where: callback,
 });
 
 function matchesField(wanted: string | RegExp | undefined, actual: string | undefined): boolean {

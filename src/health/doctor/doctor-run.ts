@@ -1,7 +1,7 @@
 import { isTeamsError, problemOf, type TeamsError } from '../../errors.js';
 import type { Files } from '../../files/open-files.js';
 import { shellWord } from '../../platform/shell-quote.js';
-import { defaultRoot } from '../../teams/store-options.js';
+import { defaultRoot } from '../../protocol/paths.js';
 import type { WaitOptions } from '../../util/wait-options.js';
 import type { TentativeFinding } from './finding.js';
 

@@ -1,19 +1,19 @@
 import * as z from 'zod';
+import { callback } from '../../agents/shared/decision.js';
 import { ignoring } from '../../errors.js';
 import { checkInput } from '../../util/check-input.js';
-import { optionalFunction } from '../wait-filters.js';
 import type { Answer, Scripted } from './stand-in-types.js';
 
 export const teammateScriptSchema = z.strictObject({
-  onMessage: optionalFunction,
-  onTask: optionalFunction,
-  onShutdown: optionalFunction,
+  onMessage: callback,
+  onTask: callback,
+  onShutdown: callback,
 });
 
 export const leadScriptSchema = z.strictObject({
-  onMessage: optionalFunction,
-  onPermission: optionalFunction,
-  onPlan: optionalFunction,
+  onMessage: callback,
+  onPermission: callback,
+  onPlan: callback,
   wipeAfterMs: z.union([z.number().nonnegative(), z.literal(Infinity)]).optional(),
 });
 

@@ -44,7 +44,7 @@ export interface ScriptedRuntime extends Runtime {
 }
 
 const scriptSchema = z.strictObject({
-  onTurn: z.custom((value) => typeof value === 'function', 'expected a function'),
+  onTurn: callback.unwrap(),
   onStart: callback,
 });
 

@@ -1,12 +1,9 @@
 import { InboxClient } from '../../../inbox/inbox-client.js';
 import type { Member } from '../../../protocol/team-config.js';
-import type { FileInfo } from '../../../storage/storage.js';
 import type { Sending } from '../../../teams/client-hooks.js';
 import type { AgentContext } from '../../shared/agent-context.js';
 import type { InboxView, Reading, TeammateState } from './state.js';
 import { needsHistory } from './step.js';
-
-const stampOf = (info: FileInfo | undefined) => info && `${info.identity} ${info.modifiedAt} ${info.size}`;
 
 /** Reads the files that tell what a teammate is doing. */
 export class TeamReader {
@@ -61,8 +58,8 @@ export class TeamReader {
       const messages = await client.read();
       const after = await storage.stat(paths.inbox(team, name));
       // The file's modification time serves as the time of delivery, so it has to belong to the content that was read.
-      if (stampOf(after) === stampOf(info) || tries === 3)
-        return { messages, stamp: stampOf(info), version: info?.version, modifiedAt: info?.modifiedAt };
+      if (after?.fingerprint === info?.fingerprint || tries === 3)
+        return { messages, stamp: info?.fingerprint, version: info?.version, modifiedAt: info?.modifiedAt };
       info = after;
     }
   }
