@@ -12,15 +12,9 @@ import type { TeamStore } from '../teams/team-store.js';
 /** How long to wait for a file that is being written. The end of that write starts the next update anyway. */
 const WRITE_WAIT_MS = 20;
 
-export interface Recorder {
-  /** Resolves when a history that it was recording ends, as when the team is deleted. It then waits for the next. */
-  readonly ended: Promise<void>;
-  /** Notes what is on disk by now, and stops. */
-  close(): Promise<void>;
-}
-
-class HistoryRecorder implements Recorder {
+class Recorder {
   private onEnd: (() => void) | undefined;
+  /** Resolves when a history that it was recording ends, as when the team is deleted. It then waits for the next. */
   readonly ended: Promise<void>;
   private readonly stop = new AbortController();
   private readonly changes: ChangeSignal;
@@ -44,6 +38,7 @@ class HistoryRecorder implements Recorder {
     this.following = this.changes.follow(this.stop.signal, (names) => this.update(names));
   }
 
+  /** Notes what is on disk by now, and stops. */
   close(): Promise<void> {
     return (this.closing ??= this.finish());
   }
@@ -94,7 +89,7 @@ class HistoryRecorder implements Recorder {
  * on. Its failures are warnings, and it keeps the process alive until it is closed.
  */
 export async function recordHistory(store: TeamStore, team: string): Promise<Recorder> {
-  const recorder = new HistoryRecorder(internalsOf(store), checkName(team, 'team'));
+  const recorder = new Recorder(internalsOf(store), checkName(team, 'team'));
   await recorder.start();
   return recorder;
 }

@@ -14,25 +14,18 @@ const after = z.number().optional();
 export const headerSchema = z.object({ v: z.number(), team: z.string(), createdAt: z.number().optional() });
 
 export const lineSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('config'), at: at, after: after, file: z.unknown() }),
+  z.object({ kind: z.literal('config'), at, after, file: z.unknown() }),
   // `file` is `null` for a task that was removed.
-  z.object({
-    kind: z.literal('task'),
-    at: at,
-    after: after,
-    folder: z.string(),
-    id: z.string(),
-    file: z.unknown(),
-  }),
+  z.object({ kind: z.literal('task'), at, after, folder: z.string(), id: z.string(), file: z.unknown() }),
   z.object({
     kind: z.enum(['message', 'message:read', 'message:removed']),
-    at: at,
+    at,
     folder: z.string(),
     inbox: z.string(),
     id: z.string(),
     entry: z.custom<ReadableEntry>(isReadable),
   }),
-  z.object({ kind: z.literal('end'), at: at }),
+  z.object({ kind: z.literal('end'), at }),
 ]);
 
 export type HistoryHeader = z.infer<typeof headerSchema>;
