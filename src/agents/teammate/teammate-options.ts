@@ -215,6 +215,8 @@ const schema = z.strictObject({
   gates: z.unknown().optional(),
 });
 
+const refusal = (problem: string, hint?: string) => new TeamsError('INVALID_INPUT', `A Teammate ${problem}`, { hint });
+
 export function checkTeammateOptions(options: TeammateFields): BotSettings {
   const { concurrency, leaseMs, retryDelayMs, idleNotices, permissionTimeoutMs } = checkInput(
     schema,
@@ -222,29 +224,20 @@ export function checkTeammateOptions(options: TeammateFields): BotSettings {
     'Teammate options',
   );
   const { team = process.env.CLAUDE_CODE_TEAM_NAME, name, gates = {} } = options;
-  if (team === undefined) {
-    throw new TeamsError('INVALID_INPUT', 'A Teammate needs a team. Pass `team`, or set CLAUDE_CODE_TEAM_NAME.');
-  }
+  if (team === undefined) throw refusal('needs a team. Pass `team`, or set CLAUDE_CODE_TEAM_NAME.');
   const handlers = options.handlers?.filter((each) => 'run' in each) ?? [];
   const work = withTaskHandlers(options.handlers?.filter((each) => 'runTask' in each) ?? [], options);
-  if (options.runtime && work.onTask) {
-    throw new TeamsError(
-      'INVALID_INPUT',
-      'A Teammate with a `runtime` takes no handler of tasks: the runtime does them.',
+  if (options.runtime && work.onTask)
+    throw refusal('with a `runtime` takes no handler of tasks: the runtime does them.');
+  if (options.runtime && (options.onTask ?? options.onMessage))
+    throw refusal('with a `runtime` takes no `onTask` or `onMessage`: the runtime gets its tasks and messages.');
+  if (options.runtime && concurrency > 1)
+    throw refusal(
+      'with a `runtime` takes one turn at a time, so its `concurrency` cannot be above 1.',
+      'Start more teammates with the same runtime.',
     );
-  }
-  if (options.runtime && (options.onTask ?? options.onMessage)) {
-    const problem =
-      'A Teammate with a `runtime` takes no `onTask` or `onMessage`: the runtime gets its tasks and messages.';
-    throw new TeamsError('INVALID_INPUT', problem);
-  }
-  if (options.runtime && concurrency > 1) {
-    const problem = 'A Teammate with a `runtime` takes one turn at a time, so its `concurrency` cannot be above 1.';
-    throw new TeamsError('INVALID_INPUT', problem, { hint: 'Start more teammates with the same runtime.' });
-  }
-  if (options.claim && !options.onTask && !work.onTask && !options.runtime) {
-    throw new TeamsError('INVALID_INPUT', 'A Teammate with `claim` needs `onTask`, to do the tasks that it takes.');
-  }
+  if (options.claim && !options.onTask && !work.onTask && !options.runtime)
+    throw refusal('with `claim` needs `onTask`, to do the tasks that it takes.');
   checkGates(gates);
   const names = { team: checkName(team, 'The team'), name: checkNewMemberName(name) };
   return {
