@@ -1,4 +1,4 @@
-import { isTeamsError } from '../errors.js';
+import { ignoring } from '../errors.js';
 import { changeTask } from '../files/tasks/change-task.js';
 import type { TaskFolder } from '../files/tasks/task-folder.js';
 import { compareIds, type Task } from '../protocol/task-file.js';
@@ -26,10 +26,7 @@ export async function cancelTasks(
     const left = dependentsFirst(id, tasks).filter((each) => !handled.has(each));
     if (left.length === 0) break;
     for (const each of left) {
-      const task = await changeTask(list, each, wait, cancel).catch((error: unknown) => {
-        if (!isTeamsError(error, 'TASK_NOT_FOUND')) throw error;
-        return undefined;
-      });
+      const task = await changeTask(list, each, wait, cancel).catch(ignoring('TASK_NOT_FOUND'));
       handled.set(each, task);
       // The caller's signal no longer counts, because stopping now would leave half a graph cancelled.
       wait = { timeoutMs: options.timeoutMs };

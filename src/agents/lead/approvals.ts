@@ -94,7 +94,7 @@ export class Approvals {
     };
     await retryWrite(agent, 'record a decision on a task', write, signal).catch((error: unknown) => {
       // Someone else has decided, edited or deleted the task meanwhile.
-      const isOvertaken = isTeamsError(error, 'INVALID_INPUT') || isTeamsError(error, 'TASK_NOT_FOUND');
+      const isOvertaken = isTeamsError(error, 'INVALID_INPUT', 'TASK_NOT_FOUND');
       if (!isOvertaken && !signal.aborted) throw error;
     });
   }
