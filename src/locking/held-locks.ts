@@ -1,6 +1,7 @@
 import { dirname } from 'node:path';
 import { TeamsError } from '../errors.js';
-import type { Lock, Patch, Staged, Storage } from '../storage/storage.js';
+import type { Storage } from '../storage/storage.js';
+import type { Lock, Patch, Staged } from '../storage/types.js';
 import { lockTimeout, Retry } from './retry.js';
 
 /** Hears of each write while its locks are still held, and never rejects. A removal has no `bytes`. */

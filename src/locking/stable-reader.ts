@@ -1,7 +1,8 @@
 import { isTeamsError, TeamsError } from '../errors.js';
 import { lockOf } from '../protocol/paths.js';
 import { STALE_MS } from '../storage/stale-lock.js';
-import type { FileContent, Storage } from '../storage/storage.js';
+import type { Storage } from '../storage/storage.js';
+import type { FileContent } from '../storage/types.js';
 import { BoundedMap } from '../util/bounded-map.js';
 import type { Locker } from './locker.js';
 import { Retry } from './retry.js';

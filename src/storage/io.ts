@@ -3,7 +3,7 @@ import { errnoOf, isTeamsError, messageOf, TeamsError } from '../errors.js';
 import { nextTurn, sleep, type Clock } from '../util/async/clock.js';
 import type { Driver, Operation, SyncFs } from './driver.js';
 import { patienceFor } from './patience.js';
-import type { BeforeRetry, FileInfo } from './storage.js';
+import type { BeforeRetry, FileInfo } from './types.js';
 
 const YIELD_EVERY_MS = 4;
 const YIELD_UNDER_LOCK_MS = 100;

@@ -1,8 +1,8 @@
 import lockfile from 'proper-lockfile';
 import { errnoOf } from '../errors.js';
 import { fingerprintOf, type Io } from './io.js';
+import type { Lock } from './types.js';
 import { tryMakeDirectory } from './write/permissions.js';
-import type { Lock } from './storage.js';
 
 type Callback<T = never> = (error: unknown, value?: T) => void;
 

@@ -1,7 +1,7 @@
 import { constants, type Stats } from 'node:fs';
 import { TeamsError } from '../errors.js';
 import type { Io } from './io.js';
-import type { FileContent } from './storage.js';
+import type { FileContent } from './types.js';
 
 const READ_CHUNK = 4 * 1024 * 1024;
 // Small enough to stay in the processor's cache between the read and the comparison.

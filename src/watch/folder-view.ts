@@ -3,7 +3,8 @@ import { isTeamsError, type TeamsError } from '../errors.js';
 import { isRetry } from '../locking/retry.js';
 import { stemOf } from '../protocol/paths.js';
 import { compareIds } from '../protocol/task-file.js';
-import type { Storage, Watch } from '../storage/storage.js';
+import type { Storage } from '../storage/storage.js';
+import type { Watch } from '../storage/types.js';
 import { RepeatFilter } from '../util/repeat-filter.js';
 
 export interface ViewOptions<State> {

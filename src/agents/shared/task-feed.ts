@@ -4,7 +4,7 @@ import { foldersOf } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
 import type { Task } from '../../protocol/task-file.js';
 import { isOpenBlocker } from '../../protocol/task-readiness.js';
-import type { Watch } from '../../storage/storage.js';
+import type { Watch } from '../../storage/types.js';
 import { isId } from '../../tasks/task-input.js';
 import type { AgentContext } from './agent-context.js';
 

@@ -6,7 +6,7 @@ import { foldersOf, isFileName, toFileName } from '../../protocol/names.js';
 import { lockOf, stemOf } from '../../protocol/paths.js';
 import { readConfig, type TeamConfig } from '../../protocol/team-config.js';
 import { isFileFault } from '../../storage/io.js';
-import type { FileInfo } from '../../storage/storage.js';
+import type { FileInfo } from '../../storage/types.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { mostWeight, tooHeavy } from '../../util/heap-limits.js';
 import { suggestNames } from '../../util/near-names.js';

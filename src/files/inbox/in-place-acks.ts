@@ -1,7 +1,7 @@
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { lockOf } from '../../protocol/paths.js';
+import type { Patch } from '../../storage/types.js';
 import { bytesBeforeBoundary } from '../../storage/write/patch-file.js';
-import type { Patch } from '../../storage/storage.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { groupBy } from '../../util/objects.js';
 import type { WaitOptions } from '../../util/wait-options.js';

@@ -3,7 +3,7 @@ import { TeamsWarning, type TeamsError } from '../../errors.js';
 import type { HeldLocks } from '../../locking/held-locks.js';
 import { isRetry } from '../../locking/retry.js';
 import { lockOf } from '../../protocol/paths.js';
-import type { Staged } from '../../storage/storage.js';
+import type { Staged } from '../../storage/types.js';
 import { BoundedMap } from '../../util/bounded-map.js';
 import { encodingOf } from '../../util/text-encoding.js';
 import type { WaitOptions } from '../../util/wait-options.js';

@@ -3,12 +3,11 @@ import type { HeldLocks } from '../../locking/held-locks.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { JsonObject } from '../../util/objects.js';
 import { parseExactly } from '../json/exact-numbers.js';
-import type { TaskFolder } from '../tasks/task-folder.js';
-import { ResultRecord, markIn, tokenIn } from './result-record.js';
+import { ResultRecord, markIn, tokenIn, type RecordedList } from './result-record.js';
 
 export const hasEnded = (task: Task) => task.status === 'completed' || task.cancelled !== undefined;
 
-export function warnOfUnrecorded({ context, folder }: TaskFolder, taskId: string, cause: unknown): void {
+export function warnOfUnrecorded({ context, folder }: RecordedList, taskId: string, cause: unknown): void {
   if (!isTeamsError(cause)) throw cause;
   const message = `Could not record how task ${taskId} ended, so Claude Code's wipe would erase that: ${messageOf(cause)}`;
   context.warnOnce(new TeamsWarning('END_NOT_RECORDED', message, { cause, team: folder, taskId }));
@@ -18,7 +17,13 @@ export function warnOfUnrecorded({ context, folder }: TaskFolder, taskId: string
  * Call this under the task's lock, just before `bytes` replace its file. The end is recorded first, because a crash
  * after the task's own write would leave its result to the wipe.
  */
-export async function recordWrite(list: TaskFolder, held: HeldLocks, task: Task, bytes: Buffer, previous?: JsonObject) {
+export async function recordWrite(
+  list: RecordedList,
+  held: HeldLocks,
+  task: Task,
+  bytes: Buffer,
+  previous?: JsonObject,
+) {
   const record = new ResultRecord(list);
   const write = (token: string) => record.writeEnd(held, token, task.id, parseExactly(bytes.toString()) as JsonObject);
   const mark = markIn(previous);

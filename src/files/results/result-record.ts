@@ -9,8 +9,8 @@ import { SDK_KEY, toFileName } from '../../protocol/names.js';
 import { inFolder, lockOf, type Paths } from '../../protocol/paths.js';
 import { isNumericId } from '../../protocol/task-file.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
+import type { FileContext } from '../file-context.js';
 import { encodeJson, parseJson } from '../json/json-file.js';
-import type { TaskFolder } from '../tasks/task-folder.js';
 
 const tokenSchema = z.string().regex(/^[\da-f]{32}$/);
 const markSchema = z.object({ token: tokenSchema, after: z.array(tokenSchema).optional() });
@@ -49,6 +49,14 @@ export type EdgeEntry = z.infer<typeof edgeSchema>;
 export type EnsureMark = z.infer<typeof markSchema>;
 export type TaskEnd = z.infer<typeof endSchema>;
 
+/** What the record uses of a `TaskFolder`. */
+export interface RecordedList {
+  context: FileContext;
+  folder: string;
+  path: string;
+  pathOf(id: string): string;
+}
+
 export function resultRecordPath({ root }: Paths, folder: string): string {
   return join(root, 'agent-teams-sdk', 'ensured', toFileName(folder));
 }
@@ -74,7 +82,7 @@ export class ResultRecord {
   readonly linkPath: string;
   private readonly listTokenPath: string;
 
-  constructor(private readonly list: TaskFolder) {
+  constructor(private readonly list: RecordedList) {
     this.linkPath = inFolder(list.path, '.ensured');
     this.listTokenPath = inFolder(list.path, '.list-token');
   }

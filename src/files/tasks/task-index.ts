@@ -1,9 +1,11 @@
+import type { TeamsError } from '../../errors.js';
 import { isInternal, isNumericId, type Task } from '../../protocol/task-file.js';
 import { compareForClaim } from '../../protocol/task-readiness.js';
 import { HeapTally } from '../../util/heap-limits.js';
 import { SharedRun } from '../../util/async/shared-run.js';
+import type { FileContext } from '../file-context.js';
 import { weighBytes } from '../json/json-weight.js';
-import type { TaskFolder } from './task-folder.js';
+import type { TaskRead } from './task-read.js';
 
 // A scan checks every task's file. With one scan every (tasks / 32) claims, a claim pays for 32 checks on average,
 // however long the list is.
@@ -14,6 +16,16 @@ const KEPT_BY_SCAN = 256 * 1024;
 const SWEPT_PER_SECOND = 100;
 // This is a little less than the time between an agent's polls, so that each poll finds a sweep due.
 const SWEEP_EVERY_MS = 900;
+
+/** What the index uses of its `TaskFolder`. */
+interface IndexedFolder {
+  context: FileContext;
+  path: string;
+  pathOf(id: string): string;
+  ids(): Promise<string[]>;
+  tryRead(id: string): Promise<TaskRead | undefined>;
+  warnOfSkipped(id: string, cause: TeamsError): void;
+}
 
 /** A task's file as it was last seen. An unreadable one has no `task`. */
 export interface SeenTask {
@@ -54,7 +66,7 @@ export class TaskIndex {
   private toSweep: string[] = [];
   private lastSweep: { at: number; folderVersion: string | undefined; hasHeardEvent?: boolean } | undefined;
 
-  constructor(private readonly list: TaskFolder) {}
+  constructor(private readonly list: IndexedFolder) {}
 
   /** Counts one claim, and says whether a scan is due. */
   isScanDue(): boolean {

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { STALE_MS } from '../../storage/stale-lock.js';
-import type { FileInfo } from '../../storage/storage.js';
+import type { FileInfo } from '../../storage/types.js';
 import type { DoctorRun } from './doctor-run.js';
 
 const LOCK = /\.json\.lock$|^\.lock\.lock$/;

@@ -1,5 +1,6 @@
 import { onDeadline } from '../../util/async/deadline.js';
-import type { Storage, Watch } from '../storage.js';
+import type { Storage } from '../storage.js';
+import type { Watch } from '../types.js';
 
 // File events can be missed, some mounts give none, and the death of a process makes none.
 const DEFAULT_POLL_MS = 1000;

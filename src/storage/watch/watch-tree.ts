@@ -1,7 +1,7 @@
 import { basename, dirname } from 'node:path';
 import type { FolderListener } from '../driver.js';
 import { identityOf, type Io } from '../io.js';
-import type { Watch } from '../storage.js';
+import type { Watch } from '../types.js';
 
 const MISSING_ROOT_POLL_MS = 250;
 

@@ -1,6 +1,6 @@
 import { constants } from 'node:fs';
 import type { Io } from '../io.js';
-import type { Patch } from '../storage.js';
+import type { Patch } from '../types.js';
 
 // The smallest unit that a disk writes whole. It divides a page, so `kill -9` cannot split such a write either.
 const SECTOR_BYTES = 512;

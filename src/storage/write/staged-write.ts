@@ -2,8 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
 import { TeamsWarning } from '../../errors.js';
 import type { Io } from '../io.js';
+import type { BeforeRetry, Staged } from '../types.js';
 import { applyPermissions, permissionsFor } from './permissions.js';
-import type { BeforeRetry, Staged } from '../storage.js';
 
 /** Marks the temporary files that the SDK may remove. Claude Code's own, `x.json.tmp.*`, are left alone. */
 export const TEMPORARY = '.tmp.sdk-';

@@ -1,5 +1,6 @@
 import { basename, dirname } from 'node:path';
-import type { ChangeListener, Storage } from '../../storage/storage.js';
+import type { Storage } from '../../storage/storage.js';
+import type { ChangeListener } from '../../storage/types.js';
 import { nextTurn } from '../../util/async/clock.js';
 
 /** A reader gives up the event loop for one turn at a time, so one that is quiet for this many has finished. */

@@ -7,13 +7,17 @@ import type { Verdict } from '../../../protocol/verdict.js';
 import { REPORT_ID_PREFIX } from '../../../protocol/messages/report-id.js';
 import type { Runtime, RuntimeHost, Turn, TurnOutput } from '../../../runtimes/runtime.js';
 import { fitResult } from '../../../tasks/result-schema.js';
+import type { TaskQueue } from '../../../tasks/task-queue.js';
 import { onDeadline } from '../../../util/async/deadline.js';
 import { quote, shorten } from '../../../util/text.js';
 import type { WaitOptions } from '../../../util/wait-options.js';
+import type { AgentContext } from '../../shared/agent-context.js';
 import { QUESTION_ID_PREFIX, type MessageContext } from '../../shared/handle-message.js';
+import type { IdleReporter } from '../idle-reporter.js';
+import type { OutageKeeper } from '../outage-keeper.js';
 import type { TaskContext } from '../tasks/task-context.js';
-import type { TeammateContext } from '../teammate-context.js';
 import { cannotAnswer } from '../ask-lead.js';
+import type { BotSettings } from '../teammate-options.js';
 import { recordDenial, unansweredError, type Asked } from './denials.js';
 import { Drafts } from './drafts.js';
 import { messagePrompt, taskPrompt } from './prompts.js';
@@ -39,7 +43,13 @@ export class RuntimeDriver {
   #turn: { mail: SentMail; ended: AbortController; stop: AbortController; taskId: string | undefined } | undefined;
 
   constructor(
-    private readonly context: TeammateContext,
+    private readonly context: {
+      agent: AgentContext;
+      settings: BotSettings;
+      tasks: TaskQueue;
+      idleReporter: IdleReporter;
+      outage: OutageKeeper;
+    },
     private readonly owner: DriverOwner,
     runtime: Runtime,
     entry: Member,
