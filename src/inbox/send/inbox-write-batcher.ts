@@ -38,10 +38,10 @@ function itemOf(pending: PendingSend, id: string, color: string | undefined): Qu
 }
 
 /** Whether the entry at `index` is this very message, and not another one with its id. */
-function isMessageAt(snapshot: InboxSnapshot, index: number, { from, text, replyTo }: Envelope): boolean {
+function isMessageAt(snapshot: InboxSnapshot, index: number, { from, text, replyTo, wake }: Envelope): boolean {
   const entry = snapshot.entries[index];
   const found = entry && isMessage(entry) ? rawAt(snapshot, entry) : undefined;
-  return found?.from === from && found.text === text && found.replyTo === replyTo;
+  return found?.from === from && found.text === text && found.replyTo === replyTo && found.wake === wake;
 }
 
 /** The messages that wait for one inbox. Whatever has gathered goes out in one write, in order. */

@@ -20,6 +20,13 @@ test('two senders can use one id, each can repeat its send, and an ack marks onl
   expect(bodies(await clientOf('bot').read({ unread: true }))).toEqual(['older', 'two']);
 });
 
+test('a message that is to wake is not taken for a repeat of a quiet one', async () => {
+  const { clientOf } = await setUp();
+  const send = (wake) => clientOf('tool').send('team-lead', 'CI is red', { id: 'x', wake });
+  expect(await send(false)).toEqual(await send(false));
+  await expect(send(true)).rejects.toMatchObject({ code: 'DUPLICATE_ID' });
+});
+
 test('other content under a used id is refused, and is delivered once the first has left the inbox', async () => {
   const { clientOf } = await setUp();
   const [tool, bot] = [clientOf('tool'), clientOf('bot')];
