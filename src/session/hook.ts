@@ -9,7 +9,7 @@ import { isObject } from '../util/objects.js';
 import { findSession, hasWaiter, readJson, type Session } from './find-session.js';
 import { forgetDelivered, markUnsent, takeUnshown } from './saved-hand-overs.js';
 import { adviceIfTeamsAreOff } from './session-variables.js';
-import { beginTurn, forgetCarried, takeDoubts, turnOf } from './turns.js';
+import { beginTurn, doubtsOf, forgetCarried, markCarried, turnOf } from './turns.js';
 
 /** With this code a waiting hook wakes the model. From any other hook it would block the prompt. */
 const WAKE = 2;
@@ -51,18 +51,19 @@ function hasQuietMail({ folder }: Session): boolean {
 async function show(session: Session, prompt: unknown, turn: string | undefined): Promise<number> {
   if (typeof prompt === 'string') forgetDelivered(session, prompt);
   const startsTurn = turn !== undefined && beginTurn(session, turn);
-  const doubts = startsTurn ? takeDoubts(session, turn) : [];
+  const doubts = startsTurn ? doubtsOf(session) : [];
   const forModel = [...doubts];
   if (startsTurn && hasQuietMail(session)) {
     const { takeQuietMail } = await import('./take-quiet-mail.js');
-    const mail = await takeQuietMail(session, turn);
+    const mail = await takeQuietMail(session);
     if (mail) forModel.push(mail.text);
   }
   const systemMessage = [...doubts, ...takeUnshown(session)].join('\n');
   const additionalContext = forModel.join('\n\n');
   const hookSpecificOutput = additionalContext ? { hookEventName: 'UserPromptSubmit', additionalContext } : undefined;
-  if (systemMessage || additionalContext)
-    await write(process.stdout, JSON.stringify({ systemMessage, hookSpecificOutput }));
+  if (!systemMessage && !additionalContext) return 0;
+  if (await write(process.stdout, JSON.stringify({ systemMessage, hookSpecificOutput }))) return FAILED;
+  if (startsTurn) markCarried(session, turn);
   return 0;
 }
 

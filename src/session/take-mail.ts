@@ -12,7 +12,7 @@ import type { Session } from './find-session.js';
 import { keepMail } from './kept-mail.js';
 import type { PollingGuard } from './polling-guard.js';
 import { mailFolderOf, type SavedHandOver } from './saved-hand-overs.js';
-import { carriedBy } from './turns.js';
+import { CARRIED } from './turns.js';
 import { leaveForNextWaiter } from './waiter-record.js';
 
 /** One hand-over holds fewer than this, so a backlog is parsed a part at a time. */
@@ -65,16 +65,17 @@ export interface Taken {
   isHolding: boolean;
 }
 
-/**
- * Takes the next hand-over out of the lead's inbox: for a waking, or for the prompt that starts `turn`. Its text is
- * saved before its messages are marked read.
- */
-export async function takeMail(files: Files, session: Session, guard: PollingGuard, turn?: string): Promise<Taken> {
+/** Takes the next hand-over out of the lead's inbox. Its text is saved before its messages are marked read. */
+export async function takeMail(
+  files: Files,
+  session: Session,
+  guard: PollingGuard,
+  occasion: Occasion,
+): Promise<Taken> {
   const { inboxes, archives, locker, paths, storage } = files;
   const place = { path: paths.inbox(session.team, LEAD), archive: paths.archive(session.team, LEAD) };
   const name = `${storage.clock.now()}-${process.pid}`;
-  const occasion = turn ? 'prompt' : 'waking';
-  const savedAs = turn ? carriedBy(turn, `${name}.txt`) : `${name}.txt`;
+  const savedAs = `${name}.txt${occasion === 'prompt' ? CARRIED : ''}`;
   const pathOfWhole = () => join(mailFolderOf(session), `${name}-whole.txt`);
 
   const { snapshot, damage } = await locker.settle({}, () => inboxes.tryRead(place.path));

@@ -1,4 +1,4 @@
-import { messageOf } from '../errors.js';
+import { ignoring, messageOf } from '../errors.js';
 import { sleep } from '../util/async/clock.js';
 import type { Session } from './find-session.js';
 import { PollingGuard } from './polling-guard.js';
@@ -9,16 +9,18 @@ import { filesOf, HOLDING_MS } from './wait-for-mail.js';
 
 /** The guard holds mail for 2 s after the roster has changed, and Claude Code ends a prompt's hook after 5 s. */
 const PATIENCE_SECONDS = 3.5;
+/** A killed writer's lock lasts for 10 s, so each try gives up on a lock soon. */
+const LOCK_TIMEOUT_MS = 500;
 
 /** Takes the quiet mail that goes with a prompt. Whatever cannot be taken in time stays unread. */
-export async function takeQuietMail(session: Session, turn: string): Promise<SavedHandOver | undefined> {
-  const files = filesOf(session);
+export async function takeQuietMail(session: Session): Promise<SavedHandOver | undefined> {
+  const files = filesOf(session, LOCK_TIMEOUT_MS);
   const { clock } = files.storage;
   const guard = new PollingGuard(undefined);
   try {
     while (process.uptime() < PATIENCE_SECONDS) {
-      const { handOver, isHolding } = await takeMail(files, session, guard, turn);
-      if (handOver || !isHolding) return handOver;
+      const taken = await takeMail(files, session, guard, 'prompt').catch(ignoring('LOCK_TIMEOUT'));
+      if (taken && (taken.handOver || !taken.isHolding)) return taken.handOver;
       await sleep(clock, HOLDING_MS);
     }
   } catch (error) {

@@ -9,7 +9,7 @@ import { mailFolderOf, namesIn, unlessMissing } from './saved-hand-overs.js';
 /** Starts the name of an empty file in the team's folder, which says that a turn has begun. */
 const BEGUN = '.turn-';
 /** Stands between the name of a hand-over and the turn whose prompt carries it. */
-const CARRIED = '.with-';
+export const CARRIED = '.with-';
 
 /** The turn that a hook's input names, in a form that is safe in a file's name. */
 export const turnOf = ({ prompt_id: id }: Record<string, unknown>) =>
@@ -31,7 +31,18 @@ export function beginTurn({ folder }: Session, turn: string): boolean {
   return true;
 }
 
-export const carriedBy = (turn: string, name: string) => name + CARRIED + turn;
+const carriedIn = (folder: string) => namesIn(folder).filter((name) => name.includes(CARRIED));
+const withoutTurn = (name: string) => name.slice(0, name.indexOf(CARRIED));
+
+/**
+ * Notes that a turn's prompt carries each hand-over that is in doubt, or the line about it. It must follow the hook's
+ * output, since Claude Code goes on with the turn if it has had to end the hook.
+ */
+export function markCarried(session: Session, turn: string): void {
+  const folder = mailFolderOf(session);
+  for (const name of carriedIn(folder))
+    unlessMissing(() => renameSync(join(folder, name), join(folder, withoutTurn(name) + CARRIED + turn)));
+}
 
 /** Removes the hand-over that went with a turn's prompt, once the model has answered in that turn. */
 export function forgetCarried(session: Session, turn: string): void {
@@ -43,17 +54,11 @@ export function forgetCarried(session: Session, turn: string): void {
  * A line for each hand-over whose turn ended with no answer. The model has it if the turn was interrupted or failed,
  * and not if the prompt was blocked, so a repeat could double it. Each prompt gets the line until one is answered.
  */
-export function takeDoubts(session: Session, turn: string): string[] {
+export function doubtsOf(session: Session): string[] {
   const folder = mailFolderOf(session);
-  return namesIn(folder)
-    .filter((name) => name.includes(CARRIED))
-    .flatMap((name) => {
-      const path = join(folder, name.slice(0, name.indexOf(CARRIED)));
-      const line = unlessMissing(() => {
-        copyFileSync(join(folder, name), path);
-        renameSync(join(folder, name), carriedBy(turn, path));
-        return `Mail went with a prompt that got no answer, so the model may not have seen it. It is in ${path}`;
-      });
-      return line ?? [];
-    });
+  return carriedIn(folder).flatMap((name) => {
+    const path = join(folder, withoutTurn(name));
+    const line = `Mail went with a prompt that got no answer, so the model may not have seen it. It is in ${path}`;
+    return unlessMissing(() => (copyFileSync(join(folder, name), path), line)) ?? [];
+  });
 }

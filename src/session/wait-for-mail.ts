@@ -21,9 +21,9 @@ export const HOLDING_MS = 100;
 const QUICK_HAND_OVERS = 3;
 const INTERVAL_MS = 5000;
 
-export function filesOf({ root }: Session): Files {
+export function filesOf({ root }: Session, lockTimeoutMs?: number): Files {
   // A warning on stderr would become part of the next hand-over. `doctor` finds the same faults.
-  return filesFor({ root, fsync: false, onWarning: () => undefined });
+  return filesFor({ root, lockTimeoutMs, fsync: false, onWarning: () => undefined });
 }
 
 /**
@@ -52,7 +52,7 @@ export async function waitForMail(session: Session, signal: AbortSignal): Promis
       const unsent = takeUnsent(session);
       const { handOver, isHolding } = unsent
         ? { handOver: unsent, isHolding: true }
-        : await takeMail(files, session, guard);
+        : await takeMail(files, session, guard, 'waking');
       if (handOver) {
         const known = { restedAt: Math.max(restedAt, clock.now()) + INTERVAL_MS };
         // The messages are marked read by now, so nothing may keep them from the model.

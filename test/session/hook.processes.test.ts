@@ -309,6 +309,29 @@ test('of two hooks for one prompt only one adds quiet mail, and the next says wh
   expect(keptTexts()).toEqual([expect.stringContaining('green')]);
 });
 
+test('quiet mail is not forgotten if its hook never got it to Claude Code, though the turn is answered', async () => {
+  const { hook, send, waiting } = session();
+  await waiting(hook('wait'));
+  await send('green', { wake: false });
+  const deaf = hook('prompt', inTurn('one'));
+  deaf.catch(() => {});
+  deaf.child.stdout.destroy();
+  await once(deaf.child, 'exit');
+  await hook('wait', inTurn('one', 'Stop'));
+  const { systemMessage } = JSON.parse((await hook('prompt', inTurn('two'))).stdout);
+  expect(readFileSync(/It is in (.+)/.exec(systemMessage)[1], 'utf8')).toContain('\ngreen\n');
+});
+
+test('a prompt does not wait out the lock of a killed writer, and its quiet mail comes with the next', async () => {
+  const { hook, send, folder } = session();
+  await send('green', { wake: false });
+  const lock = join(folder, 'inboxes', 'team-lead.json.lock');
+  mkdirSync(lock);
+  expect(await hook('prompt', inTurn('one'))).toEqual(NOTHING);
+  rmSync(lock, { recursive: true });
+  expect((await hook('prompt', inTurn('two'))).stdout).toContain('Mail from bot: green');
+});
+
 test('doctor and status find nothing wrong with quiet mail, however long it has waited', async () => {
   const { hook, send, waiting, folder, store, team } = session();
   await send('green', { wake: false });

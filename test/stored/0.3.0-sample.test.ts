@@ -13,7 +13,7 @@ import { readHookArguments } from '../../src/session/records/session-hooks.js';
 import { forgetDelivered, mailFolderOf, takeUnsent } from '../../src/session/saved-hand-overs.js';
 import { disconnect } from '../../src/session/settings/disconnect.js';
 import { writePlugin } from '../../src/session/settings/plugin.js';
-import { beginTurn, takeDoubts } from '../../src/session/turns.js';
+import { beginTurn, doubtsOf } from '../../src/session/turns.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
 import { emptyWorld, withCode } from '../support/worlds.js';
 
@@ -152,7 +152,7 @@ it('the records and the kept mail of a session of 0.3.0 open whole', async () =>
   forgetDelivered(session, handOver);
   expect([handOver, read(/^\d+-\d+\.txt$/)]).toEqual([expect.stringContaining('Handed over'), []]);
   expect(takeUnsent(session).text).toContain('Never given to Claude Code');
-  expect(takeDoubts(session, 'turn-2')).toEqual([expect.stringContaining(folder)]);
+  expect(doubtsOf(session)).toEqual([expect.stringContaining(folder)]);
   expect(read(/-whole\.txt$/)).toEqual(['long '.repeat(1801)]);
   expect([read(/^unread\.txt$/), warnings]).toEqual([[expect.stringContaining('Quiet and unread')], []]);
 });
