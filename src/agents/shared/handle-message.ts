@@ -107,4 +107,4 @@ export async function handleMessage(message: InboxMessage, handling: Handling): 
 }
 
 /** Starts the id of what `ask` sends to a bot, which must then say so if it does not finish handling the message. */
-export const QUESTION_ID_PREFIX = 'question-';
+export const QUESTION_ID_PREFIX = 'sdk-question-';

@@ -25,6 +25,14 @@ async function withAlice(fields) {
   return { ...made, lead, inbox, refresh, take, endTurn };
 }
 
+test('an answer whose id starts with "report-" is no report of a failure', async () => {
+  const { lead, inbox } = await withAlice();
+  const answer = lead.ask('alice', 'How is it?');
+  const question = await inbox.waitFor();
+  await inbox.send('team-lead', 'All good', { id: 'report-1', replyTo: question.id });
+  expect(await answer).toBe('All good');
+});
+
 describe('a turn of Claude Code', () => {
   const failure = { idleReason: 'failed', failureReason: 'API Error: 400' };
 
