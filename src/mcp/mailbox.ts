@@ -5,6 +5,7 @@ import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload } from '../protocol/messages/message-types.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
+import { isTypedRequest } from '../protocol/messages/typed-message.js';
 import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -119,7 +120,7 @@ export class Mailbox {
 
   /** The `Teammate` or `TeamLead` answers by itself the requests that need no decision. */
   #isForClient(message: InboxMessage): boolean {
-    if (this.inbox.name !== LEAD) return message.payload.type !== 'shutdown_request';
+    if (this.inbox.name !== LEAD) return message.payload.type !== 'shutdown_request' && !isTypedRequest(message);
     return needsDecision(message) || !requestTypeOf(message.payload);
   }
 }

@@ -1,6 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { expect, onTestFinished, test } from 'vitest';
-import { InboxClient, Teammate } from '../../src/index.js';
+import * as z from 'zod';
+import { defineMessage, InboxClient, Teammate } from '../../src/index.js';
 import { teamServerCommand } from '../../src/runtimes/team-server.js';
 import { connectTo, emptyWorld, ledWorld, SLOW } from './support.js';
 
@@ -45,6 +46,18 @@ test('with no lead running, the next server frees the task of a killed one, and 
   const second = await connect('helper');
   expect((await store.snapshot('crew')).tasks).toMatchObject([{ state: 'ready', crashes: 1, attempts: 0 }]);
   expect((await second.call('claim_task')).task.id).toBe('1');
+});
+
+test('a typed request fails at once and never reaches the client, and an id of "question-1" needs no reply', async () => {
+  const { lead, connect } = await ledWorld();
+  const { call } = await connect('helper');
+  const request = lead.inbox.request('helper', defineMessage('pay', z.number()), 1, { timeoutMs: 20_000 });
+  await expect(request).rejects.toMatchObject({
+    code: 'REQUEST_FAILED',
+    message: expect.stringContaining('no handler'),
+  });
+  await lead.inbox.send('helper', 'For your records', { id: 'question-1' });
+  expect(await call('read_messages')).toMatchObject({ messages: [{ id: 'question-1' }], unanswered: [] });
 });
 
 test('a cancelled call takes nothing, also when the cancellation crosses its answer', async () => {

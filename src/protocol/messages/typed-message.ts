@@ -25,6 +25,8 @@ export function typedCallOf(payload: Payload): TypedCall | undefined {
   return payload.type === 'unknown' ? callSchema.safeParse(payload.value).data : undefined;
 }
 
+export const isTypedRequest = ({ payload }: { payload: Payload }) => typedCallOf(payload)?.type === 'sdk_request';
+
 export function typedReplyOf(payload: Payload): TypedReply | undefined {
   return payload.type === 'unknown' ? replySchema.safeParse(payload.value).data : undefined;
 }

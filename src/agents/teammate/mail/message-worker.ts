@@ -5,7 +5,7 @@ import type { InboxMessage } from '../../../protocol/envelope.js';
 import { build } from '../../../protocol/messages/build-message.js';
 import type { ShutdownRequest } from '../../../protocol/messages/message-types.js';
 import { requestIdOf } from '../../../protocol/messages/parse-message.js';
-import { typedCallOf } from '../../../protocol/messages/typed-message.js';
+import { isTypedRequest, typedCallOf } from '../../../protocol/messages/typed-message.js';
 import { USER } from '../../../protocol/names.js';
 import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
@@ -26,8 +26,6 @@ import type { TeammateContext } from '../teammate-context.js';
 
 // A lead may answer each report of a failure, and the handler may fail on each answer, so the reports have to stop.
 const MOST_REPORTS_IN_A_ROW = 5;
-
-const isRequest = ({ payload }: InboxMessage) => typedCallOf(payload)?.type === 'sdk_request';
 
 /** A bot's messages, handled one at a time and in order, and its typed requests, which run beside them. */
 export class MessageWorker {
@@ -79,8 +77,10 @@ export class MessageWorker {
     const fresh = await (hasBacklog ? this.#unreadTracker.takeIfChanged() : this.#unreadTracker.take());
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
-    const isForDesk = ({ payload }: InboxMessage) =>
-      this.context.settings.desk !== undefined && payload.type !== 'shutdown_request';
+    const isForDesk = (message: InboxMessage) =>
+      this.context.settings.desk !== undefined &&
+      message.payload.type !== 'shutdown_request' &&
+      !isTypedRequest(message);
     const queued = fresh.filter((message) => !isAwaited(message) && !isForDesk(message));
     // A notice starts no turn, or two bots would send each other idle notices for ever.
     const startsTurn = (message: InboxMessage) =>
@@ -89,15 +89,15 @@ export class MessageWorker {
     const waiting = this.isBusy ? [] : [...this.#queue, ...this.#requests];
     if (queued.some(mayWork) || waiting.some(mayWork)) await idleReporter.begin();
     const suspects = this.crashes.findSuspects(queued, () => [
-      ...queued.filter((message) => isConversation(message) && !isRequest(message)).slice(0, 1),
-      ...queued.filter(isRequest).slice(0, this.#mostRequests),
+      ...queued.filter((message) => isConversation(message) && !isTypedRequest(message)).slice(0, 1),
+      ...queued.filter(isTypedRequest).slice(0, this.#mostRequests),
     ]);
     this.#suspects.push(...suspects);
     for (const message of queued) {
       if (suspects.includes(message)) continue;
       const isOrder = ['shutdown_request', 'mode_set_request'].includes(message.payload.type);
       if (this.context.driver && isOrder) this.#serveOrder(message);
-      else (isRequest(message) ? this.#requests : this.#queue).push(message);
+      else (isTypedRequest(message) ? this.#requests : this.#queue).push(message);
     }
     this.#serveRequests();
     if (this.#queue.some(this.#mayStart) || this.hasSuspects) this.#working ??= this.#work();
@@ -135,7 +135,7 @@ export class MessageWorker {
 
   /** Keeps a message for after the pause, at the head of its line. */
   #putBack(message: InboxMessage): false {
-    (isRequest(message) ? this.#requests : this.#queue).unshift(message);
+    (isTypedRequest(message) ? this.#requests : this.#queue).unshift(message);
     return false;
   }
 
@@ -264,7 +264,7 @@ export class MessageWorker {
   async #giveUpAfterCrashes(message: InboxMessage): Promise<boolean> {
     const why = `crashed ${MOST_MESSAGE_CRASHES} times while handling it.`;
     const error = `the bot ${why}`;
-    if (isRequest(message) && !(await sendReply(this.context, this.inbox, message, { error }))) return false;
+    if (isTypedRequest(message) && !(await sendReply(this.context, this.inbox, message, { error }))) return false;
     return this.#reportFailure(message, `gave up on message ${message.id} from ${message.from} after having ${why}`);
   }
 
@@ -275,7 +275,7 @@ export class MessageWorker {
     const text = `I ${problem}`;
     const mayReport = ++this.#failuresInARow <= MOST_REPORTS_IN_A_ROW;
     // A person at the command line waits for the answer in their own inbox, and does not see the lead's.
-    if (mayReport && message.from === USER && agent.lead !== USER && !isRequest(message)) {
+    if (mayReport && message.from === USER && agent.lead !== USER && !isTypedRequest(message)) {
       const options = { id: idFrom(agent.name, message.id, message.timestamp), replyTo: message.id };
       await agent.attempt('tell the user of a failure', () =>
         this.inbox.send(USER, text, options).catch(ignoreAnswered),
