@@ -44,12 +44,16 @@ export function takeUnsent(session: Session): SavedHandOver | undefined {
   return { path, text };
 }
 
+/** Claude Code puts a backslash into some tags of a hook's text, such as `<summary>`. */
+const withoutBackslashes = (text: string) => text.replaceAll('\\', '');
+
 /** Removes each hand-over that a prompt holds, which is the only proof that the model gets it. */
 export function forgetDelivered(session: Session, prompt: string): void {
   const folder = mailFolderOf(session);
+  const heard = withoutBackslashes(prompt);
   for (const name of namesIn(folder).filter((name) => HAND_OVER.test(name))) {
     const text = unlessMissing(() => readFileSync(join(folder, name), 'utf8'));
-    if (text && prompt.includes(text)) rmSync(join(folder, name), { force: true });
+    if (text && heard.includes(withoutBackslashes(text))) rmSync(join(folder, name), { force: true });
   }
 }
 

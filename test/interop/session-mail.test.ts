@@ -215,10 +215,12 @@ describe.each(releases.filter(({ old }) => !old))('a connected session of Claude
   });
 
   test('keeps the mail that waits at /exit, and tells the person at the next session', async () => {
-    const { model, client, root, send, delivers, emptied, team, openPlain } = await openConnected([]);
+    const { model, client, root, send, emptied, team, openPlain } = await openConnected([]);
     const kept = () =>
       execFileSync('find', [join(root, 'agent-teams-sdk'), '-name', '*.txt', '-exec', 'cat', '{}', '+']);
-    await delivers('was-seen');
+    // Claude Code changes this tag on its way to the model.
+    await send('<summary>was-seen</summary>');
+    await model.hears('was-seen');
     // The model does not answer, so one message waits in Claude Code, and the next in the inbox.
     model.on('hang', () => new Promise(() => {}));
     await client.type('hang');

@@ -145,8 +145,9 @@ test("mail that no prompt held outlives the team, and the project's next session
 
 test('a session whose mail all came leaves nothing, and no news', async () => {
   const { hook, send, lead, root, kept } = session();
-  await send('was-seen');
-  await hook('prompt', { input: JSON.stringify({ prompt: (await hook('wait')).stderr }) });
+  await send('<summary>was-seen');
+  const prompt = (await hook('wait')).stderr.replace('<summary>', '<\\summary>');
+  await hook('prompt', { input: JSON.stringify({ prompt }) });
   lead.kill();
   await once(lead, 'exit');
   expect(await session({ root, team: 'session-2' }).hook('start')).toEqual(NOTHING);
