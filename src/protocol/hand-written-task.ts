@@ -7,18 +7,7 @@ import { quote } from '../util/text.js';
 import { SDK_KEY } from './names.js';
 import type { Reading } from './read-leniently.js';
 
-/** The fields that Claude Code keeps in a task's file. */
-export const FIELDS = [
-  'id',
-  'subject',
-  'description',
-  'activeForm',
-  'status',
-  'blocks',
-  'blockedBy',
-  'owner',
-  'metadata',
-];
+const FIELDS = ['id', 'subject', 'description', 'activeForm', 'status', 'blocks', 'blockedBy', 'owner', 'metadata'];
 const STATUSES = ['pending', 'in_progress', 'completed'];
 export const NUMBER_FIELDS = ['maxAttempts', 'maxCrashes', 'priority', 'timeLimitMs'];
 const START_AFTER = `metadata.${SDK_KEY}.startAfter`;

@@ -1,15 +1,27 @@
 import { decode } from '../../files/json/json-file.js';
 import { readReservations } from '../../files/tasks/reservations.js';
 import type { TaskFolder } from '../../files/tasks/task-folder.js';
-import { FIELDS } from '../../protocol/hand-written-task.js';
 import { SDK_KEY } from '../../protocol/names.js';
 import { stemOf } from '../../protocol/paths.js';
-import { compareIds, taskSchema, type Task } from '../../protocol/task-file.js';
+import { compareIds, taskSchema, type Task, type TaskFile } from '../../protocol/task-file.js';
 import { describeIssue, isObject, type JsonObject } from '../../util/objects.js';
 import { few, quote } from '../../util/text.js';
 import { brokenEdges, cycles } from './check-edges.js';
 import { checkFolder } from './check-folder.js';
 import type { DoctorRun } from './doctor-run.js';
+
+// The fields that Claude Code keeps. They are the keys of a record, so that the compiler reports one that is left out.
+const KEPT_FIELDS: Record<keyof TaskFile, null> = {
+  id: null,
+  subject: null,
+  description: null,
+  activeForm: null,
+  status: null,
+  blocks: null,
+  blockedBy: null,
+  owner: null,
+  metadata: null,
+};
 
 /** Checks a task that the SDK reads against what Claude Code accepts. */
 function checkTask(run: DoctorRun, path: string, id: string, raw: JsonObject, bytes: Buffer | undefined): void {
@@ -25,7 +37,7 @@ function checkTask(run: DoctorRun, path: string, id: string, raw: JsonObject, by
     const cure = 'Mend the field in an editor. Any change to the task through the SDK mends it too.';
     run.report({ code: 'INVALID_TASK', severity: 'fault', path, problem, cure });
   }
-  const unknown = Object.keys(raw).filter((key) => !FIELDS.includes(key));
+  const unknown = Object.keys(raw).filter((key) => !Object.hasOwn(KEPT_FIELDS, key));
   if (unknown.length > 0) {
     const problem = `Claude Code erases ${few(unknown.map(quote))} at its next update of this task.`;
     run.report({ code: 'UNKNOWN_FIELD', severity: 'note', path, problem, cure: 'Keep your own data in "metadata".' });
