@@ -19,7 +19,7 @@ function updateOf(task: Task, previous: Task, who: Painter): Line | undefined {
   const { status, owner, attempts, maxAttempts } = task;
   if (status === 'completed' && previous.status !== 'completed') return undefined;
   if (task.cancelled && !previous.cancelled) return [styled('red', 'cancelled')];
-  if (task.awaitsApproval && !previous.awaitsApproval) return [styled('magenta', 'awaits approval')];
+  if (task.awaitsApproval && !previous.awaitsApproval) return [styled('purple', 'awaits approval')];
   if (task.approved && !previous.approved) return [styled('green', 'approved')];
   if (task.crashes > previous.crashes) {
     return [styled('red', `lost its worker, crash ${task.crashes}${task.failed ? ', given up' : ''}`)];

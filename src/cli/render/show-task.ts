@@ -10,7 +10,7 @@ import { table } from './table.js';
 const NARROW = 60;
 
 const STATE_STYLES: Record<TaskStage, string> = {
-  'awaiting-approval': 'magenta',
+  'awaiting-approval': 'purple',
   running: 'yellow',
   ready: 'cyan',
   scheduled: 'blue',
