@@ -5,6 +5,7 @@ import type { TaskFolder } from '../../files/tasks/task-folder.js';
 import { approvalDigest, AWAITING_OWNER, type Task } from '../../protocol/task-file.js';
 import { stateOfTask } from '../../protocol/task-readiness.js';
 import { approveTask, rejectTask } from '../../tasks/approve-task.js';
+import { onAbort } from '../../util/async/abort-listener.js';
 import { unlessAborted } from '../../util/async/deadline.js';
 import { checkInput } from '../../util/check-input.js';
 import type { AgentContext } from '../shared/agent-context.js';
@@ -31,6 +32,9 @@ export class Approvals {
     private readonly onApproval: ApprovalHandler | undefined,
   ) {
     this.#feed = new TaskFeed(agent);
+    onAbort(agent.signal, () => {
+      for (const { controller } of this.#questions.values()) controller.abort(agent.signal.reason);
+    });
   }
 
   async update(): Promise<void> {
@@ -73,13 +77,12 @@ export class Approvals {
   async #ask(list: TaskFolder, task: Task, onApproval: ApprovalHandler): Promise<void> {
     const { agent } = this;
     const { id } = task;
-    const question = { digest: approvalDigest(task), controller: new AbortController() };
-    const { digest } = question;
-    this.#questions.set(id, question);
-    const signal = AbortSignal.any([agent.signal, question.controller.signal]);
+    if (agent.signal.aborted) return;
+    const [digest, controller] = [approvalDigest(task), new AbortController()];
+    const { signal } = controller;
+    this.#questions.set(id, { digest, controller });
     let verdict: z.infer<typeof verdictSchema>;
     try {
-      signal.throwIfAborted();
       const answer = await unlessAborted(Promise.resolve(onApproval(structuredClone(task), { signal })), signal);
       const given = typeof answer === 'boolean' ? { approved: answer } : answer;
       verdict = checkInput(verdictSchema, given, 'decision (return true, false, { approved } or undefined)');
