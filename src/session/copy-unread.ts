@@ -6,7 +6,7 @@ import { sortMail } from './records/hand-over.js';
 import { frameMessage } from './records/mail-frame.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import type { Session } from './find-session.js';
-import { keepMail } from './kept-mail.js';
+import { keepMail, makeMailFolder } from './kept-mail.js';
 import { mailFolderOf } from './saved-hand-overs.js';
 import { filesOf } from './wait-for-mail.js';
 import { takeRole } from './waiter-record.js';
@@ -26,6 +26,8 @@ export async function copyUnread(session: Session): Promise<void> {
   while (livenessOf(session.process) !== 'dead' && (await storage.stat(session.folder))) {
     await changes.next([paths.inboxes(session.team)], new AbortController().signal);
     try {
+      // Bots put their long results there only if it exists.
+      await makeMailFolder(files, session);
       const { snapshot, raw } = await locker.settle({}, () => inboxes.tryRead(paths.inbox(session.team, LEAD)));
       const unread = snapshot.entries.filter(isUnread);
       const { forModel } = sortMail(unread.map((entry) => messageAt(snapshot, entry)));

@@ -69,7 +69,7 @@ async function show(session: Session, prompt: unknown, turn: string | undefined)
 
 async function run(): Promise<number> {
   const [mode, ofSession = ''] = process.argv.slice(2);
-  // Claude Code does not run this mode: the hook at a session's start does.
+  // Claude Code does not run this mode: the waiter does.
   if (mode === 'copy') {
     const { copyUnread } = await import('./copy-unread.js');
     await copyUnread(JSON.parse(ofSession) as Session);

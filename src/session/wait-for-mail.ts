@@ -1,7 +1,9 @@
 import { isTeamsError, messageOf } from '../errors.js';
 import type { Files } from '../files/open-files.js';
 import { livenessOf } from '../platform/identity/process-identity.js';
+import { startDetached } from '../platform/processes/start-detached.js';
 import { LEAD } from '../protocol/names.js';
+import { withoutSessionMarks } from '../runtimes/claude/member-environment.js';
 import { escapeLine } from './records/escape-mail.js';
 import { ChangeSignal } from '../storage/watch/change-signal.js';
 import { filesFor } from '../teams/store-options.js';
@@ -26,6 +28,13 @@ export function filesOf({ root }: Session, lockTimeoutMs?: number): Files {
   return filesFor({ root, lockTimeoutMs, fsync: false, onWarning: () => undefined });
 }
 
+/** The waiter starts it, since a session can be connected after its start. If this fails, the next waiter tries again. */
+async function startCopier(session: Session): Promise<void> {
+  const args = [process.argv[1] ?? '', 'copy', JSON.stringify(session)];
+  const options = { cwd: session.root, env: withoutSessionMarks(process.env) };
+  await startDetached(process.execPath, args, options).catch(() => undefined);
+}
+
 /**
  * Waits as the session's one waiter, and resolves to the next hand-over. It resolves to `undefined` if
  * another process is the waiter, or once the session or its team is gone.
@@ -34,6 +43,7 @@ export async function waitForMail(session: Session, signal: AbortSignal): Promis
   const files = filesOf(session);
   const record = await takeRole(files, session, 'waiter');
   if (!record) return undefined;
+  if (livenessOf(record.copier) !== 'alive') await startCopier(session);
   const { clock } = files.storage;
   // If the clock was set back, the recorded time lies far ahead. The limit keeps the wait to one interval.
   const restedAt = Math.min(record.restedAt ?? 0, clock.now() + QUICK_HAND_OVERS * INTERVAL_MS);

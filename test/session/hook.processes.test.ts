@@ -33,8 +33,11 @@ function started(args, options?) {
   return child;
 }
 
-/** A session's team as Claude Code makes it, led by a process that does nothing. */
-function session({ root = scratchFolder(), team = 'session-0123abcd', cwd = '/project' } = {}) {
+/**
+ * A session's team as Claude Code makes it, led by a process that does nothing. Without `copies`, that process also
+ * holds the copier's place, so that no file changes behind a test's back.
+ */
+function session({ root = scratchFolder(), team = 'session-0123abcd', cwd = '/project', copies = false } = {}) {
   const lead = started(['-e', 'setInterval(() => {}, 1000)']);
   const folder = join(root, 'teams', team);
   mkdirSync(folder, { recursive: true });
@@ -42,6 +45,8 @@ function session({ root = scratchFolder(), team = 'session-0123abcd', cwd = '/pr
   const config = { name: team, leadProcess: identityOfProcess(lead.pid), members };
   writeFileSync(join(folder, 'config.json'), JSON.stringify(config));
   utimesSync(join(folder, 'config.json'), 1, 1);
+  const record = { v: 1, session: config.leadProcess, copier: config.leadProcess };
+  if (!copies) writeFileSync(join(folder, 'connection.json'), JSON.stringify(record));
   const store = new TeamStore({ root, onWarning: () => {} });
   const bot = new InboxClient({ store, team, name: 'bot' });
   const kept = join(root, 'agent-teams-sdk', 'mail', `${team}-${lead.pid}`);
@@ -110,7 +115,7 @@ test('a hand-over that cannot be written to the session is repeated once, ahead 
 });
 
 test("mail that no prompt held outlives the team, and the project's next session tells of it once", async () => {
-  const { hook, send, lead, root, folder, store, team, kept, keptTexts, unread } = session();
+  const { hook, send, lead, root, folder, store, team, kept, keptTexts, unread } = session({ copies: true });
   await hook('start');
   await send('was-seen');
   await hook('prompt', { input: JSON.stringify({ prompt: `Feedback: ${(await hook('wait')).stderr}\n` }) });
@@ -141,6 +146,14 @@ test("mail that no prompt held outlives the team, and the project's next session
     .join()
     .match(/was-seen|handed-over|still-unread|long-end/g);
   expect(found.sort()).toEqual(['handed-over', 'long-end', 'still-unread']);
+});
+
+test('a session that is connected after its start keeps a copy of its unread mail too', async () => {
+  const { hook, send, kept, keptTexts } = session({ copies: true });
+  void hook('wait');
+  await eventually(() => expect(existsSync(kept)).toBe(true));
+  await send('green', { wake: false });
+  await eventually(() => expect(keptTexts()).toEqual([expect.stringContaining('green')]));
 });
 
 test('a session whose mail all came leaves nothing, and no news', async () => {
