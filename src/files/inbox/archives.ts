@@ -120,16 +120,16 @@ export class Archives {
    */
   holds(
     archive: string,
-    { id, timestamp }: { id: string; timestamp: string },
+    { id, from, timestamp }: { id: string; from?: string | undefined; timestamp: string },
     options: WaitOptions,
   ): Promise<boolean | undefined> {
     const { locker, storage } = this.context;
+    const isIt = (message: InboxMessage) => message.id === id && message.from === (from ?? message.from);
     return locker.settle(options, async () => {
       const names = await this.segments(archive);
       for (const path of names.map((name) => join(archive, name)).reverse()) {
         const bytes = await this.bytesOf(path);
-        if (bytes.includes(JSON.stringify(id)) && this.messagesOf(path, bytes).some((message) => message.id === id))
-          return true;
+        if (bytes.includes(JSON.stringify(id)) && this.messagesOf(path, bytes).some(isIt)) return true;
       }
       if (names.length === 0) return (await storage.stat(archive)) ? undefined : false;
       // A removed segment cannot have held a message that was sent after the following segment was written.

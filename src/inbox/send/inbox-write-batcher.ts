@@ -184,6 +184,7 @@ export class InboxWriteBatcher {
         const hasWitnesses = found.length > 0 && !isTakenOutOfTurn(claimedTypeOf(envelope.text));
         const receipt = {
           id,
+          from: envelope.from,
           to: pending.to,
           team: pending.team,
           timestamp: next.entries[index]?.timestamp ?? envelope.timestamp,

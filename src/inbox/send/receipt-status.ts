@@ -14,9 +14,9 @@ export type MessageStatus = 'unread' | 'read' | 'gone' | 'lost';
 export function statusIn({ entries }: InboxSnapshot): (receipt: Receipt, expectedAt?: number) => MessageStatus {
   let byId: Map<string | undefined, (typeof entries)[number]> | undefined;
   const find = (id: string) => (byId ??= new Map(entries.map((entry) => [entry.id, entry]))).get(id);
-  return ({ id, witnesses }, expectedAt = -1) => {
+  return ({ id, from, witnesses }, expectedAt = -1) => {
     const entry = entries[expectedAt]?.id === id ? entries[expectedAt] : find(id);
-    if (entry) return entry.read ? 'read' : 'unread';
+    if (entry && entry.from === (from ?? entry.from)) return entry.read ? 'read' : 'unread';
     return witnesses.some((witness) => find(witness.id)?.timestamp === witness.timestamp) ? 'lost' : 'gone';
   };
 }

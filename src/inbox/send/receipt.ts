@@ -13,6 +13,8 @@ export interface Witness {
 export interface Receipt {
   /** The message's id. */
   id: string;
+  /** The sender, to whom the id belongs. A receipt that an earlier version gave has none. */
+  from?: string | undefined;
   /** The recipient. */
   to: string;
   /** The recipient's team. */
@@ -43,6 +45,7 @@ export function witnessesBefore(snapshot: InboxSnapshot, index: number): Witness
 
 export const receiptSchema: z.ZodType<Receipt> = z.object({
   id: z.string(),
+  from: z.string().optional(),
   to: z.string().min(1),
   team: z.string().min(1),
   timestamp: z.string(),

@@ -20,6 +20,18 @@ test('two senders can use one id, each can repeat its send, and an ack marks onl
   expect(bodies(await clientOf('bot').read({ unread: true }))).toEqual(['older', 'two']);
 });
 
+test("a receipt does not tell of another sender's message with the same id", async () => {
+  const { fake, clientOf } = await setUp();
+  const [one, two] = [clientOf('one'), clientOf('two')];
+  const receipt = await one.send('alice', 'one', { id: 'task-1' });
+  await fake.member('alice').deliver();
+  await two.send('alice', 'two', { id: 'task-1' });
+  expect(await one.status(receipt)).toBe('gone');
+  await clientOf('alice').ack('task-1');
+  await clientOf('alice').archive();
+  expect(await one.status(receipt)).toBe('gone');
+});
+
 test('a message that is to wake is not taken for a repeat of a quiet one', async () => {
   const { clientOf } = await setUp();
   const send = (wake) => clientOf('tool').send('team-lead', 'CI is red', { id: 'x', wake });
