@@ -51,7 +51,7 @@ function hasQuietMail({ folder }: Session): boolean {
 async function show(session: Session, prompt: unknown, turn: string | undefined): Promise<number> {
   if (typeof prompt === 'string') forgetDelivered(session, prompt);
   const startsTurn = turn !== undefined && beginTurn(session, turn);
-  const doubts = startsTurn ? doubtsOf(session) : [];
+  const doubts = startsTurn ? await doubtsOf(session) : [];
   const forModel = [...doubts];
   if (startsTurn && hasQuietMail(session)) {
     const { takeQuietMail } = await import('./take-quiet-mail.js');

@@ -2,6 +2,7 @@
 // functions follow each turn by its prompt's id. Every hook uses them, so they import nothing that loads the library.
 import { copyFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { errnoOf } from '../errors.js';
 import type { Session } from './find-session.js';
 import { mailFolderOf, namesIn, unlessMissing } from './saved-hand-overs.js';
@@ -10,6 +11,9 @@ import { mailFolderOf, namesIn, unlessMissing } from './saved-hand-overs.js';
 const BEGUN = '.turn-';
 /** Stands between the name of a hand-over and the turn whose prompt carries it. */
 export const CARRIED = '.with-';
+/** Claude Code starts a queued turn without waiting for the hook that hears of the last turn's answer. */
+const ANSWER_NOTED_MS = 1000;
+const POLL_MS = 25;
 
 /** The turn that a hook's input names, in a form that is safe in a file's name. */
 export const turnOf = ({ prompt_id: id }: Record<string, unknown>) =>
@@ -54,8 +58,10 @@ export function forgetCarried(session: Session, turn: string): void {
  * A line for each hand-over whose turn ended with no answer. The model has it if the turn was interrupted or failed,
  * and not if the prompt was blocked, so a repeat could double it. Each prompt gets the line until one is answered.
  */
-export function doubtsOf(session: Session): string[] {
+export async function doubtsOf(session: Session): Promise<string[]> {
   const folder = mailFolderOf(session);
+  const until = performance.now() + ANSWER_NOTED_MS;
+  while (carriedIn(folder).length > 0 && performance.now() < until) await delay(POLL_MS);
   return carriedIn(folder).flatMap((name) => {
     const path = join(folder, withoutTurn(name));
     const line = `Mail went with a prompt that got no answer, so the model may not have seen it. It is in ${path}`;

@@ -152,7 +152,7 @@ it('the records and the kept mail of a session of 0.3.0 open whole', async () =>
   forgetDelivered(session, handOver);
   expect([handOver, read(/^\d+-\d+\.txt$/)]).toEqual([expect.stringContaining('Handed over'), []]);
   expect(takeUnsent(session).text).toContain('Never given to Claude Code');
-  expect(doubtsOf(session)).toEqual([expect.stringContaining(folder)]);
+  expect(await doubtsOf(session)).toEqual([expect.stringContaining(folder)]);
   expect(read(/-whole\.txt$/)).toEqual(['long '.repeat(1801)]);
   expect([read(/^unread\.txt$/), warnings]).toEqual([[expect.stringContaining('Quiet and unread')], []]);
 });
