@@ -65,6 +65,12 @@ test("reply_to leaves later mail and others' mail unread, and works in a later s
   expect(await unread(store)).toEqual(['other']);
 });
 
+test('a client can send quiet mail', async () => {
+  const { store, lead } = await ledWorld();
+  await (await session(store)).call('send_message', { to: 'team-lead', text: 'CI is green', wake: false });
+  expect(await lead.inbox.read({ type: 'text' })).toMatchObject([{ body: 'CI is green', wake: false }]);
+});
+
 test('ending a task marks its assignment read', async () => {
   const { store, lead } = await ledWorld();
   const { call } = await session(store);

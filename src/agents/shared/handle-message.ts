@@ -19,7 +19,7 @@ export interface MessageContext {
    * trying for 30 seconds. If the sender is no member, it rejects with `MEMBER_NOT_FOUND`, and the handler does not run
    * again.
    */
-  reply: (message: string | Payload, options?: { summary?: string | undefined }) => Promise<Receipt>;
+  reply: (message: string | Payload, options?: Pick<SendOptions, 'summary' | 'wake'>) => Promise<Receipt>;
   /** Aborts when the agent is interrupted or closes. */
   signal: AbortSignal;
 }

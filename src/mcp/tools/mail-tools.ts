@@ -39,10 +39,11 @@ export function sendingTools({ store, team, name, inbox, desk }: Caller): Tool[]
         summary: z.string().optional().describe('A few words to show as a preview'),
         reply_to: z.string().optional().describe('The id of the message that this one answers'),
         id: z.string().optional().describe('An id of your own. Sending one that is still in the inbox adds nothing'),
+        wake: z.boolean().optional().describe('With false, a Claude Code lead gets it with its next turn'),
       },
-      async run({ to, text, summary = preview(text), reply_to: named, id }) {
+      async run({ to, text, summary = preview(text), reply_to: named, id, wake }) {
         const { replyTo = named, messages = [] } = desk?.mailbox.answeredBy(to, named) ?? {};
-        const receipt = await sendThrough(inbox, to, text, { summary, id, replyTo });
+        const receipt = await sendThrough(inbox, to, text, { summary, id, replyTo, wake });
         await desk?.mailbox.confirmDone(messages);
         return { id: receipt.id, to };
       },
