@@ -37,6 +37,8 @@ interface Notes {
 export class IdleReporter {
   /** What the roster says. It is read at each refresh, since Claude Code 2.1.47 can undo a change to it. */
   listedAsActive: boolean | undefined;
+  /** How often the bot has begun some work. */
+  timesBegun = 0;
   #notes: Notes | undefined;
   #blocks = 0;
   /** The notices and reports of finished turns that are still to be sent to the lead, oldest first. */
@@ -53,6 +55,7 @@ export class IdleReporter {
   ) {}
 
   async begin(): Promise<void> {
+    this.timesBegun++;
     this.#notes ??= { results: new TurnResults(this.agent) };
     this.#gate = undefined;
     await this.#setActive(true);

@@ -306,7 +306,7 @@ export class Teammate implements AsyncDisposable {
     }
     // A handler that ends during this refresh may have left more work, which only the next refresh is sure to see.
     const isBusy = () => this.#messageWorker.isBusy || this.#taskWorker.isBusy;
-    const wasBusy = isBusy();
+    const [wasBusy, timesBegun] = [isBusy(), this.#idleReporter.timesBegun];
     const mail = await this.#readMail();
     for (const { payload, timestamp } of mail ?? []) {
       if (payload.type === 'task_assignment') this.#taskWorker.noteAssignment(payload.taskId, Date.parse(timestamp));
@@ -316,7 +316,8 @@ export class Teammate implements AsyncDisposable {
     await agent.attempt('look for tasks', () => this.#taskWorker.update(config, mayStart));
     // The lead hears of an outage once, and not after each try to work again.
     const isQuiet = this.#context.outage.isOngoing;
-    if (!wasBusy && !isBusy() && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
+    const hasWorked = wasBusy || this.#idleReporter.timesBegun > timesBegun || isBusy();
+    if (!hasWorked && !agent.signal.aborted) await this.#idleReporter.end({ isQuiet });
   }
 
   async #followDesk(desk: Desk, interrupt: string | undefined): Promise<void> {

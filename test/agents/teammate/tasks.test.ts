@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { build } from '../../../src/index.js';
+import { internalsOf } from '../../../src/teams/store-internals.js';
 import { aborted, createTeam, eventually, latch } from '../support/team.js';
 
 const any = () => true;
@@ -39,6 +40,22 @@ test('takes the free tasks that `claim` accepts, in the order of their dependenc
   });
   await idle();
   expect(order).toEqual(['first', 'last']);
+});
+
+test('does not go idle in a chain, even if a task ends while the bot still looks for another', async () => {
+  const { store, team, tasks, startBot, leadInbox, idle } = await createTeam();
+  await tasks.create({ subject: 'first' });
+  await tasks.create({ subject: 'last', blockedBy: ['1'] });
+  const { index } = (await internalsOf(store).taskFolders.open(team, {})).list;
+  const [find, hasEnded] = [index.find.bind(index), latch()];
+  vi.spyOn(index, 'find').mockImplementation(async (...args) => (await find(...args)) ?? hasEnded);
+  const onWorkEnd = () => setImmediate(() => hasEnded.open());
+  await startBot({ concurrency: 2, claim: any, onTask: () => 'ok', onWorkEnd });
+  await tasks.waitFor('2');
+  await idle();
+  expect((await leadInbox.read()).map(({ payload }) => payload.result)).toEqual([
+    'Completed task 1 (first): ok\nCompleted task 2 (last): ok',
+  ]);
 });
 
 test('works on no more tasks at once than its concurrency', async () => {
