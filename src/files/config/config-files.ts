@@ -137,9 +137,10 @@ export class ConfigFiles {
       const next = edit(cloneJson(found.value.raw), cloneJson(found.value.config));
       if (!next) return cloneJson(found.value.config);
       const bytes = encodeJson(path, next, limits.fileBytes, found.value.raw);
-      const { config } = this.parse(place.home, team, bytes);
+      const file = this.parse(place.home, team, bytes);
       await held.replace(path, bytes);
-      return cloneJson(config);
+      // A read during the write has put the old config back in the cache.
+      return cloneJson(this.cache.set(place.home, file).config);
     });
     return namingTeam(team, changed, options.signal);
   }

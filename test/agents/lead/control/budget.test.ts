@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { TeamLead } from '../../../../src/index.js';
+import { internalsOf } from '../../../../src/teams/store-internals.js';
 import { scriptedRuntime } from '../../../../src/testing/index.js';
 import { runtimeOf } from '../../support/runtime.js';
 import { aborted, createTeam, eventually } from '../../support/team.js';
@@ -62,6 +63,17 @@ test('the totals that version 0.2.0 kept on the roster count once, and outlast t
   expect(lead.usage()).toEqual({ old: dollar });
   await store.removeMember(team, 'old');
   expect(lead.usage()).toEqual({ old: dollar });
+  await lead.resetUsage();
+  expect(lead.usage()).toEqual({});
+});
+
+test('a read of the team during a reset does not bring the old count back', async () => {
+  const { startLead, store, team } = await createTeam();
+  await store.addMember(team, { name: 'old', agentTeamsSdk: { process: { pid: process.pid }, usage: dollar } });
+  const lead = await startLead();
+  const { storage, configs } = internalsOf(store);
+  const stage = storage.stage.bind(storage);
+  vi.spyOn(storage, 'stage').mockImplementation((...args) => configs.find(team).then(() => stage(...args)));
   await lead.resetUsage();
   expect(lead.usage()).toEqual({});
 });
