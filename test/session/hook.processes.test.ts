@@ -18,6 +18,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { build, doctor, InboxClient, Teammate, TeamStore } from '../../src/index.js';
 import { identityOfProcess } from '../../src/platform/identity/process-identity.js';
+import { processesWithVariable } from '../../src/platform/processes/process-tree.js';
 import { sessionHooks } from '../../src/session/records/session-hooks.js';
 import { readSessionHook } from '../../src/session/records/settings-file.js';
 import { internalsOf } from '../../src/teams/store-internals.js';
@@ -38,6 +39,8 @@ function started(args, options?) {
  * holds the copier's place, so that no file changes behind a test's back.
  */
 function session({ root = scratchFolder(), team = 'session-0123abcd', cwd = '/project', copies = false } = {}) {
+  // This runs once the lead is killed, and keeps the root until the copier has stopped writing to it.
+  if (copies) onTestFinished(() => expect.poll(() => processesWithVariable('CLAUDE_CONFIG_DIR', root)).toEqual([]));
   const lead = started(['-e', 'setInterval(() => {}, 1000)']);
   const folder = join(root, 'teams', team);
   mkdirSync(folder, { recursive: true });

@@ -9,6 +9,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { readBotRecords } from '../../../src/session/records/bot-records.js';
 import { InboxClient, TeamLead, Teammate, TeamStore } from '../../../src/index.js';
 import { identityOfProcess } from '../../../src/platform/identity/process-identity.js';
+import { processesWithVariable } from '../../../src/platform/processes/process-tree.js';
 import { appendToLog } from '../../../src/session/bots/bot-log.js';
 import { describeBots } from '../../../src/session/bots/bot-news.js';
 import { internalsOf } from '../../../src/teams/store-internals.js';
@@ -39,9 +40,9 @@ async function createSession(programs = {}) {
   const store = new TeamStore({ root, onWarning: (warning) => warnings.push(warning.message) });
   const records = () => readBotRecords(internalsOf(store), team);
   onTestFinished(async () => {
-    const pids = (await records()).flatMap(({ process }) => process?.pid ?? []);
     await kill();
-    await eventually(() => expect(pids.filter(isRunning)).toEqual([]));
+    // The keeper writes to a bot's log after the bot has ended, so the root must outlast it too.
+    await expect.poll(() => processesWithVariable('CLAUDE_CONFIG_DIR', root)).toEqual([]);
   });
 
   const env = { PATH: process.env.PATH, HOME: root, CLAUDE_CONFIG_DIR: root, CLAUDE_PID: String(lead.pid) };
