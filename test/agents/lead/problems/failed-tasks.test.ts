@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { PermanentError, TaskQueue } from '../../../../src/index.js';
+import { internalsOf } from '../../../../src/teams/store-internals.js';
 import { createTeam, eventually } from '../../support/team.js';
 
 async function lapsedClaim({ tasks }) {
@@ -61,9 +62,12 @@ test('a cancel is no failure, and a failure after a retry is a new one', async (
 test('every kind of wait ends when its team is deleted', async () => {
   const { store, team, tasks, leadInbox } = await createTeam();
   await tasks.claim((await tasks.create({ subject: 'a' })).id, 'other');
+  // A wait starts watching once it has seen its task. Before that, it would take the id for a wrong one.
+  const watch = vi.spyOn(internalsOf(store).storage, 'watch');
+  const outcome = tasks.waitFor('1').then(({ outcome }) => outcome);
+  await expect.poll(() => watch.mock.calls).not.toEqual([]);
   const waits = [tasks.take('worker'), leadInbox.waitFor({ from: 'bot' }), leadInbox.messages().next()];
   const codes = Promise.all(waits.map((wait) => wait.catch(({ code }) => code)));
-  const outcome = tasks.waitFor('1').then(({ outcome }) => outcome);
   await leadInbox.read();
   await tasks.list();
   await store.delete(team, { force: true });
