@@ -1,8 +1,6 @@
 import type { InboxMessage } from '../protocol/envelope.js';
-import { requestIdOf } from '../protocol/messages/parse-message.js';
+import { DECIDED_REQUEST_TYPES, requestIdOf } from '../protocol/messages/parse-message.js';
 import type { OpenRequest } from './overview.js';
-
-const REQUEST_TYPES = ['plan_approval_request', 'permission_request', 'sandbox_permission_request'] as const;
 
 export interface RequestEvidence {
   /** What the member has sent to the lead since it joined, oldest first. */
@@ -20,7 +18,7 @@ export function openRequest({ sent, answeredIds, keepsAnswers, isBot }: RequestE
   let answered: Set<string | undefined> | undefined;
   for (const { payload, read, timestamp } of sent) {
     if (payload.type === 'idle_notification') laterIdleNotices--;
-    const type = REQUEST_TYPES.find((each) => each === payload.type);
+    const type = DECIDED_REQUEST_TYPES.find((each) => each === payload.type);
     const [requestId, since] = [requestIdOf(payload), Date.parse(timestamp)];
     if (!type || requestId === undefined || Number.isNaN(since) || (read && !keepsAnswers)) continue;
     // The end of a turn shows that the wait is over, but Claude Code can also end the turn in which it sent its plan.

@@ -1,11 +1,11 @@
-import { needsDecision, requestTypeOf } from '../agents/lead/answer-request.js';
+import { isForLeadsDesk, needsDecision } from '../agents/lead/answer-request.js';
+import { isForTeammatesDesk } from '../agents/shared/desk.js';
 import { isConversation, QUESTION_ID_PREFIX } from '../agents/shared/handle-message.js';
 import type { InboxClient } from '../inbox/inbox-client.js';
 import type { UnreadTracker } from '../inbox/receive/unread-tracker.js';
 import type { InboxMessage } from '../protocol/envelope.js';
 import type { Payload } from '../protocol/messages/message-types.js';
 import { requestIdOf } from '../protocol/messages/parse-message.js';
-import { isTypedRequest } from '../protocol/messages/typed-message.js';
 import { LEAD } from '../protocol/names.js';
 import { SharedRun } from '../util/async/shared-run.js';
 import type { WaitOptions } from '../util/wait-options.js';
@@ -120,7 +120,6 @@ export class Mailbox {
 
   /** The `Teammate` or `TeamLead` answers by itself the requests that need no decision. */
   #isForClient(message: InboxMessage): boolean {
-    if (this.inbox.name !== LEAD) return message.payload.type !== 'shutdown_request' && !isTypedRequest(message);
-    return needsDecision(message) || !requestTypeOf(message.payload);
+    return this.inbox.name === LEAD ? isForLeadsDesk(message) : isForTeammatesDesk(message);
   }
 }

@@ -6,7 +6,7 @@ import type {
   PlanApprovalRequest,
   SandboxPermissionRequest,
 } from '../../protocol/messages/message-types.js';
-import { requestIdOf } from '../../protocol/messages/parse-message.js';
+import { DECIDED_REQUEST_TYPES, requestIdOf } from '../../protocol/messages/parse-message.js';
 import { LEAD } from '../../protocol/names.js';
 import type { Member } from '../../protocol/team-config.js';
 import { quote } from '../../util/text.js';
@@ -45,8 +45,10 @@ export function requestTypeOf(payload: Payload): (typeof REQUEST_TYPES)[number] 
 }
 
 /** Whether a teammate waits for its lead's yes or no to this message. */
-export const needsDecision = ({ payload }: InboxMessage) =>
-  ['permission_request', 'plan_approval_request', 'sandbox_permission_request'].includes(payload.type);
+export const needsDecision = ({ payload }: InboxMessage) => DECIDED_REQUEST_TYPES.some((type) => type === payload.type);
+
+/** Whether a lead with a desk leaves a message to its client. It refuses by itself the requests that need no decision. */
+export const isForLeadsDesk = (message: InboxMessage) => needsDecision(message) || !requestTypeOf(message.payload);
 
 /** Every lead gives the answer to a member's request this id, so that a repeated request gets no second answer. */
 export const answerIdOf = ({ name, joinedAt }: Member, { id, payload }: InboxMessage) =>

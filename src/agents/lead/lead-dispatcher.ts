@@ -15,7 +15,14 @@ import { handleMessage, idFrom, ignoreAnswered, isConversation } from '../shared
 import { LEAD_NOTICE_SUMMARY } from '../shared/old-orders.js';
 import type { RefreshLoop } from '../shared/refresh-loop.js';
 import { retryWrite } from '../shared/retry-write.js';
-import { answerIdOf, answerRequest, needsDecision, requestTypeOf, type Answer } from './answer-request.js';
+import {
+  answerIdOf,
+  answerRequest,
+  isForLeadsDesk,
+  needsDecision,
+  requestTypeOf,
+  type Answer,
+} from './answer-request.js';
 import { mayDropSends } from './engine/activity.js';
 import type { LeadEngine } from './engine/lead-engine.js';
 import { shutdownAnswerOf } from './engine/replies.js';
@@ -77,7 +84,7 @@ export class LeadDispatcher {
       if (member && mayBeClaudeCode && shutdownAnswerOf(message.payload)?.approved)
         this.parts.supervisor.completeShutdown(member);
       if (desk && member && needsDecision(message)) desk.openRequests.add(answerIdOf(member, message));
-      if (desk && (needsDecision(message) || !requestTypeOf(message.payload))) continue;
+      if (desk && isForLeadsDesk(message)) continue;
       if (requestTypeOf(message.payload)) {
         if (member) this.#answer(message, member, mayBeClaudeCode);
         else this.#passOver(message, sender);

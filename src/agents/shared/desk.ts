@@ -1,4 +1,10 @@
 import type { TeamsWarningCode } from '../../errors.js';
+import type { InboxMessage } from '../../protocol/envelope.js';
+import { isTypedRequest } from '../../protocol/messages/typed-message.js';
+
+/** Whether a teammate with a desk leaves a message to its client. */
+export const isForTeammatesDesk = (message: InboxMessage) =>
+  message.payload.type !== 'shutdown_request' && !isTypedRequest(message);
 
 /**
  * A client that reads a member's mail and claims its tasks by itself, as that of the MCP server does. An agent with a

@@ -9,6 +9,13 @@ type Structured = UnknownPayload['value'];
 
 export const isStructured = (value: unknown): value is Structured => isObject(value) && typeof value.type === 'string';
 
+/** The requests whose sender waits for its lead's yes or no. */
+export const DECIDED_REQUEST_TYPES = [
+  'plan_approval_request',
+  'permission_request',
+  'sandbox_permission_request',
+] as const;
+
 function parseStructured(text: string): Structured | undefined {
   if (!/^\s*\{/.test(text)) return undefined;
   // `trim` also removes a BOM and Unicode spaces, so that no other reader finds JSON in what is taken for text here.

@@ -11,6 +11,7 @@ import { isUnavailableError } from '../../../tasks/unavailable-error.js';
 import { SharedRun } from '../../../util/async/shared-run.js';
 import { preview } from '../../../util/text.js';
 import { decide } from '../../shared/decision.js';
+import { isForTeammatesDesk } from '../../shared/desk.js';
 import {
   handleMessage,
   idFrom,
@@ -78,9 +79,7 @@ export class MessageWorker {
     const isAwaited = ({ from, payload }: InboxMessage) =>
       from === agent.lead && this.awaited.has(requestIdOf(payload) ?? '');
     const isForDesk = (message: InboxMessage) =>
-      this.context.settings.desk !== undefined &&
-      message.payload.type !== 'shutdown_request' &&
-      !isTypedRequest(message);
+      this.context.settings.desk !== undefined && isForTeammatesDesk(message);
     const queued = fresh.filter((message) => !isAwaited(message) && !isForDesk(message));
     // A notice starts no turn, or two bots would send each other idle notices for ever.
     const startsTurn = (message: InboxMessage) =>
