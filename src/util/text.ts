@@ -70,3 +70,6 @@ export function shortDuration(ms: number): string {
   if (ms < 7_200_000) return `${Math.round(ms / 60_000)}m`;
   return ms < 172_800_000 ? `${Math.round(ms / 3_600_000)}h` : `${Math.round(ms / 86_400_000)}d`;
 }
+
+/** A text as it is, and any other value as JSON. */
+export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));

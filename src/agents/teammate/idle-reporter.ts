@@ -6,7 +6,7 @@ import type { Payload } from '../../protocol/messages/message-types.js';
 import type { Task } from '../../protocol/task-file.js';
 import { REPORT_ID_PREFIX } from '../../protocol/messages/report-id.js';
 import type { Sending } from '../../teams/client-hooks.js';
-import { preview } from '../../util/text.js';
+import { asText, preview } from '../../util/text.js';
 import type { AgentContext } from '../shared/agent-context.js';
 import { QUESTION_ID_PREFIX } from '../shared/handle-message.js';
 import { retryWrite, warnIfPassing, WRITE_AGAIN_MS } from '../shared/retry-write.js';
@@ -67,7 +67,7 @@ export class IdleReporter {
   }
 
   noteCompleted({ id, subject, result, submission }: Task): void {
-    const text = typeof result === 'string' ? result : JSON.stringify(result);
+    const text = asText(result);
     this.note(
       `${submission ? 'Awaiting approval of' : 'Completed'} task ${id} (${preview(subject)})${result === undefined ? '' : `: ${text}`}`,
     );

@@ -2,18 +2,17 @@ import type { InboxMessage } from '../../protocol/envelope.js';
 import { noticeOf } from '../../protocol/messages/lead-notice.js';
 import type { Payload } from '../../protocol/messages/message-types.js';
 import { isObject, type JsonObject } from '../../util/objects.js';
+import { asText } from '../../util/text.js';
 import { dim, quoted, wrap, type Line } from './styled-text.js';
 
 /** What a structured message does, in words, and the text that it carries. */
 type Gist = [string | undefined, string | undefined];
 
-const textOf = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value));
-
 function gistOfNotice({ type, problem, message, task_id: id, subject }: JsonObject): Gist {
-  if (type === 'warning') return ['is warned', textOf(message)];
-  if (!isObject(problem)) return [`is asked to approve task #${textOf(id)}`, textOf(subject)];
-  const about = problem.task_id === undefined ? textOf(problem.member) : `task #${textOf(problem.task_id)}`;
-  return [`is told of a problem with ${about} (${textOf(problem.type)})`, textOf(problem.reason)];
+  if (type === 'warning') return ['is warned', asText(message)];
+  if (!isObject(problem)) return [`is asked to approve task #${asText(id)}`, asText(subject)];
+  const about = problem.task_id === undefined ? asText(problem.member) : `task #${asText(problem.task_id)}`;
+  return [`is told of a problem with ${about} (${asText(problem.type)})`, asText(problem.reason)];
 }
 
 function gistOf(payload: Payload): Gist {

@@ -10,7 +10,7 @@ import { TaskQueue } from '../../tasks/task-queue.js';
 import type { ClientDesk } from '../client-desk.js';
 import { newTaskFields, toNewTask } from './new-task.js';
 import { offset, taskId, tool, waitMs, type Caller, type Tool } from './tool.js';
-import { asText, changedTask, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
+import { changedTask, fieldText, longFieldsOf, pageOf, partOf, TASK_FIELDS, taskSummary, taskView } from './views.js';
 
 /**
  * The claim under which the caller may end a task. It refuses a task that is only assigned, which has not started, and
@@ -67,7 +67,7 @@ export function taskTools(caller: Caller): Tool[] {
       async run({ id, field, offset }) {
         const task = await getTaskOrWiped(store, team, id);
         const inputs = await inputsOf(store, team, task);
-        if (field) return partOf(asText(longFieldsOf(task, inputs)[field]), offset);
+        if (field) return partOf(fieldText(longFieldsOf(task, inputs)[field]), offset);
         const withState = await statesAmong(store, team, [task]);
         return { task: taskView(withState(task), inputs) };
       },

@@ -7,7 +7,7 @@ import { noticeOf } from '../../protocol/messages/lead-notice.js';
 import type { Task } from '../../protocol/task-file.js';
 import type { TaskStage } from '../../protocol/task-readiness.js';
 import type { JsonObject } from '../../util/objects.js';
-import { cutText, preview } from '../../util/text.js';
+import { asText, cutText, preview } from '../../util/text.js';
 import { needsReply } from '../mailbox.js';
 import { inSnakeCase } from '../snake-case.js';
 import type { Caller } from './tool.js';
@@ -17,7 +17,7 @@ const LONGEST_LIST = 40_000;
 const LONGEST_LABEL = 200;
 const MOST_IDS = 50;
 
-export const asText = (value: unknown) => (typeof value === 'string' ? value : JSON.stringify(value ?? null));
+export const fieldText = (value: unknown) => asText(value ?? null);
 
 /** One part of a text. `next_offset` is there if more follows. */
 export function partOf(text: string, offset: number): JsonObject {
@@ -122,7 +122,7 @@ function controlsOf({ approval, priority, maxAttempts, timeLimitMs, startAfter, 
 /** A text that is too long is cut, and other JSON is left out. `truncated` names both. */
 export function taskView(task: StagedTask, inputs?: JsonObject): JsonObject {
   const fields = longFieldsOf(task, inputs);
-  const truncated = TASK_FIELDS.filter((name) => asText(fields[name]).length > LONGEST_TEXT);
+  const truncated = TASK_FIELDS.filter((name) => fieldText(fields[name]).length > LONGEST_TEXT);
   for (const name of truncated) {
     const value = fields[name];
     fields[name] = typeof value === 'string' ? cutText(value, LONGEST_TEXT) : undefined;

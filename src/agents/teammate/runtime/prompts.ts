@@ -3,6 +3,7 @@ import { escapeAttribute, escapeText } from '../../../session/records/escape-mai
 import { frameMessage } from '../../../session/records/mail-frame.js';
 import type { Task } from '../../../protocol/task-file.js';
 import { inputLine } from '../../../tasks/task-input.js';
+import { asText } from '../../../util/text.js';
 
 const LONGEST_KEY = 200;
 const WHOSE_WORDS =
@@ -15,10 +16,7 @@ const frame = (attributes: string, text: string) =>
 
 export function taskPrompt(name: string, task: Task, inputs: Record<string, unknown>): string {
   const results = Object.entries(inputs).map(([key, result]) =>
-    frame(
-      `kind="result" task=${escapeAttribute(key, LONGEST_KEY)}`,
-      typeof result === 'string' ? result : JSON.stringify(result),
-    ),
+    frame(`kind="result" task=${escapeAttribute(key, LONGEST_KEY)}`, asText(result)),
   );
   // The description has the input, unless someone has rewritten it.
   const input = task.input !== undefined && inputLine(task.input);
