@@ -1,8 +1,9 @@
 import type { Task } from '../protocol/task-file.js';
-import { stateOfTask, type TaskStage } from '../protocol/task-readiness.js';
+import type { TaskStage, TasksById } from '../protocol/task-readiness.js';
 import { isId } from '../tasks/task-input.js';
 import { internalsOf } from '../teams/store-internals.js';
 import type { TeamStore } from '../teams/team-store.js';
+import { TaskBoard } from './task-board.js';
 
 /** Gives a function that adds its `state` to any of `tasks`. It reads only the tasks on which a state depends. */
 export async function statesAmong(
@@ -15,6 +16,6 @@ export async function statesAmong(
     ({ status, failed, blockedBy }) => status === 'pending' && !failed && blockedBy.length > 0,
   );
   const ids = new Set(waiting.flatMap(({ id, blockedBy }) => [id, ...blockedBy.filter(isId)]));
-  const known = await (await taskFolders.open(team, {})).list.readAll({}, ids);
-  return (task) => ({ ...task, state: stateOfTask(task, known, storage.clock.now()) });
+  const known: TasksById = ids.size > 0 ? await (await taskFolders.open(team, {})).list.readAll({}, ids) : new Map();
+  return new TaskBoard(known, storage.clock.now()).withState;
 }

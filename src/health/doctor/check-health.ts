@@ -154,9 +154,11 @@ export async function checkHealth(run: DoctorRun, name: string, place: TeamPlace
     run.report({ code: 'ABANDONED_LIST', severity: 'note', path: list.path, problem, cure, command });
     return;
   }
-  const config = place?.config;
-  if (config) await checkBudget(run, { ...place, config });
-  if (config) for (const member of members) checkMember(run, { ...place, config }, member, overview);
+  if (place?.config) {
+    const team = { ...place, config: place.config };
+    await checkBudget(run, team);
+    for (const member of members) checkMember(run, team, member, overview);
+  }
   // Any other inbox with unread mail is reported as an orphan.
   if (place) for (const other of others) if (other.name === USER) unreadMail(run, place, other, at);
   for (const task of tasks) {
