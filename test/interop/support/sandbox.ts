@@ -40,6 +40,10 @@ export async function createSandbox(release, { settings } = {}) {
   const folder = scratchFolder();
   const [home, root, cwd] = ['home', 'config', 'project'].map((name) => join(folder, name));
   for (const path of [home, root, cwd]) mkdirSync(path);
+  // A session's keeper and copier have the root in their arguments. They and the bots write there after the client has ended.
+  const hasWriters = () =>
+    execFileSync('ps', ['-Aww', '-o', 'args='], { encoding: 'utf8' }).includes(`"root":"${root}"`);
+  onTestFinished(async () => void (await until("the session's keeper and copier to end", () => !hasWriters())));
   const firstRun = {
     hasCompletedOnboarding: true,
     customApiKeyResponses: { approved: [madeUpKey.slice(-20)], rejected: [] },
